@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.25)
+project(pixmoor VERSION 0.1.0 DESCRIPTION "GPU imaging and panorama stitching" LANGUAGES CXX)
+
+option(PIXMOOR_BUILD_TESTS "Build the tests and examples" OFF)
+option(PIXMOOR_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-unknown-pragmas -fno-math-errno
+                    $<$<BOOL:${PIXMOOR_WARNINGS_AS_ERRORS}>:-Werror>)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/kernels.cmake)
+
+# Operators are found by their file names, so adding one edits no list.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp src/*.kernel.h)
+set(test_pattern "_test\\.(cpp|kernel\\.h)$|/src/testing/")
+set(test_sources ${sources})
+list(FILTER test_sources INCLUDE REGEX ${test_pattern})
+list(FILTER sources EXCLUDE REGEX ${test_pattern})
+if(NOT PIXMOOR_NVCC)
+  list(FILTER sources EXCLUDE REGEX "/src/backends/cuda/")
+endif()
+
+# The command and the tests link these objects directly, since they reach below the public API.
+add_library(pixmoor_objects OBJECT)
+pixmoor_add_sources(pixmoor_objects ${sources})
+target_include_directories(pixmoor_objects PUBLIC include src ${PIXMOOR_GENERATED_DIR})
+target_compile_definitions(pixmoor_objects PRIVATE PIXMOOR_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pixmoor_objects
+  PUBLIC fmt::fmt Eigen3::Eigen hwy::hwy TBB::tbb JPEG::JPEG PNG::PNG PkgConfig::exif Threads::Threads
+         ${CMAKE_DL_LIBS})
+target_include_directories(pixmoor_objects SYSTEM PRIVATE ${PIXMOOR_VULKAN_INCLUDE} ${PIXMOOR_OPENCL_INCLUDE})
+if(PIXMOOR_NVCC)
+  target_compile_definitions(pixmoor_objects PRIVATE PIXMOOR_HAS_CUDA)
+  target_include_directories(pixmoor_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+
+add_library(pixmoor SHARED)
+add_library(pixmoor::pixmoor ALIAS pixmoor)
+target_link_libraries(pixmoor PRIVATE pixmoor_objects)
+target_compile_features(pixmoor PUBLIC cxx_std_20)
+target_include_directories(pixmoor PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(pixmoor PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+#add_subdirectory(apps/cli)
+#include(cmake/install.cmake)
+if(PIXMOOR_BUILD_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()

@@ -1,0 +1,5 @@
+find_package(GTest REQUIRED)
+add_executable(pixmoor_tests)
+pixmoor_add_sources(pixmoor_tests ${test_sources})
+target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects GTest::gmock GTest::gtest_main)
+target_compile_options(pixmoor_tests PRIVATE -O1)

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pixmoor/export.h"
+
+namespace pixmoor {
+
+namespace runtime {
+struct Access;
+struct DeviceState;
+struct EventState;
+class StreamState;
+}  // namespace runtime
+
+enum class Api : std::uint8_t { cuda, vulkan, opencl, cpu };
+
+struct DeviceInfo {
+  Api api = Api::cpu;
+  std::string id;       ///< What Device::open takes, such as "cuda:0".
+  std::string name;     ///< The card's or processor's own name.
+  bool is_gpu = false;  ///< False for the CPU, and for Vulkan or OpenCL in software.
+  std::uint64_t memory_bytes = 0;
+  std::string problem;  ///< Why it cannot be used, with the remedy; empty if it can.
+};
+
+/// Every device of every API. An API with no device gets one entry, whose `problem` says why.
+PIXMOOR_API std::vector<DeviceInfo> list_devices();
+
+/// Totals since a device was opened.
+struct Counters {
+  std::uint64_t to_device_bytes = 0;
+  std::uint64_t to_host_bytes = 0;
+  std::uint64_t host_waits = 0;
+  std::uint64_t peak_device_bytes = 0;  ///< The most that arrays held at one time.
+};
+
+/// An open device with its memory pool. Copies share it, and any thread may use it.
+class PIXMOOR_API Device {
+ public:
+  /// Opens "auto", "cuda", "vulkan", "opencl" or "cpu", with an optional ":N". An empty name means
+  /// $PIXMOOR_DEVICE, else "auto", which takes a real GPU or else the CPU.
+  static Device open(std::string_view name = {});
+
+  const DeviceInfo& info() const;
+  Counters counters() const;
+  bool operator==(const Device&) const = default;
+
+ private:
+  friend struct runtime::Access;
+  explicit Device(std::shared_ptr<runtime::DeviceState> state) : state_(std::move(state)) {}
+  std::shared_ptr<runtime::DeviceState> state_;
+};
+
+/// A point in a stream's work. A default-made Event has already been reached.
+class PIXMOOR_API Event {
+ public:
+  bool reached() const;
+  /// Blocks the host until the point is reached.
+  void synchronize() const;
+
+ private:
+  friend class Stream;
+  std::shared_ptr<runtime::EventState> state_;
+};
+
+/// An ordered queue of work on one device, for one thread at a time. Copies share the queue.
+/// On the CPU, work runs inside the call that enqueues it.
+class PIXMOOR_API Stream {
+ public:
+  explicit Stream(const Device& device);
+
+  const Device& device() const;
+  /// Marks the work enqueued so far, and makes sure that it starts.
+  Event record();
+  /// Holds later work back until `event` is reached. The host does not block.
+  void wait(const Event& event);
+  /// Blocks until all work is done and every download has arrived.
+  void synchronize();
+
+ private:
+  friend struct runtime::Access;
+  std::shared_ptr<runtime::StreamState> state_;
+};
+
+}  // namespace pixmoor

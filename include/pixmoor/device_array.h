@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "pixmoor/device.h"
+#include "pixmoor/export.h"
+#include "pixmoor/image.h"
+
+namespace pixmoor {
+
+namespace runtime {
+class Block;
+}
+
+/// Pixels in device memory. Copies of a DeviceArray share them and keep the device open.
+/// Any stream of that device may use it: pixmoor orders the streams with events.
+class PIXMOOR_API DeviceArray {
+ public:
+  DeviceArray() = default;
+  /// Allocates from the device's pool, uninitialised. A pitch of 0 means packed rows.
+  DeviceArray(Stream& stream, const Shape& shape, std::size_t pitch = 0);
+
+  const Shape& shape() const { return shape_; }
+  int width() const { return shape_.width; }
+  int height() const { return shape_.height; }
+  int channels() const { return shape_.channels; }
+  /// Bytes from one row to the next.
+  std::size_t pitch() const { return pitch_; }
+  /// A view of a rectangle, sharing this array's memory.
+  DeviceArray region(int x, int y, int width, int height) const;
+
+ private:
+  friend struct runtime::Access;
+  std::shared_ptr<runtime::Block> block_;
+  std::size_t offset_ = 0;
+  Shape shape_;
+  std::size_t pitch_ = 0;
+};
+
+/// Enqueues a copy to the device. `source` may be changed as soon as the call returns.
+PIXMOOR_API void upload(Stream& stream, const Image& source, const DeviceArray& target);
+PIXMOOR_API DeviceArray upload(Stream& stream, const Image& source);
+
+/// Enqueues a copy to the host. `target` holds the pixels after `stream.synchronize()`.
+PIXMOOR_API void download(Stream& stream, const DeviceArray& source, const Image& target);
+/// Copies to a new Image and waits for it.
+PIXMOOR_API Image to_host(Stream& stream, const DeviceArray& source);
+
+}  // namespace pixmoor

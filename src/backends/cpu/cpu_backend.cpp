@@ -1,0 +1,77 @@
+// Host memory behind the back-end interface. Operators run their own CPU code, so nothing is ever pending.
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "backends/drivers.h"
+#include "runtime/fail.h"
+#include "runtime/host_memory.h"
+#include "runtime/parallel.h"
+#include "runtime/staging.h"
+
+namespace pixmoor::backend::cpu {
+namespace {
+
+[[noreturn]] void refuse_textures() { fail<DeviceError>("the CPU back end has no sampled images"); }
+
+class HostMemory final : public Memory {
+ public:
+  explicit HostMemory(std::size_t bytes) : block_(runtime::allocate_host(bytes)) { host = block_.get(); }
+
+ private:
+  std::shared_ptr<std::byte> block_;
+};
+
+class ReachedMarker final : public Marker {
+ public:
+  bool reached() override { return true; }
+  void wait() override {}
+};
+
+class ImmediateQueue final : public Queue {
+ public:
+  void launch(const Launch& launch) override {
+    fail<DeviceError>("kernel {} cannot run on the CPU back end", launch.code.name);
+  }
+  void copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) override {
+    runtime::copy_host_rows(runtime::host_rows(source), runtime::host_rows(target), row_bytes, rows);
+  }
+  void clear(const Range& range) override { std::memset(range.memory->host + range.offset, 0, range.bytes); }
+  void fill_texture(const Rows& /*source*/, const Texture& /*target*/) override { refuse_textures(); }
+  std::shared_ptr<Marker> mark() override { return marker_; }
+  void wait_for(const std::shared_ptr<Marker>& /*marker*/) override {}
+
+ private:
+  std::shared_ptr<Marker> marker_ = std::make_shared<ReachedMarker>();
+};
+
+class HostContext final : public Context {
+ public:
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override { return std::make_unique<HostMemory>(bytes); }
+  std::unique_ptr<Memory> allocate_pinned(std::size_t bytes) override { return allocate(bytes); }
+  std::unique_ptr<Texture> create_texture(const TextureShape& /*shape*/) override { refuse_textures(); }
+  std::unique_ptr<Queue> create_queue() override { return std::make_unique<ImmediateQueue>(); }
+};
+
+std::string processor_name() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list() {
+  DeviceInfo info;
+  info.name = fmt::format("{}, {} threads", processor_name(), core_count());
+  info.memory_bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return {info};
+}
+
+std::unique_ptr<Context> open(int /*index*/) { return std::make_unique<HostContext>(); }
+
+}  // namespace pixmoor::backend::cpu

@@ -1,0 +1,46 @@
+// The kernel language in CUDA C++. docs/architecture.md lists what it offers.
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int uint;
+typedef float f32;
+
+#define FUNCTION static __device__ __forceinline__
+#define CONSTANT [[maybe_unused]] constexpr
+#define RECORD(name) struct name
+#define BUFFER_OF(type)
+#define BEGIN_SHARED
+#define END_SHARED
+#define UNROLL _Pragma("unroll")
+
+#define IN(type) const type* __restrict__
+#define OUT(type) type* __restrict__
+#define AT(buffer, index) (buffer)[index]
+#define STORE4(buffer, index, value) (*reinterpret_cast<float4*>((buffer) + (index)) = (value))
+#define SHARED_LOAD4(array, index) (*reinterpret_cast<const decltype(four_of(array[0]))*>((array) + (index)))
+#define ATOMIC_ADD(place, value) atomicAdd(&(place), value)
+#define BARRIER() __syncthreads()
+__device__ float4 four_of(float);
+__device__ uint4 four_of(uint);
+
+#define LOCAL_X int(threadIdx.x)
+#define LOCAL_Y int(threadIdx.y)
+#define GROUP_X int(blockIdx.x)
+#define GROUP_Y int(blockIdx.y)
+#define GROUP_Z int(blockIdx.z)
+#define GROUPS_X int(gridDim.x)
+
+#define SAMPLE_2D(image, x, y) tex2D<float4>(image, (x) + 0.5f, (y) + 0.5f)
+#define SAMPLE_3D(image, x, y, z) tex3D<float4>(image, (x) + 0.5f, (y) + 0.5f, (z) + 0.5f)
+
+#define float4(x, y, z, w) make_float4(x, y, z, w)
+FUNCTION float4 operator+(float4 a, float4 b) { return float4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w); }
+FUNCTION float4 operator-(float4 a, float4 b) { return float4(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w); }
+FUNCTION float4 operator*(float4 a, float4 b) { return float4(a.x * b.x, a.y * b.y, a.z * b.z, a.w * b.w); }
+FUNCTION float4 operator*(float4 a, float b) { return float4(a.x * b, a.y * b, a.z * b, a.w * b); }
+
+FUNCTION int clamp(int value, int low, int high) { return min(max(value, low), high); }
+FUNCTION float clamp(float value, float low, float high) { return min(max(value, low), high); }
+FUNCTION int float_bits(float value) { return __float_as_int(value); }
+FUNCTION float fast_exp(float value) { return __expf(value); }
+FUNCTION float fast_divide(float a, float b) { return __fdividef(a, b); }
+FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) { return __dp4a(a, b, sum); }

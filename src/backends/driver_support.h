@@ -1,0 +1,81 @@
+// What the three GPU back ends share.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <array>
+#include <cstring>
+#include <functional>
+#include <vector>
+
+#include "runtime/backend.h"
+#include "runtime/fail.h"
+#include "runtime/process_exit.h"
+
+// Expands first, since cuda.h renames functions to their current versions with macros.
+#define PIXMOOR_SYMBOL_TEXT(name) #name
+#define PIXMOOR_DECLARE_FUNCTION(name) decltype(&::name) name = nullptr;
+#define PIXMOOR_LOAD_FUNCTION(name) library.load(name, PIXMOOR_SYMBOL_TEXT(name));
+
+namespace pixmoor::backend {
+
+/// A driver, loaded at run time. It is never unloaded, since drivers keep threads of their own.
+class DriverLibrary {
+ public:
+  DriverLibrary(const char* file, const char* remedy) : file_(file), handle_(dlopen(file, RTLD_NOW)) {
+    if (handle_ == nullptr) fail<DeviceError>("{} was not found; {}", file, remedy);
+  }
+
+  template <class Function>
+  void load(Function& function, const char* name) const {
+    function = reinterpret_cast<Function>(dlsym(handle_, name));
+    if (function == nullptr) fail<DeviceError>("{} lacks {}; update it", file_, name);
+  }
+
+ private:
+  const char* file_;
+  void* handle_;
+};
+
+/// Frees driver handles in reverse order, also when a constructor fails halfway, and not at process exit.
+class Cleanup : public Resource {
+ public:
+  ~Cleanup() override {
+    if (runtime::process_is_exiting()) return;
+    for (; !steps_.empty(); steps_.pop_back()) steps_.back()();
+  }
+  void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
+
+ private:
+  std::vector<std::function<void()>> steps_;
+};
+
+/// A launch's arguments as CUDA and Vulkan take them: 64-bit handles, then 32-bit values.
+struct PackedArguments {
+  alignas(8) std::array<std::byte, max_argument_bytes> bytes{};
+  std::size_t size = 0;
+
+  explicit PackedArguments(std::span<const Use> buffers) {
+    for (const Use& use : buffers) {
+      append(use.range.memory != nullptr ? use.range.memory->address + use.range.offset : 0);
+    }
+  }
+  void append(std::uint64_t handle) { append(std::as_bytes(std::span(&handle, 1))); }
+  void append(std::span<const std::byte> values) {
+    if (!values.empty()) std::memcpy(bytes.data() + size, values.data(), values.size());
+    size += values.size();
+  }
+};
+
+/// True if a copy can move all its rows as one.
+inline bool is_contiguous(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) {
+  return rows == 1 || (source.pitch == row_bytes && target.pitch == row_bytes);
+}
+
+/// Picks by the element type of a texture.
+template <class T>
+T by_element_type(const TextureShape& shape, T u8, T u16, T f32) {
+  return shape.slice.type == ElementType::u8 ? u8 : shape.slice.type == ElementType::u16 ? u16 : f32;
+}
+
+}  // namespace pixmoor::backend

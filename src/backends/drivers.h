@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runtime/backend.h"
+
+namespace pixmoor::backend {
+
+namespace cuda {
+std::vector<DeviceInfo> list();
+std::unique_ptr<Context> open(int index);
+}  // namespace cuda
+
+namespace vulkan {
+std::vector<DeviceInfo> list();
+std::unique_ptr<Context> open(int index);
+}  // namespace vulkan
+
+namespace opencl {
+std::vector<DeviceInfo> list();
+std::unique_ptr<Context> open(int index);
+}  // namespace opencl
+
+namespace cpu {
+std::vector<DeviceInfo> list();
+std::unique_ptr<Context> open(int index);
+}  // namespace cpu
+
+}  // namespace pixmoor::backend

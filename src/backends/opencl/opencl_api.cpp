@@ -1,0 +1,88 @@
+#include "backends/opencl/opencl_api.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "backends/drivers.h"
+
+namespace pixmoor::backend::opencl {
+namespace {
+
+bool is_gpu(cl_device_id device) {
+  return (device_property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+}
+
+std::string device_text(cl_device_id device, cl_device_info name) {
+  return device_property<std::array<char, 1024>>(device, name).data();
+}
+
+std::string find_problem(cl_device_id device) {
+  const std::string version = device_text(device, CL_DEVICE_VERSION);
+  if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) {
+    return "it lacks OpenCL 1.2; update its driver";
+  }
+  if (device_property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) return "it has no compiler";
+  if (device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < 256) {
+    return "its workgroups hold fewer than 256 invocations";
+  }
+  return {};
+}
+
+}  // namespace
+
+Functions::Functions() {
+  const DriverLibrary library("libOpenCL.so.1", "install ocl-icd-libopencl1 and your GPU's OpenCL driver");
+  PIXMOOR_OPENCL_FUNCTIONS(PIXMOOR_LOAD_FUNCTION)
+}
+
+const Functions& api() {
+  static const Functions functions;
+  return functions;
+}
+
+void check(cl_int status, std::string_view action) {
+  if (status == CL_SUCCESS) return;
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+      status == CL_INVALID_BUFFER_SIZE) {
+    fail<ResourceError>("OpenCL ran out of memory trying to {}", action);
+  }
+  fail<DeviceError>("OpenCL could not {}: error {}", action, status);
+}
+
+std::vector<cl_device_id> all_devices() {
+  // Some drivers are not safe against two threads that start them at once.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+
+  cl_uint count = 0;
+  api().clGetPlatformIDs(0, nullptr, &count);
+  std::vector<cl_platform_id> platforms(count);
+  if (count > 0) check(api().clGetPlatformIDs(count, platforms.data(), nullptr), "list platforms");
+
+  std::vector<cl_device_id> devices;
+  for (cl_platform_id platform : platforms) {
+    if (api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+    devices.resize(devices.size() + count);
+    check(
+        api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, &devices[devices.size() - count], nullptr),
+        "list devices");
+  }
+  if (devices.empty())
+    fail<DeviceError>("no OpenCL driver reports a device; install your GPU's OpenCL driver");
+  std::ranges::stable_partition(devices, is_gpu);
+  return devices;
+}
+
+std::vector<DeviceInfo> list() {
+  std::vector<DeviceInfo> devices;
+  for (cl_device_id device : all_devices()) {
+    DeviceInfo& info = devices.emplace_back();
+    info.name = device_text(device, CL_DEVICE_NAME);
+    info.is_gpu = is_gpu(device);
+    info.memory_bytes = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    info.problem = find_problem(device);
+  }
+  return devices;
+}
+
+}  // namespace pixmoor::backend::opencl

@@ -1,0 +1,49 @@
+// OpenCL 1.2 through its loader, loaded at run time.
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <string>
+
+#include "backends/driver_support.h"
+
+// clang-format off
+#define PIXMOOR_OPENCL_FUNCTIONS(X) \
+  X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) \
+  X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish) \
+  X(clCreateBuffer) X(clCreateImage) X(clReleaseMemObject) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) \
+  X(clEnqueueReadBufferRect) X(clEnqueueWriteBufferRect) \
+  X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) \
+  X(clEnqueueFillBuffer) X(clEnqueueCopyBufferToImage) \
+  X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) \
+  X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel) \
+  X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) \
+  X(clGetEventInfo) X(clWaitForEvents) X(clReleaseEvent)
+// clang-format on
+
+namespace pixmoor::backend::opencl {
+
+struct Functions {
+  Functions();
+  PIXMOOR_OPENCL_FUNCTIONS(PIXMOOR_DECLARE_FUNCTION)
+};
+
+/// Loads the loader on first use, or throws DeviceError.
+const Functions& api();
+
+/// Throws ResourceError or DeviceError unless `status` is a success.
+void check(cl_int status, std::string_view action);
+
+/// The devices of all platforms, GPUs first.
+std::vector<cl_device_id> all_devices();
+
+/// A property of a device, or zero if it has none of that name.
+template <class T>
+T device_property(cl_device_id device, cl_device_info name) {
+  T value{};
+  api().clGetDeviceInfo(device, name, sizeof value, &value, nullptr);
+  return value;
+}
+
+}  // namespace pixmoor::backend::opencl

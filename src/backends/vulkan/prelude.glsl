@@ -1,0 +1,65 @@
+// The kernel language in GLSL. docs/architecture.md lists what it offers.
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_scalar_block_layout : require
+#extension GL_EXT_shader_8bit_storage : require
+#extension GL_EXT_shader_16bit_storage : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int16 : require
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_spirv_intrinsics : require
+
+#define FUNCTION
+#define CONSTANT const
+#define RECORD(name) struct name
+#define BEGIN_SHARED
+#define END_SHARED
+#define UNROLL [[unroll]]
+
+#define DECLARE_BUFFERS(name, type, alignment) \
+  layout(buffer_reference, scalar, buffer_reference_align = alignment) restrict readonly buffer In_##name { type at[]; }; \
+  layout(buffer_reference, scalar, buffer_reference_align = alignment) buffer Out_##name { type at[]; };
+#define BUFFER_OF(type) DECLARE_BUFFERS(type, type, 4)
+DECLARE_BUFFERS(u8, uint8_t, 1)
+DECLARE_BUFFERS(u16, uint16_t, 2)
+DECLARE_BUFFERS(f32, float, 4)
+DECLARE_BUFFERS(float4, vec4, 16)
+DECLARE_BUFFERS(uint4, uvec4, 16)
+BUFFER_OF(float)
+BUFFER_OF(int)
+BUFFER_OF(uint)
+
+#define u8 uint8_t
+#define u16 uint16_t
+#define f32 float
+#define float4 vec4
+#define uint4 uvec4
+
+#define IN(type) In_##type
+#define OUT(type) Out_##type
+#define AT(buffer, index) buffer.at[index]
+#define STORE4(buffer, index, value) Out_float4(buffer).at[(index) >> 2] = (value)
+#define SHARED_LOAD4(array, index) four_of(array[index], array[(index) + 1], array[(index) + 2], array[(index) + 3])
+#define ATOMIC_ADD(place, value) atomicAdd(place, value)
+#define BARRIER() barrier()
+vec4 four_of(float x, float y, float z, float w) { return vec4(x, y, z, w); }
+uvec4 four_of(uint x, uint y, uint z, uint w) { return uvec4(x, y, z, w); }
+
+#define LOCAL_X int(gl_LocalInvocationID.x)
+#define LOCAL_Y int(gl_LocalInvocationID.y)
+#define GROUP_X int(gl_WorkGroupID.x)
+#define GROUP_Y int(gl_WorkGroupID.y)
+#define GROUP_Z int(gl_WorkGroupID.z)
+#define GROUPS_X int(gl_NumWorkGroups.x)
+
+#define SAMPLE_2D(image, x, y) textureLod(image, (vec2(x, y) + 0.5) / vec2(textureSize(image, 0)), 0.0)
+#define SAMPLE_3D(image, x, y, z) textureLod(image, (vec3(x, y, z) + 0.5) / vec3(textureSize(image, 0)), 0.0)
+
+#define fabs abs
+#define rint roundEven
+#define float_bits floatBitsToInt
+#define fast_exp exp
+float fast_divide(float a, float b) { return a / b; }
+
+// OpUDot on packed bytes (format 0), with the capabilities DotProduct and DotProductInput4x8BitPacked.
+spirv_instruction(capabilities = [6019, 6018], id = 4451) uint packed_dot(uint a, uint b, spirv_literal int format);
+uint add_dot_bytes(uint sum, uint a, uint b) { return sum + packed_dot(a, b, 0); }

@@ -1,0 +1,84 @@
+// Typed one-dimensional device memory: the scratch space and tables of operators.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "pixmoor/device_array.h"
+
+namespace pixmoor {
+
+/// A range of a block. Empty ranges have no block.
+struct DeviceBytes {
+  std::shared_ptr<runtime::Block> block;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+};
+
+DeviceBytes allocate_bytes(Stream& stream, std::size_t size);
+/// From the array's first pixel to the end of its last.
+DeviceBytes bytes_of(const DeviceArray& array);
+void upload_bytes(Stream& stream, const void* source, const DeviceBytes& target);
+/// `owner` keeps `target` alive until the bytes have arrived.
+void download_bytes(Stream& stream, const DeviceBytes& source, void* target,
+                    const std::shared_ptr<const void>& owner);
+/// Zeroes a range whose offset and size are multiples of 4.
+void clear_bytes(Stream& stream, const DeviceBytes& target);
+/// The address of memory of the CPU back end. Throws InputError if it belongs to another device.
+std::byte* cpu_address(Stream& stream, const DeviceBytes& bytes);
+
+inline bool is_cpu(const Stream& stream) { return stream.device().info().api == Api::cpu; }
+
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Stream& stream, std::size_t count) : bytes_(allocate_bytes(stream, count * sizeof(T))) {}
+  Buffer(Stream& stream, std::span<const T> values) : Buffer(stream, values.size()) {
+    upload_bytes(stream, values.data(), bytes_);
+  }
+  /// Views the memory of an array with packed rows.
+  explicit Buffer(const DeviceArray& array) : bytes_(bytes_of(array)) {}
+
+  std::size_t size() const { return bytes_.size / sizeof(T); }
+  const DeviceBytes& bytes() const { return bytes_; }
+
+  Buffer slice(std::size_t first, std::size_t count) const {
+    Buffer part;
+    if (count > 0) part.bytes_ = {bytes_.block, bytes_.offset + first * sizeof(T), count * sizeof(T)};
+    return part;
+  }
+
+  void clear(Stream& stream) const { clear_bytes(stream, bytes_); }
+
+  /// Enqueues a copy to the host, which is complete after `stream.synchronize()`.
+  std::shared_ptr<std::vector<T>> download(Stream& stream) const {
+    auto values = std::make_shared<std::vector<T>>(size());
+    download_bytes(stream, bytes_, values->data(), values);
+    return values;
+  }
+
+  /// Copies to the host and waits.
+  std::vector<T> read(Stream& stream) const {
+    const auto values = download(stream);
+    stream.synchronize();
+    return std::move(*values);
+  }
+
+  std::span<T> on_cpu(Stream& stream) const {
+    return {reinterpret_cast<T*>(cpu_address(stream, bytes_)), size()};
+  }
+
+ private:
+  DeviceBytes bytes_;
+};
+
+/// The pixels of an array of the CPU back end.
+Image on_cpu(Stream& stream, const DeviceArray& array);
+
+/// The array's pitch in elements. Throws if kernels could not index all of it.
+int element_pitch(const DeviceArray& array);
+
+}  // namespace pixmoor

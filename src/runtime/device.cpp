@@ -1,0 +1,122 @@
+#include "pixmoor/device.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <optional>
+
+#include "runtime/fail.h"
+#include "runtime/pool.h"
+#include "runtime/process_exit.h"
+#include "runtime/state.h"
+
+namespace pixmoor {
+namespace {
+
+struct Choice {
+  const backend::Driver* driver = nullptr;
+  int index = 0;
+  DeviceInfo info;
+};
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::vector<DeviceInfo> devices_of(const backend::Driver& driver) {
+  try {
+    std::vector<DeviceInfo> devices = driver.list();
+    for (std::size_t i = 0; i < devices.size(); ++i) {
+      devices[i].api = driver.api;
+      devices[i].id = fmt::format("{}:{}", driver.name, i);
+    }
+    return devices;
+  } catch (const DeviceError& error) {
+    DeviceInfo absent;
+    absent.api = driver.api;
+    absent.id = driver.name;
+    absent.problem = error.what();
+    return {absent};
+  }
+}
+
+// The Nth usable GPU of the first API that has one; the CPU comes last.
+Choice choose_automatically(int wanted) {
+  for (const backend::Driver& driver : backend::drivers()) {
+    const std::vector<DeviceInfo> devices = devices_of(driver);
+    int usable = 0;
+    for (int i = 0; i < std::ssize(devices); ++i) {
+      const DeviceInfo& info = devices[i];
+      if (!info.problem.empty() || (!info.is_gpu && info.api != Api::cpu)) continue;
+      if (usable++ == wanted) return {&driver, i, info};
+    }
+    if (usable > 0) break;
+  }
+  fail<DeviceError>("there is no device auto:{}; `pixmoor devices` lists them", wanted);
+}
+
+std::optional<int> parse_index(std::string_view digits) {
+  int index = 0;
+  const char* last = digits.data() + digits.size();
+  const auto [end, error] = std::from_chars(digits.data(), last, index);
+  return error == std::errc() && end == last && index >= 0 ? std::optional(index) : std::nullopt;
+}
+
+Choice choose(std::string_view name, std::string_view origin) {
+  const std::size_t colon = name.find(':');
+  const std::string_view api = name.substr(0, colon);
+  const std::optional<int> index = colon == std::string_view::npos ? 0 : parse_index(name.substr(colon + 1));
+  const auto drivers = backend::drivers();
+  const auto driver = std::ranges::find(drivers, api, &backend::Driver::name);
+  if (!index || (api != "auto" && driver == drivers.end())) {
+    fail<InputError>("{} '{}' is not one of auto, cuda, vulkan, opencl or cpu, with an optional :N", origin,
+                     name);
+  }
+  if (api == "auto") return choose_automatically(*index);
+
+  const std::vector<DeviceInfo> devices = devices_of(*driver);
+  const DeviceInfo& info = devices[std::min<std::size_t>(*index, devices.size() - 1)];
+  if (!info.problem.empty()) fail<DeviceError>("device {} cannot be used: {}", name, info.problem);
+  if (*index >= std::ssize(devices))
+    fail<DeviceError>("there is no device {}; the last is {}", name, info.id);
+  return {&*driver, *index, info};
+}
+
+std::size_t pool_chunk_bytes(Api api) {
+  if (environment("PIXMOOR_EXACT_ALLOCATIONS") == "1") return 0;
+  // Host pages cost nothing until touched, and in one large chunk each stage reuses the last one's pages.
+  return std::size_t{api == Api::cpu ? 512U : 128U} << 20;
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> all;
+  for (const backend::Driver& driver : backend::drivers()) {
+    std::ranges::move(devices_of(driver), std::back_inserter(all));
+  }
+  return all;
+}
+
+Device Device::open(std::string_view name) {
+  const std::string_view origin = name.empty() ? "PIXMOOR_DEVICE" : "device";
+  if (name.empty()) name = environment("PIXMOOR_DEVICE");
+  Choice choice = choose(name.empty() ? "auto" : name, origin);
+
+  auto state = std::make_shared<runtime::DeviceState>();
+  state->info = std::move(choice.info);
+  state->context = choice.driver->open(choice.index);
+  runtime::watch_process_exit();
+  state->memory = std::make_unique<runtime::TrackingResource>(
+      std::make_unique<runtime::Pool>(*state->context, pool_chunk_bytes(state->info.api), state->host_waits));
+  return Device(std::move(state));
+}
+
+const DeviceInfo& Device::info() const { return state_->info; }
+
+Counters Device::counters() const {
+  return {state_->to_device_bytes, state_->to_host_bytes, state_->host_waits, state_->memory->peak_bytes()};
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,57 @@
+#include "pixmoor/device_array.h"
+
+#include "runtime/buffer.h"
+#include "runtime/fail.h"
+#include "runtime/integer_math.h"
+#include "runtime/shape.h"
+#include "runtime/state.h"
+
+namespace pixmoor {
+
+using runtime::Access;
+
+runtime::Block::Block(const StreamState& stream, std::size_t bytes)
+    : device(stream.device), allocation(stream.device_state.memory->allocate(bytes, *stream.timeline)) {}
+
+runtime::Block::~Block() { Access::state(device).memory->release(std::move(allocation)); }
+
+DeviceBytes allocate_bytes(Stream& stream, std::size_t size) {
+  if (size == 0) return {};
+  return {std::make_shared<runtime::Block>(Access::state(stream), size), 0, size};
+}
+
+DeviceArray::DeviceArray(Stream& stream, const Shape& shape, std::size_t pitch)
+    : shape_(shape), pitch_(checked_pitch(shape, pitch)) {
+  if (!shape.empty()) block_ = allocate_bytes(stream, pitch_ * shape.height).block;
+}
+
+DeviceArray DeviceArray::region(int x, int y, int width, int height) const {
+  if (x < 0 || y < 0 || width < 0 || height < 0 || width > shape_.width - x || height > shape_.height - y) {
+    fail<InputError>("a region of {}x{} at ({}, {}) leaves an array of {}", width, height, x, y,
+                     describe(shape_));
+  }
+  DeviceArray view = *this;
+  view.offset_ += y * pitch_ + x * shape_.pixel_bytes();
+  view.shape_.width = width;
+  view.shape_.height = height;
+  return view;
+}
+
+DeviceBytes bytes_of(const DeviceArray& array) { return Access::bytes(array); }
+
+int element_pitch(const DeviceArray& array) {
+  const auto pitch = static_cast<std::int64_t>(array.pitch() / element_bytes(array.shape().type));
+  checked_count(pitch * array.height(), "the image");
+  return static_cast<int>(pitch);
+}
+
+std::byte* cpu_address(Stream& stream, const DeviceBytes& bytes) {
+  const backend::Range range = Access::state(stream).use(bytes, false);
+  return range.memory != nullptr ? range.memory->host + range.offset : nullptr;
+}
+
+Image on_cpu(Stream& stream, const DeviceArray& array) {
+  return Image::wrap(cpu_address(stream, bytes_of(array)), array.shape(), array.pitch());
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,22 @@
+#include "pixmoor/image.h"
+
+#include "runtime/fail.h"
+#include "runtime/host_memory.h"
+#include "runtime/shape.h"
+
+namespace pixmoor {
+
+Image::Image(const Shape& shape) : shape_(shape), pitch_(checked_pitch(shape, 0)) {
+  if (!shape.empty()) pixels_ = runtime::allocate_host(pitch_ * shape.height);
+}
+
+Image Image::wrap(void* pixels, const Shape& shape, std::size_t pitch) {
+  Image image;
+  image.pitch_ = checked_pitch(shape, pitch);
+  if (pixels == nullptr && !shape.empty()) fail<InputError>("cannot wrap a null pointer as an image");
+  image.shape_ = shape;
+  image.pixels_ = {std::shared_ptr<void>(), static_cast<std::byte*>(pixels)};
+  return image;
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,65 @@
+// What the headers generated from *.kernel.h files are built on.
+#pragma once
+
+#include <initializer_list>
+#include <span>
+
+#include "runtime/backend.h"
+#include "runtime/buffer.h"
+#include "runtime/integer_math.h"
+#include "runtime/sampled_image.h"
+
+namespace pixmoor {
+
+using backend::Grid;
+
+struct BufferArgument {
+  DeviceBytes bytes;
+  bool writes;
+};
+
+/// A kernel's buffer parameter: a Buffer<T>, or an array, whose element type the operator has checked.
+template <class T, bool IsWritten>
+struct BufferParameter : BufferArgument {
+  BufferParameter(const Buffer<T>& buffer) : BufferArgument{buffer.bytes(), IsWritten} {}
+  BufferParameter(const DeviceArray& array) : BufferArgument{bytes_of(array), IsWritten} {}
+};
+template <class T>
+using Reads = BufferParameter<T, false>;
+template <class T>
+using Writes = BufferParameter<T, true>;
+
+struct TextureArgument {
+  const SampledImage& image;
+  int dimensions;
+};
+
+struct KernelVariant {
+  int key;
+  backend::KernelCode code;
+};
+
+/// Enqueues the variant that has `key`. An empty grid does nothing.
+void launch_variant(Stream& stream, Grid grid, std::span<const KernelVariant> variants, int key,
+                    std::initializer_list<const BufferArgument*> buffers,
+                    std::initializer_list<TextureArgument> textures, std::span<const std::byte> values);
+
+/// Launches one invocation for each of `width` x `height` x `depth` items, rounded up to whole workgroups.
+template <class Kernel>
+void launch_over(Stream& stream, int width, int height, int depth, const Kernel& kernel) {
+  launch(stream, {divide_up(width, Kernel::group_width), divide_up(height, Kernel::group_height), depth},
+         kernel);
+}
+
+template <class Kernel>
+void launch_over(Stream& stream, int width, int height, const Kernel& kernel) {
+  launch_over(stream, width, height, 1, kernel);
+}
+
+/// At least `groups` workgroups, which may be more than one axis holds. Kernels number them by GROUP_INDEX.
+inline Grid linear_grid(int groups) {
+  const int rows = divide_up(groups, backend::max_groups);
+  return {rows > 0 ? divide_up(groups, rows) : 0, rows};
+}
+
+}  // namespace pixmoor

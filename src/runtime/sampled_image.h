@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "pixmoor/device_array.h"
+
+namespace pixmoor {
+
+namespace backend {
+class Texture;
+}
+
+/// A read-only copy of an array in the GPU's texture layout, which kernels sample with linear filtering,
+/// clamped to the edge. Integers read as 0 to 1, and filter weights have only 8 bits. CPU code has no use
+/// for one: it interpolates from the array.
+class SampledImage {
+ public:
+  /// `pixels` has 1 or 4 channels of u8, u16 or f32. With a `depth`, it holds that many slices, one below
+  /// another, and the image is 3D.
+  SampledImage(Stream& stream, const DeviceArray& pixels, int depth = 0);
+
+  int dimensions() const { return dimensions_; }
+  /// Orders `stream` after the copy, and keeps the image until that stream has finished with it.
+  const backend::Texture* use(Stream& stream) const;
+
+ private:
+  int dimensions_;
+  std::shared_ptr<const backend::Texture> texture_;
+  Event filled_;
+};
+
+}  // namespace pixmoor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "pixmoor/image.h"
+
+namespace pixmoor {
+
+/// Such as "640x480, 3 x u8".
+std::string describe(const Shape& shape);
+
+/// Checks a shape and a pitch, and returns the pitch; 0 stands for packed rows.
+std::size_t checked_pitch(const Shape& shape, std::size_t pitch);
+
+/// Throws InputError, naming `what`, unless the shapes are equal.
+void require_shape(const Shape& actual, const Shape& expected, std::string_view what);
+
+/// Throws InputError, naming `what`, unless the shape is that of a grey, RGB or RGBA picture.
+void require_picture(const Shape& shape, std::string_view what);
+
+}  // namespace pixmoor

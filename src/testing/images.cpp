@@ -1,0 +1,72 @@
+#include "testing/images.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+
+namespace pixmoor::testing {
+namespace {
+
+template <class Visit>
+auto with_row(const Image& image, int y, const Visit& visit) {
+  switch (image.shape().type) {
+    case ElementType::u8:
+      return visit(image.row<std::uint8_t>(y));
+    case ElementType::u16:
+      return visit(image.row<std::uint16_t>(y));
+    case ElementType::i32:
+      return visit(image.row<std::int32_t>(y));
+    default:
+      return visit(image.row<float>(y));
+  }
+}
+
+}  // namespace
+
+Image make_image(const Shape& shape, const std::function<double(int, int, int)>& value) {
+  Image image(shape);
+  for (int y = 0; y < shape.height; ++y) {
+    with_row(image, y, [&]<class T>(T* row) {
+      for (int i = 0; i < shape.width * shape.channels; ++i) {
+        const double exact = value(i / shape.channels, y, i % shape.channels);
+        row[i] = static_cast<T>(std::is_integral_v<T> ? std::floor(exact + 0.5) : exact);
+      }
+    });
+  }
+  return image;
+}
+
+Image random_image(const Shape& shape, unsigned seed) {
+  std::minstd_rand random(seed);
+  const double scale = full_scale(shape.type) / std::minstd_rand::max();
+  return make_image(shape, [&](int, int, int) { return static_cast<double>(random()) * scale; });
+}
+
+Image flat_image(const Shape& shape, double value) {
+  return make_image(shape, [=](int, int, int) { return value; });
+}
+
+double element(const Image& image, int x, int y, int channel) {
+  return with_row(image, y,
+                  [&](auto* row) { return static_cast<double>(row[x * image.channels() + channel]); });
+}
+
+double full_scale(ElementType type) {
+  return type == ElementType::u8 ? 255 : type == ElementType::f32 ? 1 : 65535;
+}
+
+double max_difference(const Image& a, const Image& b) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  if (a.shape() != b.shape()) return infinity;
+  double largest = 0;
+  for (int y = 0; y < a.height(); ++y) {
+    for (int i = 0; i < a.width() * a.channels(); ++i) {
+      const double difference = std::abs(element(a, 0, y, i) - element(b, 0, y, i));
+      largest = std::isnan(difference) ? infinity : std::max(largest, difference);
+    }
+  }
+  return largest;
+}
+
+}  // namespace pixmoor::testing

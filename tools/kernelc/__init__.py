@@ -1,0 +1,1 @@
+"""Compiles one kernel source for CUDA, Vulkan and OpenCL."""

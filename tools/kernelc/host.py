@@ -1,0 +1,86 @@
+"""Writes the host's side of a kernel file: a typed launch for each kernel, and the embedded code."""
+
+from .languages import entries_of, value_declarations
+from .parse import Kernel, KernelFile
+
+
+def struct_name(kernel: Kernel) -> str:
+    return kernel.name.title().replace("_", "")
+
+
+def varies_by_type(kernel: Kernel) -> bool:
+    return not kernel.variants[0].isdigit()
+
+
+def declaration(kernel: Kernel) -> str:
+    members = [
+        f"static constexpr int group_width = {kernel.group[0]}",
+        f"static constexpr int group_height = {kernel.group[1]}",
+    ]
+    if kernel.variant_macro:
+        members.append(f"{'ElementType' if varies_by_type(kernel) else 'int'} {kernel.variant_macro.lower()}")
+    for buffer in kernel.buffers:
+        element = "std::byte" if buffer.type == kernel.variant_macro else buffer.type
+        members.append(f"{'Writes' if buffer.writes else 'Reads'}<{element}> {buffer.name}")
+    members += [f"const SampledImage& {texture.name}" for texture in kernel.textures]
+    members += [f"{value.type} {value.name}" for value in kernel.values]
+    body = "".join(f"  {member};\n" for member in members)
+    name = struct_name(kernel)
+    return f"struct {name} {{\n{body}}};\nvoid launch(Stream& stream, Grid grid, const {name}& kernel);\n"
+
+
+def header(source: KernelFile) -> str:
+    includes = ["runtime/launch.h", "runtime/host_prelude.h", *source.host_includes]
+    return (
+        "#pragma once\n"
+        + "".join(f'#include "{name}"\n' for name in includes)
+        + "namespace pixmoor::kernels {\n"
+        + "".join(declaration(kernel) for kernel in source.kernels)
+        + "}\n"
+    )
+
+
+def embedded(name: str, data: bytes) -> str:
+    lines = ("".join(f"\\{byte:o}" for byte in data[at : at + 64]) for at in range(0, max(1, len(data)), 64))
+    literal = "\n".join(f'"{line}"' for line in lines)
+    return (
+        f"alignas(16) constexpr char {name}_bytes[] =\n{literal};\n"
+        f"constexpr std::string_view {name}({name}_bytes, {len(data)});\n"
+    )
+
+
+def launch_function(source: KernelFile, kernel: Kernel) -> str:
+    variants = ""
+    for entry in entries_of(source):
+        if entry.kernel is kernel:
+            is_type = entry.variant and varies_by_type(kernel)
+            key = f"static_cast<int>(ElementType::{entry.variant})" if is_type else entry.variant or "0"
+            code = f'"{entry.name}", {entry.number}, {kernel.group[0]}, {kernel.group[1]}'
+            variants += f"    {{{key}, {{{code}, fatbin, spirv_{entry.number}, opencl}}}},\n"
+    chosen = f"static_cast<int>(kernel.{kernel.variant_macro.lower()})" if kernel.variant_macro else "0"
+    buffers = ", ".join(f"&kernel.{buffer.name}" for buffer in kernel.buffers)
+    textures = ", ".join(f"{{kernel.{texture.name}, {texture.type}}}" for texture in kernel.textures)
+    values = ", ".join(f"kernel.{value.name}" for value in kernel.values)
+    size = "sizeof values" if kernel.values else "0"
+    handles = len(kernel.buffers) + len(kernel.textures)
+    return f"""
+void launch(Stream& stream, Grid grid, const {struct_name(kernel)}& kernel) {{
+  static constexpr KernelVariant variants[] = {{
+{variants}  }};
+  const struct Values {{ {value_declarations(kernel)}}} values{{{values}}};
+  static_assert(alignof(Values) <= 4 && {size} % 4 == 0, "{kernel.name}: values are made of 32-bit fields");
+  static_assert({handles} * 8 + {size} <= backend::max_argument_bytes, "{kernel.name}: too many arguments");
+  launch_variant(stream, grid, variants, {chosen}, {{{buffers}}}, {{{textures}}},
+                 {{reinterpret_cast<const std::byte*>(&values), {size}}});
+}}
+"""
+
+
+def implementation(source: KernelFile, header_name: str, code: dict[str, bytes]) -> str:
+    return (
+        f'#include "{header_name}"\nnamespace pixmoor::kernels {{\nnamespace {{\n'
+        + "".join(embedded(name, data) for name, data in code.items())
+        + "}\n"
+        + "".join(launch_function(source, kernel) for kernel in source.kernels)
+        + "}\n"
+    )
