@@ -39,7 +39,7 @@ pixmoor_add_sources(pixmoor_objects ${sources})
 target_include_directories(pixmoor_objects PUBLIC include src ${PIXMOOR_GENERATED_DIR})
 target_compile_definitions(pixmoor_objects PRIVATE PIXMOOR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pixmoor_objects
-  PUBLIC fmt::fmt Eigen3::Eigen hwy::hwy TBB::tbb JPEG::JPEG PNG::PNG PkgConfig::exif Threads::Threads
+  PUBLIC fmt::fmt Eigen3::Eigen pixmoor_simd TBB::tbb JPEG::JPEG PNG::PNG PkgConfig::exif Threads::Threads
          ${CMAKE_DL_LIBS})
 target_include_directories(pixmoor_objects SYSTEM PRIVATE ${PIXMOOR_VULKAN_INCLUDE} ${PIXMOOR_OPENCL_INCLUDE})
 if(PIXMOOR_NVCC)

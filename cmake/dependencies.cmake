@@ -9,6 +9,15 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 
+# The CPU code needs vectors of a size known when compiling, and at least four floats in one.
+add_library(pixmoor_simd INTERFACE)
+target_link_libraries(pixmoor_simd INTERFACE hwy::hwy)
+target_compile_definitions(pixmoor_simd INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SCALAR|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(pixmoor_simd INTERFACE -mssse3)
+endif()
+
 # Only headers: the drivers are loaded at run time.
 find_path(PIXMOOR_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
 find_path(PIXMOOR_OPENCL_INCLUDE CL/cl.h REQUIRED)

@@ -41,6 +41,9 @@ class Buffer {
   }
   /// Views the memory of an array with packed rows.
   explicit Buffer(const DeviceArray& array) : bytes_(bytes_of(array)) {}
+  /// Views the same bytes as another type.
+  template <class Other>
+  explicit Buffer(const Buffer<Other>& other) : bytes_(other.bytes()) {}
 
   std::size_t size() const { return bytes_.size / sizeof(T); }
   const DeviceBytes& bytes() const { return bytes_; }
@@ -74,6 +77,18 @@ class Buffer {
  private:
   DeviceBytes bytes_;
 };
+
+/// Copies several buffers to the host, in one wait.
+template <class T>
+std::vector<std::vector<T>> read_all(Stream& stream, const std::vector<Buffer<T>>& buffers) {
+  const auto lists = std::make_shared<std::vector<std::vector<T>>>();
+  lists->reserve(buffers.size());
+  for (const Buffer<T>& buffer : buffers) {
+    download_bytes(stream, buffer.bytes(), lists->emplace_back(buffer.size()).data(), lists);
+  }
+  stream.synchronize();
+  return std::move(*lists);
+}
 
 /// The pixels of an array of the CPU back end.
 Image on_cpu(Stream& stream, const DeviceArray& array);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -22,12 +21,15 @@ using u8 = std::uint8_t;
 using u16 = std::uint16_t;
 using f32 = float;
 using uint = std::uint32_t;
-using std::clamp, std::exp2, std::fabs, std::floor, std::max, std::min, std::rint, std::sqrt;
+using std::clamp, std::cos, std::sin, std::exp2, std::fabs, std::floor, std::max, std::min, std::rint,
+    std::sqrt;
 
 struct alignas(16) float4 {
   float x, y, z, w;
 };
 
-inline int float_bits(float value) { return std::bit_cast<int>(value); }
+struct alignas(16) uint4 {
+  uint x, y, z, w;
+};
 
 }  // namespace pixmoor::kernels

@@ -62,4 +62,10 @@ inline Grid linear_grid(int groups) {
   return {rows > 0 ? divide_up(groups, rows) : 0, rows};
 }
 
+/// Launches one invocation for each of `count` items, numbered by LINEAR_INDEX.
+template <class Kernel>
+void launch_along(Stream& stream, int count, const Kernel& kernel) {
+  launch(stream, linear_grid(divide_up(count, Kernel::group_width * Kernel::group_height)), kernel);
+}
+
 }  // namespace pixmoor

@@ -16,11 +16,9 @@ typedef float f32;
 #define OUT(type) type* __restrict__
 #define AT(buffer, index) (buffer)[index]
 #define STORE4(buffer, index, value) (*reinterpret_cast<float4*>((buffer) + (index)) = (value))
-#define SHARED_LOAD4(array, index) (*reinterpret_cast<const decltype(four_of(array[0]))*>((array) + (index)))
+#define SHARED_LOAD4(array, index) (*reinterpret_cast<const float4*>((array) + (index)))
 #define ATOMIC_ADD(place, value) atomicAdd(&(place), value)
 #define BARRIER() __syncthreads()
-__device__ float4 four_of(float);
-__device__ uint4 four_of(uint);
 
 #define LOCAL_X int(threadIdx.x)
 #define LOCAL_Y int(threadIdx.y)
@@ -33,6 +31,7 @@ __device__ uint4 four_of(uint);
 #define SAMPLE_3D(image, x, y, z) tex3D<float4>(image, (x) + 0.5f, (y) + 0.5f, (z) + 0.5f)
 
 #define float4(x, y, z, w) make_float4(x, y, z, w)
+#define uint4(x, y, z, w) make_uint4(x, y, z, w)
 FUNCTION float4 operator+(float4 a, float4 b) { return float4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w); }
 FUNCTION float4 operator-(float4 a, float4 b) { return float4(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w); }
 FUNCTION float4 operator*(float4 a, float4 b) { return float4(a.x * b.x, a.y * b.y, a.z * b.z, a.w * b.w); }
@@ -43,4 +42,8 @@ FUNCTION float clamp(float value, float low, float high) { return min(max(value,
 FUNCTION int float_bits(float value) { return __float_as_int(value); }
 FUNCTION float fast_exp(float value) { return __expf(value); }
 FUNCTION float fast_divide(float a, float b) { return __fdividef(a, b); }
+FUNCTION float fast_sqrt(float value) {
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
 FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) { return __dp4a(a, b, sum); }

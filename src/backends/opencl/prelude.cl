@@ -15,11 +15,9 @@ typedef float f32;
 #define OUT(type) __global type* restrict
 #define AT(buffer, index) (buffer)[index]
 #define STORE4(buffer, index, value) (*(__global float4*)((buffer) + (index)) = (value))
-#define SHARED_LOAD4(array, index) load_four((array) + (index))
+#define SHARED_LOAD4(array, index) (*(__local const float4*)((array) + (index)))
 #define ATOMIC_ADD(place, value) atomic_add(&(place), value)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-FUNCTION __attribute__((overloadable)) float4 load_four(__local const float* at) { return *(__local const float4*)at; }
-FUNCTION __attribute__((overloadable)) uint4 load_four(__local const uint* at) { return *(__local const uint4*)at; }
 
 #define LOCAL_X ((int)get_local_id(0))
 #define LOCAL_Y ((int)get_local_id(1))
@@ -37,6 +35,7 @@ __constant sampler_t linear_sampler = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_
 FUNCTION int float_bits(float value) { return as_int(value); }
 FUNCTION float fast_exp(float value) { return native_exp(value); }
 FUNCTION float fast_divide(float a, float b) { return native_divide(a, b); }
+FUNCTION float fast_sqrt(float value) { return native_sqrt(value); }
 FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) {
 #ifdef PIXMOOR_HAS_DP4A
   __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
@@ -55,3 +54,4 @@ FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) {
 #define u16(value) ((u16)(value))
 #define f32(value) ((f32)(value))
 #define float4(x, y, z, w) ((float4)(x, y, z, w))
+#define uint4(x, y, z, w) ((uint4)(x, y, z, w))

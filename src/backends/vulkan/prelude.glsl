@@ -38,11 +38,9 @@ BUFFER_OF(uint)
 #define OUT(type) Out_##type
 #define AT(buffer, index) buffer.at[index]
 #define STORE4(buffer, index, value) Out_float4(buffer).at[(index) >> 2] = (value)
-#define SHARED_LOAD4(array, index) four_of(array[index], array[(index) + 1], array[(index) + 2], array[(index) + 3])
+#define SHARED_LOAD4(array, index) vec4(array[index], array[(index) + 1], array[(index) + 2], array[(index) + 3])
 #define ATOMIC_ADD(place, value) atomicAdd(place, value)
 #define BARRIER() barrier()
-vec4 four_of(float x, float y, float z, float w) { return vec4(x, y, z, w); }
-uvec4 four_of(uint x, uint y, uint z, uint w) { return uvec4(x, y, z, w); }
 
 #define LOCAL_X int(gl_LocalInvocationID.x)
 #define LOCAL_Y int(gl_LocalInvocationID.y)
@@ -58,6 +56,7 @@ uvec4 four_of(uint x, uint y, uint z, uint w) { return uvec4(x, y, z, w); }
 #define rint roundEven
 #define float_bits floatBitsToInt
 #define fast_exp exp
+#define fast_sqrt sqrt
 float fast_divide(float a, float b) { return a / b; }
 
 // OpUDot on packed bytes (format 0), with the capabilities DotProduct and DotProductInput4x8BitPacked.

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "pixmoor/device_array.h"
+#include "pixmoor/export.h"
+
+namespace pixmoor {
+
+struct FeatureSet;
+struct MatchBatch;
+
+/// The fields mean what they do in OpenCV, but positions have pixel centres at whole numbers, where those of
+/// OpenCV's SIFT are 0.25 too large.
+struct Keypoint {
+  float x = 0;
+  float y = 0;
+  float size = 0;      ///< The diameter of its neighbourhood, in pixels.
+  float angle = 0;     ///< Degrees clockwise from the x axis, in [0, 360).
+  float response = 0;  ///< Its strength.
+  int octave = 0;      ///< From the low byte up: octave, layer, and offset within the layer.
+
+  bool operator==(const Keypoint&) const = default;
+};
+
+/// Keypoints and their 128-byte descriptors, on a device. Copies share them; use them from one thread at a
+/// time.
+class PIXMOOR_API Features {
+ public:
+  /// Uploads features found elsewhere. `descriptors` has one row of 128 u8 for each keypoint.
+  Features(Stream& stream, std::span<const Keypoint> keypoints, const Image& descriptors);
+
+  /// The number of keypoints. The first call of this or of the two below waits for the detector.
+  int size(Stream& stream) const;
+  /// Copies the keypoints to the host, and waits.
+  std::vector<Keypoint> keypoints(Stream& stream) const;
+  /// One row of 128 u8 for each keypoint, still on the device.
+  DeviceArray descriptors(Stream& stream) const;
+
+ private:
+  friend struct FeatureSet;
+  explicit Features(std::shared_ptr<FeatureSet> set) : set_(std::move(set)) {}
+  std::shared_ptr<FeatureSet> set_;
+};
+
+/// The defaults are OpenCV's, as are the three layers an octave and the base blur of 1.6.
+struct SiftOptions {
+  int max_features = 0;  ///< Keep only the strongest; 0 keeps all.
+  float contrast_threshold = 0.04F;
+  float edge_threshold = 10;
+  bool double_image = true;  ///< Doubling finds the finest features, at four times the work.
+};
+
+/// Enqueues SIFT on a grey, RGB or RGBA image of u8, u16 or f32 (0 to 1). Keypoints come strongest first.
+PIXMOOR_API Features sift(Stream& stream, const DeviceArray& image, const SiftOptions& options = {});
+
+struct Match {
+  int query = 0;
+  int train = 0;
+  float distance = 0;         ///< Euclidean, to the nearest train descriptor.
+  float second_distance = 0;  ///< To the next nearest; infinite if there is none.
+
+  bool operator==(const Match&) const = default;
+};
+
+struct MatchOptions {
+  float ratio = 0.8F;        ///< Keep a match if distance < ratio * second_distance; 1 keeps all.
+  bool cross_check = false;  ///< Keep a match only if its query is also its train's nearest.
+};
+
+/// Two indices into a list of Features.
+struct FeaturePair {
+  int query = 0;
+  int train = 0;
+};
+
+/// The matches of a batch of pairs, on a device. Copies share them; use them from one thread at a time.
+class PIXMOOR_API Matches {
+ public:
+  /// The matches of one pair, by rising query. The first call waits, and fetches those of every pair.
+  std::vector<Match> read(Stream& stream, int pair = 0) const;
+
+ private:
+  friend struct MatchBatch;
+  explicit Matches(std::shared_ptr<MatchBatch> batch) : batch_(std::move(batch)) {}
+  std::shared_ptr<MatchBatch> batch_;
+};
+
+/// Enqueues an exact search for each query's two nearest train descriptors. Of equals, the first wins.
+PIXMOOR_API Matches match(Stream& stream, const Features& query, const Features& train,
+                          const MatchOptions& options = {});
+/// The same for up to 32,767 pairs at once.
+PIXMOOR_API Matches match(Stream& stream, std::span<const Features> features,
+                          std::span<const FeaturePair> pairs, const MatchOptions& options = {});
+
+}  // namespace pixmoor

@@ -1,0 +1,79 @@
+#include "features/feature_set.h"
+
+#include <array>
+
+#include "runtime/integer_math.h"
+#include "runtime/shape.h"
+
+namespace pixmoor {
+
+void FeatureSet::reserve(Stream& stream, int capacity) {
+  keypoints = Buffer<Keypoint>(stream, capacity);
+  descriptors = DeviceArray(stream, {descriptor_bytes, capacity});
+  element_pitch(descriptors);
+}
+
+void settle(Stream& stream, std::span<const Features> features) {
+  while (true) {
+    std::vector<std::pair<FeatureSet*, std::shared_ptr<std::vector<int>>>> pending;
+    for (const Features& handle : features) {
+      FeatureSet& set = FeatureSet::of(handle);
+      if (!set.size) pending.emplace_back(&set, set.counts.download(stream));
+    }
+    if (pending.empty()) return;
+    stream.synchronize();
+
+    // A set may be listed twice, so all are judged before any is replaced.
+    for (const auto& [set, counts] : pending) {
+      if ((*counts)[1] > set->room) continue;
+      set->size = (*counts)[0];
+      set->detect_again = nullptr;
+    }
+    for (const auto& [set, counts] : pending) {
+      const int needed = (*counts)[1];
+      if (needed <= set->room) continue;
+      FeatureSet larger = set->detect_again(stream, needed);
+      larger.version = set->version + 1;
+      *set = std::move(larger);
+    }
+  }
+}
+
+std::vector<std::vector<Keypoint>> read_keypoints(Stream& stream, std::span<const Features> features) {
+  settle(stream, features);
+  std::vector<Buffer<Keypoint>> used;
+  for (const Features& handle : features) {
+    const FeatureSet& set = FeatureSet::of(handle);
+    used.push_back(set.keypoints.slice(0, set.size_bound()));
+  }
+  return read_all(stream, used);
+}
+
+Features::Features(Stream& stream, std::span<const Keypoint> keypoints, const Image& descriptors)
+    : set_(std::make_shared<FeatureSet>()) {
+  const int count = checked_count(std::ssize(keypoints), "the list of keypoints");
+  if (count > 0 || !descriptors.shape().empty()) {
+    require_shape(descriptors.shape(), {descriptor_bytes, count}, "the image of descriptors");
+  }
+  set_->reserve(stream, count);
+  upload_bytes(stream, keypoints.data(), set_->keypoints.bytes());
+  if (count > 0) upload(stream, descriptors, set_->descriptors);
+  set_->counts = Buffer<int>(stream, std::array{count, count});
+  set_->size = count;
+}
+
+int Features::size(Stream& stream) const {
+  settle(stream, {this, 1});
+  return set_->size_bound();
+}
+
+std::vector<Keypoint> Features::keypoints(Stream& stream) const {
+  return std::move(read_keypoints(stream, {this, 1}).front());
+}
+
+DeviceArray Features::descriptors(Stream& stream) const {
+  const int count = size(stream);
+  return set_->descriptors.region(0, 0, descriptor_bytes, count);
+}
+
+}  // namespace pixmoor

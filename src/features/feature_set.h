@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "pixmoor/features.h"
+#include "runtime/buffer.h"
+
+namespace pixmoor {
+
+inline constexpr int descriptor_bytes = 128;
+
+/// What a Features handle points to. A detector is given room for some number of points, and counts on the
+/// device how many it needed; the first host read runs it again if that was more.
+struct FeatureSet {
+  static Features handle(FeatureSet set) { return Features(std::make_shared<FeatureSet>(std::move(set))); }
+  static FeatureSet& of(const Features& features) { return *features.set_; }
+
+  /// Allocates for `capacity` keypoints.
+  void reserve(Stream& stream, int capacity);
+  /// The most keypoints that there can be, as far as the host knows.
+  int size_bound() const { return size.value_or(descriptors.height()); }
+
+  Buffer<Keypoint> keypoints;
+  DeviceArray descriptors;
+  Buffer<int> counts;  ///< The keypoints stored, then the room that was needed.
+  int room = 0;
+  std::function<FeatureSet(Stream&, int room)> detect_again;
+  std::optional<int> size;  ///< Known once settled.
+  int version = 0;          ///< Rises when the detector runs again.
+};
+
+/// Learns the sizes of all sets, usually in one wait, and repeats each detection that overflowed.
+void settle(Stream& stream, std::span<const Features> features);
+
+/// The keypoints of all sets, in one more wait.
+std::vector<std::vector<Keypoint>> read_keypoints(Stream& stream, std::span<const Features> features);
+
+}  // namespace pixmoor

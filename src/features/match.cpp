@@ -1,0 +1,211 @@
+#include "features/match.h"
+
+#include <array>
+#include <limits>
+
+#include "features/match.launch.h"
+#include "features/match_cuda.launch.h"
+#include "runtime/fail.h"
+
+namespace pixmoor {
+namespace {
+
+using kernels::MatchJob;
+using kernels::StoredMatch;
+using kernels::uint4;
+
+constexpr int max_pairs = backend::max_groups / 2;
+constexpr int parts_per_descriptor = descriptor_bytes / sizeof(uint4);
+
+/// The descriptors of a batch in one allocation.
+struct Bank {
+  std::vector<int> starts;  // of each set, and the end
+  Buffer<uint4> descriptors;
+  Buffer<int> norms;
+  Buffer<int> sizes;
+
+  int room_of(int set) const { return starts[set + 1] - starts[set]; }
+};
+
+Bank pack(Stream& stream, const MatchBatch& batch) {
+  const int set_count = static_cast<int>(batch.features.size());
+  std::vector<bool> used(set_count);
+  for (const FeaturePair& pair : batch.pairs) used[pair.query] = used[pair.train] = true;
+  Bank bank;
+  bank.starts = {0};
+  for (int i = 0; i < set_count; ++i) {
+    const int room =
+        used[i] ? round_up(std::max(1, FeatureSet::of(batch.features[i]).size_bound()), MATCH_QUERIES) : 0;
+    bank.starts.push_back(bank.starts.back() + room);
+    checked_count(std::int64_t{bank.starts.back()} * descriptor_bytes, "the batch of descriptors");
+  }
+  bank.descriptors = Buffer<uint4>(stream, std::int64_t{bank.starts.back()} * parts_per_descriptor);
+  bank.norms = Buffer<int>(stream, bank.starts.back());
+  bank.sizes = Buffer<int>(stream, set_count);
+  for (int i = 0; i < set_count; ++i) {
+    const FeatureSet& set = FeatureSet::of(batch.features[i]);
+    const std::size_t start = bank.starts[i];
+    const std::size_t room = bank.room_of(i);
+    launch_along(stream, bank.room_of(i),
+                 kernels::PackDescriptors{.descriptors = set.descriptors,
+                                          .counts = set.counts,
+                                          .bank = bank.descriptors.slice(start * parts_per_descriptor,
+                                                                         room * parts_per_descriptor),
+                                          .norms = bank.norms.slice(start, room),
+                                          .size = bank.sizes.slice(i, 1)});
+  }
+  return bank;
+}
+
+// Enough workgroups to fill a large card, and none that runs for long.
+int choose_splits(int query_room, int largest_set) {
+  constexpr int wanted_groups = 512;
+  constexpr int longest_split = 16384;
+  const int to_fill = std::min(wanted_groups / (query_room / MATCH_QUERIES), largest_set / MATCH_TILE);
+  return std::clamp(std::max(to_fill, largest_set / longest_split), 1, 16);
+}
+
+template <class Kernel>
+void search(Stream& stream, Grid grid, const Bank& bank, const Buffer<MatchJob>& jobs,
+            const Buffer<kernels::Nearest>& results) {
+  launch(stream, grid,
+         Kernel{.bank = bank.descriptors,
+                .norms = bank.norms,
+                .sizes = bank.sizes,
+                .jobs = jobs,
+                .results = results,
+                .splits = grid.y});
+}
+
+void enqueue(Stream& stream, MatchBatch& batch) {
+  const Bank bank = pack(stream, batch);
+  batch.versions.clear();
+  for (const Features& features : batch.features) batch.versions.push_back(FeatureSet::of(features).version);
+
+  std::vector<MatchJob> job_list;
+  int query_room = 0;
+  int largest_set = 0;
+  const auto add_job = [&](int query, int train) {
+    job_list.push_back({query, train, bank.starts[query], bank.starts[train], query_room});
+    query_room = checked_count(std::int64_t{query_room} + bank.room_of(query), "the batch of pairs");
+    largest_set = std::max({largest_set, bank.room_of(query), bank.room_of(train)});
+  };
+  batch.starts.clear();
+  for (const FeaturePair& pair : batch.pairs) {
+    batch.starts.push_back(query_room);
+    add_job(pair.query, pair.train);
+  }
+  const int match_room = query_room;
+  if (batch.options.cross_check) {
+    for (const FeaturePair& pair : batch.pairs) add_job(pair.train, pair.query);
+  }
+
+  const int pair_count = static_cast<int>(batch.pairs.size());
+  const int splits = choose_splits(query_room, largest_set);
+  const Buffer<MatchJob> jobs(stream, job_list);
+  const Buffer<kernels::Nearest> results(
+      stream, checked_count(std::int64_t{query_room} * splits, "the batch of pairs"));
+  const Grid grid{largest_set / MATCH_QUERIES, splits, static_cast<int>(job_list.size())};
+  if (batch.use_tensor_cores) {
+    search<kernels::FindNearestOnTensorCores>(stream, grid, bank, jobs, results);
+  } else {
+    search<kernels::FindNearest>(stream, grid, bank, jobs, results);
+  }
+
+  const Buffer<StoredMatch> survivors(stream, match_room);
+  const Buffer<int> survivor_counts(stream, match_room / kernels::JudgeMatches::group_width);
+  batch.matches = Buffer<StoredMatch>(stream, match_room);
+  batch.counts = Buffer<int>(stream, pair_count);
+  launch_over(stream, largest_set, pair_count,
+              kernels::JudgeMatches{.results = results,
+                                    .norms = bank.norms,
+                                    .sizes = bank.sizes,
+                                    .jobs = jobs,
+                                    .survivors = survivors,
+                                    .survivor_counts = survivor_counts,
+                                    .splits = splits,
+                                    .reverse_jobs = batch.options.cross_check ? pair_count : 0,
+                                    .squared_ratio = batch.options.ratio * batch.options.ratio});
+  launch_over(stream, largest_set, pair_count,
+              kernels::GatherMatches{.survivors = survivors,
+                                     .survivor_counts = survivor_counts,
+                                     .sizes = bank.sizes,
+                                     .jobs = jobs,
+                                     .matches = batch.matches,
+                                     .match_counts = batch.counts});
+}
+
+Matches start(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,
+              const MatchOptions& options, bool use_tensor_cores) {
+  if (!(options.ratio > 0 && options.ratio <= 1)) {
+    fail<InputError>("ratio is {}; expected more than 0 and at most 1", options.ratio);
+  }
+  if (pairs.size() > max_pairs)
+    fail<InputError>("{} pairs are more than a batch's {}", pairs.size(), max_pairs);
+  for (const FeaturePair& pair : pairs) {
+    if (std::min(pair.query, pair.train) < 0 || std::max(pair.query, pair.train) >= std::ssize(features)) {
+      fail<InputError>("the pair ({}, {}) is not among {} sets of features", pair.query, pair.train,
+                       features.size());
+    }
+  }
+  MatchBatch batch;
+  batch.features.assign(features.begin(), features.end());
+  batch.pairs.assign(pairs.begin(), pairs.end());
+  batch.options = options;
+  batch.use_tensor_cores = use_tensor_cores;
+  if (is_cpu(stream)) {
+    std::vector<Image> descriptors;
+    for (const Features& set : features) descriptors.push_back(on_cpu(stream, set.descriptors(stream)));
+    batch.on_host = match_cpu(descriptors, pairs, options);
+  } else if (!pairs.empty()) {
+    enqueue(stream, batch);
+  }
+  return MatchBatch::handle(std::move(batch));
+}
+
+std::vector<std::vector<StoredMatch>> fetch(Stream& stream, MatchBatch& batch) {
+  settle(stream, batch.features);
+  const auto version_of = [](const Features& features) { return FeatureSet::of(features).version; };
+  if (!std::ranges::equal(batch.versions, batch.features, {}, {}, version_of)) enqueue(stream, batch);
+  const std::vector<int> counts = batch.counts.read(stream);
+  std::vector<Buffer<StoredMatch>> lists;
+  for (std::size_t i = 0; i < counts.size(); ++i)
+    lists.push_back(batch.matches.slice(batch.starts[i], counts[i]));
+  return read_all(stream, lists);
+}
+
+float euclidean(int squared) {
+  return squared == kernels::no_distance ? std::numeric_limits<float>::infinity()
+                                         : std::sqrt(static_cast<float>(squared));
+}
+
+}  // namespace
+
+std::vector<Match> Matches::read(Stream& stream, int pair) const {
+  if (pair < 0 || pair >= std::ssize(batch_->pairs)) {
+    fail<InputError>("there is no pair {} in a batch of {}", pair, batch_->pairs.size());
+  }
+  auto& on_host = batch_->on_host;
+  if (!on_host) on_host = fetch(stream, *batch_);
+  std::vector<Match> matches;
+  for (const auto& [query, train] : (*on_host)[pair]) {
+    matches.push_back({query, train.index, euclidean(train.distance), euclidean(train.second)});
+  }
+  return matches;
+}
+
+Matches match(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,
+              const MatchOptions& options) {
+  return start(stream, features, pairs, options, stream.device().info().api == Api::cuda);
+}
+
+Matches match(Stream& stream, const Features& query, const Features& train, const MatchOptions& options) {
+  return match(stream, std::array{query, train}, std::array{FeaturePair{0, 1}}, options);
+}
+
+Matches match_portably(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,
+                       const MatchOptions& options) {
+  return start(stream, features, pairs, options, false);
+}
+
+}  // namespace pixmoor

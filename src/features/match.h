@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "features/feature_set.h"
+#include "features/match.shared.h"
+
+namespace pixmoor {
+
+/// What a Matches handle points to.
+struct MatchBatch {
+  static Matches handle(MatchBatch batch) { return Matches(std::make_shared<MatchBatch>(std::move(batch))); }
+
+  std::vector<Features> features;
+  std::vector<FeaturePair> pairs;
+  MatchOptions options;
+  bool use_tensor_cores = false;
+
+  std::vector<int> versions;  ///< Of the features, when the search was enqueued.
+  std::vector<int> starts;    ///< Where each pair's matches begin.
+  Buffer<kernels::StoredMatch> matches;
+  Buffer<int> counts;
+  std::optional<std::vector<std::vector<kernels::StoredMatch>>> on_host;
+};
+
+/// As match(), but always with the kernel that all GPUs share.
+Matches match_portably(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,
+                       const MatchOptions& options);
+
+std::vector<std::vector<kernels::StoredMatch>> match_cpu(std::span<const Image> descriptors,
+                                                         std::span<const FeaturePair> pairs,
+                                                         const MatchOptions& options);
+
+}  // namespace pixmoor

@@ -1,0 +1,118 @@
+#include "features/match.shared.h"
+#include "runtime/group_scan.device.h"
+
+FUNCTION uint add_dot_16(uint sum, uint4 a, uint4 b) {
+  return add_dot_bytes(add_dot_bytes(add_dot_bytes(add_dot_bytes(sum, a.x, b.x), a.y, b.y), a.z, b.z), a.w,
+                       b.w);
+}
+
+// Copies one set into its part of the bank, with norms and padding.
+KERNEL(pack_descriptors, GROUP(64, 1), READS(uint4, descriptors), READS(int, counts), WRITES(uint4, bank),
+       WRITES(int, norms), WRITES(int, size)) {
+  const int index = LINEAR_INDEX;
+  const int count = AT(counts, 0);
+  if (index == 0) AT(size, 0) = count;
+  if (index >= split_length(count, 1)) return;
+  uint norm = 0u;
+  UNROLL
+  for (int i = 0; i < 8; ++i) {
+    uint4 part = uint4(0u, 0u, 0u, 0u);
+    if (index < count) part = AT(descriptors, index * 8 + i);
+    AT(bank, index * 8 + i) = part;
+    norm = add_dot_16(norm, part, part);
+  }
+  AT(norms, index) = index < count ? int(norm) : no_distance;
+}
+
+// Each invocation keeps two queries in registers, while train descriptors pass through shared memory.
+KERNEL(find_nearest, GROUP(128, 1), SHARED(uint4, staged, 64 * 8), SHARED(int, staged_norms, 64),
+       READS(uint4, bank), READS(int, norms), READS(int, sizes), READS(MatchJob, jobs),
+       WRITES(Nearest, results), VALUE(int, splits)) {
+  const MatchJob job = AT(jobs, GROUP_Z);
+  const int query_count = AT(sizes, job.query_set);
+  const int train_count = GROUP_X * MATCH_QUERIES < query_count ? AT(sizes, job.train_set) : 0;
+  const int query = GROUP_X * MATCH_QUERIES + LOCAL_X;
+  uint4 own[16];
+  UNROLL
+  for (int i = 0; i < 16; ++i) {
+    const int index = query + i / 8 * 128;
+    own[i] = uint4(0u, 0u, 0u, 0u);
+    if (index < query_count) own[i] = AT(bank, (job.first_query + index) * 8 + i % 8);
+  }
+
+  Nearest first = nothing_near();
+  Nearest second = nothing_near();
+  const int begin = GROUP_Y * split_length(train_count, splits);
+  const int end = min(train_count, begin + split_length(train_count, splits));
+  for (int start = begin; start < end; start += 64) {
+    BARRIER();
+    UNROLL
+    for (int i = 0; i < 4; ++i)
+      staged[i * 128 + LOCAL_X] = AT(bank, (job.first_train + start) * 8 + i * 128 + LOCAL_X);
+    if (LOCAL_X < 64) staged_norms[LOCAL_X] = AT(norms, job.first_train + start + LOCAL_X);
+    BARRIER();
+    for (int k = 0; k < 64; ++k) {
+      uint first_dot = 0u;
+      uint second_dot = 0u;
+      UNROLL
+      for (int i = 0; i < 8; ++i) {
+        first_dot = add_dot_16(first_dot, own[i], staged[k * 8 + i]);
+        second_dot = add_dot_16(second_dot, own[8 + i], staged[k * 8 + i]);
+      }
+      first =
+          merge_nearest(first, make_nearest(start + k, staged_norms[k] - 2 * int(first_dot), no_distance));
+      second =
+          merge_nearest(second, make_nearest(start + k, staged_norms[k] - 2 * int(second_dot), no_distance));
+    }
+  }
+  if (query < query_count) AT(results, (job.first_result + query) * splits + GROUP_Y) = first;
+  if (query + 128 < query_count) AT(results, (job.first_result + query + 128) * splits + GROUP_Y) = second;
+}
+
+FUNCTION Nearest merge_splits(IN(Nearest) results, int result, int splits) {
+  Nearest nearest = nothing_near();
+  for (int i = 0; i < splits; ++i) nearest = merge_nearest(nearest, AT(results, result * splits + i));
+  return nearest;
+}
+
+// Applies the tests, and packs each workgroup's survivors at the front of its 256 slots. With a cross-check,
+// the reverse of job i is job i + reverse_jobs.
+KERNEL(judge_matches, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(Nearest, results),
+       READS(int, norms), READS(int, sizes), READS(MatchJob, jobs), WRITES(StoredMatch, survivors),
+       WRITES(int, survivor_counts), VALUE(int, splits), VALUE(int, reverse_jobs),
+       VALUE(float, squared_ratio)) {
+  const MatchJob job = AT(jobs, GROUP_Y);
+  const int query_count = AT(sizes, job.query_set);
+  StoredMatch found;
+  found.query = GLOBAL_X;
+  found.train = nothing_near();
+  if (found.query < query_count) {
+    found.train = with_query_norm(merge_splits(results, job.first_result + found.query, splits),
+                                  AT(norms, job.first_query + found.query));
+  }
+  bool keep = passes_ratio(found.train, squared_ratio);
+  if (keep && reverse_jobs > 0) {
+    const int reverse = AT(jobs, GROUP_Y + reverse_jobs).first_result + found.train.index;
+    keep = merge_splits(results, reverse, splits).index == found.query;
+  }
+  GROUP_SCAN(sums, keep ? 1 : 0);
+  const int run = job.first_result / 256 + GROUP_X;
+  if (keep) AT(survivors, run * 256 + SCAN_BEFORE(sums)) = found;
+  if (LOCAL_X == 0 && found.query < query_count) AT(survivor_counts, run) = SCAN_TOTAL(sums);
+}
+
+// Closes the gaps between those runs.
+KERNEL(gather_matches, GROUP(256, 1), READS(StoredMatch, survivors), READS(int, survivor_counts),
+       READS(int, sizes), READS(MatchJob, jobs), WRITES(StoredMatch, matches), WRITES(int, match_counts)) {
+  const MatchJob job = AT(jobs, GROUP_Y);
+  const int runs = (AT(sizes, job.query_set) + 255) / 256;
+  if (runs == 0 && GLOBAL_X == 0) AT(match_counts, GROUP_Y) = 0;
+  if (GROUP_X >= runs) return;
+  const int first_run = job.first_result / 256;
+  int before = 0;
+  for (int i = 0; i < GROUP_X; ++i) before += AT(survivor_counts, first_run + i);
+  const int own = AT(survivor_counts, first_run + GROUP_X);
+  if (LOCAL_X < own)
+    AT(matches, job.first_result + before + LOCAL_X) = AT(survivors, job.first_result + GLOBAL_X);
+  if (LOCAL_X == 0 && GROUP_X == runs - 1) AT(match_counts, GROUP_Y) = before + own;
+}

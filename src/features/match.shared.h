@@ -1,0 +1,70 @@
+// Distances are squared, and so are exact integers on every back end.
+#pragma once
+
+#include "runtime/host_prelude.h"
+
+BEGIN_SHARED
+
+// The batch's descriptors lie in one bank, each set padded to a whole number of tiles.
+#define MATCH_TILE 128
+// Beyond any true distance, and small enough to be packed with an index within a tile. Padding has this norm.
+CONSTANT int no_distance = 16777215;
+
+// One search: a query set against a train set.
+RECORD(MatchJob) {
+  int query_set;
+  int train_set;
+  int first_query;  // in the bank
+  int first_train;
+  int first_result;  // a multiple of 256
+};
+BUFFER_OF(MatchJob)
+
+// While a search runs, distances lack the query's own norm, which is the same for every candidate.
+RECORD(Nearest) {
+  int index;
+  int distance;
+  int second;
+};
+BUFFER_OF(Nearest)
+
+RECORD(StoredMatch) {
+  int query;
+  Nearest train;
+};
+BUFFER_OF(StoredMatch)
+
+FUNCTION Nearest make_nearest(int index, int distance, int second) {
+  Nearest nearest;
+  nearest.index = index;
+  nearest.distance = distance;
+  nearest.second = second;
+  return nearest;
+}
+
+FUNCTION Nearest nothing_near() { return make_nearest(-1, no_distance, no_distance); }
+
+FUNCTION Nearest merge_nearest(Nearest a, Nearest b) {
+  const bool b_wins = b.distance < a.distance || (b.distance == a.distance && b.index < a.index);
+  return make_nearest(b_wins ? b.index : a.index, min(a.distance, b.distance),
+                      min(max(a.distance, b.distance), min(a.second, b.second)));
+}
+
+FUNCTION Nearest with_query_norm(Nearest nearest, int norm) {
+  return make_nearest(nearest.index, nearest.distance + norm, min(nearest.second + norm, no_distance));
+}
+
+FUNCTION bool passes_ratio(Nearest nearest, float squared_ratio) {
+  return nearest.index >= 0 && (squared_ratio >= 1.0f || nearest.second == no_distance ||
+                                float(nearest.distance) < squared_ratio * float(nearest.second));
+}
+
+// A train set is divided among `splits` workgroups, so that even one pair fills the device.
+FUNCTION int split_length(int count, int splits) {
+  return ((count + MATCH_TILE - 1) / MATCH_TILE + splits - 1) / splits * MATCH_TILE;
+}
+
+// Queries for each workgroup of the search.
+#define MATCH_QUERIES 256
+
+END_SHARED
