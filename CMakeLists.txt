@@ -37,7 +37,6 @@ endif()
 add_library(pixmoor_objects OBJECT)
 pixmoor_add_sources(pixmoor_objects ${sources})
 target_include_directories(pixmoor_objects PUBLIC include src ${PIXMOOR_GENERATED_DIR})
-target_compile_definitions(pixmoor_objects PRIVATE PIXMOOR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pixmoor_objects
   PUBLIC fmt::fmt Eigen3::Eigen pixmoor_simd TBB::tbb JPEG::JPEG PNG::PNG PkgConfig::exif Threads::Threads
          ${CMAKE_DL_LIBS})
@@ -55,7 +54,7 @@ target_include_directories(pixmoor PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(pixmoor PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
-#add_subdirectory(apps/cli)
+add_subdirectory(apps/cli)
 #include(cmake/install.cmake)
 if(PIXMOOR_BUILD_TESTS)
   enable_testing()

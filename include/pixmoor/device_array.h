@@ -27,6 +27,8 @@ class PIXMOOR_API DeviceArray {
   int channels() const { return shape_.channels; }
   /// Bytes from one row to the next.
   std::size_t pitch() const { return pitch_; }
+  /// Throws InputError for an array with no pixels, which belongs to no device.
+  const Device& device() const;
   /// A view of a rectangle, sharing this array's memory.
   DeviceArray region(int x, int y, int width, int height) const;
 

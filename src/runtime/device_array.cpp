@@ -25,6 +25,11 @@ DeviceArray::DeviceArray(Stream& stream, const Shape& shape, std::size_t pitch)
   if (!shape.empty()) block_ = allocate_bytes(stream, pitch_ * shape.height).block;
 }
 
+const Device& DeviceArray::device() const {
+  if (!block_) fail<InputError>("an array with no pixels belongs to no device");
+  return block_->device;
+}
+
 DeviceArray DeviceArray::region(int x, int y, int width, int height) const {
   if (x < 0 || y < 0 || width < 0 || height < 0 || width > shape_.width - x || height > shape_.height - y) {
     fail<InputError>("a region of {}x{} at ({}, {}) leaves an array of {}", width, height, x, y,

@@ -1,0 +1,152 @@
+#include "bench_cases.h"
+
+#include <array>
+#include <optional>
+
+#include "drawing.h"
+#include "features/feature_set.h"
+#include "io/file.h"
+#include "io/photo_files.h"
+#include "pixmoor/stitch.h"
+#include "runtime/fail.h"
+#include "runtime/shape.h"
+#include "stitch/blend.h"
+#include "synthetic/scene.h"
+
+namespace pixmoor::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Photos = std::vector<Photo>;
+
+constexpr Shape frame{1920, 1080, 3};
+
+void save_picture(fs::path stem, const Image& picture) {
+  if (!stem.empty()) write_image(stem.replace_extension(".png"), picture);
+}
+
+PreparedCase prepare_sift(Stream& stream, const Photos& photos, const SiftOptions& options) {
+  const auto features = std::make_shared<std::optional<Features>>();
+  const auto run = [&stream, features, options, pixels = upload(stream, photos[0].image)] {
+    *features = sift(stream, pixels, options);
+  };
+  const auto finish = [&stream, &photos, features](const fs::path& stem) {
+    const std::vector<Keypoint> keypoints = (*features)->keypoints(stream);
+    if (FeatureSet::of(**features).version > 0)
+      fail<NoAnswerError>("SIFT had to run again, which was not timed");
+    save_picture(stem, draw_keypoints(photos[0].image, keypoints));
+    return fmt::format("{} keypoints", keypoints.size());
+  };
+  return {run, finish};
+}
+
+// Real descriptors, from photo `first` and as many of the following as it takes.
+Features gather_features(Stream& stream, const Photos& photos, std::size_t first, int count) {
+  std::vector<Keypoint> keypoints;
+  const Image descriptors({descriptor_bytes, count});
+  for (std::size_t i = first; i < photos.size() && std::ssize(keypoints) < count; i += 2) {
+    const int have = static_cast<int>(keypoints.size());
+    const Features found = sift(stream, upload(stream, photos[i].image),
+                                {.max_features = count - have, .contrast_threshold = 0.01F});
+    download(stream, found.descriptors(stream),
+             Image::wrap(descriptors.row(have), {descriptor_bytes, found.size(stream)}));
+    std::ranges::copy(found.keypoints(stream), std::back_inserter(keypoints));
+  }
+  if (std::ssize(keypoints) < count) fail<InputError>("the photos have fewer than {} features", count);
+  return {stream, keypoints, descriptors};
+}
+
+PreparedCase prepare_match(Stream& stream, const Photos& photos, int count) {
+  const auto matches = std::make_shared<std::optional<Matches>>();
+  const auto run = [&stream, matches, a = gather_features(stream, photos, 0, count),
+                    b = gather_features(stream, photos, 1, count)] { *matches = match(stream, a, b); };
+  const auto finish = [&stream, matches](fs::path stem) {
+    const std::vector<Match> found = (*matches)->read(stream);
+    std::string table = "query,train,distance,second_distance\n";
+    for (const Match& one : found)
+      table += fmt::format("{},{},{},{}\n", one.query, one.train, one.distance, one.second_distance);
+    if (!stem.empty()) write_file(stem.replace_extension(".csv"), table);
+    return fmt::format("{} matches", found.size());
+  };
+  return {run, finish};
+}
+
+// The inputs are in the form that the stitcher's warp writes. The seam runs down the middle of the overlap.
+PreparedCase prepare_blend(Stream& stream, const Photos& photos) {
+  const int shift = frame.width * 7 / 10;
+  const Rect area{0, 0, shift + frame.width, frame.height};
+  const LayerStack stack(
+      stream, {{{0, 0, frame.width, frame.height}}, {{shift, 0, frame.width, frame.height}}}, area);
+  for (int layer = 0; layer < 2; ++layer) {
+    std::vector<std::uint32_t> pixels;
+    for (int y = 0; y < frame.height; ++y) {
+      const std::uint8_t* rgb = photos[layer].image.row(y);
+      for (int x = 0; x < frame.width; ++x, rgb += 3) {
+        const bool owned = (layer * shift + x < area.width / 2) == (layer == 0);
+        pixels.push_back(rgb[0] | rgb[1] << 8 | rgb[2] << 16 | (owned ? 255U : 1U) << 24);
+      }
+    }
+    upload_bytes(stream, pixels.data(), stack.pixels_of(layer).bytes());
+  }
+  const DeviceArray target(stream, {area.width, area.height, 3});
+  const auto finish = [&stream, target](const fs::path& stem) {
+    save_picture(stem, to_host(stream, target));
+    return fmt::format("{}x{}", target.width(), target.height());
+  };
+  return {[&stream, stack, target] { blend(stream, stack, 5, target); }, finish};
+}
+
+PreparedCase prepare_stitch(Stream& stream, const Photos& photos) {
+  const auto result = std::make_shared<StitchResult>();
+  const auto image = std::make_shared<Image>();
+  const auto run = [&stream, &photos, result, image] {
+    *result = stitch(stream, photos);
+    *image = to_host(stream, result->panoramas.front().image);
+  };
+  const auto finish = [&photos, result, image](const fs::path& stem) {
+    const std::size_t placed = result->panoramas.front().photos.size();
+    if (placed != photos.size())
+      fail<NoAnswerError>("the stitch placed {} of {} photos", placed, photos.size());
+    save_picture(stem, *image);
+    std::string note = fmt::format("{}x{};", image->width(), image->height());
+    for (const StageTime& time : result->timings)
+      note += fmt::format(" {} {:.1f}", time.stage, time.milliseconds);
+    return note;
+  };
+  return {run, finish};
+}
+
+}  // namespace
+
+std::span<const BenchCase> bench_cases() {
+  static constexpr std::array cases{
+      BenchCase{"sift_1080p",
+                [](Stream& stream, const Photos& photos) {
+                  return prepare_sift(stream, photos, {.max_features = 8000});
+                }},
+      BenchCase{"sift_1080p_native",
+                [](Stream& stream, const Photos& photos) {
+                  return prepare_sift(
+                      stream, photos,
+                      {.max_features = 8000, .contrast_threshold = 0.005F, .double_image = false});
+                }},
+      BenchCase{"match_l2_8k",
+                [](Stream& stream, const Photos& photos) { return prepare_match(stream, photos, 8192); }},
+      BenchCase{"match_l2_16k",
+                [](Stream& stream, const Photos& photos) { return prepare_match(stream, photos, 16384); }},
+      BenchCase{"blend_pair", prepare_blend},
+      BenchCase{"stitch_redrock", prepare_stitch},
+  };
+  return cases;
+}
+
+Photos bench_photos(const fs::path& data) {
+  if (data.empty()) return render_views(paint_scene(8192), sweep({frame.width, frame.height, 1700}, 8, 15));
+  const fs::path folder = data / "panorama" / "redrock";
+  Photos photos = read_photos(find_photo_files({&folder, 1}).photos);
+  if (photos.size() < 2) fail<InputError>("{}: the folder needs at least two photos", folder.string());
+  for (const Photo& photo : photos) require_shape(photo.image.shape(), frame, photo.name);
+  return photos;
+}
+
+}  // namespace pixmoor::cli

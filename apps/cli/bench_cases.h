@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "pixmoor/device.h"
+#include "pixmoor/image_file.h"
+
+namespace pixmoor::cli {
+
+/// A case whose inputs are in place.
+struct PreparedCase {
+  /// Enqueues the work once. The caller waits for the stream.
+  std::function<void()> run;
+  /// Checks the last run's output, says what it was, and saves it unless the path (less its extension) is
+  /// empty.
+  std::function<std::string(const std::filesystem::path&)> finish;
+};
+
+struct BenchCase {
+  std::string_view name;
+  PreparedCase (*prepare)(Stream& stream, const std::vector<Photo>& photos);
+};
+
+std::span<const BenchCase> bench_cases();
+
+/// Eight overlapping 1080p photos: those in `data`/panorama/redrock, or generated ones if `data` is empty.
+std::vector<Photo> bench_photos(const std::filesystem::path& data);
+
+}  // namespace pixmoor::cli

@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include <future>
+
+#include "drawing.h"
+#include "features/feature_set.h"
+#include "geometry/match_graph.h"
+#include "io/codec.h"
+#include "io/photo_files.h"
+#include "outputs.h"
+#include "progress.h"
+#include "report.h"
+#include "stitch/stages.h"
+
+namespace pixmoor::cli {
+namespace {
+
+constexpr double inlier_threshold_px = 3;
+
+Json to_json(const std::optional<Homography>& homography) {
+  if (!homography) return nullptr;
+  std::array<double, 9> values = homography->a_to_b.values;
+  const double last = values[8] != 0 ? values[8] : 1;
+  for (double& value : values) value /= last;
+  return values;
+}
+
+}  // namespace
+
+void run_match(const CommonFlags& common, const MatchFlags& flags) {
+  const std::vector<std::filesystem::path> inputs{flags.first, flags.second};
+  if (!flags.picture.empty()) {
+    require_writable_image(flags.picture);
+    require_output(flags.picture, inputs);
+  }
+  require_report(common, inputs, flags.picture);
+  Progress progress(common.quiet);
+  Stages stages([&](std::string_view stage, double done) { progress.show(stage, done); });
+
+  stages.begin("read", 0);
+  std::future<Stream> opening =
+      std::async(std::launch::async, [&] { return Stream(Device::open(common.device)); });
+  const std::vector<Photo> photos = read_photos(inputs);
+  const Image& a = photos[0].image;
+  const Image& b = photos[1].image;
+  stages.begin("start_device", 0.1);
+  Stream stream = opening.get();
+
+  stages.begin("features", 0.2);
+  const SiftOptions options{.max_features = flags.max_features};
+  const std::array features{sift(stream, upload(stream, a), options),
+                            sift(stream, upload(stream, b), options)};
+  const std::vector<std::vector<Keypoint>> keypoints = read_keypoints(stream, features);
+
+  stages.begin("match", 0.6);
+  std::vector<Correspondence> points;
+  Json listed = Json::array();
+  for (const Match& found :
+       match(stream, features[0], features[1], {.cross_check = flags.cross_check}).read(stream)) {
+    const Keypoint& from = keypoints[0][found.query];
+    const Keypoint& to = keypoints[1][found.train];
+    points.push_back({{from.x, from.y}, {to.x, to.y}, 1, found.distance / found.second_distance});
+    listed.push_back({from.x, from.y, to.x, to.y});
+  }
+
+  stages.begin("verify", 0.8);
+  const std::optional<Homography> homography =
+      verify_overlap(points, {a.width(), a.height()}, {b.width(), b.height()}, inlier_threshold_px);
+  const std::vector<int> inliers = homography ? homography->inliers : std::vector<int>();
+  if (!flags.picture.empty()) {
+    stages.begin("write", 0.9);
+    write_image(flags.picture, draw_matches(a, b, points, inliers));
+  }
+  progress.clear();
+
+  fmt::print("{} and {} keypoints, {} matches, {} inliers{}, on {}\n", keypoints[0].size(),
+             keypoints[1].size(), points.size(), inliers.size(), homography ? "" : " (no homography fits)",
+             stream.device().info().id);
+  write_report(common, stream.device(), stages.finish(),
+               {{"keypoints", {keypoints[0].size(), keypoints[1].size()}},
+                {"matches", listed},
+                {"inliers", inliers.size()},
+                {"homography", to_json(homography)}});
+}
+
+}  // namespace pixmoor::cli

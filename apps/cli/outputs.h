@@ -1,0 +1,20 @@
+// Checks on output paths, made before the work starts.
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "commands.h"
+
+namespace pixmoor::cli {
+
+/// Throws unless `output` can be written, and is none of the inputs.
+void require_output(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs);
+
+/// The same for --report, if it was given. It must not be the command's other output either.
+void require_report(const CommonFlags& common, std::span<const std::filesystem::path> inputs = {},
+                    const std::filesystem::path& other_output = {});
+
+void make_folder(const std::filesystem::path& folder);
+
+}  // namespace pixmoor::cli

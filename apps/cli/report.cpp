@@ -1,0 +1,29 @@
+#include "report.h"
+
+#include "io/file.h"
+
+namespace pixmoor::cli {
+
+void write_report(const CommonFlags& common, const Device& device, std::span<const StageTime> timings,
+                  const Json& result) {
+  if (common.report.empty()) return;
+  constexpr int format_version = 1;
+  const Counters counters = device.counters();
+  Json report{{"version", format_version},
+              {"pixmoor", PIXMOOR_VERSION},
+              {"device", device.info().id},
+              {"timings_ms", Json::object()},
+              {"transfers",
+               {{"to_device_bytes", counters.to_device_bytes},
+                {"to_host_bytes", counters.to_host_bytes},
+                {"host_waits", counters.host_waits}}},
+              {"peak_device_bytes", counters.peak_device_bytes},
+              {"guarded_blocks", 0}};  // no memory resource adds guards
+  for (const StageTime& time : timings) report["timings_ms"][time.stage] = time.milliseconds;
+  report.update(result);
+  // File names need not be UTF-8, but JSON must.
+  const std::string text = report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  write_file(common.report, text);
+}
+
+}  // namespace pixmoor::cli

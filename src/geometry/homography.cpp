@@ -1,0 +1,167 @@
+#include "geometry/homography.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <random>
+
+#include "geometry/solvers.h"
+
+namespace pixmoor {
+namespace {
+
+using Points = std::span<const Correspondence>;
+using Quad = std::array<Vector3, 4>;
+
+constexpr int max_samples = 4000;
+constexpr double miss_probability = 1e-3;
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+double squared_error(const Matrix3& homography, const Correspondence& point) {
+  const std::optional<Point> mapped = transform(homography, point.a);
+  return mapped ? squared_distance(*mapped, point.b) : infinity;
+}
+
+struct Model {
+  Matrix3 homography;
+  double cost = infinity;  // the sum of squared errors, each capped at the threshold
+  int inliers = 0;
+};
+
+Model score(const Matrix3& homography, Points points, double squared_threshold) {
+  Model model{homography, 0, 0};
+  for (const Correspondence& point : points) {
+    const double error = squared_error(homography, point);
+    model.cost += std::min(squared_threshold, error);
+    model.inliers += error < squared_threshold ? 1 : 0;
+  }
+  return model;
+}
+
+/// Twice the signed area of the triangle that leaves out each corner.
+std::array<double, 4> triangle_areas(const Quad& q) {
+  const auto area = [](Vector3 a, Vector3 b, Vector3 c) { return dot(a, cross(b, c)); };
+  return {area(q[3], q[1], q[2]), area(q[0], q[3], q[2]), area(q[0], q[1], q[3]), area(q[0], q[1], q[2])};
+}
+
+// Goes from a to the projective basis and on to b. Two views of a surface keep the sense of every triangle,
+// which rejects most bad samples before they are scored.
+std::optional<Matrix3> through_four(const Quad& a, const Quad& b) {
+  const std::array<double, 4> areas_a = triangle_areas(a);
+  const std::array<double, 4> areas_b = triangle_areas(b);
+  for (int i = 0; i < 4; ++i) {
+    if (!(areas_a[i] * areas_b[i] > 1)) return std::nullopt;
+  }
+  const auto scaled = [&](int i) { return b[i] * (areas_b[i] / areas_a[i] / areas_a[3]); };
+  return Matrix3::from_rows(scaled(0), scaled(1), scaled(2)).transposed() *
+         Matrix3::from_rows(a[0], a[1], a[2]).transposed().adjugate();
+}
+
+/// Moves points to a mean of zero and a spread of about one, which conditions the least squares.
+Matrix3 conditioner(const std::vector<Correspondence>& points, Point Correspondence::* side) {
+  const auto count = static_cast<double>(points.size());
+  Point mean;
+  for (const Correspondence& point : points)
+    mean = {mean.x + (point.*side).x / count, mean.y + (point.*side).y / count};
+  double variance = 0;
+  for (const Correspondence& point : points) variance += squared_distance(point.*side, mean) / count;
+  const double scale = 1 / std::sqrt(variance);
+  return {{scale, 0, -scale * mean.x, 0, scale, -scale * mean.y, 0, 0, 1}};
+}
+
+// Linear least squares over the points near a model. Dividing by the model's depths makes the error
+// geometric.
+std::optional<Matrix3> refit(const Matrix3& homography, Points points, double squared_reach) {
+  std::vector<Correspondence> near;
+  std::ranges::copy_if(points, std::back_inserter(near), [&](const Correspondence& point) {
+    return squared_error(homography, point) < squared_reach;
+  });
+  if (near.size() < 5) return std::nullopt;
+  const Matrix3 from_a = conditioner(near, &Correspondence::a);
+  const Matrix3 from_b = conditioner(near, &Correspondence::b);
+
+  NormalEquations equations(8);
+  for (const Correspondence& point : near) {
+    const Vector3 original{point.a.x, point.a.y, 1};
+    const Vector3 a = from_a * original;
+    const Vector3 b = from_b * Vector3{point.b.x, point.b.y, 1};
+    const double scale = dot(homography.row(2), original) * point.sigma;
+    const double weight = 1 / (scale * scale * (1 + 4 * squared_error(homography, point) / squared_reach));
+    const std::array<double, 8> row_x{a.x, a.y, 1, 0, 0, 0, -b.x * a.x, -b.x * a.y};
+    const std::array<double, 8> row_y{0, 0, 0, a.x, a.y, 1, -b.y * a.x, -b.y * a.y};
+    for (int i = 0; i < 8; ++i) {
+      for (int k = 0; k <= i; ++k) equations.at(i, k) += weight * (row_x[i] * row_x[k] + row_y[i] * row_y[k]);
+      equations.right[i] += weight * (row_x[i] * b.x + row_y[i] * b.y);
+    }
+  }
+  const auto solution = equations.solve();
+  if (!solution) return std::nullopt;
+  Matrix3 conditioned;
+  std::ranges::copy(*solution, conditioned.values.begin());
+  return from_b.adjugate() * conditioned * from_a;
+}
+
+// A model from four points is right only near them, so the reach starts wide and closes in.
+Model refine(Model best, Points points, double squared_threshold) {
+  Matrix3 homography = best.homography;
+  for (const double widening : {9.0, 4.0, 1.0, 1.0}) {
+    const std::optional<Matrix3> fitted = refit(homography, points, squared_threshold * widening);
+    if (!fitted) break;
+    homography = *fitted;
+    const Model model = score(homography, points, squared_threshold);
+    if (model.cost < best.cost) best = model;
+  }
+  return best;
+}
+
+int samples_needed(int inliers, std::size_t count) {
+  constexpr int min_samples = 20;
+  const double all_good = std::pow(inliers / static_cast<double>(count), 4);
+  const double needed = std::log(miss_probability) / std::log1p(-std::clamp(all_good, 1e-9, 0.999));
+  return static_cast<int>(std::clamp<double>(needed, min_samples, max_samples));
+}
+
+}  // namespace
+
+std::optional<Homography> find_homography(Points points, double threshold) {
+  const std::size_t count = points.size();
+  if (count < 4) return std::nullopt;
+  const double squared_threshold = threshold * threshold;
+  std::vector<int> likeliest(count);
+  std::iota(likeliest.begin(), likeliest.end(), 0);
+  std::ranges::stable_sort(likeliest, {}, [&](int i) { return points[i].ambiguity; });
+
+  std::minstd_rand random(1);
+  Model best;
+  double best_sample_cost = infinity;
+  int samples = 0;
+  for (int needed = max_samples; samples < needed; ++samples) {
+    // Every other sample comes from the least ambiguous points, which finds a model among many outliers.
+    const std::size_t pool = samples % 2 == 0 ? count : std::min<std::size_t>(count, 12 + samples / 8);
+    Quad a;
+    Quad b;
+    for (int i = 0; i < 4; ++i) {
+      const Correspondence& point = points[likeliest[random() % pool]];
+      a[i] = {point.a.x, point.a.y, 1};
+      b[i] = {point.b.x, point.b.y, 1};
+    }
+    const std::optional<Matrix3> homography = through_four(a, b);
+    if (!homography) continue;
+    const Model sampled = score(*homography, points, squared_threshold);
+    if (sampled.cost >= best_sample_cost) continue;
+    best_sample_cost = sampled.cost;
+    const Model refined = refine(sampled, points, squared_threshold);
+    if (refined.cost >= best.cost) continue;
+    best = refined;
+    needed = samples_needed(best.inliers, count);
+  }
+  if (best.inliers < 4) return std::nullopt;
+
+  Homography result{best.homography, {}, samples};
+  for (int i = 0; i < std::ssize(points); ++i) {
+    if (squared_error(best.homography, points[i]) < squared_threshold) result.inliers.push_back(i);
+  }
+  return result;
+}
+
+}  // namespace pixmoor

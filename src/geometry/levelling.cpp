@@ -1,0 +1,100 @@
+#include "geometry/levelling.h"
+
+#include <algorithm>
+
+#include "geometry/solvers.h"
+
+namespace pixmoor {
+namespace {
+
+// People rarely roll a camera, so the vertical is the direction at right angles to every camera's horizontal
+// axis. That leaves it open in a vertical or a narrow sweep; there, a weak pull of the viewing directions
+// towards the horizon decides.
+Vector3 find_down(const std::vector<Camera>& cameras) {
+  constexpr double pull_to_horizon = 0.004;  // the variance of roll over that of pitch: 1 and 15 degrees
+  Vector3 photos_down;
+  for (const Camera& camera : cameras) photos_down = photos_down + camera.rotation.column(1);
+  Vector3 down = photos_down;
+  for (int pass = 0; pass < 2; ++pass) {
+    Matrix3 scatter{{}};
+    for (const Camera& camera : cameras) {
+      // A photo that is stored on its side has its y axis horizontal.
+      const Vector3 x = camera.rotation.column(0);
+      const Vector3 y = camera.rotation.column(1);
+      const bool sideways =
+          std::abs(dot(x, down)) > std::abs(dot(y, down)) + 0.5 * std::sqrt(dot(down, down));
+      add_outer_product(scatter, sideways ? y : x, sideways ? y : x);
+      add_outer_product(scatter, camera.axis(), camera.axis(), pull_to_horizon);
+    }
+    down = least_eigenvector(scatter);
+  }
+  return dot(down, photos_down) < 0 ? down * -1 : down;
+}
+
+void turn_all(std::vector<Camera>& cameras, const Matrix3& turn) {
+  for (Camera& camera : cameras) camera.rotation = turn * camera.rotation;
+}
+
+}  // namespace
+
+std::vector<Vector3> outline_of(const Camera& camera) {
+  constexpr int steps = 64;
+  std::vector<Vector3> rays;
+  for (int i = 0; i <= steps; ++i) {
+    const double x = camera.width * (1.0 * i / steps) - 0.5;
+    const double y = camera.height * (1.0 * i / steps) - 0.5;
+    for (const Point pixel :
+         {Point{x, -0.5}, Point{x, camera.height - 0.5}, Point{-0.5, y}, Point{camera.width - 0.5, y}}) {
+      rays.push_back(camera.ray(pixel));
+    }
+  }
+  return rays;
+}
+
+Footprint footprint_of(const Camera& camera) {
+  const double middle = longitude_of(camera.axis());
+  Footprint box{middle, middle, pi, -pi};
+  for (const Vector3& ray : outline_of(camera)) {
+    const double longitude = middle + std::remainder(longitude_of(ray) - middle, 2 * pi);
+    const double latitude = latitude_of(ray);
+    box = {std::min(box.west, longitude), std::max(box.east, longitude), std::min(box.top, latitude),
+           std::max(box.bottom, latitude)};
+  }
+  if (camera.sees({0, -1, 0})) box = {-pi, pi, -pi / 2, box.bottom};
+  if (camera.sees({0, 1, 0})) box = {-pi, pi, box.top, pi / 2};
+  return box;
+}
+
+std::optional<double> middle_longitude(std::span<const Camera> cameras) {
+  // Three turns laid end to end show each gap whole, wherever it lies.
+  std::vector<std::pair<double, double>> spans;
+  for (const Camera& camera : cameras) {
+    const Footprint box = footprint_of(camera);
+    for (const double turn : {-2 * pi, 0.0, 2 * pi}) spans.emplace_back(box.west + turn, box.east + turn);
+  }
+  std::ranges::sort(spans);
+  double widest = 1e-9;
+  std::optional<double> middle;
+  double reached = spans.front().second;
+  for (const auto& [west, east] : spans) {
+    const double gap_middle = (west + reached) / 2;
+    if (west - reached > widest && std::abs(gap_middle) <= pi + 1e-9) {
+      widest = west - reached;
+      middle = std::remainder(gap_middle + pi, 2 * pi);
+    }
+    reached = std::max(reached, east);
+  }
+  return middle;
+}
+
+void level(std::vector<Camera>& cameras) {
+  const Vector3 down = find_down(cameras);
+  const Matrix3& first = cameras.front().rotation;
+  const Vector3 right = cross(down, first.column(2));
+  // Only a camera that looks straight up or down has no heading of its own.
+  const Vector3 x = normalized(dot(right, right) > 1e-6 ? right : cross(down, first.column(1)));
+  turn_all(cameras, Matrix3::from_rows(x, down, cross(x, down)));
+  turn_all(cameras, rotation_about({0, -middle_longitude(cameras).value_or(0), 0}));
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "geometry/camera.h"
+#include "geometry/homography.h"
+
+namespace pixmoor {
+
+/// Two photos that overlap.
+struct Link {
+  int a = 0;
+  int b = 0;
+  std::vector<Correspondence> matches;  ///< All tentative ones, of the strongest keypoints first.
+  std::vector<Correspondence> inliers;  ///< In the same order.
+};
+
+/// The homography between two photos, if more matches agree on a plausible one than chance would give. Only
+/// the cameras' sizes are used.
+std::optional<Homography> verify_overlap(std::span<const Correspondence> matches, const Camera& a,
+                                         const Camera& b, double threshold);
+
+/// The groups of photos that links join, single photos too. Larger groups come first; each is in rising
+/// order.
+std::vector<std::vector<int>> connected_groups(int photo_count, std::span<const Link> links);
+
+/// The indices of the links of a maximum spanning tree, by inliers, over the photos that `root` can reach.
+/// Each link joins a new photo to those before it.
+std::vector<int> spanning_tree(int photo_count, std::span<const Link> links, int root);
+
+}  // namespace pixmoor

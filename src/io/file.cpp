@@ -1,0 +1,105 @@
+#include "io/file.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <random>
+#include <system_error>
+
+#include "runtime/fail.h"
+
+namespace pixmoor {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Close {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, Close>;
+
+[[noreturn]] void fail_to_write(const fs::path& path, int error) {
+  const std::string message =
+      fmt::format("{}: cannot write it: {}", path.string(), std::generic_category().message(error));
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO) throw ResourceError(message);
+  throw InputError(message);
+}
+
+// Returns 0, or the error number.
+int write_and_close(File file, std::span<const std::uint8_t> bytes) {
+  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) return errno;
+  return std::fclose(file.release()) == 0 ? 0 : errno;
+}
+
+// Such as /dev/stdout or a pipe, which must be written and never replaced.
+bool is_special(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
+// A link is followed, so that it stays a link.
+fs::path destination_of(const fs::path& path) {
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error) fail_to_write(path, error.value());
+  return resolved;
+}
+
+}  // namespace
+
+Bytes read_file(const fs::path& path, std::size_t limit) {
+  const auto fail_to_read = [&] {
+    fail<InputError>("{}: cannot read it: {}", path.string(), std::generic_category().message(errno));
+  };
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) fail_to_read();
+  std::error_code unknown_size;
+  const std::size_t size = fs::file_size(path, unknown_size);
+  Bytes bytes;
+  // One more than the size, so that the first read meets the end.
+  for (std::size_t step = unknown_size ? 1 << 20 : size + 1;
+       bytes.size() < limit && std::feof(file.get()) == 0;) {
+    const std::size_t known = bytes.size();
+    bytes.resize(known + std::min(step, limit - known));
+    bytes.resize(known + std::fread(&bytes[known], 1, bytes.size() - known, file.get()));
+    if (std::ferror(file.get()) != 0) fail_to_read();
+  }
+  return bytes;
+}
+
+void require_writable(const fs::path& path) {
+  if (is_special(path)) return;
+  const fs::path destination = destination_of(path);
+  std::error_code ignored;
+  if (fs::is_directory(destination, ignored)) fail_to_write(path, EISDIR);
+  if (access((destination.parent_path() / "").c_str(), W_OK) != 0) fail_to_write(path, errno);
+}
+
+void write_file(const fs::path& path, std::span<const std::uint8_t> bytes) {
+  if (is_special(path)) {
+    if (const int error = write_and_close(File(std::fopen(path.c_str(), "wbe")), bytes))
+      fail_to_write(path, error);
+    return;
+  }
+  const fs::path destination = destination_of(path);
+  const fs::path temporary =
+      destination.parent_path() / fmt::format(".pixmoor-{}-{:x}.tmp", getpid(), std::random_device()());
+  int error = write_and_close(File(std::fopen(temporary.c_str(), "wbxe")), bytes);
+  if (error == 0 && std::rename(temporary.c_str(), destination.c_str()) != 0) error = errno;
+  if (error != 0) {
+    std::remove(temporary.c_str());
+    fail_to_write(path, error);
+  }
+}
+
+std::string lowercase_extension(const fs::path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
+}
+
+}  // namespace pixmoor

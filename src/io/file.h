@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace pixmoor {
+
+using Bytes = std::vector<std::uint8_t>;
+
+/// Reads a file, or its first `limit` bytes. Throws InputError with the path and the cause.
+Bytes read_file(const std::filesystem::path& path,
+                std::size_t limit = std::numeric_limits<std::size_t>::max());
+
+/// Writes a temporary file beside `path` and renames it, so that a failure leaves an earlier file as it was.
+void write_file(const std::filesystem::path& path, std::span<const std::uint8_t> bytes);
+
+inline void write_file(const std::filesystem::path& path, const std::string& text) {
+  write_file(path, std::span(reinterpret_cast<const std::uint8_t*>(text.data()), text.size()));
+}
+
+/// Throws now what write_file would throw for a missing or read-only folder.
+void require_writable(const std::filesystem::path& path);
+
+/// Such as ".jpg" for "A.JPG".
+std::string lowercase_extension(const std::filesystem::path& path);
+
+}  // namespace pixmoor

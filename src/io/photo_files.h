@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "pixmoor/image_file.h"
+
+namespace pixmoor {
+
+struct PhotoFiles {
+  std::vector<std::filesystem::path> photos;
+  std::vector<std::filesystem::path> other_formats;  ///< Pictures in a folder that cannot be read.
+};
+
+/// Takes files as they are, and from each folder its JPEG and PNG files by name, without hidden ones. A file
+/// that is reached twice is listed once.
+PhotoFiles find_photo_files(std::span<const std::filesystem::path> files_or_folders);
+
+/// Decodes in parallel. Of several bad files, the error names the first.
+std::vector<Photo> read_photos(std::span<const std::filesystem::path> files);
+
+}  // namespace pixmoor

@@ -1,0 +1,136 @@
+#include "stitch/blend.h"
+
+#include "runtime/fail.h"
+#include "runtime/shape.h"
+#include "stitch/blend.launch.h"
+
+namespace pixmoor {
+namespace {
+
+using kernels::float4;
+using kernels::LayerLevel;
+using kernels::Patch;
+
+Patch halved(const Patch& patch, int offset) {
+  const int x = patch.x / 2;
+  const int y = patch.y / 2;
+  return {x, y, divide_up(patch.x + patch.width, 2) - x, divide_up(patch.y + patch.height, 2) - y, offset};
+}
+
+// Coordinates count from the corner of the stack's area, so they are never negative.
+std::vector<BlendLevel> plan_levels(Stream& stream, const LayerStack& stack, int bands, const Shape& target) {
+  const Rect& area = stack.area();
+  std::vector<BlendLevel> levels(bands + 1);
+  int offset = 0;
+  for (const Layer& layer : stack.layers()) {
+    const Rect own = layer.area.moved(-area.x, -area.y);
+    levels[0].layers.push_back({{own.x, own.y, own.width, own.height, offset}, {}, layer.gain});
+    offset += own.width * own.height;
+  }
+  levels[0].area = {-area.x, -area.y, target.width, target.height, 0};
+
+  Patch whole{0, 0, area.width, area.height, 0};
+  for (int i = 1; i <= bands; ++i) {
+    offset = 0;
+    for (LayerLevel& finer : levels[i - 1].layers) {
+      finer.coarse = halved(finer.fine, offset);
+      offset += finer.coarse.width * finer.coarse.height;
+      levels[i].layers.push_back({finer.coarse, {}, finer.gain});
+    }
+    levels[i].area = whole = halved(whole, 0);
+    levels[i].pixels = Buffer<float4>(stream, offset);
+  }
+  return levels;
+}
+
+template <class Kernel>
+void reduce(Stream& stream, const BlendLevel& coarse, const Kernel& kernel) {
+  int width = 0;
+  int height = 0;
+  for (const LayerLevel& layer : coarse.layers) {
+    width = std::max(width, layer.fine.width);
+    height = std::max(height, layer.fine.height);
+  }
+  launch_over(stream, width, height, static_cast<int>(coarse.layers.size()), kernel);
+}
+
+void blend_gpu(Stream& stream, const LayerStack& stack, const std::vector<BlendLevel>& levels,
+               const DeviceArray& target) {
+  const int bands = static_cast<int>(levels.size()) - 1;
+  const int count = static_cast<int>(stack.layers().size());
+  std::vector<LayerLevel> all_layers;
+  for (const BlendLevel& level : levels)
+    all_layers.insert(all_layers.end(), level.layers.begin(), level.layers.end());
+  const Buffer<LayerLevel> table(stream, all_layers);
+  const auto layers_at = [&](std::size_t level) { return table.slice(level * count, count); };
+
+  reduce(stream, levels[1],
+         kernels::ReduceFinest{.fine = stack.pixels(), .layers = layers_at(0), .coarse = levels[1].pixels});
+  for (int i = 1; i < bands; ++i) {
+    reduce(stream, levels[i + 1],
+           kernels::ReduceLevel{
+               .fine = levels[i].pixels, .layers = layers_at(i), .coarse = levels[i + 1].pixels});
+  }
+
+  const BlendLevel nothing;
+  Buffer<float4> coarse_blend;
+  for (int i = bands; i >= 1; --i) {
+    const Patch& area = levels[i].area;
+    const BlendLevel& coarse = i < bands ? levels[i + 1] : nothing;
+    const Buffer<float4> blended(stream, static_cast<std::size_t>(area.width) * area.height);
+    launch_over(stream, area.width, area.height,
+                kernels::CollapseLevel{.fine = levels[i].pixels,
+                                       .coarse = coarse.pixels,
+                                       .layers = layers_at(i),
+                                       .coarse_blend = coarse_blend,
+                                       .blend = blended,
+                                       .count = count,
+                                       .area = area,
+                                       .coarse_area = coarse.area});
+    coarse_blend = blended;
+  }
+  launch_over(stream, target.width(), target.height(),
+              kernels::CollapseFinest{.fine = stack.pixels(),
+                                      .coarse = levels[1].pixels,
+                                      .layers = layers_at(0),
+                                      .coarse_blend = coarse_blend,
+                                      .target = target,
+                                      .count = count,
+                                      .area = levels[0].area,
+                                      .coarse_area = levels[1].area,
+                                      .target_pitch = element_pitch(target)});
+}
+
+bool lies_inside(const Rect& part, const Rect& whole) {
+  const Rect common = part.intersection(whole);
+  return common.width == part.width && common.height == part.height;
+}
+
+}  // namespace
+
+LayerStack::LayerStack(Stream& stream, std::vector<Layer> layers, const Rect& area)
+    : layers_(std::move(layers)), area_(area), offsets_{0} {
+  for (const Layer& layer : layers_) {
+    if (layer.area.empty() || !lies_inside(layer.area, area))
+      fail<InputError>("a layer is empty, or leaves the area to blend");
+    offsets_.push_back(checked_count(offsets_.back() + std::int64_t{layer.area.width} * layer.area.height,
+                                     "the stack of warped photos"));
+  }
+  pixels_ = Buffer<std::uint32_t>(stream, offsets_.back());
+}
+
+void blend(Stream& stream, const LayerStack& stack, int bands, const DeviceArray& target) {
+  if (bands < 1 || bands > 12) fail<InputError>("cannot blend {} bands; expected 1 to 12", bands);
+  require_shape(target.shape(), {target.width(), target.height(), 3}, "the blend's target");
+  if (target.shape().empty()) return;
+  if (!lies_inside({0, 0, target.width(), target.height()}, stack.area()))
+    fail<InputError>("the blend's target leaves the area to blend");
+  const std::vector<BlendLevel> levels = plan_levels(stream, stack, bands, target.shape());
+  if (is_cpu(stream)) {
+    blend_cpu(stream, stack, levels, on_cpu(stream, target));
+  } else {
+    blend_gpu(stream, stack, levels, target);
+  }
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "runtime/buffer.h"
+#include "stitch/blend.shared.h"
+#include "stitch/canvas.h"
+
+namespace pixmoor {
+
+struct Layer {
+  Rect area;
+  kernels::Gain gain{1, 1, 1};
+};
+
+/// The layers to blend, in one allocation. Their pixels are as blend.shared.h describes. Colours must be
+/// sensible all over a layer, also where its mask is 0, and weights should end blend_margin() inside it.
+class LayerStack {
+ public:
+  /// Each layer lies inside `area`.
+  LayerStack(Stream& stream, std::vector<Layer> layers, const Rect& area);
+
+  const std::vector<Layer>& layers() const { return layers_; }
+  const Rect& area() const { return area_; }
+  const Buffer<std::uint32_t>& pixels() const { return pixels_; }
+  Buffer<std::uint32_t> pixels_of(std::size_t layer) const {
+    return pixels_.slice(offsets_[layer], offsets_[layer + 1] - offsets_[layer]);
+  }
+
+ private:
+  std::vector<Layer> layers_;
+  Rect area_;
+  std::vector<int> offsets_;
+  Buffer<std::uint32_t> pixels_;
+};
+
+/// How far a pixel's weight spreads.
+constexpr int blend_margin(int bands) { return 2 << bands; }
+
+/// Enqueues a blend over `bands` halvings, 1 to 12. `target` is 8-bit RGB, and its first pixel is (0, 0) of
+/// the stack's area. Pixels that no mask covers are black.
+void blend(Stream& stream, const LayerStack& stack, int bands, const DeviceArray& target);
+
+/// One level of a blend. Its `layers` describe this level and the next coarser.
+struct BlendLevel {
+  std::vector<kernels::LayerLevel> layers;
+  kernels::Patch area{};
+  Buffer<kernels::float4> pixels;  ///< Empty for the finest level, which is the stack's.
+};
+void blend_cpu(Stream& stream, const LayerStack& stack, const std::vector<BlendLevel>& levels,
+               const Image& target);
+
+}  // namespace pixmoor

@@ -1,0 +1,292 @@
+#include <cstring>
+#include <vector>
+
+#include "runtime/parallel.h"
+#include "stitch/blend.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "stitch/blend_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#ifndef PIXMOOR_BLEND_CPU_TYPES
+#define PIXMOOR_BLEND_CPU_TYPES
+namespace pixmoor {
+
+/// What collapsing one level reads.
+struct HostLevel {
+  std::span<const kernels::LayerLevel> layers;
+  kernels::Patch area;
+  kernels::Patch coarse_area;
+  const kernels::float4* coarse;
+  const kernels::float4* coarse_blend;
+};
+
+}  // namespace pixmoor
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace pixmoor::HWY_NAMESPACE {
+
+// Columns are filtered along whole rows, which the compiler vectorises; rows are filtered one pixel a vector.
+namespace hn = hwy::HWY_NAMESPACE;
+using kernels::float4;
+using kernels::LayerLevel;
+using kernels::Patch;
+using kernels::row_start_in;
+using Four = hn::FixedTag<float, 4>;
+using Pixel = hn::Vec<Four>;
+
+constexpr Four four;
+
+HWY_INLINE Pixel load(const float4& pixel) { return hn::Load(four, &pixel.x); }
+HWY_INLINE void store(Pixel value, float4& pixel) { hn::Store(value, four, &pixel.x); }
+HWY_INLINE Pixel all(float value) { return hn::Set(four, value); }
+HWY_INLINE Pixel pixel_of(const kernels::Gain& gain, float last) {
+  return load({gain.red, gain.green, gain.blue, last});
+}
+
+/// A row of a patch, with its ends repeated so that filters need no clamping.
+class PaddedLine {
+ public:
+  template <class Fill>
+  HWY_INLINE void fill(const Patch& area, const Fill& fill_floats) {
+    first_ = area.x - padding;
+    pixels_.resize(area.width + 2 * padding);
+    fill_floats(reinterpret_cast<float*>(&pixels_[padding]), 4 * area.width);
+    std::fill_n(pixels_.begin(), padding, pixels_[padding]);
+    std::fill_n(pixels_.end() - padding, padding, pixels_[padding + area.width - 1]);
+  }
+
+  /// Takes the row of a coarser level that lies at row `y` of the finer.
+  void expand_column(const float4* coarse, const Patch& area, int y) {
+    const auto row = [&](int step) {
+      return reinterpret_cast<const float*>(coarse + row_start_in(area, y / 2 + step));
+    };
+    const float* above = row(-1);
+    const float* middle = row(0);
+    const float* below = row(1);
+    const std::array<float, 3> taps =
+        y % 2 == 0 ? std::array{0.125F, 0.75F, 0.125F} : std::array{0.0F, 0.5F, 0.5F};
+    fill(area, [&](float* HWY_RESTRICT out, int count) HWY_ATTR {
+      for (int i = 0; i < count; ++i) out[i] = taps[0] * above[i] + taps[1] * middle[i] + taps[2] * below[i];
+    });
+  }
+
+  /// A cheap copy, which stays in registers while a loop stores pixels.
+  struct View {
+    HWY_INLINE Pixel at(int x) const { return load(pixels[x - first]); }
+    HWY_INLINE Pixel expanded(int x) const {
+      const int half = x >> 1;
+      if ((x & 1) != 0) return (at(half) + at(half + 1)) * all(0.5F);
+      return hn::MulAdd(at(half), all(0.75F), (at(half - 1) + at(half + 1)) * all(0.125F));
+    }
+    const float4* pixels;
+    int first;
+  };
+  View view() const { return {pixels_.data(), first_}; }
+
+ private:
+  static constexpr int padding = 3;
+  std::vector<float4> pixels_;
+  int first_ = 0;
+};
+
+HWY_INLINE void reduce_column(const float4* fine, const Patch& area, int y, float* HWY_RESTRICT out,
+                              int count) {
+  const auto row = [&](int step) {
+    return reinterpret_cast<const float*>(fine + row_start_in(area, y + step));
+  };
+  const std::array rows{row(-2), row(-1), row(0), row(1), row(2)};
+  for (int i = 0; i < count; ++i)
+    out[i] = rows[0][i] + rows[4][i] + 4 * (rows[1][i] + rows[3][i]) + 6 * rows[2][i];
+}
+
+template <class Tag>
+HWY_INLINE void reduce_bytes(Tag d, const std::array<const std::uint8_t*, 5>& rows, int i, float* out) {
+  const hn::Rebind<std::uint8_t, Tag> bytes;
+  const hn::Rebind<std::uint16_t, Tag> halves;
+  // Takes one off each mask, which leaves its weight.
+  HWY_ALIGN static constexpr std::array<std::uint8_t, 16> mask_ones{0, 0, 0, 1, 0, 0, 0, 1,
+                                                                    0, 0, 0, 1, 0, 0, 0, 1};
+  const auto tap = [&](int k) HWY_ATTR {
+    return hn::PromoteTo(halves,
+                         hn::SaturatedSub(hn::LoadU(bytes, rows[k] + i), hn::Load(bytes, mask_ones.data())));
+  };
+  const auto centre = tap(2);
+  const auto sum = tap(0) + tap(4) + centre + centre + hn::ShiftLeft<2>(tap(1) + tap(3) + centre);
+  hn::StoreU(hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<Tag>(), sum)), d, out + i);
+}
+
+HWY_INLINE void reduce_column(const std::uint32_t* fine, const Patch& area, int y, float* HWY_RESTRICT out,
+                              int count) {
+  const auto row = [&](int step) {
+    return reinterpret_cast<const std::uint8_t*>(fine + row_start_in(area, y + step));
+  };
+  const std::array rows{row(-2), row(-1), row(0), row(1), row(2)};
+  const hn::CappedTag<float, 16> widest;
+  constexpr int lanes = hn::MaxLanes(widest);
+  int i = 0;
+  for (; i + lanes <= count; i += lanes) reduce_bytes(widest, rows, i, out);
+  for (; i < count; i += 4) reduce_bytes(four, rows, i, out);
+}
+
+template <class Fine>
+void reduce_rows(const Fine* fine, const LayerLevel& layer, float4* coarse, int begin, int end) {
+  PaddedLine line;
+  const Patch area = layer.coarse;
+  for (int y = begin; y < end; ++y) {
+    line.fill(layer.fine, [&](float* out, int count)
+                              HWY_ATTR { reduce_column(fine, layer.fine, 2 * (area.y + y), out, count); });
+    const PaddedLine::View sums = line.view();
+    float4* out = coarse + area.offset + y * area.width;
+    for (int i = 0; i < area.width; ++i) {
+      const int x = 2 * (area.x + i);
+      const Pixel inner = hn::MulAdd(sums.at(x - 1) + sums.at(x + 1), all(4), sums.at(x) * all(6));
+      store((sums.at(x - 2) + sums.at(x + 2) + inner) * all(1.0F / 256), out[i]);
+    }
+  }
+}
+
+void reduce_finest(const std::uint32_t* fine, const LayerLevel& layer, float4* coarse, int begin, int end) {
+  reduce_rows(fine, layer, coarse, begin, end);
+}
+
+void reduce_level(const float4* fine, const LayerLevel& layer, float4* coarse, int begin, int end) {
+  reduce_rows(fine, layer, coarse, begin, end);
+}
+
+HWY_INLINE Pixel colour_of(const float4& pixel) { return load(pixel); }
+HWY_INLINE Pixel colour_of(const std::uint32_t& pixel) {
+  const auto bytes =
+      hn::LoadU(hn::Rebind<std::uint8_t, Four>(), reinterpret_cast<const std::uint8_t*>(&pixel));
+  return hn::ConvertTo(four, hn::PromoteTo(hn::RebindToSigned<Four>(), bytes));
+}
+
+HWY_INLINE float weight_of(const float4& pixel, bool is_coarsest) {
+  return pixel.w + (is_coarsest ? kernels::least_weight : 0);
+}
+// A pixel that is covered but has no weight counts only where no layer has any, so it gets a vanishing one.
+HWY_INLINE float weight_of(std::uint32_t pixel, bool /*is_coarsest*/) {
+  const int mask = kernels::top_byte(pixel);
+  return mask == 1 ? kernels::least_weight : static_cast<float>(mask - 1);
+}
+
+/// Sums one row of the layers' weighted detail into `sums`, with the total weight in w.
+template <class Fine>
+HWY_INLINE void sum_detail(const HostLevel& level, const Fine* fine, int y, PaddedLine& line,
+                           std::vector<float4>& sums) {
+  const bool is_coarsest = level.coarse_area.width == 0;
+  const int left = level.area.x;
+  sums.assign(level.area.width, {});
+  float4* out = sums.data();
+  for (const LayerLevel& layer : level.layers) {
+    if (!kernels::holds_row(layer.fine, y)) continue;
+    if (!is_coarsest) line.expand_column(level.coarse, layer.coarse, y);
+    const PaddedLine::View coarse = line.view();
+    const Pixel gain = pixel_of(layer.gain, 0);
+    const Pixel count_weight = pixel_of({}, 1);
+    const int start = row_start_in(layer.fine, y) - layer.fine.x;
+    const int end = std::min(layer.fine.x + layer.fine.width, left + level.area.width);
+    for (int x = std::max(layer.fine.x, left); x < end; ++x) {
+      const float weight = weight_of(fine[start + x], is_coarsest);
+      if (weight <= 0) continue;
+      const Pixel detail =
+          is_coarsest ? colour_of(fine[start + x]) : colour_of(fine[start + x]) - coarse.expanded(x);
+      store(hn::MulAdd(hn::MulAdd(detail, gain, count_weight), all(weight), load(out[x - left])),
+            out[x - left]);
+    }
+  }
+}
+
+HWY_INLINE Pixel mean_of(const float4& sum) { return load(sum) / hn::Max(all(sum.w), all(1e-30F)); }
+
+void collapse_level(const HostLevel& level, const float4* fine, float4* blend, int begin, int end) {
+  const bool is_coarsest = level.coarse_area.width == 0;
+  const int width = level.area.width;
+  PaddedLine line;
+  std::vector<float4> sums;
+  for (int y = begin; y < end; ++y) {
+    sum_detail(level, fine, y, line, sums);
+    if (!is_coarsest) line.expand_column(level.coarse_blend, level.coarse_area, y);
+    const PaddedLine::View coarse = line.view();
+    const float4* in = sums.data();
+    for (int x = 0; x < width; ++x)
+      store(is_coarsest ? mean_of(in[x]) : mean_of(in[x]) + coarse.expanded(x), blend[y * width + x]);
+  }
+}
+
+void collapse_finest(const HostLevel& level, const std::uint32_t* fine, const Image& target, int begin,
+                     int end) {
+  const Patch area = level.area;
+  const hn::Rebind<std::uint8_t, Four> bytes;
+  PaddedLine line;
+  std::vector<float4> sums;
+  std::vector<std::uint8_t> packed(target.shape().row_bytes() + 1);  // each store spills one byte
+  for (int y = begin; y < end; ++y) {
+    sum_detail(level, fine, area.y + y, line, sums);
+    line.expand_column(level.coarse_blend, level.coarse_area, area.y + y);
+    const PaddedLine::View coarse = line.view();
+    const float4* in = sums.data();
+    std::uint8_t* out = packed.data();
+    for (int x = 0; x < area.width; ++x) {
+      const Pixel colour =
+          hn::IfThenElseZero(all(in[x].w) > all(0), mean_of(in[x]) + coarse.expanded(area.x + x));
+      hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(colour)), bytes, out + 3 * x);
+    }
+    std::memcpy(target.row(y), out, target.shape().row_bytes());
+  }
+}
+
+}  // namespace pixmoor::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixmoor {
+
+HWY_EXPORT(reduce_finest);
+HWY_EXPORT(reduce_level);
+HWY_EXPORT(collapse_level);
+HWY_EXPORT(collapse_finest);
+
+void blend_cpu(Stream& stream, const LayerStack& stack, const std::vector<BlendLevel>& levels,
+               const Image& target) {
+  using kernels::float4;
+  constexpr int strip_rows = 16;
+  const int bands = static_cast<int>(levels.size()) - 1;
+  const std::uint32_t* finest = stack.pixels().on_cpu(stream).data();
+  std::vector<float4*> pixels(levels.size() + 1);
+  for (int i = 1; i <= bands; ++i) pixels[i] = levels[i].pixels.on_cpu(stream).data();
+
+  parallel_for(static_cast<int>(stack.layers().size()), [&](int index) {
+    for (int i = 0; i < bands; ++i) {
+      const kernels::LayerLevel& layer = levels[i].layers[index];
+      parallel_strips(layer.coarse.height, strip_rows, [&](int begin, int end) {
+        if (i == 0) HWY_DYNAMIC_DISPATCH(reduce_finest)(finest, layer, pixels[1], begin, end);
+        if (i > 0) HWY_DYNAMIC_DISPATCH(reduce_level)(pixels[i], layer, pixels[i + 1], begin, end);
+      });
+    }
+  });
+
+  Buffer<float4> coarse_blend;
+  const auto host_level = [&](int i) {
+    return HostLevel{levels[i].layers, levels[i].area, i < bands ? levels[i + 1].area : kernels::Patch{},
+                     pixels[i + 1], coarse_blend.on_cpu(stream).data()};
+  };
+  for (int i = bands; i >= 1; --i) {
+    const HostLevel level = host_level(i);
+    const Buffer<float4> blended(stream, static_cast<std::size_t>(level.area.width) * level.area.height);
+    float4* out = blended.on_cpu(stream).data();
+    parallel_strips(level.area.height, strip_rows, [&](int begin, int end) {
+      HWY_DYNAMIC_DISPATCH(collapse_level)(level, pixels[i], out, begin, end);
+    });
+    coarse_blend = blended;
+  }
+  const HostLevel level = host_level(0);
+  parallel_strips(target.height(), strip_rows, [&](int begin, int end) {
+    HWY_DYNAMIC_DISPATCH(collapse_finest)(level, finest, target, begin, end);
+  });
+}
+
+}  // namespace pixmoor
+#endif

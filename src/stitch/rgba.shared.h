@@ -1,0 +1,17 @@
+// Warped photos are words of four bytes: red lowest, and on top a byte whose meaning each user defines.
+#pragma once
+
+#include "runtime/host_prelude.h"
+
+BEGIN_SHARED
+
+FUNCTION int channel_of(uint pixel, int channel) { return int((pixel >> (8 * channel)) & 255u); }
+FUNCTION int top_byte(uint pixel) { return int(pixel >> 24); }
+
+RECORD(Gain) {
+  float red;
+  float green;
+  float blue;
+};
+
+END_SHARED

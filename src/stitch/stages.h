@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+
+#include "pixmoor/stitch.h"
+#include "runtime/stopwatch.h"
+
+namespace pixmoor {
+
+/// Times the stages of a job, and reports each as progress.
+class Stages {
+ public:
+  explicit Stages(decltype(StitchOptions::progress) progress = {}) : progress_(std::move(progress)) {}
+
+  /// Ends the stage before. A stage that runs again, for a further panorama, adds to its time.
+  void begin(std::string_view stage, double done) {
+    end_current();
+    current_ = std::ranges::find(times_, stage, &StageTime::stage) - times_.begin();
+    if (current_ == times_.size()) times_.push_back({std::string(stage)});
+    done_ = std::max(done_, done);
+    if (progress_) progress_(stage, done_);
+  }
+
+  std::vector<StageTime> finish() {
+    end_current();
+    return std::move(times_);
+  }
+
+ private:
+  void end_current() {
+    const double elapsed = stopwatch_.lap_ms();
+    if (!times_.empty()) times_[current_].milliseconds += elapsed;
+  }
+
+  decltype(StitchOptions::progress) progress_;
+  Stopwatch stopwatch_;
+  std::vector<StageTime> times_;
+  std::size_t current_ = 0;
+  double done_ = 0;
+};
+
+}  // namespace pixmoor

@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include "geometry/levelling.h"
+#include "runtime/parallel.h"
+#include "synthetic/scene.h"
+
+namespace pixmoor {
+namespace {
+
+// Catmull-Rom.
+std::array<double, 4> cubic_weights(double t) {
+  return {t * (t * (1 - 0.5 * t) - 0.5), 1 + t * t * (1.5 * t - 2.5), t * (0.5 + t * (2 - 1.5 * t)),
+          0.5 * t * t * (t - 1)};
+}
+
+Vector3 colour_towards(const Image& sphere, Vector3 direction) {
+  const double x = (longitude_of(direction) / (2 * pi) + 0.5) * sphere.width() - 0.5;
+  const double y = (latitude_of(direction) / pi + 0.5) * sphere.height() - 0.5;
+  const int left = static_cast<int>(std::floor(x));
+  const int top = static_cast<int>(std::floor(y));
+  const std::array<double, 4> across = cubic_weights(x - left);
+  const std::array<double, 4> down = cubic_weights(y - top);
+  Vector3 sum;
+  for (int i = 0; i < 4; ++i) {
+    const std::uint8_t* row = sphere.row(std::clamp(top + i - 1, 0, sphere.height() - 1));
+    for (int k = 0; k < 4; ++k) {
+      const std::uint8_t* pixel = row + 3 * ((left + k - 1 + sphere.width()) % sphere.width());
+      sum = sum + Vector3{1.0 * pixel[0], 1.0 * pixel[1], 1.0 * pixel[2]} * (across[k] * down[i]);
+    }
+  }
+  return sum;
+}
+
+}  // namespace
+
+Image paint_pixels(int width, int height, const std::function<Vector3(int, int)>& colour_at) {
+  Image image({width, height, 3});
+  parallel_for(height, [&](int y) {
+    std::uint8_t* out = image.row(y);
+    for (int x = 0; x < width; ++x) {
+      const Vector3 colour = colour_at(x, y);
+      for (const double value : {colour.x, colour.y, colour.z})
+        *out++ = static_cast<std::uint8_t>(std::clamp(value + 0.5, 0.0, 255.0));
+    }
+  });
+  return image;
+}
+
+Image render_view(const Image& sphere, const Camera& camera, double exposure) {
+  return paint_pixels(camera.width, camera.height, [&](int x, int y) {
+    return colour_towards(sphere, camera.ray({1.0 * x, 1.0 * y})) * exposure;
+  });
+}
+
+Matrix3 rotation_from(double yaw, double pitch, double roll) {
+  return rotation_about({0, radians(yaw), 0}) * rotation_about({radians(pitch), 0, 0}) *
+         rotation_about({0, 0, radians(roll)});
+}
+
+std::vector<Camera> sweep(const Camera& first, int count, double step) {
+  std::vector<Camera> cameras(count, first);
+  for (int i = 0; i < count; ++i)
+    cameras[i].rotation = rotation_from(i * step, 2 * std::sin(2.4 * i), std::sin(4.1 * i)) * first.rotation;
+  return cameras;
+}
+
+std::vector<Photo> render_views(const Image& sphere, const std::vector<Camera>& cameras) {
+  std::vector<Photo> photos;
+  photos.reserve(cameras.size());
+  for (const Camera& camera : cameras)
+    photos.push_back({render_view(sphere, camera), fmt::format("view-{:02}", photos.size())});
+  return photos;
+}
+
+}  // namespace pixmoor
