@@ -55,7 +55,7 @@ target_include_directories(pixmoor PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 set_target_properties(pixmoor PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_subdirectory(apps/cli)
-#include(cmake/install.cmake)
+include(cmake/install.cmake)
 if(PIXMOOR_BUILD_TESTS)
   enable_testing()
   include(cmake/tests.cmake)

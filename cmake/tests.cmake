@@ -1,5 +1,32 @@
 find_package(GTest REQUIRED)
+# OpenCV is the tests' independent reference for SIFT. Its own CMake package would need all of its modules.
+find_path(PIXMOOR_OPENCV_INCLUDE opencv2/features2d.hpp PATH_SUFFIXES opencv4 REQUIRED)
+find_library(PIXMOOR_OPENCV_CORE opencv_core REQUIRED)
+find_library(PIXMOOR_OPENCV_FEATURES opencv_features2d REQUIRED)
+
 add_executable(pixmoor_tests)
 pixmoor_add_sources(pixmoor_tests ${test_sources})
-target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects GTest::gmock GTest::gtest_main)
-target_compile_options(pixmoor_tests PRIVATE -O1)
+target_include_directories(pixmoor_tests SYSTEM PRIVATE ${PIXMOOR_OPENCV_INCLUDE})
+target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects GTest::gmock GTest::gtest_main
+                                            ${PIXMOOR_OPENCV_CORE} ${PIXMOOR_OPENCV_FEATURES})
+target_compile_options(pixmoor_tests PRIVATE -O1)  # they compile in half the time
+
+add_subdirectory(examples)
+
+add_test(NAME host COMMAND pixmoor_tests --gtest_filter=-On/*)
+foreach(api IN ITEMS cpu opencl vulkan cuda)
+  add_test(NAME ${api} COMMAND pixmoor_tests --gtest_filter=On/*/${api}_*)
+endforeach()
+# The other three run in software on any machine, so finding no device is a failure.
+set(no_device "Running 0 tests")
+set_tests_properties(cuda PROPERTIES SKIP_REGULAR_EXPRESSION ${no_device})
+set_tests_properties(cpu opencl PROPERTIES FAIL_REGULAR_EXPRESSION ${no_device})
+set_tests_properties(vulkan PROPERTIES
+  FAIL_REGULAR_EXPRESSION "${no_device};Validation (Error|Warning|Performance);SYNC-HAZARD"
+  ENVIRONMENT "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation;VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT")
+
+foreach(script IN ITEMS apps/cli/cli_test.py cmake/install_test.py tools/kernelc_test.py)
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/${script} -v)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PIXMOOR_BUILD_DIR=${PROJECT_BINARY_DIR})
+endforeach()

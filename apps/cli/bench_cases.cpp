@@ -75,8 +75,8 @@ PreparedCase prepare_match(Stream& stream, const Photos& photos, int count) {
 PreparedCase prepare_blend(Stream& stream, const Photos& photos) {
   const int shift = frame.width * 7 / 10;
   const Rect area{0, 0, shift + frame.width, frame.height};
-  const LayerStack stack(
-      stream, {{{0, 0, frame.width, frame.height}}, {{shift, 0, frame.width, frame.height}}}, area);
+  const LayerStack stack(stream, {{0, 0, frame.width, frame.height}, {shift, 0, frame.width, frame.height}},
+                         area);
   for (int layer = 0; layer < 2; ++layer) {
     std::vector<std::uint32_t> pixels;
     for (int y = 0; y < frame.height; ++y) {

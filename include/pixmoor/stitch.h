@@ -32,7 +32,7 @@ struct PlacedPhoto {
   /// A point at radius r appears at r * (1 + distortion * r * r), with r in half diagonals of the photo.
   double distortion = 0;
   std::array<double, 9> rotation{};  ///< From the camera's frame to the panorama's, row by row.
-  std::array<double, 3> gain{};      ///< The factors applied to red, green and blue.
+  std::array<double, 3> gain{};      ///< The factors applied to red, green and blue, below the highlights.
 };
 
 struct PIXMOOR_API Panorama {

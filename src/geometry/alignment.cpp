@@ -7,35 +7,28 @@
 #include "geometry/bundle_adjustment.h"
 #include "geometry/initial_cameras.h"
 #include "geometry/levelling.h"
+#include "geometry/ties.h"
+#include "runtime/parallel.h"
 
 namespace pixmoor {
 namespace {
 
 // Errors of a whole link, in diagonals: one that agrees with the cameras, and one that closing a loop may
 // mend.
-constexpr double agreeing_error = 0.02;
-constexpr double mendable_error = 0.6;
+constexpr double agreeing_error = 0.015;
+constexpr double mendable_error = 1.5;
 constexpr int max_failed_closures = 4;
 // Photos that look alike share a focal length, unless separate ones cut the cost by this factor, as zooming
 // does.
-constexpr double zoom_evidence = 1.5;
-// A match that the homography missed joins if the cameras put it within this many sigmas.
-constexpr double regained_sigmas = 4;
+constexpr double zoom_evidence = 2;
 
-double error_px(const std::vector<Camera>& cameras, const Link& link, const Correspondence& point) {
-  const std::optional<Point> seen = cameras[link.b].project(cameras[link.a].ray(point.a));
-  return seen ? std::sqrt(squared_distance(*seen, point.b)) : std::numeric_limits<double>::infinity();
-}
-
-double link_error(const std::vector<Camera>& cameras, const Link& link) {
-  constexpr std::size_t sampled = 31;
+/// The median error, in diagonals.
+double error_of(const std::vector<Camera>& cameras, const Ties& ties) {
   std::vector<double> errors;
-  for (std::size_t i = 0; i < std::min(sampled, link.inliers.size()); ++i) {
-    errors.push_back(error_px(cameras, link, link.inliers[i]));
-  }
+  for (const Tie& tie : ties.points) errors.push_back(error_px(cameras[ties.a], cameras[ties.b], tie.match));
   const auto median = errors.begin() + std::ssize(errors) / 2;
   std::ranges::nth_element(errors, median);
-  return *median / cameras[link.b].diagonal();
+  return *median / cameras[ties.b].diagonal();
 }
 
 /// For each photo, the first with the same size and hint, which probably came through the same lens.
@@ -46,86 +39,79 @@ std::vector<int> lens_of_each(const std::vector<Camera>& hinted) {
   };
   std::vector<int> first;
   first.reserve(hinted.size());
-  for (const Camera& camera : hinted)
+  for (const Camera& camera : hinted) {
     first.push_back(static_cast<int>(std::ranges::find(hinted, lens(camera), lens) - hinted.begin()));
+  }
   return first;
 }
 
-class Aligner {
+/// Lets each photo have its own focal length.
+BundleOptions options_for(const std::vector<Camera>& hinted) {
+  BundleOptions options;
+  options.distortion_of = lens_of_each(hinted);
+  options.focal_of.resize(hinted.size());
+  std::iota(options.focal_of.begin(), options.focal_of.end(), 0);
+  for (const Camera& camera : hinted) options.focal_hints.push_back(camera.focal);
+  return options;
+}
+
+/// Cameras that are right to a few pixels, from a sample of each verified link. It starts from a spanning
+/// tree and trusts further links only as they prove to fit.
+class RoughAlignment {
  public:
-  Aligner(const std::vector<Camera>& hinted, std::vector<Link> links) : links_(std::move(links)) {
-    const int count = static_cast<int>(hinted.size());
-    const std::vector<int> tree = spanning_tree(count, links_, 0);
-    for (const int i : tree) trusted_.push_back(&links_[i]);
-    for (Link& link : links_) {
-      if (std::ranges::find(trusted_, &link) == trusted_.end()) doubtful_.push_back(&link);
+  RoughAlignment(const std::vector<Camera>& hinted, std::span<const Link> links)
+      : options_(options_for(hinted)) {
+    options_.prior_strength /= 2;  // far from the answer, the cost falls slowly
+    options_.outlier_sigmas = 16;
+    options_.tolerance = 1e-3;
+    const std::vector<int> tree = spanning_tree(static_cast<int>(hinted.size()), links, 0);
+    for (const int i : tree) trusted_.push_back(sample_inliers(links[i], hinted));
+    std::vector<int> others;
+    for (int i = 0; i < std::ssize(links); ++i) {
+      if (!links[i].inliers.empty() && std::ranges::find(tree, i) == tree.end()) others.push_back(i);
     }
-    std::ranges::stable_sort(doubtful_, std::greater(),
-                             [](const Link* link) { return link->inliers.size(); });
-    cameras_ = initial_cameras(hinted, trusted_);
+    std::ranges::stable_sort(others, std::greater(), [&](int i) { return links[i].inliers.size(); });
+    for (const int i : others) doubtful_.push_back(sample_inliers(links[i], hinted));
 
-    options_.distortion_of = lens_of_each(hinted);
-    options_.focal_of.resize(count);
-    std::iota(options_.focal_of.begin(), options_.focal_of.end(), 0);
-    for (int i = 0; i < count; ++i) {
-      options_.focal_prior.push_back(hinted[i].focal > 0 ? hinted[i].focal : hinted[i].diagonal());
-    }
-  }
-
-  Alignment run() && {
-    adjust_roughly(cameras_, trusted_, 8);
+    cameras = initial_cameras(hinted, trusted_);
+    adjust_bundle(cameras, trusted_, options_);
     trust_agreeing_links();
     close_loops();
-    regain_matches();
-    adjust_finely();
-    const double rms = rms_px();
-    level(cameras_);
-    return {std::move(cameras_), rms};
   }
+
+  std::vector<Camera> cameras;
 
  private:
-  void adjust_roughly(std::vector<Camera>& cameras, std::span<const Link* const> links,
-                      double outlier_sigmas) const {
-    BundleOptions rough = options_;
-    rough.outlier_sigmas = outlier_sigmas;
-    rough.points_per_link = 48;
-    rough.tolerance = 1e-3;
-    adjust_bundle(cameras, links, rough);
-  }
-
-  static bool agrees(const std::vector<Camera>& cameras, const Link* link) {
-    return link_error(cameras, *link) < agreeing_error;
-  }
-
   void trust_agreeing_links() {
     while (true) {
-      const auto agreeing =
-          std::ranges::stable_partition(doubtful_, [&](const Link* link) { return !agrees(cameras_, link); });
+      const auto agreeing = std::ranges::stable_partition(
+          doubtful_, [&](const Ties& ties) { return error_of(cameras, ties) > agreeing_error; });
       if (agreeing.empty()) return;
       trusted_.insert(trusted_.end(), agreeing.begin(), agreeing.end());
       doubtful_.erase(agreeing.begin(), agreeing.end());
-      adjust_roughly(cameras_, trusted_, 8);
+      adjust_bundle(cameras, trusted_, options_);
     }
   }
 
   // A link that disagrees is either false, or closes a loop along which errors added up. Only in the second
   // case can the cameras satisfy it at little cost to the others.
   void close_loops() {
+    BundleOptions trusting_all = options_;
+    trusting_all.outlier_sigmas = 1e4;
     for (int failures = 0; !doubtful_.empty() && failures < max_failed_closures;) {
-      const Link* link = doubtful_.front();
+      const Ties candidate = std::move(doubtful_.front());
       doubtful_.erase(doubtful_.begin());
-      if (link_error(cameras_, *link) > mendable_error) continue;
-      std::vector<const Link*> links = trusted_;
-      links.push_back(link);
-      std::vector<Camera> cameras = cameras_;
-      constexpr double no_outliers = 1e4;
-      adjust_roughly(cameras, links, no_outliers);
-      const auto survives = [&](const Link* other) {
-        return link_error(cameras, *other) < 2 * link_error(cameras_, *other) + agreeing_error / 8;
+      if (error_of(cameras, candidate) > mendable_error) continue;
+      std::vector<Ties> extended = trusted_;
+      extended.push_back(candidate);
+      std::vector<Camera> closed = cameras;
+      adjust_bundle(closed, extended, trusting_all);
+      const auto survives = [&](const Ties& ties) {
+        return error_of(closed, ties) < 2 * error_of(cameras, ties) + agreeing_error / 6;
       };
-      if (agrees(cameras, link) && std::ranges::all_of(trusted_, survives)) {
-        cameras_ = std::move(cameras);
-        trusted_ = std::move(links);
+      if (error_of(closed, candidate) < agreeing_error && std::ranges::all_of(trusted_, survives)) {
+        cameras = std::move(closed);
+        trusted_ = std::move(extended);
         trust_agreeing_links();
       } else {
         ++failures;
@@ -133,66 +119,90 @@ class Aligner {
     }
   }
 
-  // A homography cannot follow lens distortion, so it misses true matches, most of all near the corners.
-  void regain_matches() {
-    for (Link& link : links_) {
-      std::vector<Correspondence> inliers;
-      auto known = link.inliers.begin();
-      for (const Correspondence& match : link.matches) {
-        const bool is_known = known != link.inliers.end() && *known == match;
-        if (is_known) ++known;
-        if (is_known || error_px(cameras_, link, match) < regained_sigmas * match.sigma)
-          inliers.push_back(match);
-      }
-      link.inliers = std::move(inliers);
-    }
-  }
-
-  void adjust_finely() {
-    const std::vector<int>& lens_of = options_.distortion_of;
-    std::vector<Camera> shared = cameras_;
-    for (std::size_t i = 0; i < shared.size(); ++i) {
-      double sum = 0;
-      for (std::size_t k = 0; k < shared.size(); ++k) sum += lens_of[k] == lens_of[i] ? cameras_[k].focal : 0;
-      shared[i].focal = sum / static_cast<double>(std::ranges::count(lens_of, lens_of[i]));
-    }
-    BundleOptions one_focal_a_lens = options_;
-    one_focal_a_lens.focal_of = lens_of;
-    const double shared_cost = adjust_bundle(shared, trusted_, one_focal_a_lens);
-
-    // The verdict needs little precision, and mostly goes to the shared focal length.
-    BundleOptions trial = options_;
-    trial.tolerance = 1e-2;
-    if (adjust_bundle(cameras_, trusted_, trial) * zoom_evidence < shared_cost) {
-      adjust_bundle(cameras_, trusted_, options_);
-    } else {
-      cameras_ = std::move(shared);
-    }
-  }
-
-  double rms_px() const {
-    double sum = 0;
-    std::size_t count = 0;
-    for (const Link* link : trusted_) {
-      for (const Correspondence& point : link->inliers) {
-        sum += std::pow(std::min(error_px(cameras_, *link, point), cameras_[link->b].diagonal()), 2);
-      }
-      count += link->inliers.size();
-    }
-    return std::sqrt(sum / static_cast<double>(count));
-  }
-
-  std::vector<Link> links_;
-  std::vector<const Link*> trusted_;
-  std::vector<const Link*> doubtful_;  // strongest first
-  std::vector<Camera> cameras_;
   BundleOptions options_;
+  std::vector<Ties> trusted_;
+  std::vector<Ties> doubtful_;  // strongest first
 };
+
+std::vector<Ties> weigh_all_matches(std::span<const Link> links, const std::vector<Camera>& cameras) {
+  std::vector<Ties> all(links.size());
+  parallel_for(static_cast<int>(links.size()), [&](int i) { all[i] = weigh_matches(links[i], cameras); });
+  std::erase_if(all, [](const Ties& ties) { return ties.points.empty(); });
+  return all;
+}
+
+/// The weighted mean over all ties of `term(error in pixels, sigma)`.
+template <class Term>
+double mean_over(std::span<const Ties> all, const std::vector<Camera>& cameras, const Term& term) {
+  double sum = 0;
+  double total = std::numeric_limits<double>::min();
+  for (const Ties& ties : all) {
+    for (const Tie& tie : ties.points) {
+      sum += tie.weight * term(error_px(cameras[ties.a], cameras[ties.b], tie.match), tie.match.sigma);
+      total += tie.weight;
+    }
+  }
+  return sum / total;
+}
+
+// Parallax can make errors far larger than the keypoints' own. A loss narrower than the errors would have
+// many minima.
+double outlier_sigmas_for(std::span<const Ties> ties, const std::vector<Camera>& cameras) {
+  return std::max(2.0, 2 * mean_over(ties, cameras, [](double error, double sigma) {
+                         return std::min(error / sigma, 10.0);
+                       }));
+}
+
+std::vector<Camera> with_mean_focals(const std::vector<Camera>& cameras, const std::vector<int>& lens_of) {
+  std::vector<Camera> shared = cameras;
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    double sum = 0;
+    for (std::size_t k = 0; k < cameras.size(); ++k) sum += lens_of[k] == lens_of[i] ? cameras[k].focal : 0;
+    shared[i].focal = sum / static_cast<double>(std::ranges::count(lens_of, lens_of[i]));
+  }
+  return shared;
+}
+
+/// Of the verified inliers of the links that the cameras agree with.
+double rms_px(std::span<const Link> links, const std::vector<Camera>& cameras) {
+  std::vector<Ties> agreeing;
+  for (const Link& link : links) {
+    Ties ties{link.a, link.b, {}};
+    for (const int inlier : link.inliers) ties.points.push_back({link.matches[inlier]});
+    if (!ties.points.empty() && error_of(cameras, ties) < 4 * agreeing_error)
+      agreeing.push_back(std::move(ties));
+  }
+  const double cap = cameras.front().diagonal();
+  return std::sqrt(
+      mean_over(agreeing, cameras, [&](double error, double) { return std::pow(std::min(error, cap), 2); }));
+}
 
 }  // namespace
 
-Alignment align_cameras(const std::vector<Camera>& hinted, std::vector<Link> links) {
-  return Aligner(hinted, std::move(links)).run();
+Alignment align_cameras(const std::vector<Camera>& hinted, std::span<const Link> links) {
+  std::vector<Camera> cameras = RoughAlignment(hinted, links).cameras;
+
+  BundleOptions options = options_for(hinted);
+  std::vector<Ties> ties = weigh_all_matches(links, cameras);
+  options.outlier_sigmas = outlier_sigmas_for(ties, cameras);
+  options.tolerance = 1e-3;
+  BundleOptions one_focal_a_lens = options;
+  one_focal_a_lens.focal_of = options.distortion_of;
+  std::vector<Camera> shared = with_mean_focals(cameras, options.distortion_of);
+  if (adjust_bundle(shared, ties, one_focal_a_lens) < zoom_evidence * adjust_bundle(cameras, ties, options)) {
+    cameras = std::move(shared);
+    options = std::move(one_focal_a_lens);
+  }
+
+  // Weighing again leaves no trace of the rough cameras, and so none of RANSAC's luck.
+  ties = weigh_all_matches(links, cameras);
+  options.outlier_sigmas = outlier_sigmas_for(ties, cameras);
+  options.tolerance = 1e-7;
+  adjust_bundle(cameras, ties, options);
+
+  const double rms = rms_px(links, cameras);
+  level(cameras);
+  return {std::move(cameras), rms};
 }
 
 }  // namespace pixmoor

@@ -11,6 +11,6 @@ struct Alignment {
 
 /// Finds the cameras of photos that `links` connect. `hinted` has their sizes, and any known focal lengths.
 /// Links that contradict the rest are ignored.
-Alignment align_cameras(const std::vector<Camera>& hinted, std::vector<Link> links);
+Alignment align_cameras(const std::vector<Camera>& hinted, std::span<const Link> links);
 
 }  // namespace pixmoor

@@ -11,37 +11,41 @@ namespace {
 
 constexpr int unknowns = Transfer::unknowns;
 constexpr int max_iterations = 60;
-// The priors' weights, as one over the variance of the logarithm of a focal length, and of a distortion.
-constexpr double focal_prior_weight = 1 / (0.2 * 0.2);
-constexpr double distortion_prior_weight = 1 / (0.02 * 0.02);
+// Real errors, such as parallax, are systematic, so more matches do not average them out; and in a sweep
+// along one line they easily trade focal length for distortion. So a prior multiplies the cost instead of
+// adding to it, by (1 + (departure / tolerance)^2) ^ prior_strength. A true departure cuts the cost by far
+// more than that.
+constexpr double distortion_tolerance = 0.02;
+constexpr double hinted_focal_tolerance = 0.1;  // of its logarithm
+constexpr double guessed_focal_tolerance = 10;
 
 /// The cost and normal equations of one direction of one link.
 struct Block {
   int from = 0;
   int to = 0;
-  int points = 0;
+
   double cost = 0;
   std::array<std::array<double, unknowns>, unknowns> matrix{};
   std::array<double, unknowns> right{};
 };
 
-Block linearize_link(const std::vector<Camera>& cameras, const Link& link, bool reversed,
+Block linearize_link(const std::vector<Camera>& cameras, const Ties& link, bool reversed,
                      const BundleOptions& options) {
   Block block;
   block.from = reversed ? link.b : link.a;
   block.to = reversed ? link.a : link.b;
-  block.points = std::min(static_cast<int>(link.inliers.size()), options.points_per_link);
+
   const double squared_scale = options.outlier_sigmas * options.outlier_sigmas;
-  for (const Correspondence& point : std::span(link.inliers).first(block.points)) {
+  for (const auto& [point, share] : link.points) {
     const Point seen = reversed ? point.a : point.b;
     const auto moved = transfer(cameras[block.from], cameras[block.to], reversed ? point.b : point.a);
     constexpr double behind_the_camera = 1e12;
     const double variance = point.sigma * point.sigma;
     const double excess =
         (moved ? squared_distance(moved->pixel, seen) : behind_the_camera) / (variance * squared_scale);
-    block.cost += squared_scale * std::log1p(excess);  // Cauchy's loss
+    block.cost += share * squared_scale * std::log1p(excess);  // Cauchy's loss
     if (!moved) continue;
-    const double weight = 1 / (variance * (1 + excess));
+    const double weight = share / (variance * (1 + excess));
     for (int i = 0; i < unknowns; ++i) {
       const Point weighted{moved->derivatives[i].x * weight, moved->derivatives[i].y * weight};
       block.right[i] += weighted.x * (seen.x - moved->pixel.x) + weighted.y * (seen.y - moved->pixel.y);
@@ -99,31 +103,34 @@ void add_block(NormalEquations& equations, const Block& block, const Layout& lay
 struct Linearization {
   NormalEquations equations;
   double cost = 0;
-  double mean_point_cost = 0;
+  double cost_of_ties = 0;
 };
 
-Linearization linearize(const std::vector<Camera>& cameras, std::span<const Link* const> links,
-                        const Layout& layout, const BundleOptions& options) {
+Linearization linearize(const std::vector<Camera>& cameras, std::span<const Ties> links, const Layout& layout,
+                        const BundleOptions& options) {
   std::vector<Block> blocks(2 * links.size());
   parallel_for(static_cast<int>(blocks.size()),
-               [&](int i) { blocks[i] = linearize_link(cameras, *links[i / 2], i % 2 == 1, options); });
-  Linearization result{NormalEquations(layout.size)};
-  int points = 0;
+               [&](int i) { blocks[i] = linearize_link(cameras, links[i / 2], i % 2 == 1, options); });
+  Linearization result{NormalEquations(layout.size), 1};  // never 0, so that the priors always count
+
   for (const Block& block : blocks) {
     add_block(result.equations, block, layout);
     result.cost += block.cost;
-    points += block.points;
   }
-  result.mean_point_cost = result.cost / std::max(1, points);
+  result.cost_of_ties = result.cost;
 
-  const auto add_prior = [&](int slot, double error, double weight) {
+  const auto add_prior = [&](int slot, double error, double tolerance) {
+    const double power = options.prior_strength / static_cast<double>(cameras.size());
+    const double weight = result.cost_of_ties * power / (tolerance * tolerance + error * error);
     result.equations.at(slot, slot) += weight;
     result.equations.right[slot] -= weight * error;
-    result.cost += weight * error * error;
+    result.cost *= std::pow(1 + error * error / (tolerance * tolerance), power);
   };
   for (std::size_t i = 0; i < cameras.size(); ++i) {
-    add_prior(layout.focal[i], std::log(cameras[i].focal / options.focal_prior[i]), focal_prior_weight);
-    add_prior(layout.distortion[i], cameras[i].distortion, distortion_prior_weight);
+    const double hint = options.focal_hints[i];
+    add_prior(layout.focal[i], std::log(cameras[i].focal / (hint > 0 ? hint : cameras[i].diagonal())),
+              hint > 0 ? hinted_focal_tolerance : guessed_focal_tolerance);
+    add_prior(layout.distortion[i], cameras[i].distortion, distortion_tolerance);
   }
   return result;
 }
@@ -174,7 +181,7 @@ std::optional<Transfer> transfer(const Camera& from, const Camera& to, Point pix
                    Point{ideal.x * radius, ideal.y * radius}}};
 }
 
-double adjust_bundle(std::vector<Camera>& cameras, std::span<const Link* const> links,
+double adjust_bundle(std::vector<Camera>& cameras, std::span<const Ties> links,
                      const BundleOptions& options) {
   const Layout layout(options);
   Linearization current = linearize(cameras, links, layout, options);
@@ -195,7 +202,7 @@ double adjust_bundle(std::vector<Camera>& cameras, std::span<const Link* const> 
     }
     damping *= 30;
   }
-  return current.mean_point_cost;
+  return current.cost_of_ties;
 }
 
 }  // namespace pixmoor

@@ -15,8 +15,6 @@ struct Correspondence {
   double sigma = 1;  ///< How far off the positions may be, in pixels.
   double ambiguity =
       0;  ///< Lower is more likely to be right, such as the ratio of the two nearest distances.
-
-  bool operator==(const Correspondence&) const = default;
 };
 
 struct Homography {

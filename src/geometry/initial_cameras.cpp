@@ -6,8 +6,6 @@
 namespace pixmoor {
 namespace {
 
-constexpr std::size_t points_per_link = 48;
-
 std::vector<Vector3> unit_rays(const Camera& camera, const std::vector<Point>& pixels) {
   std::vector<Vector3> rays;
   rays.reserve(pixels.size());
@@ -22,13 +20,12 @@ double angular_spread(const std::vector<Vector3>& rays) {
 }
 
 /// Gives `next` the focal length and rotation that fit `known` best. Returns the error in diagonals.
-double chain(const Camera& known, Camera& next, const Link& link, bool known_is_a) {
+double chain(const Camera& known, Camera& next, const Ties& link, bool known_is_a) {
   std::vector<Point> in_known;
   std::vector<Point> in_next;
-  for (const Correspondence& point :
-       std::span(link.inliers).first(std::min(points_per_link, link.inliers.size()))) {
-    in_known.push_back(known_is_a ? point.a : point.b);
-    in_next.push_back(known_is_a ? point.b : point.a);
+  for (const Tie& tie : link.points) {
+    in_known.push_back(known_is_a ? tie.match.a : tie.match.b);
+    in_next.push_back(known_is_a ? tie.match.b : tie.match.a);
   }
   const std::vector<Vector3> targets = unit_rays(known, in_known);
   // Turning keeps the angles between rays, so the focal length is the one that makes their spreads equal.
@@ -55,16 +52,15 @@ struct Guess {
   double error = 0;
 };
 
-Guess guess_from(double first_focal, const std::vector<Camera>& hinted, std::span<const Link* const> tree) {
+Guess guess_from(double first_focal, const std::vector<Camera>& hinted, std::span<const Ties> tree) {
   Guess guess{hinted};
   guess.cameras[0].focal = first_focal;
   std::vector<bool> placed(hinted.size());
   placed[0] = true;
-  for (const Link* link : tree) {
-    const bool known_is_a = placed[link->a];
-    const int next = known_is_a ? link->b : link->a;
-    guess.error +=
-        chain(guess.cameras[known_is_a ? link->a : link->b], guess.cameras[next], *link, known_is_a);
+  for (const Ties& link : tree) {
+    const bool known_is_a = placed[link.a];
+    const int next = known_is_a ? link.b : link.a;
+    guess.error += chain(guess.cameras[known_is_a ? link.a : link.b], guess.cameras[next], link, known_is_a);
     placed[next] = true;
   }
   return guess;
@@ -72,7 +68,7 @@ Guess guess_from(double first_focal, const std::vector<Camera>& hinted, std::spa
 
 }  // namespace
 
-std::vector<Camera> initial_cameras(const std::vector<Camera>& hinted, std::span<const Link* const> tree) {
+std::vector<Camera> initial_cameras(const std::vector<Camera>& hinted, std::span<const Ties> tree) {
   // From a 130-degree lens to a long telephoto, in steps that bundle adjustment easily bridges.
   constexpr int steps = 28;
   std::vector<Guess> guesses(steps);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "geometry/match_graph.h"
+#include "geometry/ties.h"
 
 namespace pixmoor {
 
 /// First guesses of every focal length and rotation, chained along a spanning tree from the first camera.
 /// A focal length that is already set is a hint, kept unless the matches speak against it.
-std::vector<Camera> initial_cameras(const std::vector<Camera>& hinted, std::span<const Link* const> tree);
+std::vector<Camera> initial_cameras(const std::vector<Camera>& hinted, std::span<const Ties> tree);
 
 }  // namespace pixmoor

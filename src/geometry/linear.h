@@ -13,8 +13,6 @@ constexpr double radians(double degrees) { return degrees * pi / 180; }
 struct Point {
   double x = 0;
   double y = 0;
-
-  bool operator==(const Point&) const = default;
 };
 
 inline double squared_distance(Point a, Point b) {

@@ -68,7 +68,7 @@ std::vector<int> spanning_tree(int photo_count, std::span<const Link> links, int
   while (true) {
     int best = -1;
     for (int i = 0; i < std::ssize(links); ++i) {
-      if (reached[links[i].a] == reached[links[i].b]) continue;
+      if (links[i].inliers.empty() || reached[links[i].a] == reached[links[i].b]) continue;
       if (best < 0 || links[i].inliers.size() > links[best].inliers.size()) best = i;
     }
     if (best < 0) return tree;

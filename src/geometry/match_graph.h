@@ -8,12 +8,12 @@
 
 namespace pixmoor {
 
-/// Two photos that overlap.
+/// The matches between two photos.
 struct Link {
   int a = 0;
   int b = 0;
   std::vector<Correspondence> matches;  ///< All tentative ones, of the strongest keypoints first.
-  std::vector<Correspondence> inliers;  ///< In the same order.
+  std::vector<int> inliers;             ///< Empty unless the overlap is verified.
 };
 
 /// The homography between two photos, if more matches agree on a plausible one than chance would give. Only
@@ -21,8 +21,8 @@ struct Link {
 std::optional<Homography> verify_overlap(std::span<const Correspondence> matches, const Camera& a,
                                          const Camera& b, double threshold);
 
-/// The groups of photos that links join, single photos too. Larger groups come first; each is in rising
-/// order.
+/// The groups of photos that verified links join, single photos too. Larger groups come first; each is in
+/// rising order.
 std::vector<std::vector<int>> connected_groups(int photo_count, std::span<const Link> links);
 
 /// The indices of the links of a maximum spanning tree, by inliers, over the photos that `root` can reach.

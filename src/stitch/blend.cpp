@@ -22,9 +22,9 @@ std::vector<BlendLevel> plan_levels(Stream& stream, const LayerStack& stack, int
   const Rect& area = stack.area();
   std::vector<BlendLevel> levels(bands + 1);
   int offset = 0;
-  for (const Layer& layer : stack.layers()) {
-    const Rect own = layer.area.moved(-area.x, -area.y);
-    levels[0].layers.push_back({{own.x, own.y, own.width, own.height, offset}, {}, layer.gain});
+  for (const Rect& layer : stack.layers()) {
+    const Rect own = layer.moved(-area.x, -area.y);
+    levels[0].layers.push_back({{own.x, own.y, own.width, own.height, offset}, {}});
     offset += own.width * own.height;
   }
   levels[0].area = {-area.x, -area.y, target.width, target.height, 0};
@@ -35,7 +35,7 @@ std::vector<BlendLevel> plan_levels(Stream& stream, const LayerStack& stack, int
     for (LayerLevel& finer : levels[i - 1].layers) {
       finer.coarse = halved(finer.fine, offset);
       offset += finer.coarse.width * finer.coarse.height;
-      levels[i].layers.push_back({finer.coarse, {}, finer.gain});
+      levels[i].layers.push_back({finer.coarse, {}});
     }
     levels[i].area = whole = halved(whole, 0);
     levels[i].pixels = Buffer<float4>(stream, offset);
@@ -108,12 +108,12 @@ bool lies_inside(const Rect& part, const Rect& whole) {
 
 }  // namespace
 
-LayerStack::LayerStack(Stream& stream, std::vector<Layer> layers, const Rect& area)
+LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area)
     : layers_(std::move(layers)), area_(area), offsets_{0} {
-  for (const Layer& layer : layers_) {
-    if (layer.area.empty() || !lies_inside(layer.area, area))
+  for (const Rect& layer : layers_) {
+    if (layer.empty() || !lies_inside(layer, area))
       fail<InputError>("a layer is empty, or leaves the area to blend");
-    offsets_.push_back(checked_count(offsets_.back() + std::int64_t{layer.area.width} * layer.area.height,
+    offsets_.push_back(checked_count(offsets_.back() + std::int64_t{layer.width} * layer.height,
                                      "the stack of warped photos"));
   }
   pixels_ = Buffer<std::uint32_t>(stream, offsets_.back());

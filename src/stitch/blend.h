@@ -6,19 +6,14 @@
 
 namespace pixmoor {
 
-struct Layer {
-  Rect area;
-  kernels::Gain gain{1, 1, 1};
-};
-
 /// The layers to blend, in one allocation. Their pixels are as blend.shared.h describes. Colours must be
 /// sensible all over a layer, also where its mask is 0, and weights should end blend_margin() inside it.
 class LayerStack {
  public:
   /// Each layer lies inside `area`.
-  LayerStack(Stream& stream, std::vector<Layer> layers, const Rect& area);
+  LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area);
 
-  const std::vector<Layer>& layers() const { return layers_; }
+  const std::vector<Rect>& layers() const { return layers_; }
   const Rect& area() const { return area_; }
   const Buffer<std::uint32_t>& pixels() const { return pixels_; }
   Buffer<std::uint32_t> pixels_of(std::size_t layer) const {
@@ -26,7 +21,7 @@ class LayerStack {
   }
 
  private:
-  std::vector<Layer> layers_;
+  std::vector<Rect> layers_;
   Rect area_;
   std::vector<int> offsets_;
   Buffer<std::uint32_t> pixels_;

@@ -7,10 +7,6 @@ FUNCTION bool holds(Patch area, int x, int y) {
   return x >= area.x && x < area.x + area.width && holds_row(area, y);
 }
 
-FUNCTION float4 times_gain(float4 colour, Gain gain) {
-  return colour * float4(gain.red, gain.green, gain.blue, 0.0f);
-}
-
 // A coarser level, interpolated at a pixel of the finer one: 1 6 1 at even positions and 4 4 at odd ones.
 FUNCTION float4 expand(IN(float4) pixels, Patch area, int x, int y) {
   const bool odd_x = (x & 1) != 0;
@@ -84,7 +80,7 @@ KERNEL(collapse_level, GROUP(32, 8), READS(float4, fine), READS(float4, coarse),
     const float weight = value.w + (is_coarsest ? least_weight : 0.0f);
     if (weight == 0.0f) continue;
     if (!is_coarsest) value = value - expand(coarse, layer.coarse, x, y);
-    detail = detail + times_gain(value, layer.gain) * weight;
+    detail = detail + value * weight;
     total += weight;
   }
   if (total > 0.0f) detail = detail * (1.0f / total);
@@ -110,7 +106,7 @@ KERNEL(collapse_finest, GROUP(32, 8), READS(uint, fine), READS(float4, coarse), 
       if (weight <= 0.0f) continue;
       const float4 value =
           float4(float(channel_of(pixel, 0)), float(channel_of(pixel, 1)), float(channel_of(pixel, 2)), 0.0f);
-      colour = colour + times_gain(value - expand(coarse, layer.coarse, x, y), layer.gain) * weight;
+      colour = colour + (value - expand(coarse, layer.coarse, x, y)) * weight;
       total += weight;
     }
   }

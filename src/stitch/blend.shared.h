@@ -20,7 +20,6 @@ RECORD(Patch) {
 RECORD(LayerLevel) {
   Patch fine;
   Patch coarse;
-  Gain gain;
 };
 BUFFER_OF(LayerLevel)
 

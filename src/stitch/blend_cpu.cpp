@@ -42,9 +42,6 @@ constexpr Four four;
 HWY_INLINE Pixel load(const float4& pixel) { return hn::Load(four, &pixel.x); }
 HWY_INLINE void store(Pixel value, float4& pixel) { hn::Store(value, four, &pixel.x); }
 HWY_INLINE Pixel all(float value) { return hn::Set(four, value); }
-HWY_INLINE Pixel pixel_of(const kernels::Gain& gain, float last) {
-  return load({gain.red, gain.green, gain.blue, last});
-}
 
 /// A row of a patch, with its ends repeated so that filters need no clamping.
 class PaddedLine {
@@ -184,8 +181,7 @@ HWY_INLINE void sum_detail(const HostLevel& level, const Fine* fine, int y, Padd
     if (!kernels::holds_row(layer.fine, y)) continue;
     if (!is_coarsest) line.expand_column(level.coarse, layer.coarse, y);
     const PaddedLine::View coarse = line.view();
-    const Pixel gain = pixel_of(layer.gain, 0);
-    const Pixel count_weight = pixel_of({}, 1);
+    const auto is_colour = hn::FirstN(four, 3);
     const int start = row_start_in(layer.fine, y) - layer.fine.x;
     const int end = std::min(layer.fine.x + layer.fine.width, left + level.area.width);
     for (int x = std::max(layer.fine.x, left); x < end; ++x) {
@@ -193,7 +189,7 @@ HWY_INLINE void sum_detail(const HostLevel& level, const Fine* fine, int y, Padd
       if (weight <= 0) continue;
       const Pixel detail =
           is_coarsest ? colour_of(fine[start + x]) : colour_of(fine[start + x]) - coarse.expanded(x);
-      store(hn::MulAdd(hn::MulAdd(detail, gain, count_weight), all(weight), load(out[x - left])),
+      store(hn::MulAdd(hn::IfThenElse(is_colour, detail, all(1)), all(weight), load(out[x - left])),
             out[x - left]);
     }
   }

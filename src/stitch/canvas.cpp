@@ -54,11 +54,13 @@ Extent extent_of(std::span<const Camera> cameras, Projection projection) {
   return all;
 }
 
-// The flattest surface on which the edges are not stretched too far. A plane keeps straight lines straight.
+// The flattest surface on which the edges are not stretched too far. A plane keeps straight lines straight,
+// and stretches a vertical sweep no more than a cylinder does.
 Projection choose_projection(std::span<const Camera> cameras) {
   const double limit = std::tan(radians(55));
   const Point on_plane = extent_of(cameras, Projection::planar).reach();
-  if (std::hypot(on_plane.x, on_plane.y) < limit) return Projection::planar;
+  if (on_plane.y < limit && on_plane.x < std::max(std::tan(radians(35)), on_plane.y))
+    return Projection::planar;
   return extent_of(cameras, Projection::cylindrical).reach().y < limit ? Projection::cylindrical
                                                                        : Projection::spherical;
 }

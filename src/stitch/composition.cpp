@@ -63,11 +63,12 @@ std::vector<Rect> layer_areas(const Rect& wanted, const Canvas& canvas, const Re
 Composition compose(Stream& stream, std::vector<DeviceArray> photos, std::span<const Camera> cameras,
                     const Canvas& canvas, Stages& stages) {
   stages.begin("exposure", 0.65);
-  const Sketch sketch = make_sketch(stream, photos, cameras, canvas);
-  const std::vector<kernels::Gain> gains = find_gains(stream, sketch);
+  Sketch sketch = make_sketch(stream, photos, cameras, canvas);
+  const std::vector<Gain> gains = find_gains(stream, sketch);
 
   stages.begin("seams", 0.7);
-  const Ownership ownership = find_seams(stream, sketch, cameras, gains);
+  apply_gains(stream, sketch, gains);
+  const Ownership ownership = find_seams(stream, sketch, cameras);
   const std::vector<int> owners = ownership.owners.read(stream);
 
   stages.begin("blend", 0.75);
@@ -75,13 +76,13 @@ Composition compose(Stream& stream, std::vector<DeviceArray> photos, std::span<c
   const int margin = blend_margin(bands) + divide_up(canvas.width, sketch.grid.width);
   const int overhang = canvas.wraps ? margin : 0;
   const Rect area{-overhang, 0, canvas.width + 2 * overhang, canvas.height};
-  std::vector<Layer> layers;
+  std::vector<Rect> layers;
   std::vector<int> layer_counts(photos.size());
   for (int photo = 0; photo < std::ssize(photos); ++photo) {
     const Rect owned = owned_area(owners, sketch, photo, canvas);
     if (owned.empty()) continue;
     for (const Rect& copy : layer_areas(owned.grown(margin), canvas, area)) {
-      layers.push_back({copy, gains[photo]});
+      layers.push_back(copy);
       ++layer_counts[photo];
     }
   }
@@ -89,9 +90,10 @@ Composition compose(Stream& stream, std::vector<DeviceArray> photos, std::span<c
   const LayerStack stack(stream, layers, area);
   const Directions directions(stream, canvas, area, sketch.grid);
   for (int photo = 0, layer = 0; photo < std::ssize(photos); ++photo) {
-    const WarpSource source(stream, std::exchange(photos[photo], {}), cameras[photo], canvas);
+    WarpSource source(stream, std::exchange(photos[photo], {}), cameras[photo], canvas);
+    source.set_gain(gains[photo]);
     for (int i = 0; i < layer_counts[photo]; ++i, ++layer) {
-      warp_layer(stream, source, directions, layers[layer].area, ownership, photo, stack.pixels_of(layer));
+      warp_layer(stream, source, directions, layers[layer], ownership, photo, stack.pixels_of(layer));
     }
   }
   const DeviceArray image(stream, {canvas.width, canvas.height, 3});

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "stitch/canvas.h"
-#include "stitch/rgba.shared.h"
 #include "stitch/stages.h"
+#include "stitch/warp.h"
 
 namespace pixmoor {
 
 struct Composition {
   DeviceArray image;
-  std::vector<kernels::Gain> gains;
+  std::vector<Gain> gains;
 };
 
 /// Evens out exposure, finds seams, and enqueues the warp and blend of 8-bit RGB photos onto a canvas.

@@ -68,15 +68,12 @@ std::vector<double> solve_channel(const Sketch& sketch, const std::vector<int>& 
 
 }  // namespace
 
-std::vector<kernels::Gain> find_gains(Stream& stream, const Sketch& sketch) {
+std::vector<Gain> find_gains(Stream& stream, const Sketch& sketch) {
   const std::vector<int> sums = sum_overlaps(stream, sketch);
   const std::array channels{solve_channel(sketch, sums, 0), solve_channel(sketch, sums, 1),
                             solve_channel(sketch, sums, 2)};
-  std::vector<kernels::Gain> gains(sketch.thumbnails.size());
-  for (std::size_t i = 0; i < gains.size(); ++i) {
-    gains[i] = {static_cast<float>(channels[0][i]), static_cast<float>(channels[1][i]),
-                static_cast<float>(channels[2][i])};
-  }
+  std::vector<Gain> gains(sketch.thumbnails.size());
+  for (std::size_t i = 0; i < gains.size(); ++i) gains[i] = {channels[0][i], channels[1][i], channels[2][i]};
   return gains;
 }
 

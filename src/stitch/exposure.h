@@ -5,6 +5,6 @@
 namespace pixmoor {
 
 /// For each photo, the factors that make its overlaps as bright as its neighbours' in each channel. Waits.
-std::vector<kernels::Gain> find_gains(Stream& stream, const Sketch& sketch);
+std::vector<Gain> find_gains(Stream& stream, const Sketch& sketch);
 
 }  // namespace pixmoor

@@ -83,11 +83,8 @@ std::vector<Link> link_photos(Stream& stream, std::span<const RegistrationFeatur
         correspondences(matches[i], photos[a], keypoints[a], photos[b], keypoints[b]);
     const double threshold = std::max(2.0, inlier_threshold * cameras[b].diagonal());
     const std::optional<Homography> overlap = verify_overlap(points, cameras[a], cameras[b], threshold);
-    if (!overlap) return;
-    links[i] = {a, b, std::move(points), {}};
-    for (const int inlier : overlap->inliers) links[i].inliers.push_back(links[i].matches[inlier]);
+    links[i] = {a, b, std::move(points), overlap ? overlap->inliers : std::vector<int>()};
   });
-  std::erase_if(links, [](const Link& link) { return link.inliers.empty(); });
   return links;
 }
 

@@ -16,7 +16,7 @@ struct RegistrationFeatures {
 
 RegistrationFeatures find_registration_features(Stream& stream, const DeviceArray& photo);
 
-/// Matches all pairs, and keeps those whose overlap is verified. Only the cameras' sizes are used.
+/// Matches all pairs, and verifies which overlap. Only the cameras' sizes are used.
 std::vector<Link> link_photos(Stream& stream, std::span<const RegistrationFeatures> photos,
                               std::span<const Camera> cameras, Stages& stages);
 

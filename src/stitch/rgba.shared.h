@@ -8,10 +8,4 @@ BEGIN_SHARED
 FUNCTION int channel_of(uint pixel, int channel) { return int((pixel >> (8 * channel)) & 255u); }
 FUNCTION int top_byte(uint pixel) { return int(pixel >> 24); }
 
-RECORD(Gain) {
-  float red;
-  float green;
-  float blue;
-};
-
 END_SHARED

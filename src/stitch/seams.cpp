@@ -32,8 +32,7 @@ struct SeamPlan {
   int most_positions = 0;
 };
 
-SeamPlan plan_seams(const Sketch& sketch, std::span<const Camera> cameras,
-                    std::span<const kernels::Gain> gains) {
+SeamPlan plan_seams(const Sketch& sketch, std::span<const Camera> cameras) {
   SeamPlan plan;
   for (Overlap overlap : sketch.overlaps) {
     if (!are_neighbours(cameras, overlap.a, overlap.b)) continue;
@@ -53,8 +52,7 @@ SeamPlan plan_seams(const Sketch& sketch, std::span<const Camera> cameras,
     if (positions > MAX_SEAM_POSITIONS || (runs_down && (circles_pole(overlap.a) || circles_pole(overlap.b))))
       continue;
 
-    plan.seams.push_back({overlap, gains[overlap.a], gains[overlap.b], runs_down ? 1 : 0, steps, positions,
-                          plan.costs, plan.steps});
+    plan.seams.push_back({overlap, runs_down ? 1 : 0, steps, positions, plan.costs, plan.steps});
     plan.costs = checked_count(plan.costs + std::int64_t{steps} * positions, "the panorama's overlaps");
     plan.steps += steps;
     plan.most_steps = std::max(plan.most_steps, steps);
@@ -65,9 +63,8 @@ SeamPlan plan_seams(const Sketch& sketch, std::span<const Camera> cameras,
 
 }  // namespace
 
-Ownership find_seams(Stream& stream, const Sketch& sketch, std::span<const Camera> cameras,
-                     std::span<const kernels::Gain> gains) {
-  const SeamPlan plan = plan_seams(sketch, cameras, gains);
+Ownership find_seams(Stream& stream, const Sketch& sketch, std::span<const Camera> cameras) {
+  const SeamPlan plan = plan_seams(sketch, cameras);
   const int width = sketch.grid.width;
   const int height = sketch.grid.height;
   const Buffer<int> owners(stream, static_cast<std::size_t>(width) * height);

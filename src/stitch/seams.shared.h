@@ -18,8 +18,7 @@ BUFFER_OF(Claimants)
 // path.
 RECORD(Seam) {
   Overlap overlap;
-  Gain a_gain;
-  Gain b_gain;
+
   int runs_down;
   int steps;
   int positions;
@@ -72,11 +71,9 @@ FUNCTION bool is_contested(Claimants claimants, Overlap overlap) {
          max(claimants.first, claimants.second) == max(overlap.a, overlap.b);
 }
 
-// In integers, so that every back end takes the same path through the same sketch.
-FUNCTION int channel_gap(uint a, uint b, int channel, float a_gain, float b_gain) {
-  const int gap = min(channel_of(a, channel) * int(a_gain * 256.0f) >> 8, 255) -
-                  min(channel_of(b, channel) * int(b_gain * 256.0f) >> 8, 255);
-  return max(gap, -gap);
+FUNCTION int channel_gap(uint a, uint b, int channel) {
+  return max(channel_of(a, channel), channel_of(b, channel)) -
+         min(channel_of(a, channel), channel_of(b, channel));
 }
 
 FUNCTION int seam_cost(IN(uint) pixels, IN(Claimants) claimants, Seam seam, int grid_width, int step,
@@ -92,9 +89,7 @@ FUNCTION int seam_cost(IN(uint) pixels, IN(Claimants) claimants, Seam seam, int 
     const int near_y = clamp(y + k / 3 - 1, 0, overlap.height - 1);
     const uint a = pixel_of_a(pixels, overlap, near_x, near_y);
     const uint b = pixel_of_b(pixels, overlap, near_x, near_y);
-    difference += channel_gap(a, b, 0, seam.a_gain.red, seam.b_gain.red) +
-                  channel_gap(a, b, 1, seam.a_gain.green, seam.b_gain.green) +
-                  channel_gap(a, b, 2, seam.a_gain.blue, seam.b_gain.blue);
+    difference += channel_gap(a, b, 0) + channel_gap(a, b, 1) + channel_gap(a, b, 2);
   }
   // Where nothing differs, the seam stays midway, which leaves room to blend on both sides.
   const int a_claim = top_byte(pixel_of_a(pixels, overlap, x, y));

@@ -1,7 +1,6 @@
 #include "stitch/sketch.h"
 
 #include "runtime/integer_math.h"
-#include "stitch/warp.h"
 
 namespace pixmoor {
 namespace {
@@ -44,6 +43,17 @@ std::vector<kernels::Overlap> find_overlaps(const std::vector<Thumbnail>& thumbn
   return overlaps;
 }
 
+void paint(Stream& stream, const Sketch& sketch) {
+  const Canvas& grid = sketch.grid;
+  const Directions directions(stream, grid, {0, 0, grid.wraps ? 2 * grid.width : grid.width, grid.height},
+                              grid);
+  for (std::size_t i = 0; i < sketch.sources.size(); ++i) {
+    const Thumbnail& thumbnail = sketch.thumbnails[i];
+    warp_thumbnail(stream, sketch.sources[i], directions, area_of(thumbnail),
+                   sketch.pixels.slice(thumbnail.offset, thumbnail.width * thumbnail.height));
+  }
+}
+
 }  // namespace
 
 Sketch make_sketch(Stream& stream, std::span<const DeviceArray> photos, std::span<const Camera> cameras,
@@ -60,14 +70,15 @@ Sketch make_sketch(Stream& stream, std::span<const DeviceArray> photos, std::spa
   sketch.overlaps = find_overlaps(sketch.thumbnails, grid);
   sketch.pixels = Buffer<std::uint32_t>(stream, total);
 
-  const Directions directions(stream, grid, {0, 0, grid.wraps ? 2 * grid.width : grid.width, grid.height},
-                              grid);
-  for (std::size_t i = 0; i < photos.size(); ++i) {
-    const Thumbnail& thumbnail = sketch.thumbnails[i];
-    warp_thumbnail(stream, WarpSource(stream, photos[i], cameras[i], grid), directions, area_of(thumbnail),
-                   sketch.pixels.slice(thumbnail.offset, thumbnail.width * thumbnail.height));
-  }
+  for (std::size_t i = 0; i < photos.size(); ++i)
+    sketch.sources.emplace_back(stream, photos[i], cameras[i], grid);
+  paint(stream, sketch);
   return sketch;
+}
+
+void apply_gains(Stream& stream, Sketch& sketch, std::span<const Gain> gains) {
+  for (std::size_t i = 0; i < gains.size(); ++i) sketch.sources[i].set_gain(gains[i]);
+  paint(stream, sketch);
 }
 
 }  // namespace pixmoor

@@ -75,10 +75,10 @@ Alignment align_group(const Scene& scene, const std::vector<int>& group) {
   }
   std::vector<Link> links;
   for (const Link& link : scene.links) {
-    if (index_in_group[link.a] >= 0)
+    if (index_in_group[link.a] >= 0 && index_in_group[link.b] >= 0)
       links.push_back({index_in_group[link.a], index_in_group[link.b], link.matches, link.inliers});
   }
-  return align_cameras(hinted, std::move(links));
+  return align_cameras(hinted, links);
 }
 
 Panorama make_panorama(Stream& stream, Scene& scene, const std::vector<int>& group,
@@ -95,12 +95,9 @@ Panorama make_panorama(Stream& stream, Scene& scene, const std::vector<int>& gro
       composition.image, canvas.projection, !middle_longitude(alignment.cameras), alignment.rms_px, {}};
   for (std::size_t i = 0; i < group.size(); ++i) {
     const Camera& camera = alignment.cameras[i];
-    const kernels::Gain& gain = composition.gains[i];
-    panorama.photos.push_back({scene.names[group[i]],
-                               camera.focal,
-                               camera.distortion,
-                               camera.rotation.values,
-                               {gain.red, gain.green, gain.blue}});
+
+    panorama.photos.push_back({scene.names[group[i]], camera.focal, camera.distortion, camera.rotation.values,
+                               composition.gains[i]});
   }
   return panorama;
 }
@@ -116,13 +113,14 @@ StitchResult stitch_in_stages(Stream& stream, std::vector<Photo> photos, const S
   check(photos);
   Scene scene = register_photos(stream, std::move(photos), stages);
   const std::size_t count = scene.names.size();
-  if (scene.links.empty()) {
+  const std::vector<std::vector<int>> groups = connected_groups(static_cast<int>(count), scene.links);
+  if (groups.size() == count) {
     fail<NoAnswerError>("the photos do not overlap: no two of {}{}{} share enough detail",
                         scene.names.front(), count == 2 ? " and " : " to ", scene.names.back());
   }
 
   StitchResult result;
-  for (const std::vector<int>& group : connected_groups(static_cast<int>(count), scene.links)) {
+  for (const std::vector<int>& group : groups) {
     if (group.size() == 1) {
       result.left_out.push_back({scene.names[group[0]], why_alone(stream, scene.features[group[0]])});
       continue;

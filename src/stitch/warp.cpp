@@ -42,6 +42,11 @@ WarpSource::WarpSource(Stream& stream, const DeviceArray& photo, const Camera& o
   camera.width = pixels.width();
   camera.height = pixels.height();
   camera.pitch = element_pitch(pixels);
+  set_gain({1, 1, 1});
+}
+
+void WarpSource::set_gain(const Gain& gain) {
+  for (int i = 0; i < 3; ++i) camera.tone[i] = kernels::tone_curve(static_cast<float>(gain[i]));
 }
 
 Directions::Directions(Stream& stream, const Canvas& canvas, const Rect& area, const Canvas& grid)
@@ -70,7 +75,7 @@ void warp_thumbnail(Stream& stream, const WarpSource& source, const Directions& 
                                      .columns = directions.columns(area),
                                      .rows = directions.rows(area),
                                      .target = target,
-                                     .camera = source.camera,
+                                     .cameras = Buffer<kernels::WarpCamera>(stream, {&source.camera, 1}),
                                      .width = area.width,
                                      .height = area.height});
 }
@@ -88,7 +93,7 @@ void warp_layer(Stream& stream, const WarpSource& source, const Directions& dire
                                  .rows = directions.rows(area),
                                  .owners = ownership.owners,
                                  .target = target,
-                                 .camera = source.camera,
+                                 .cameras = Buffer<kernels::WarpCamera>(stream, {&source.camera, 1}),
                                  .width = area.width,
                                  .height = area.height,
                                  .grid_width = ownership.width,

@@ -6,10 +6,15 @@
 
 namespace pixmoor {
 
+/// Factors for red, green and blue.
+using Gain = std::array<double, 3>;
+
 /// An 8-bit RGB photo of at least 2 x 2 pixels, ready to be warped.
 struct WarpSource {
   /// Shrinks the photo first where the canvas is much coarser, since sampling alone would alias.
   WarpSource(Stream& stream, const DeviceArray& photo, const Camera& original, const Canvas& canvas);
+
+  void set_gain(const Gain& gain);
 
   DeviceArray pixels;
   kernels::WarpCamera camera{};

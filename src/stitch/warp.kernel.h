@@ -1,10 +1,10 @@
 #include "stitch/warp.shared.h"
 
 KERNEL(warp_thumbnail, GROUP(32, 4), READS(u8, photo), READS(float4, columns), READS(float4, rows),
-       WRITES(uint, target), VALUE(WarpCamera, camera), VALUE(int, width), VALUE(int, height)) {
+       WRITES(uint, target), READS(WarpCamera, cameras), VALUE(int, width), VALUE(int, height)) {
   if (GLOBAL_X >= width || GLOBAL_Y >= height) return;
   AT(target, GLOBAL_Y * width + GLOBAL_X) =
-      thumbnail_pixel(photo, camera, AT(columns, GLOBAL_X), AT(rows, GLOBAL_Y));
+      thumbnail_pixel(photo, AT(cameras, 0), AT(columns, GLOBAL_X), AT(rows, GLOBAL_Y));
 }
 
 // How much of the way between two cells of a row belongs to `owner`.
@@ -16,9 +16,10 @@ FUNCTION float share_along(IN(int) owners, int row_start, int grid_width, float 
 }
 
 KERNEL(warp_layer, GROUP(32, 8), READS(u8, photo), READS(float4, columns), READS(float4, rows),
-       READS(int, owners), WRITES(uint, target), VALUE(WarpCamera, camera), VALUE(int, width),
+       READS(int, owners), WRITES(uint, target), READS(WarpCamera, cameras), VALUE(int, width),
        VALUE(int, height), VALUE(int, grid_width), VALUE(int, owner)) {
   if (GLOBAL_X >= width || GLOBAL_Y >= height) return;
+  const WarpCamera camera = AT(cameras, 0);
   const float4 column = AT(columns, GLOBAL_X);
   const float4 row = AT(rows, GLOBAL_Y);
   const PhotoPlace place = place_in_photo(camera, column, row);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stitch/rgba.shared.h"
+#include "stitch/tone.shared.h"
 
 BEGIN_SHARED
 
@@ -14,7 +15,9 @@ RECORD(WarpCamera) {
   int width;
   int height;
   int pitch;
+  ToneCurve tone[3];
 };
+BUFFER_OF(WarpCamera)
 
 RECORD(PhotoPlace) {
   float x;
@@ -61,7 +64,8 @@ FUNCTION uint sample_photo(IN(u8) photo, WarpCamera camera, PhotoPlace place) {
     const int below = at + camera.pitch;
     const float lower =
         float(AT(photo, below)) + (float(AT(photo, below + 3)) - float(AT(photo, below))) * to_right;
-    pixel |= uint(upper + (lower - upper) * to_below + 0.5f) << (8 * channel);
+    pixel |= uint(apply_tone(camera.tone[channel], upper + (lower - upper) * to_below) + 0.5f)
+             << (8 * channel);
   }
   return pixel;
 }

@@ -30,14 +30,24 @@ HWY_INLINE Vector byte_of(IntVector words) {
   return hn::ConvertTo(floats, hn::ShiftRight<8 * Byte>(words) & hn::Set(ints, 255));
 }
 
+HWY_INLINE Vector toned(const kernels::ToneCurve& curve, Vector value) {
+  const Vector scaled = value * all(curve.gain);
+  const Vector below = hn::Min(scaled, all(curve.knee));
+  const Vector above = scaled - below;
+  if (curve.squeeze == 0) return hn::MulAdd(above * all(curve.lift), above, scaled);
+  return below + above / hn::MulAdd(above, all(curve.squeeze), all(1));
+}
+
 /// Four neighbours. The right-hand words start a byte early, so that no load passes the photo's end.
 struct Quad {
   template <int Channel>
-  HWY_INLINE IntVector interpolate(Vector to_right, Vector to_below) const {
+  HWY_INLINE IntVector interpolate(Vector to_right, Vector to_below,
+                                   const kernels::WarpCamera& camera) const {
     const auto mix = [](Vector a, Vector b, Vector share) HWY_ATTR { return hn::MulAdd(b - a, share, a); };
     const Vector upper = mix(byte_of<Channel>(upper_left), byte_of<Channel + 1>(upper_right), to_right);
     const Vector lower = mix(byte_of<Channel>(lower_left), byte_of<Channel + 1>(lower_right), to_right);
-    return hn::ShiftLeft<8 * Channel>(hn::NearestInt(mix(upper, lower, to_below)));
+    return hn::ShiftLeft<8 * Channel>(
+        hn::NearestInt(toned(camera.tone[Channel], mix(upper, lower, to_below))));
   }
 
   IntVector upper_left;
@@ -59,8 +69,8 @@ HWY_INLINE IntVector sample(const HostWarp& warp, Vector x, Vector y) {
   const Quad quad{gather(0), gather(2), gather(camera.pitch), gather(camera.pitch + 2)};
   const Vector to_right = x - hn::ConvertTo(floats, left);
   const Vector to_below = y - hn::ConvertTo(floats, top);
-  return quad.interpolate<0>(to_right, to_below) | quad.interpolate<1>(to_right, to_below) |
-         quad.interpolate<2>(to_right, to_below);
+  return quad.interpolate<0>(to_right, to_below, camera) | quad.interpolate<1>(to_right, to_below, camera) |
+         quad.interpolate<2>(to_right, to_below, camera);
 }
 
 /// The table of columns, one padded array for each coordinate.

@@ -15,7 +15,10 @@ Image paint_pixels(int width, int height, const std::function<Vector3(int, int)>
 /// A procedural town under clouds, as a 2:1 equirectangular RGB image.
 Image paint_scene(int width, unsigned seed = 1);
 
-/// What a camera at the centre of an equirectangular RGB image sees, interpolated bicubically.
+/// The colour of an equirectangular RGB image in a direction, interpolated bicubically.
+Vector3 colour_towards(const Image& sphere, Vector3 direction);
+
+/// What a camera at its centre sees.
 Image render_view(const Image& sphere, const Camera& camera, double exposure = 1);
 
 /// Yaw turns right, pitch up, and roll clockwise, all in degrees.

@@ -13,6 +13,8 @@ std::array<double, 4> cubic_weights(double t) {
           0.5 * t * t * (t - 1)};
 }
 
+}  // namespace
+
 Vector3 colour_towards(const Image& sphere, Vector3 direction) {
   const double x = (longitude_of(direction) / (2 * pi) + 0.5) * sphere.width() - 0.5;
   const double y = (latitude_of(direction) / pi + 0.5) * sphere.height() - 0.5;
@@ -30,8 +32,6 @@ Vector3 colour_towards(const Image& sphere, Vector3 direction) {
   }
   return sum;
 }
-
-}  // namespace
 
 Image paint_pixels(int width, int height, const std::function<Vector3(int, int)>& colour_at) {
   Image image({width, height, 3});

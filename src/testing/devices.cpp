@@ -51,6 +51,11 @@ DeviceArray DeviceTest::upload_padded(const Image& image) {
   return array;
 }
 
+bool DeviceTest::is_too_slow() const {
+  return !device.info().is_gpu && device.info().api != Api::cpu &&
+         std::getenv("PIXMOOR_TEST_SLOW") == nullptr;
+}
+
 std::string test_name(const ::testing::TestParamInfo<std::string>& info) {
   std::string name = info.param;
   std::ranges::replace(name, ':', '_');

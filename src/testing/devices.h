@@ -24,6 +24,8 @@ class DeviceTest : public ::testing::TestWithParam<std::string> {
   /// Uploads into the middle of a larger array, so that the result has a padded pitch and an odd offset.
   DeviceArray upload_padded(const Image& image);
   DeviceArray padded_array(const Shape& shape);
+  /// Whether to skip full-size jobs: true on Vulkan or OpenCL in software, unless $PIXMOOR_TEST_SLOW is set.
+  bool is_too_slow() const;
 
   Device device = shared_device(GetParam());
   Stream stream{device};

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <random>
+#include <vector>
 
 namespace pixmoor::testing {
 namespace {
@@ -67,6 +69,44 @@ double max_difference(const Image& a, const Image& b) {
     }
   }
   return largest;
+}
+
+Image blurred(const Image& image, double sigma) {
+  const int radius = static_cast<int>(std::ceil(5 * sigma));
+  std::vector<double> taps;
+  for (int i = -radius; i <= radius; ++i) taps.push_back(std::exp(-0.5 * i * i / (sigma * sigma)));
+  const double total = std::reduce(taps.begin(), taps.end());
+  const auto mirrored = [](int index, int size) {
+    while (index < 0 || index >= size) index = index < 0 ? -index : 2 * size - 2 - index;
+    return index;
+  };
+  const auto pass = [&](const Image& source, int dx, int dy) {
+    return make_image({image.width(), image.height(), image.channels(), ElementType::f32},
+                      [&](int x, int y, int c) {
+                        double sum = 0;
+                        for (int i = -radius; i <= radius; ++i) {
+                          sum += taps[i + radius] * element(source, mirrored(x + i * dx, image.width()),
+                                                            mirrored(y + i * dy, image.height()), c);
+                        }
+                        return sum / total;
+                      });
+  };
+  return pass(pass(image, 1, 0), 0, 1);
+}
+
+double psnr(const Image& a, const Image& b) {
+  if (a.shape() != b.shape()) return 0;
+  double sum = 0;
+  for (int y = 0; y < a.height(); ++y) {
+    for (int i = 0; i < a.width() * a.channels(); ++i)
+      sum += std::pow(element(a, 0, y, i) - element(b, 0, y, i), 2);
+  }
+  return 10 * std::log10(255.0 * 255 * a.width() * a.height() * a.channels() / sum);
+}
+
+Image rows_of(const Image& image, int first, int count) {
+  return Image::wrap(image.row(first), {image.width(), count, image.channels(), image.shape().type},
+                     image.pitch());
 }
 
 }  // namespace pixmoor::testing

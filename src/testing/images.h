@@ -19,4 +19,11 @@ double full_scale(ElementType type);
 /// The largest difference between elements, or infinity if the shapes differ.
 double max_difference(const Image& a, const Image& b);
 
+/// Blurs with a Gaussian, in double precision and with mirrored borders, into floats.
+Image blurred(const Image& image, double sigma);
+/// In decibels, for a peak of 255.
+double psnr(const Image& a, const Image& b);
+/// A view of some rows.
+Image rows_of(const Image& image, int first, int count);
+
 }  // namespace pixmoor::testing

@@ -1,0 +1,45 @@
+// Comparing cameras in tests.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "geometry/camera.h"
+#include "geometry/solvers.h"
+
+namespace pixmoor::testing {
+
+inline double degrees_between(const Matrix3& a, const Matrix3& b) {
+  double squares = 0;
+  for (int i = 0; i < 9; ++i) squares += std::pow(a.values[i] - b.values[i], 2);
+  return 2 * std::asin(std::min(1.0, std::sqrt(squares / 8))) * 180 / pi;
+}
+
+/// The turn that takes the frame of `found` closest to that of `truth`.
+inline Matrix3 frame_change(std::span<const Camera> found, std::span<const Camera> truth) {
+  Matrix3 correlation{{}};
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (int axis = 0; axis < 3; ++axis)
+      add_outer_product(correlation, truth[i].rotation.column(axis), found[i].rotation.column(axis));
+  }
+  return nearest_rotation(correlation);
+}
+
+/// The worst camera's error in degrees, after that turn.
+inline double worst_rotation_error(std::span<const Camera> found, std::span<const Camera> truth) {
+  const Matrix3 change = frame_change(found, truth);
+  double worst = 0;
+  for (std::size_t i = 0; i < found.size(); ++i)
+    worst = std::max(worst, degrees_between(change * found[i].rotation, truth[i].rotation));
+  return worst;
+}
+
+/// As a share of the true focal length.
+inline double worst_focal_error(std::span<const Camera> found, std::span<const Camera> truth) {
+  double worst = 0;
+  for (std::size_t i = 0; i < found.size(); ++i)
+    worst = std::max(worst, std::abs(found[i].focal / truth[i].focal - 1));
+  return worst;
+}
+
+}  // namespace pixmoor::testing
