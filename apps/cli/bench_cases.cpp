@@ -128,7 +128,7 @@ std::span<const BenchCase> bench_cases() {
                 [](Stream& stream, const Photos& photos) {
                   return prepare_sift(
                       stream, photos,
-                      {.max_features = 8000, .contrast_threshold = 0.005F, .double_image = false});
+                      {.max_features = 8000, .contrast_threshold = 0.001F, .double_image = false});
                 }},
       BenchCase{"match_l2_8k",
                 [](Stream& stream, const Photos& photos) { return prepare_match(stream, photos, 8192); }},

@@ -54,6 +54,15 @@ HWY_INLINE Gradient gradient_at(const float* at, int pitch) {
   return {hn::Sqrt(hn::MulAdd(dx, dx, dy * dy)), hn::IfThenElseZero(turns <= all(1), turns)};  // no NaN
 }
 
+// A window's rows are far apart, which the processor's own prefetching does not foresee.
+HWY_INLINE void prefetch(const float* centre, const Window& window, int pitch) {
+  constexpr int floats_per_line = 16;
+  for (int y = window.top - 1; y <= window.top + window.height; ++y) {
+    for (int x = -1; x < window.width + floats_per_line; x += floats_per_line)
+      __builtin_prefetch(centre + y * pitch + window.left + x);
+  }
+}
+
 /// exp(falloff * i * i) for the offsets of a window's rows or columns, and zeros for a vector beyond.
 template <int MaxSide>
 struct Bell {
@@ -72,6 +81,7 @@ void find_orientations(const float* levels, const Octave& octave, const Extremum
                        std::vector<float>& angles) {
   const float sigma = kernels::extremum_sigma(extremum);
   const Window window = kernels::window_round(octave, extremum, kernels::orientation_radius(sigma));
+  prefetch(levels + extremum.place, window, octave.pitch);
   const Bell<max_orientation_side> columns(window.left, window.width, kernels::orientation_falloff(sigma));
   const Bell<max_orientation_side> rows(window.top, window.height, kernels::orientation_falloff(sigma));
   int bins[max_orientation_side * max_orientation_side + lanes];
@@ -174,6 +184,7 @@ void describe_keypoint(const float* levels, const Octave& octave, const Extremum
                        std::uint8_t* descriptor) {
   const kernels::DescriptorFrame frame = kernels::descriptor_frame(kernels::extremum_sigma(extremum), angle);
   const Window window = kernels::window_round(octave, extremum, frame.radius);
+  prefetch(levels + extremum.place, window, octave.pitch);
   const float falloff = -0.125F / (frame.cell_width * frame.cell_width);
   const Bell<max_descriptor_side> columns(window.left, window.width, falloff);
   const Bell<max_descriptor_side> rows(window.top, window.height, falloff);

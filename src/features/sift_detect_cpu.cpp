@@ -34,6 +34,11 @@ struct Rows {
       float* HWY_RESTRICT out = at(y, layer);
       for (int x = -1; x <= count; ++x) out[x] = coarser[x] - finer[x];
     }
+    // Six short runs a row are more than the processor's own prefetching follows.
+    for (int level = 0; level < kernels::sift_levels; ++level) {
+      const float* next = levels + kernels::place_of(octave, level, left, y + 1);
+      for (int x = 0; x < count + 16; x += 16) __builtin_prefetch(next + x, 0, 2);
+    }
   }
 
   /// Of the lanes in `wanted`, those whose value is the highest or lowest of its 3 x 3 in `layer`.

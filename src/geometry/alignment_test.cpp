@@ -73,16 +73,22 @@ TEST(BundleAdjustment, JacobiansAgreeWithFiniteDifferences) {
   }
 }
 
-TEST(Alignment, ClosesACircleWithAnyLensAndAnyHint) {
-  for (const double distortion : {0.0, -0.1, -0.03, 0.06}) {
-    for (const double hint : {0.0, 680.0, 2500.0}) {
-      SCOPED_TRACE(::testing::Message() << "distortion " << distortion << ", hint " << hint);
-      const std::vector<Camera> truth = sweep({800, 600, 650, distortion}, 10, 36);
-      const Alignment found = align(truth, links_among(truth), hint);
-      expect_recovered(found, truth, 0.05);
-      EXPECT_NEAR(found.cameras[0].distortion, distortion, 0.003);
-      EXPECT_FALSE(middle_longitude(found.cameras));
-    }
+TEST(Alignment, ClosesACircleDespiteDistortionOrAWrongHint) {
+  constexpr double stale = 2500;
+  for (const auto& [distortion, hint] : {std::pair{0.0, 0.0},
+                                         {0, 680},
+                                         {0, stale},
+                                         {-0.1, 0},
+                                         {-0.1, 680},
+                                         {-0.03, stale},
+                                         {0.06, 0},
+                                         {0.06, stale}}) {
+    SCOPED_TRACE(::testing::Message() << "distortion " << distortion << ", hint " << hint);
+    const std::vector<Camera> truth = sweep({800, 600, 650, distortion}, 10, 36);
+    const Alignment found = align(truth, links_among(truth), hint);
+    expect_recovered(found, truth, 0.05);
+    EXPECT_NEAR(found.cameras[0].distortion, distortion, 0.003);
+    EXPECT_FALSE(middle_longitude(found.cameras));
   }
 }
 

@@ -88,7 +88,7 @@ KERNEL(collapse_level, GROUP(32, 8), READS(float4, fine), READS(float4, coarse),
   AT(blend, y * area.width + x) = detail;
 }
 
-// The same at the finest level, where a pixel that no layer has weight at comes from any photo that shows it.
+// The same at the finest level, where a pixel that no layer has weight at comes from the first that shows it.
 KERNEL(collapse_finest, GROUP(32, 8), READS(uint, fine), READS(float4, coarse), READS(LayerLevel, layers),
        READS(float4, coarse_blend), WRITES(u8, target), VALUE(int, count), VALUE(Patch, area),
        VALUE(Patch, coarse_area), VALUE(int, target_pitch)) {
@@ -98,7 +98,7 @@ KERNEL(collapse_finest, GROUP(32, 8), READS(uint, fine), READS(float4, coarse), 
   float4 colour = float4(0.0f, 0.0f, 0.0f, 0.0f);
   float total = 0.0f;
   for (int pass = 0; pass < 2 && total == 0.0f; ++pass) {
-    for (int i = 0; i < count; ++i) {
+    for (int i = 0; i < count && (pass == 0 || total == 0.0f); ++i) {
       if (!holds(AT(layers, i).fine, x, y)) continue;
       const LayerLevel layer = AT(layers, i);
       const uint pixel = AT(fine, row_start_in(layer.fine, y) + x - layer.fine.x);

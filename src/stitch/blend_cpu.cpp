@@ -49,23 +49,25 @@ class PaddedLine {
   template <class Fill>
   HWY_INLINE void fill(const Patch& area, const Fill& fill_floats) {
     first_ = area.x - padding;
-    pixels_.resize(area.width + 2 * padding);
+    pixels_.resize(std::max<std::size_t>(pixels_.size(), area.width + 2 * padding));
     fill_floats(reinterpret_cast<float*>(&pixels_[padding]), 4 * area.width);
     std::fill_n(pixels_.begin(), padding, pixels_[padding]);
-    std::fill_n(pixels_.end() - padding, padding, pixels_[padding + area.width - 1]);
+    std::fill_n(&pixels_[padding + area.width], padding, pixels_[padding + area.width - 1]);
   }
 
-  /// Takes the row of a coarser level that lies at row `y` of the finer.
-  void expand_column(const float4* coarse, const Patch& area, int y) {
+  /// Takes what a coarser level has at row `y` of the finer, from column `begin` to `end`.
+  void expand_column(const float4* coarse, const Patch& area, int y, int begin, int end) {
+    const int first = std::max(area.x, begin / 2 - 1);
+    const Patch part{first, 0, std::min(area.x + area.width, end / 2 + 2) - first, 0, 0};
     const auto row = [&](int step) {
-      return reinterpret_cast<const float*>(coarse + row_start_in(area, y / 2 + step));
+      return reinterpret_cast<const float*>(coarse + row_start_in(area, y / 2 + step) + first - area.x);
     };
     const float* above = row(-1);
     const float* middle = row(0);
     const float* below = row(1);
     const std::array<float, 3> taps =
         y % 2 == 0 ? std::array{0.125F, 0.75F, 0.125F} : std::array{0.0F, 0.5F, 0.5F};
-    fill(area, [&](float* HWY_RESTRICT out, int count) HWY_ATTR {
+    fill(part, [&](float* HWY_RESTRICT out, int count) HWY_ATTR {
       for (int i = 0; i < count; ++i) out[i] = taps[0] * above[i] + taps[1] * middle[i] + taps[2] * below[i];
     });
   }
@@ -160,37 +162,31 @@ HWY_INLINE Pixel colour_of(const std::uint32_t& pixel) {
   return hn::ConvertTo(four, hn::PromoteTo(hn::RebindToSigned<Four>(), bytes));
 }
 
-HWY_INLINE float weight_of(const float4& pixel, bool is_coarsest) {
-  return pixel.w + (is_coarsest ? kernels::least_weight : 0);
-}
-// A pixel that is covered but has no weight counts only where no layer has any, so it gets a vanishing one.
-HWY_INLINE float weight_of(std::uint32_t pixel, bool /*is_coarsest*/) {
-  const int mask = kernels::top_byte(pixel);
-  return mask == 1 ? kernels::least_weight : static_cast<float>(mask - 1);
-}
-
-/// Sums one row of the layers' weighted detail into `sums`, with the total weight in w.
-template <class Fine>
-HWY_INLINE void sum_detail(const HostLevel& level, const Fine* fine, int y, PaddedLine& line,
-                           std::vector<float4>& sums) {
+/// Adds one row of the layers' weighted detail to `sums`, with the total weight in w.
+template <class Fine, class Weight>
+HWY_INLINE void add_detail(const HostLevel& level, const Fine* fine, int y, PaddedLine& line, float4* sums,
+                           const Weight& weight_of) {
   const bool is_coarsest = level.coarse_area.width == 0;
   const int left = level.area.x;
-  sums.assign(level.area.width, {});
-  float4* out = sums.data();
+  const auto is_colour = hn::FirstN(four, 3);
   for (const LayerLevel& layer : level.layers) {
     if (!kernels::holds_row(layer.fine, y)) continue;
-    if (!is_coarsest) line.expand_column(level.coarse, layer.coarse, y);
-    const PaddedLine::View coarse = line.view();
-    const auto is_colour = hn::FirstN(four, 3);
     const int start = row_start_in(layer.fine, y) - layer.fine.x;
-    const int end = std::min(layer.fine.x + layer.fine.width, left + level.area.width);
-    for (int x = std::max(layer.fine.x, left); x < end; ++x) {
-      const float weight = weight_of(fine[start + x], is_coarsest);
-      if (weight <= 0) continue;
+    const auto weight_at = [&](int x) { return weight_of(fine[start + x], sums[x - left]); };
+    int begin = std::max(layer.fine.x, left);
+    int end = std::min(layer.fine.x + layer.fine.width, left + level.area.width);
+    while (begin < end && weight_at(begin) <= 0) ++begin;
+    while (begin < end && weight_at(end - 1) <= 0) --end;
+    if (begin >= end) continue;
+
+    if (!is_coarsest) line.expand_column(level.coarse, layer.coarse, y, begin, end);
+    const PaddedLine::View coarse = line.view();
+    for (int x = begin; x < end; ++x) {
       const Pixel detail =
           is_coarsest ? colour_of(fine[start + x]) : colour_of(fine[start + x]) - coarse.expanded(x);
-      store(hn::MulAdd(hn::IfThenElse(is_colour, detail, all(1)), all(weight), load(out[x - left])),
-            out[x - left]);
+      store(hn::MulAdd(hn::IfThenElse(is_colour, detail, all(1)), all(static_cast<float>(weight_at(x))),
+                       load(sums[x - left])),
+            sums[x - left]);
     }
   }
 }
@@ -203,8 +199,12 @@ void collapse_level(const HostLevel& level, const float4* fine, float4* blend, i
   PaddedLine line;
   std::vector<float4> sums;
   for (int y = begin; y < end; ++y) {
-    sum_detail(level, fine, y, line, sums);
-    if (!is_coarsest) line.expand_column(level.coarse_blend, level.coarse_area, y);
+    sums.assign(width, {});
+    add_detail(level, fine, y, line, sums.data(),
+               [extra = is_coarsest ? kernels::least_weight : 0](const float4& pixel, const float4&) {
+                 return pixel.w + extra;
+               });
+    if (!is_coarsest) line.expand_column(level.coarse_blend, level.coarse_area, y, 0, width);
     const PaddedLine::View coarse = line.view();
     const float4* in = sums.data();
     for (int x = 0; x < width; ++x)
@@ -220,8 +220,15 @@ void collapse_finest(const HostLevel& level, const std::uint32_t* fine, const Im
   std::vector<float4> sums;
   std::vector<std::uint8_t> packed(target.shape().row_bytes() + 1);  // each store spills one byte
   for (int y = begin; y < end; ++y) {
-    sum_detail(level, fine, area.y + y, line, sums);
-    line.expand_column(level.coarse_blend, level.coarse_area, area.y + y);
+    sums.assign(area.width, {});
+    add_detail(level, fine, area.y + y, line, sums.data(),
+               [](std::uint32_t pixel, const float4&) { return std::max(0, kernels::top_byte(pixel) - 1); });
+    if (std::ranges::any_of(sums, [](const float4& sum) { return sum.w == 0; })) {
+      add_detail(level, fine, area.y + y, line, sums.data(), [](std::uint32_t pixel, const float4& sum) {
+        return sum.w == 0 ? kernels::top_byte(pixel) : 0;
+      });
+    }
+    line.expand_column(level.coarse_blend, level.coarse_area, area.y + y, area.x, area.x + area.width);
     const PaddedLine::View coarse = line.view();
     const float4* in = sums.data();
     std::uint8_t* out = packed.data();

@@ -81,23 +81,29 @@ void warp_thumbnail(Stream& stream, const WarpSource& source, const Directions& 
 }
 
 void warp_layer(Stream& stream, const WarpSource& source, const Directions& directions, const Rect& area,
-                const Ownership& ownership, int owner, const Buffer<std::uint32_t>& target) {
+                const Share& share, const Buffer<std::uint32_t>& target) {
+  const Rect within = share.within.moved(-area.x, -area.y);
   if (is_cpu(stream)) {
-    warp_layer_cpu(on_cpu(stream, source, directions, area, target), ownership.owners.on_cpu(stream).data(),
-                   ownership.width, owner);
+    warp_layer_cpu(
+        on_cpu(stream, source, directions, area, target),
+        {share.ownership.owners.on_cpu(stream).data(), share.ownership.width, share.owner, within});
     return;
   }
   launch_over(stream, area.width, area.height,
               kernels::WarpLayer{.photo = source.pixels,
                                  .columns = directions.columns(area),
                                  .rows = directions.rows(area),
-                                 .owners = ownership.owners,
+                                 .owners = share.ownership.owners,
                                  .target = target,
                                  .cameras = Buffer<kernels::WarpCamera>(stream, {&source.camera, 1}),
                                  .width = area.width,
                                  .height = area.height,
-                                 .grid_width = ownership.width,
-                                 .owner = owner});
+                                 .grid_width = share.ownership.width,
+                                 .owner = share.owner,
+                                 .left = within.x,
+                                 .top = within.y,
+                                 .right = within.x + within.width,
+                                 .bottom = within.y + within.height});
 }
 
 }  // namespace pixmoor

@@ -44,13 +44,20 @@ struct Ownership {
   int width = 0;
 };
 
+/// The pixels that a layer has weight at: those of one owner, within a rectangle.
+struct Share {
+  Ownership ownership;
+  int owner = 0;
+  Rect within;
+};
+
 /// Warps into `area`, with each pixel's claim in its top byte.
 void warp_thumbnail(Stream& stream, const WarpSource& source, const Directions& directions, const Rect& area,
                     const Buffer<std::uint32_t>& target);
 
-/// Warps into `area`, with the blender's mask for photo number `owner` in each top byte.
+/// Warps into `area`, with the blender's mask in each top byte.
 void warp_layer(Stream& stream, const WarpSource& source, const Directions& directions, const Rect& area,
-                const Ownership& ownership, int owner, const Buffer<std::uint32_t>& target);
+                const Share& share, const Buffer<std::uint32_t>& target);
 
 /// One warp, in host memory.
 struct HostWarp {
@@ -60,7 +67,13 @@ struct HostWarp {
   std::span<const kernels::float4> rows;
   std::uint32_t* target;
 };
+struct HostShare {
+  const int* owners;
+  int grid_width;
+  int owner;
+  Rect within;  ///< From the corner of the warp.
+};
 void warp_thumbnail_cpu(const HostWarp& warp);
-void warp_layer_cpu(const HostWarp& warp, const int* owners, int grid_width, int owner);
+void warp_layer_cpu(const HostWarp& warp, const HostShare& share);
 
 }  // namespace pixmoor

@@ -56,15 +56,15 @@ struct Quad {
   IntVector lower_right;
 };
 
-HWY_INLINE IntVector sample(const HostWarp& warp, Vector x, Vector y) {
-  const kernels::WarpCamera& camera = warp.camera;
+HWY_INLINE IntVector sample(const std::uint8_t* photo, const kernels::WarpCamera& camera, Vector x,
+                            Vector y) {
   x = hn::Min(hn::Max(x, all(0)), all(static_cast<float>(camera.width - 1)));
   y = hn::Min(hn::Max(y, all(0)), all(static_cast<float>(camera.height - 1)));
   const IntVector left = hn::Min(hn::ConvertTo(ints, x), hn::Set(ints, camera.width - 2));
   const IntVector top = hn::Min(hn::ConvertTo(ints, y), hn::Set(ints, camera.height - 2));
   const IntVector at = top * hn::Set(ints, camera.pitch) + left + left + left;
   const auto gather = [&](int offset) HWY_ATTR {
-    return hn::GatherOffset(ints, reinterpret_cast<const std::int32_t*>(warp.photo + offset), at);
+    return hn::GatherOffset(ints, reinterpret_cast<const std::int32_t*>(photo + offset), at);
   };
   const Quad quad{gather(0), gather(2), gather(camera.pitch), gather(camera.pitch + 2)};
   const Vector to_right = x - hn::ConvertTo(floats, left);
@@ -87,20 +87,20 @@ struct Columns {
   std::vector<float> x, y, z, cell;
 };
 
-/// For each column, how much of the way between two cells of one row of the grid belongs to `owner`.
-void find_shares(const Columns& columns, const int* owners, int grid_width, int owner,
-                 std::vector<float>& shares) {
+/// For each column, how much of the way between two cells of one row of the grid is in the share.
+void find_shares(const Columns& columns, const HostShare& share, int cell_row, std::vector<float>& shares) {
+  const int* owners = share.owners + cell_row * share.grid_width;
   shares.resize(columns.cell.size());
-  for (std::size_t i = 0; i < shares.size(); ++i) {
+  for (int i = share.within.x; i < share.within.x + share.within.width; ++i) {
     const int left = static_cast<int>(columns.cell[i]);
     const float to_right = columns.cell[i] - static_cast<float>(left);
-    shares[i] = (owners[left] == owner ? 1 - to_right : 0) +
-                (owners[left + 1 < grid_width ? left + 1 : 0] == owner ? to_right : 0);
+    shares[i] = (owners[left] == share.owner ? 1 - to_right : 0) +
+                (owners[left + 1 < share.grid_width ? left + 1 : 0] == share.owner ? to_right : 0);
   }
 }
 
-void warp_rows(const HostWarp& warp, const int* owners, int grid_width, int owner, int begin, int end) {
-  const kernels::WarpCamera& camera = warp.camera;
+void warp_rows(const HostWarp& warp, const HostShare& share, int begin, int end) {
+  const kernels::WarpCamera camera = warp.camera;  // a copy, which stores cannot alias
   const Columns columns(warp.columns);
   const int width = static_cast<int>(warp.columns.size());
   std::vector<float> shares_above;
@@ -111,11 +111,10 @@ void warp_rows(const HostWarp& warp, const int* owners, int grid_width, int owne
   for (int y = begin; y < end; ++y) {
     const kernels::float4 row = warp.rows[y];
     const std::pair<int, int> wanted{static_cast<int>(row.w), static_cast<int>(std::ceil(row.w))};
-    if (wanted.first != cell_rows.first)
-      find_shares(columns, owners + wanted.first * grid_width, grid_width, owner, shares_above);
-    if (wanted.second != cell_rows.second)
-      find_shares(columns, owners + wanted.second * grid_width, grid_width, owner, shares_below);
+    if (wanted.first != cell_rows.first) find_shares(columns, share, wanted.first, shares_above);
+    if (wanted.second != cell_rows.second) find_shares(columns, share, wanted.second, shares_below);
     cell_rows = wanted;
+    const float full_weight = y >= share.within.y && y < share.within.y + share.within.height ? 254 : 0;
 
     for (int i = 0; i < width; i += lanes) {
       const auto matrix_row = [&](int first) HWY_ATTR {
@@ -137,12 +136,13 @@ void warp_rows(const HostWarp& warp, const int* owners, int grid_width, int owne
                                           photo_y <= all(static_cast<float>(camera.height) - 0.5F)));
 
       const Vector above = hn::LoadU(floats, &shares_above[i]);
-      const Vector share = hn::MulAdd(hn::LoadU(floats, &shares_below[i]) - above,
+      const Vector owned = hn::MulAdd(hn::LoadU(floats, &shares_below[i]) - above,
                                       all(row.w - static_cast<float>(wanted.first)), above);
-      const Vector square = share * share;
-      const Vector mask = hn::IfThenElseZero(inside, hn::MulAdd(square * square, all(254), all(1.5F)));
-      hn::StoreU(sample(warp, photo_x, photo_y) | hn::ShiftLeft<24>(hn::ConvertTo(ints, mask)), ints,
-                 &line[i]);
+      const Vector square = owned * owned;
+      const Vector mask =
+          hn::IfThenElseZero(inside, hn::MulAdd(square * square, all(full_weight), all(1.5F)));
+      hn::StoreU(sample(warp.photo, camera, photo_x, photo_y) | hn::ShiftLeft<24>(hn::ConvertTo(ints, mask)),
+                 ints, &line[i]);
     }
     std::memcpy(warp.target + y * width, line.data(), warp.columns.size() * sizeof(std::uint32_t));
   }
@@ -166,10 +166,9 @@ void warp_thumbnail_cpu(const HostWarp& warp) {
   });
 }
 
-void warp_layer_cpu(const HostWarp& warp, const int* owners, int grid_width, int owner) {
-  parallel_strips(static_cast<int>(warp.rows.size()), 48, [&](int begin, int end) {
-    HWY_DYNAMIC_DISPATCH(warp_rows)(warp, owners, grid_width, owner, begin, end);
-  });
+void warp_layer_cpu(const HostWarp& warp, const HostShare& share) {
+  parallel_strips(static_cast<int>(warp.rows.size()), 48,
+                  [&](int begin, int end) { HWY_DYNAMIC_DISPATCH(warp_rows)(warp, share, begin, end); });
 }
 
 }  // namespace pixmoor

@@ -39,7 +39,7 @@ TEST_P(Warp, FollowsTheCameraOnEveryProjection) {
     WarpSource source(stream, upload_padded(photo), camera, canvas);
     source.set_gain(gain);
     warp_layer(stream, source, Directions(stream, canvas, area, grid), area,
-               {Buffer<int>(stream, std::array{7, 3}), 2}, 7, target);
+               {{Buffer<int>(stream, std::array{7, 3}), 2}, 7, {45, 30, 40, 50}}, target);
     std::vector<std::uint32_t> pixels = target.read(stream);
 
     const Image expected = make_image({area.width, area.height, 4}, [&](int x, int y, int channel) {
@@ -47,7 +47,8 @@ TEST_P(Warp, FollowsTheCameraOnEveryProjection) {
           direction_at(projection, -0.9 + (area.x + x + 0.5) / 70, -0.9 + (area.y + y + 0.5) / 70);
       const Point seen = camera.project(direction).value_or(Point());
       if (channel < 3) return bilinear(photo, seen, channel) * gain[channel];
-      const double share = std::clamp(1.5 - (area.x + x + 0.5) / 75, 0.0, 1.0);
+      const bool within = !Rect{45, 30, 40, 50}.intersection({area.x + x, area.y + y, 1, 1}).empty();
+      const double share = within ? std::clamp(1.5 - (area.x + x + 0.5) / 75, 0.0, 1.0) : 0;
       return camera.contains(seen) ? 1 + 254 * std::pow(share, 4) : 0;
     });
     EXPECT_LE(max_difference(Image::wrap(pixels.data(), expected.shape()), expected), 1)

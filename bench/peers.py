@@ -1,0 +1,128 @@
+"""Measures pixmoor beside OpenCV, and beside PyTorch where that has a GPU, in one run on one machine.
+
+Needs opencv-python-headless. FOLDER holds panorama/redrock, as for `pixmoor bench --data`.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+# Prints its own time, so that starting Python and importing OpenCV are not held against it.
+OPENCV_STITCH = """
+import sys, time, cv2
+start = time.perf_counter()
+status, panorama = cv2.Stitcher_create().stitch([cv2.imread(path) for path in sys.argv[2:]])
+assert status == 0 and cv2.imwrite(sys.argv[1], panorama)
+print(time.perf_counter() - start)
+"""
+
+
+def run_process(command: list[str]) -> tuple[float, float, str]:
+    """Its seconds, its peak resident megabytes, and what it printed."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        printed = process.stdout.read() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        sys.exit(f"{command[0]} failed with status {process.returncode}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024, printed
+
+
+def median_ms(work: Callable[[], object], runs: int) -> float:
+    work()
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def show(case: str, ours: float, peer: str, theirs: float, unit: str) -> None:
+    print(
+        f"{case:<26}{ours:>9.3f} {unit:<3}{peer:>9}{theirs:>9.3f} {unit:<3}{theirs / ours:>6.2f}x", flush=True
+    )
+
+
+class Comparison:
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.options = options
+        self.scratch = scratch
+        self.photos = sorted(map(str, Path(options.folder, "panorama/redrock").iterdir()))
+
+    def bench(self, case: str, device: str) -> float:
+        report = self.scratch / "report.json"
+        flags = ["--filter", case, "--device", device, "--data", self.options.folder, "--report", str(report)]
+        run_process([self.options.pixmoor, "bench", *flags])
+        return float(json.loads(report.read_text())["cases"][0]["median_ms"])
+
+    def whole_process(self) -> None:
+        output = str(self.scratch / "panorama.jpg")
+        theirs = []
+        ours: dict[str, list[tuple[float, float, str]]] = {device: [] for device in self.options.devices}
+        # Taking turns spreads the machine's moods over both.
+        for _ in range(self.options.runs):
+            theirs.append(run_process([sys.executable, "-c", OPENCV_STITCH, output, *self.photos]))
+            for device, runs in ours.items():
+                flags = ["-o", output, "--quiet", "--device", device]
+                runs.append(run_process([self.options.pixmoor, "stitch", *self.photos, *flags]))
+        for device, runs in ours.items():
+            seconds = statistics.median(float(run[2]) for run in theirs)
+            show(f"whole stitch, {device}", statistics.median(run[0] for run in runs), "OpenCV", seconds, "s")
+            megabytes = statistics.median(run[1] for run in theirs)
+            show(
+                f"peak memory, {device}", statistics.median(run[1] for run in runs), "OpenCV", megabytes, "MB"
+            )
+
+    def cpu_sift(self) -> None:
+        import cv2
+
+        frame = cv2.imread(self.photos[0])
+        sift = cv2.SIFT.create(8000)
+        theirs = median_ms(lambda: sift.detectAndCompute(frame, None), self.options.runs)
+        show("sift_1080p, cpu", self.bench("sift_1080p", "cpu"), "OpenCV", theirs, "ms")
+
+    def gpu_matching(self, case: str, count: int) -> None:
+        import torch
+
+        a, b = (torch.nn.functional.normalize(torch.rand(count, 128, device="cuda")).half() for _ in range(2))
+
+        def two_nearest() -> None:
+            similarity = a @ b.T
+            best, index = similarity.max(dim=1, keepdim=True)
+            second = similarity.scatter_(1, index, -1).amax(dim=1, keepdim=True)
+            torch.lt(1 - best, 0.64 * (1 - second))
+            torch.cuda.synchronize()
+
+        show(f"{case}, cuda", self.bench(case, "cuda"), "PyTorch", median_ms(two_nearest, 200), "ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument(
+        "--pixmoor", default=str(Path(__file__).resolve().parent.parent / "build/bin/pixmoor")
+    )
+    parser.add_argument("--devices", nargs="+", default=["cpu"])
+    parser.add_argument("--runs", type=int, default=7)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        comparison = Comparison(options, Path(scratch))
+        # First, since a child's peak memory counts this process's size when it started.
+        comparison.whole_process()
+        comparison.cpu_sift()
+        if "cuda" in options.devices:
+            comparison.gpu_matching("match_l2_8k", 8192)
+            comparison.gpu_matching("match_l2_16k", 16384)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""Installs the build, then builds and runs the examples against it as another project would."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+
+
+class Installation(unittest.TestCase):
+    def run_command(self, *command):
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        return result.stdout
+
+    def test_examples_build_and_run_against_the_installed_package(self):
+        with tempfile.TemporaryDirectory() as folder:
+            prefix, build, demo = (Path(folder, name) for name in ("prefix", "build", "demo"))
+            self.run_command("cmake", "--install", os.environ["PIXMOOR_BUILD_DIR"], "--prefix", prefix)
+            self.run_command("cmake", "-GNinja", "-S", EXAMPLES, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+            self.run_command("cmake", "--build", build)
+            self.run_command(prefix / "bin/pixmoor", "demo", "-o", demo)
+
+            self.run_command(build / "stitch_folder", demo / "views", demo / "again.jpg")
+            self.assertEqual((demo / "again.jpg").read_bytes(), (demo / "panorama.jpg").read_bytes())
+            views = sorted((demo / "views").iterdir())
+            self.assertGreater(int(self.run_command(build / "match_pair", *views[:2]).split()[0]), 100)
+            # The library's exceptions are caught across its boundary.
+            refused = subprocess.run([build / "match_pair", "no", "no"], capture_output=True, check=False)
+            self.assertEqual(refused.returncode, 1)
+
+
+if __name__ == "__main__":
+    unittest.main()

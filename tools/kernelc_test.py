@@ -1,0 +1,48 @@
+"""The kernel compiler's parsing, and the rules that it enforces."""
+
+import tempfile
+import unittest
+from pathlib import Path
+
+from kernelc import host, languages
+from kernelc.parse import KernelError, parse_file
+
+
+def parse(text, **others):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in {"a.kernel.h": text, **others}.items():
+            Path(folder, name).write_text(content)
+        return parse_file(Path(folder), "a.kernel.h")
+
+
+class KernelCompiler(unittest.TestCase):
+    def test_reads_every_clause_and_ignores_comments(self):
+        source = parse(
+            "// KERNEL( in a comment {\n"
+            "KERNEL(add, GROUP(8, 8), VARIANTS(PIXEL, u8, f32), SHARED(int, tile, (1 + 2) * 4),\n"
+            "       READS(PIXEL, source), WRITES(float, target), VALUE(int, width)) { if (1) { } }\n"
+        )
+        self.assertEqual([entry.name for entry in languages.entries_of(source)], ["add_u8", "add_f32"])
+        kernel = source.kernels[0]
+        self.assertEqual([(b.name, b.writes) for b in kernel.buffers], [("source", False), ("target", True)])
+        self.assertEqual(kernel.shared[0].length, "(1 + 2) * 4")
+        self.assertEqual(kernel.body, '\n#line 3 "a.kernel.h"\n{ if (1) { } }')
+        self.assertIn("Writes<float> target;", host.header(source))
+
+    def test_includes_each_file_once(self):
+        source = parse('#include "b.shared.h"\n#include "b.shared.h"\n', **{"b.shared.h": "int helper;"})
+        self.assertEqual(source.helpers.count("int helper;"), 1)
+        self.assertEqual(source.host_includes, ["b.shared.h"])
+
+    def test_names_what_breaks_a_rule(self):
+        for text, cause in [
+            ("KERNEL(big, GROUP(32, 32)) {}", "big: GROUP"),
+            ("KERNEL(odd, GROUP(64, 1), MODIFIES(int, x)) {}", "MODIFIES"),
+            ("KERNEL(open, GROUP(64, 1)) {", "never closed"),
+        ]:
+            with self.subTest(text), self.assertRaisesRegex(KernelError, cause):
+                parse(text)
+
+
+if __name__ == "__main__":
+    unittest.main()
