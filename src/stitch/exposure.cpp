@@ -9,6 +9,8 @@ namespace {
 
 // Ties each gain weakly to 1, as a share of its photo's overlaps, so that errors cannot add up along a row.
 constexpr double pull_to_one = 0.01;
+// And more for each white cell: no gain can restore a burnt-out sky, and a strong one shows up its noise.
+constexpr double pull_of_white = 0.5;
 
 void sum_overlaps_cpu(const std::uint32_t* pixels, const std::vector<kernels::Overlap>& overlaps,
                       std::span<int> sums) {
@@ -19,7 +21,7 @@ void sum_overlaps_cpu(const std::uint32_t* pixels, const std::vector<kernels::Ov
       for (int x = 0; x < overlap.width; ++x) {
         const std::uint32_t a = kernels::pixel_of_a(pixels, overlap, x, y);
         const std::uint32_t b = kernels::pixel_of_b(pixels, overlap, x, y);
-        if (!kernels::shows_exposure(a, b)) continue;
+        if (!kernels::both_cover(a, b)) continue;
         for (int i = 0; i < OVERLAP_SUMS; ++i) own[i] += kernels::overlap_term(a, b, i);
       }
     }
@@ -50,12 +52,12 @@ std::vector<double> solve_channel(const Sketch& sketch, const std::vector<int>& 
   for (std::size_t i = 0; i < sketch.overlaps.size(); ++i) {
     const kernels::Overlap& overlap = sketch.overlaps[i];
     const int* own = &sums[i * OVERLAP_SUMS];
-    const double cells = own[OVERLAP_SUMS - 1];
+    const double cells = own[kernels::sum_of_cells];
     if (cells == 0) continue;
     // One grey level added to each mean keeps the ratio of two black channels at 1.
     const double brighter_b = std::log((own[3 + channel] + cells) / (own[channel] + cells));
-    equations.at(overlap.a, overlap.a) += cells;
-    equations.at(overlap.b, overlap.b) += cells;
+    equations.at(overlap.a, overlap.a) += cells + pull_of_white * own[kernels::sum_of_whites];
+    equations.at(overlap.b, overlap.b) += cells + pull_of_white * own[kernels::sum_of_whites + 1];
     equations.at(overlap.b, overlap.a) -= cells;
     equations.right[overlap.a] += cells * brighter_b;
     equations.right[overlap.b] -= cells * brighter_b;

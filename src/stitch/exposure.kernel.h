@@ -12,7 +12,7 @@ KERNEL(sum_overlaps, GROUP(32, 8), READS(uint, pixels), READS(Overlap, overlaps)
     for (int x = LOCAL_X; x < overlap.width; x += 32) {
       const uint a = pixel_of_a(pixels, overlap, x, y);
       const uint b = pixel_of_b(pixels, overlap, x, y);
-      if (!shows_exposure(a, b)) continue;
+      if (!both_cover(a, b)) continue;
       UNROLL
       for (int i = 0; i < OVERLAP_SUMS; ++i) own[i] += overlap_term(a, b, i);
     }

@@ -4,20 +4,23 @@
 
 BEGIN_SHARED
 
-// The sums kept for each overlap: red, green and blue of one photo, of the other, and the number of cells.
-#define OVERLAP_SUMS 7
+// The sums kept for each overlap, over the cells that both photos cover: first, of those that neither clips,
+// the red, green and blue of a, then of b, and their number; then how many are white in a, and in b.
+#define OVERLAP_SUMS 9
+CONSTANT int sum_of_cells = 6;
+CONSTANT int sum_of_whites = 7;
 
-// A clipped value says nothing about exposure.
-FUNCTION bool shows_exposure(uint a, uint b) {
-  int brightest = 0;
-  UNROLL
-  for (int channel = 0; channel < 3; ++channel)
-    brightest = max(brightest, max(channel_of(a, channel), channel_of(b, channel)));
-  return both_cover(a, b) && brightest < 250;
+FUNCTION int darkest_channel(uint pixel) {
+  return min(channel_of(pixel, 0), min(channel_of(pixel, 1), channel_of(pixel, 2)));
+}
+FUNCTION int brightest_channel(uint pixel) {
+  return max(channel_of(pixel, 0), max(channel_of(pixel, 1), channel_of(pixel, 2)));
 }
 
 FUNCTION int overlap_term(uint a, uint b, int sum) {
-  return sum < 3 ? channel_of(a, sum) : sum < 6 ? channel_of(b, sum - 3) : 1;
+  if (sum >= sum_of_whites) return darkest_channel(sum == sum_of_whites ? a : b) >= 235 ? 1 : 0;
+  if (max(brightest_channel(a), brightest_channel(b)) >= 250) return 0;
+  return sum < 3 ? channel_of(a, sum) : sum < sum_of_cells ? channel_of(b, sum - 3) : 1;
 }
 
 END_SHARED
