@@ -10,7 +10,9 @@ namespace pixmoor::cli {
 Progress::Progress(bool quiet) : quiet_(quiet), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void Progress::show(std::string_view stage, double done) {
-  if (quiet_ || (!on_terminal_ && stage == stage_)) return;
+  // A log gets no line until the input has been accepted, so that a refusal stands alone in it.
+  constexpr double input_accepted = 0.1;
+  if (quiet_ || (!on_terminal_ && (stage == stage_ || done <= input_accepted))) return;
   stage_ = stage;
   constexpr int bar_width = 30;
   const std::string bar(static_cast<std::size_t>(done * bar_width), '#');
