@@ -24,16 +24,11 @@ Range range_of(const Rows& rows, std::size_t row_bytes, std::size_t count) {
   return {rows.memory, rows.offset, (count - 1) * rows.pitch + row_bytes};
 }
 
-class TimelineSemaphore {
+class TimelineSemaphore : public Resource {
  public:
-  explicit TimelineSemaphore(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {
-    auto type = structure<VkSemaphoreTypeCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
-    type.semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE;
-    auto info = structure<VkSemaphoreCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO);
-    info.pNext = &type;
-    handle =
-        gpu_->create(cleanup_, api().vkCreateSemaphore, api().vkDestroySemaphore, info, "create a semaphore");
-  }
+  explicit TimelineSemaphore(std::shared_ptr<Gpu> gpu)
+      : handle(gpu->take_semaphore()), gpu_(std::move(gpu)) {}
+  ~TimelineSemaphore() override { gpu_->return_semaphore(handle); }
 
   std::uint64_t value() const {
     std::uint64_t value = 0;
@@ -50,11 +45,10 @@ class TimelineSemaphore {
           "finish its work");
   }
 
-  VkSemaphore handle = VK_NULL_HANDLE;
+  VkSemaphore handle;
 
  private:
   std::shared_ptr<Gpu> gpu_;
-  Cleanup cleanup_;
 };
 
 class VulkanMarker final : public Marker {
@@ -234,7 +228,7 @@ class VulkanQueue final : public Queue {
   BarrierPlanner planner_;  // barriers reach across submissions, so it is never reset
   Batch open_;
   std::deque<Batch> in_flight_;
-  std::uint64_t submitted_ = 0;
+  std::uint64_t submitted_ = semaphore_->value();
 };
 
 class VulkanContext final : public Context {

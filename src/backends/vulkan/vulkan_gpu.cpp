@@ -48,6 +48,10 @@ Gpu::Gpu(VkPhysicalDevice physical_device)
   create_layouts();
 }
 
+Gpu::~Gpu() {
+  if (!runtime::process_is_exiting()) api().vkDeviceWaitIdle(device);
+}
+
 void Gpu::create_device() {
   const float priority = 1;
   auto queue = structure<VkDeviceQueueCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO);
@@ -105,7 +109,7 @@ VkDeviceMemory Gpu::allocate(Cleanup& cleanup, const VkMemoryRequirements& requi
 }
 
 VkPipeline Gpu::pipeline(const KernelCode& code) {
-  const std::scoped_lock lock(pipeline_mutex_);
+  const std::scoped_lock lock(objects_mutex_);
   VkPipeline& pipeline = pipelines_[&code];
   if (pipeline != VK_NULL_HANDLE) return pipeline;
   if (code.spirv.empty()) fail<DeviceError>("kernel {} has no Vulkan version", code.name);
@@ -125,6 +129,25 @@ VkPipeline Gpu::pipeline(const KernelCode& code) {
   check(api().vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), action);
   cleanup_.add([this, built = pipeline] { api().vkDestroyPipeline(device, built, nullptr); });
   return pipeline;
+}
+
+VkSemaphore Gpu::take_semaphore() {
+  const std::scoped_lock lock(objects_mutex_);
+  if (!spare_semaphores_.empty()) {
+    VkSemaphore spare = spare_semaphores_.back();
+    spare_semaphores_.pop_back();
+    return spare;
+  }
+  auto type = structure<VkSemaphoreTypeCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+  type.semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE;
+  auto info = structure<VkSemaphoreCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO);
+  info.pNext = &type;
+  return create(cleanup_, api().vkCreateSemaphore, api().vkDestroySemaphore, info, "create a semaphore");
+}
+
+void Gpu::return_semaphore(VkSemaphore semaphore) noexcept {
+  const std::scoped_lock lock(objects_mutex_);
+  spare_semaphores_.push_back(semaphore);
 }
 
 void Gpu::submit(const VkSubmitInfo& submission) {

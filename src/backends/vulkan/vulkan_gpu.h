@@ -8,9 +8,10 @@
 namespace pixmoor::backend::vulkan {
 
 /// A logical device with one compute queue, and the pipelines built for it.
-class Gpu {
+class Gpu : public Resource {
  public:
   explicit Gpu(VkPhysicalDevice physical_device);
+  ~Gpu() override;
 
   /// Calls a vkCreate function, checks it, and arranges for `destroy`.
   template <class Info, class Handle>
@@ -28,6 +29,11 @@ class Gpu {
   VkPipeline pipeline(const KernelCode& code);
   void submit(const VkSubmitInfo& submission);
 
+  /// A timeline semaphore, at any value. Workaround "Mesa's late semaphore use": its submit thread touches a
+  /// semaphore after the value is visible, so they are reused, and destroyed only with the device.
+  VkSemaphore take_semaphore();
+  void return_semaphore(VkSemaphore semaphore) noexcept;
+
   VkPhysicalDevice physical;
   VkPhysicalDeviceLimits limits{};
   VkDeviceSize max_allocation_bytes = 0;
@@ -43,7 +49,8 @@ class Gpu {
 
   VkQueue queue_ = VK_NULL_HANDLE;
   std::mutex queue_mutex_;
-  std::mutex pipeline_mutex_;
+  std::mutex objects_mutex_;  // guards the members below
+  std::vector<VkSemaphore> spare_semaphores_;
   std::unordered_map<const KernelCode*, VkPipeline> pipelines_;
   Cleanup cleanup_;
 };
