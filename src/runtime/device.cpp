@@ -74,8 +74,8 @@ Choice choose_automatically(int wanted) {
 
 std::optional<int> parse_index(std::string_view digits) {
   int index = 0;
-  const char* last = digits.data() + digits.size();
-  const auto [end, error] = std::from_chars(digits.data(), last, index);
+  const char* last = std::to_address(digits.end());
+  const auto [end, error] = std::from_chars(std::to_address(digits.begin()), last, index);
   return error == std::errc() && end == last && index >= 0 ? std::optional(index) : std::nullopt;
 }
 

@@ -77,7 +77,7 @@ TEST_P(Composing, TheJoinOfAFullCircleIsAsSmoothAsAnyOtherSeam) {
   // A seam lies on the join, and each photo is brighter on its right, which no gain can undo.
   std::vector<Camera> cameras(7, lens);
   for (int i = 0; i < 7; ++i) cameras[i].rotation = rotation_from(i * 360.0 / 7, 0, 0);
-  const Image ramp = make_image({161, 121, 3}, [](int x, int, int) { return 100 + x / 4.0; });
+  Image ramp = make_image({161, 121, 3}, [](int x, int, int) { return 100 + x / 4.0; });
   const Image image =
       compose_views(stream, cameras, [&](int) { return ramp; }, {Projection::cylindrical, false, 819, {}})
           .image;
