@@ -16,6 +16,9 @@ if(PIXMOOR_NVCC)
     endif()
   endif()
   message(STATUS "pixmoor: CUDA machine code for ${architectures}, and PTX for other cards")
+  list(JOIN architectures "," built_for)
+  set_source_files_properties(src/backends/cuda/cuda_api.cpp
+                              PROPERTIES COMPILE_DEFINITIONS PIXMOOR_CUDA_BUILT_FOR=${built_for})
   set(cuda_flags --nvcc ${PIXMOOR_NVCC} --architectures ${architectures})
 endif()
 

@@ -25,6 +25,11 @@ set_tests_properties(vulkan PROPERTIES
   FAIL_REGULAR_EXPRESSION "${no_device};Validation (Error|Warning|Performance);SYNC-HAZARD"
   ENVIRONMENT "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation;VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT")
 
+add_test(NAME guarded COMMAND pixmoor_tests --gtest_filter=-*Oxford*:*Photograph*)
+set_tests_properties(guarded PROPERTIES
+  ENVIRONMENT PIXMOOR_CHECK_MEMORY=1
+  FAIL_REGULAR_EXPRESSION "pixmoor: [^\n]*memory")  # what is listed at exit
+
 foreach(script IN ITEMS apps/cli/cli_test.py cmake/install_test.py tools/kernelc_test.py)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/${script} -v)

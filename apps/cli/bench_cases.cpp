@@ -5,10 +5,10 @@
 
 #include "drawing.h"
 #include "features/feature_set.h"
-#include "io/file.h"
 #include "io/photo_files.h"
 #include "pixmoor/stitch.h"
 #include "runtime/fail.h"
+#include "runtime/file.h"
 #include "runtime/shape.h"
 #include "stitch/blend.h"
 #include "synthetic/scene.h"

@@ -14,9 +14,9 @@ from pathlib import Path
 PIXMOOR = Path(os.environ["PIXMOOR_BUILD_DIR"]).resolve() / "bin/pixmoor"
 
 
-def pixmoor(*arguments, device="cpu", **options):
+def pixmoor(*arguments, device="cpu", variables=(), **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    environment = {**os.environ, "PIXMOOR_DEVICE": device}
+    environment = {**os.environ, "PIXMOOR_DEVICE": device, "PIXMOOR_CHECK_MEMORY": "0", **dict(variables)}
     command = [PIXMOOR, *map(str, arguments)]
     return subprocess.run(command, env=environment, errors="replace", check=False, **options)
 
@@ -161,6 +161,28 @@ class Command(unittest.TestCase):
         devices = self.report_of("devices")["devices"]
         self.assertEqual({d["id"].split(":")[0] for d in devices}, {"cuda", "vulkan", "opencl", "cpu"})
         self.assertTrue(all(d["usable"] != bool(d["problem"]) for d in devices))
+
+    def test_doctor_tests_each_device(self):
+        report = self.report_of("doctor")
+        self.assertIn("libpng 1.", report["build"]["PNG"])
+        usable = [device for device in report["devices"] if device["usable"]]
+        self.assertEqual({device["self_test"] for device in usable}, {"passed"})
+        self.assertTrue(all(device["driver"] for device in usable if device["id"] != "cpu:0"))
+
+    def test_doctor_gives_the_remedy_for_missing_drivers(self):
+        hidden = {"VK_ICD_FILENAMES": "/dev/null", "OCL_ICD_VENDORS": self.folder, "OCL_ICD_FILENAMES": ""}
+        result = pixmoor("doctor", variables=hidden)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(result.stdout, r"vulkan +unavailable\n +problem .*install your GPU's")
+        self.assertRegex(result.stdout, r"opencl +unavailable\n +problem .*install your GPU's")
+
+    def test_guarded_memory_changes_no_pixel(self):
+        pair = ["stitch", *self.views[:2], "--quiet", "--report", self.folder / "report.json", "-o"]
+        pixmoor(*pair, self.folder / "plain.png")
+        result = pixmoor(*pair, self.output, variables={"PIXMOOR_CHECK_MEMORY": "1"})
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        self.assertEqual(self.output.read_bytes(), (self.folder / "plain.png").read_bytes())
+        self.assertGreater(json.loads((self.folder / "report.json").read_text())["guarded_blocks"], 10)
 
     def test_bench_runs_every_case_on_generated_images(self):
         report = self.report_of("bench", "--seconds", 0, "--save", self.folder / "saved")

@@ -40,6 +40,7 @@ void run_stitch(const CommonFlags& common, const StitchFlags& flags);
 void run_match(const CommonFlags& common, const MatchFlags& flags);
 void run_demo(const CommonFlags& common, const std::string& folder);
 void run_devices(const CommonFlags& common);
+void run_doctor(const CommonFlags& common);
 void run_bench(const CommonFlags& common, const BenchFlags& flags);
 
 }  // namespace pixmoor::cli

@@ -21,12 +21,7 @@ void run_devices(const CommonFlags& common) {
       fmt::print("{:<10}{}{}unavailable: {}\n", info.id, info.name, info.name.empty() ? "" : ", ",
                  info.problem);
     }
-    list.push_back({{"id", info.id},
-                    {"name", info.name},
-                    {"gpu", info.is_gpu},
-                    {"memory_bytes", info.memory_bytes},
-                    {"usable", usable},
-                    {"problem", usable ? Json() : Json(info.problem)}});
+    list.push_back(to_json(info));
   }
   const Device chosen = Device::open(common.device);
   fmt::print("Commands will use {}.\n", chosen.info().id);

@@ -118,6 +118,8 @@ int parse_and_run(int argc, char** argv) {
       ->capture_default_str();
   add_command(app, flags, "devices", "List what can run here, and why the rest cannot",
               [&] { run_devices(flags.common); });
+  add_command(app, flags, "doctor", "Check drivers and versions, and test each device",
+              [&] { run_doctor(flags.common); });
   add_bench(app, flags);
   try {
     app.parse(argc, argv);
@@ -127,7 +129,7 @@ int parse_and_run(int argc, char** argv) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
   if (app.get_subcommands().empty())
-    throw InputError("name a command: stitch, match, demo, devices or bench; see --help");
+    throw InputError("name a command: stitch, match, demo, devices, doctor or bench; see --help");
   return done;
 }
 

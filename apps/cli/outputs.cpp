@@ -1,7 +1,7 @@
 #include "outputs.h"
 
-#include "io/file.h"
 #include "runtime/fail.h"
+#include "runtime/file.h"
 
 namespace pixmoor::cli {
 

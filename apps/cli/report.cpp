@@ -1,8 +1,20 @@
 #include "report.h"
 
-#include "io/file.h"
+#include "runtime/file.h"
 
 namespace pixmoor::cli {
+
+Json to_json(const DeviceInfo& info) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return {{"id", info.id},
+          {"name", info.name},
+          {"gpu", info.is_gpu},
+          {"memory_bytes", info.memory_bytes},
+          {"driver", or_null(info.driver)},
+          {"usable", info.problem.empty()},
+          {"problem", or_null(info.problem)},
+          {"advice", or_null(info.advice)}};
+}
 
 void write_report(const CommonFlags& common, const Device& device, std::span<const StageTime> timings,
                   const Json& result) {
@@ -17,8 +29,8 @@ void write_report(const CommonFlags& common, const Device& device, std::span<con
                {{"to_device_bytes", counters.to_device_bytes},
                 {"to_host_bytes", counters.to_host_bytes},
                 {"host_waits", counters.host_waits}}},
-              {"peak_device_bytes", counters.peak_device_bytes},
-              {"guarded_blocks", 0}};  // no memory resource adds guards
+              {"peak_device_bytes", device.memory_usage().peak_bytes},
+              {"guarded_blocks", counters.guarded_blocks}};
   for (const StageTime& time : timings) report["timings_ms"][time.stage] = time.milliseconds;
   report.update(result);
   // File names need not be UTF-8, but JSON must.

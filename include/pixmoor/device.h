@@ -25,6 +25,8 @@ struct DeviceInfo {
   std::string name;     ///< The card's or processor's own name.
   bool is_gpu = false;  ///< False for the CPU, and for Vulkan or OpenCL in software.
   std::uint64_t memory_bytes = 0;
+  std::string driver;   ///< The versions that matter to it.
+  std::string advice;   ///< How to make it work better, if there is a way.
   std::string problem;  ///< Why it cannot be used, with the remedy; empty if it can.
 };
 
@@ -36,7 +38,13 @@ struct Counters {
   std::uint64_t to_device_bytes = 0;
   std::uint64_t to_host_bytes = 0;
   std::uint64_t host_waits = 0;
-  std::uint64_t peak_device_bytes = 0;  ///< The most that arrays held at one time.
+  std::uint64_t guarded_blocks = 0;
+};
+
+struct MemoryUsage {
+  std::uint64_t used_bytes = 0;      ///< What arrays hold now.
+  std::uint64_t peak_bytes = 0;      ///< The most that they held at one time.
+  std::uint64_t reserved_bytes = 0;  ///< What the pool holds of the driver's memory.
 };
 
 /// An open device with its memory pool. Copies share it, and any thread may use it.
@@ -48,6 +56,15 @@ class PIXMOOR_API Device {
 
   const DeviceInfo& info() const;
   Counters counters() const;
+
+  MemoryUsage memory_usage() const;
+  /// Takes this much from the driver now, unless the pool has it free in one piece.
+  void reserve_memory(std::uint64_t bytes) const;
+  /// Gives the pool's unused chunks back to the driver. Waits for the work that last used them.
+  void trim_memory() const;
+  /// An allocation that would take `used_bytes` past this throws ResourceError; 0 means no limit.
+  void set_memory_limit(std::uint64_t bytes) const;
+
   bool operator==(const Device&) const = default;
 
  private:
@@ -79,7 +96,8 @@ class PIXMOOR_API Stream {
   Event record();
   /// Holds later work back until `event` is reached. The host does not block.
   void wait(const Event& event);
-  /// Blocks until all work is done and every download has arrived.
+  /// Blocks until all work is done and every download has arrived. With guarded memory, throws MemoryError
+  /// for the faults found so far.
   void synchronize();
 
  private:

@@ -19,7 +19,8 @@ class PIXMOOR_API DeviceArray {
  public:
   DeviceArray() = default;
   /// Allocates from the device's pool, uninitialised. A pitch of 0 means packed rows.
-  DeviceArray(Stream& stream, const Shape& shape, std::size_t pitch = 0);
+  DeviceArray(Stream& stream, const Shape& shape, std::size_t pitch = 0,
+              std::source_location where = std::source_location::current());
 
   const Shape& shape() const { return shape_; }
   int width() const { return shape_.width; }
@@ -42,11 +43,13 @@ class PIXMOOR_API DeviceArray {
 
 /// Enqueues a copy to the device. `source` may be changed as soon as the call returns.
 PIXMOOR_API void upload(Stream& stream, const Image& source, const DeviceArray& target);
-PIXMOOR_API DeviceArray upload(Stream& stream, const Image& source);
+PIXMOOR_API DeviceArray upload(Stream& stream, const Image& source,
+                               std::source_location where = std::source_location::current());
 
 /// Enqueues a copy to the host. `target` holds the pixels after `stream.synchronize()`.
 PIXMOOR_API void download(Stream& stream, const DeviceArray& source, const Image& target);
 /// Copies to a new Image and waits for it.
-PIXMOOR_API Image to_host(Stream& stream, const DeviceArray& source);
+PIXMOOR_API Image to_host(Stream& stream, const DeviceArray& source,
+                          std::source_location where = std::source_location::current());
 
 }  // namespace pixmoor

@@ -36,4 +36,10 @@ class PIXMOOR_API ResourceError : public Error {
   using Error::Error;
 };
 
+/// Guarded memory found a write outside a block or after its release, or a bad free.
+class PIXMOOR_API MemoryError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace pixmoor

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <source_location>
 
 #include "pixmoor/export.h"
 
@@ -31,8 +32,8 @@ struct Shape {
 class PIXMOOR_API Image {
  public:
   Image() = default;
-  /// Allocates packed rows, uninitialised.
-  explicit Image(const Shape& shape);
+  /// Allocates packed rows, uninitialised. Guarded memory names `where` in its reports.
+  explicit Image(const Shape& shape, std::source_location where = std::source_location::current());
   /// Views the caller's memory, which must outlive every use. A pitch of 0 means packed rows.
   static Image wrap(void* pixels, const Shape& shape, std::size_t pitch = 0);
 

@@ -7,4 +7,5 @@
 #include "pixmoor/features.h"
 #include "pixmoor/image.h"
 #include "pixmoor/image_file.h"
+#include "pixmoor/memory.h"
 #include "pixmoor/stitch.h"

@@ -1,8 +1,8 @@
 // Image formats, in memory. Errors are InputErrors that give the cause; the caller adds the file's name.
 #pragma once
 
-#include "io/file.h"
 #include "pixmoor/image.h"
+#include "runtime/file.h"
 
 namespace pixmoor {
 
@@ -21,6 +21,10 @@ Bytes encode_jpeg(const Image& image, int quality);
 bool is_png(std::span<const std::uint8_t> bytes);
 Decoded decode_png(std::span<const std::uint8_t> bytes);
 Bytes encode_png(const Image& image);
+
+/// Names and versions.
+std::string jpeg_library();
+std::string png_library();
 
 /// Enough of a file's start for is_jpeg and is_png.
 inline constexpr std::size_t signature_bytes = 8;

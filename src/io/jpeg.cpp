@@ -108,6 +108,11 @@ Bytes find_exif(jpeg_saved_marker_ptr marker) {
 
 }  // namespace
 
+std::string jpeg_library() {
+  constexpr int version = LIBJPEG_TURBO_VERSION_NUMBER;
+  return fmt::format("libjpeg-turbo {}.{}.{}", version / 1000000, version / 1000 % 1000, version % 1000);
+}
+
 bool is_jpeg(std::span<const std::uint8_t> bytes) {
   return bytes.size() >= 2 && bytes[0] == 0xFF && bytes[1] == 0xD8;
 }

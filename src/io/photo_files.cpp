@@ -5,8 +5,8 @@
 #include <exception>
 #include <set>
 
-#include "io/file.h"
 #include "runtime/fail.h"
+#include "runtime/file.h"
 #include "runtime/parallel.h"
 
 namespace pixmoor {

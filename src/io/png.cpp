@@ -58,6 +58,8 @@ class Reader {
 
 }  // namespace
 
+std::string png_library() { return fmt::format("libpng {}", png_get_libpng_ver(nullptr)); }
+
 bool is_png(std::span<const std::uint8_t> bytes) {
   return bytes.size() >= signature_bytes && png_sig_cmp(bytes.data(), 0, signature_bytes) == 0;
 }

@@ -17,7 +17,7 @@ struct DeviceBytes {
   std::size_t size = 0;
 };
 
-DeviceBytes allocate_bytes(Stream& stream, std::size_t size);
+DeviceBytes allocate_bytes(Stream& stream, std::size_t size, std::source_location where);
 /// From the array's first pixel to the end of its last.
 DeviceBytes bytes_of(const DeviceArray& array);
 void upload_bytes(Stream& stream, const void* source, const DeviceBytes& target);
@@ -35,8 +35,11 @@ template <class T>
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(Stream& stream, std::size_t count) : bytes_(allocate_bytes(stream, count * sizeof(T))) {}
-  Buffer(Stream& stream, std::span<const T> values) : Buffer(stream, values.size()) {
+  Buffer(Stream& stream, std::size_t count, std::source_location where = std::source_location::current())
+      : bytes_(allocate_bytes(stream, count * sizeof(T), where)) {}
+  Buffer(Stream& stream, std::span<const T> values,
+         std::source_location where = std::source_location::current())
+      : Buffer(stream, values.size(), where) {
     upload_bytes(stream, values.data(), bytes_);
   }
   /// Views the memory of an array with packed rows.

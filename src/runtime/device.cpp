@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstdlib>
+
 #include <filesystem>
 #include <optional>
 
+#include "runtime/environment.h"
 #include "runtime/fail.h"
+#include "runtime/guard_registry.h"
 #include "runtime/pool.h"
 #include "runtime/process_exit.h"
 #include "runtime/state.h"
@@ -20,11 +22,6 @@ struct Choice {
   int index = 0;
   DeviceInfo info;
 };
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::vector<DeviceInfo> devices_of(const backend::Driver& driver) {
   try {
@@ -105,6 +102,22 @@ std::size_t pool_chunk_bytes(Api api) {
   return std::size_t{api == Api::cpu ? 512U : 128U} << 20;
 }
 
+void build_memory_resources(runtime::DeviceState& state) {
+  auto pool =
+      std::make_unique<runtime::Pool>(*state.context, pool_chunk_bytes(state.info.api), state.host_waits);
+  state.pool = pool.get();
+  std::unique_ptr<runtime::MemoryResource> resource = std::move(pool);
+  if (runtime::guards_are_on()) {
+    auto inspector = state.info.api == Api::cpu ? runtime::make_host_inspector()
+                                                : runtime::make_gpu_inspector(*state.context);
+    auto guard =
+        std::make_unique<runtime::GuardedResource>(std::move(resource), std::move(inspector), state.info.id);
+    state.guard = guard.get();
+    resource = std::move(guard);
+  }
+  state.memory = std::make_unique<runtime::TrackingResource>(std::move(resource));
+}
+
 }  // namespace
 
 std::vector<DeviceInfo> list_devices() {
@@ -124,15 +137,29 @@ Device Device::open(std::string_view name) {
   state->info = std::move(choice.info);
   state->context = choice.driver->open(choice.index);
   runtime::watch_process_exit();
-  state->memory = std::make_unique<runtime::TrackingResource>(
-      std::make_unique<runtime::Pool>(*state->context, pool_chunk_bytes(state->info.api), state->host_waits));
+  build_memory_resources(*state);
   return Device(std::move(state));
 }
 
 const DeviceInfo& Device::info() const { return state_->info; }
 
 Counters Device::counters() const {
-  return {state_->to_device_bytes, state_->to_host_bytes, state_->host_waits, state_->memory->peak_bytes()};
+  return {state_->to_device_bytes, state_->to_host_bytes, state_->host_waits,
+          state_->guard != nullptr ? state_->guard->blocks_guarded() : 0};
 }
+
+MemoryUsage Device::memory_usage() const {
+  return {state_->memory->used_bytes(), state_->memory->peak_bytes(), state_->pool->reserved_bytes()};
+}
+
+void Device::reserve_memory(std::uint64_t bytes) const {
+  if (bytes > info().memory_bytes)
+    fail<ResourceError>("cannot reserve {} bytes: {} has {}", bytes, info().id, info().memory_bytes);
+  state_->pool->reserve(bytes);
+}
+
+void Device::trim_memory() const { state_->memory->trim(); }
+
+void Device::set_memory_limit(std::uint64_t bytes) const { state_->memory->set_limit(bytes); }
 
 }  // namespace pixmoor

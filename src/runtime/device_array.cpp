@@ -10,19 +10,20 @@ namespace pixmoor {
 
 using runtime::Access;
 
-runtime::Block::Block(const StreamState& stream, std::size_t bytes)
-    : device(stream.device), allocation(stream.device_state.memory->allocate(bytes, *stream.timeline)) {}
+runtime::Block::Block(const StreamState& stream, std::size_t bytes, std::source_location where)
+    : device(stream.device),
+      allocation(stream.device_state.memory->allocate(bytes, {stream.timeline, where})) {}
 
 runtime::Block::~Block() { Access::state(device).memory->release(std::move(allocation)); }
 
-DeviceBytes allocate_bytes(Stream& stream, std::size_t size) {
+DeviceBytes allocate_bytes(Stream& stream, std::size_t size, std::source_location where) {
   if (size == 0) return {};
-  return {std::make_shared<runtime::Block>(Access::state(stream), size), 0, size};
+  return {std::make_shared<runtime::Block>(Access::state(stream), size, where), 0, size};
 }
 
-DeviceArray::DeviceArray(Stream& stream, const Shape& shape, std::size_t pitch)
+DeviceArray::DeviceArray(Stream& stream, const Shape& shape, std::size_t pitch, std::source_location where)
     : shape_(shape), pitch_(checked_pitch(shape, pitch)) {
-  if (!shape.empty()) block_ = allocate_bytes(stream, pitch_ * shape.height).block;
+  if (!shape.empty()) block_ = allocate_bytes(stream, pitch_ * shape.height, where).block;
 }
 
 const Device& DeviceArray::device() const {

@@ -53,7 +53,7 @@ TEST_P(Arrays, CountersSeeEachByteAndWait) {
   EXPECT_EQ(after.to_device_bytes - before.to_device_bytes, 300U);
   EXPECT_EQ(after.to_host_bytes - before.to_host_bytes, 120U);
   EXPECT_EQ(after.host_waits - before.host_waits, 1U);
-  EXPECT_GE(after.peak_device_bytes, 300U);
+  EXPECT_GE(device.memory_usage().peak_bytes, 300U);
 }
 
 TEST_P(Arrays, OutliveTheirStreamAndEventsMarkTheirWork) {

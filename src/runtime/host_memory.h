@@ -3,10 +3,20 @@
 #include <cstddef>
 #include <memory>
 
+#include "runtime/backend.h"
+
 namespace pixmoor::runtime {
 
 /// Uninitialised memory, aligned for any vector. Large blocks use huge pages, which makes their first touch
 /// several times cheaper. Throws ResourceError.
 std::shared_ptr<std::byte> allocate_host(std::size_t bytes);
+
+class HostMemory final : public backend::Memory {
+ public:
+  explicit HostMemory(std::size_t bytes) : block_(allocate_host(bytes)) { host = block_.get(); }
+
+ private:
+  std::shared_ptr<std::byte> block_;
+};
 
 }  // namespace pixmoor::runtime

@@ -1,13 +1,18 @@
 #include "pixmoor/image.h"
 
 #include "runtime/fail.h"
+#include "runtime/guard_registry.h"
 #include "runtime/host_memory.h"
 #include "runtime/shape.h"
 
 namespace pixmoor {
 
-Image::Image(const Shape& shape) : shape_(shape), pitch_(checked_pitch(shape, 0)) {
-  if (!shape.empty()) pixels_ = runtime::allocate_host(pitch_ * shape.height);
+Image::Image(const Shape& shape, std::source_location where)
+    : shape_(shape), pitch_(checked_pitch(shape, 0)) {
+  if (shape.empty()) return;
+  const std::size_t bytes = pitch_ * shape.height;
+  pixels_ =
+      runtime::guards_are_on() ? runtime::allocate_guarded_host(bytes, where) : runtime::allocate_host(bytes);
 }
 
 Image Image::wrap(void* pixels, const Shape& shape, std::size_t pitch) {

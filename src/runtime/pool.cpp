@@ -3,18 +3,17 @@
 #include <algorithm>
 
 #include "pixmoor/error.h"
-#include "runtime/integer_math.h"
 
 namespace pixmoor::runtime {
 
-Allocation Pool::allocate(std::size_t bytes, const Timeline& timeline) {
-  if (chunk_bytes_ != 0) bytes = round_up(bytes, alignment);
+Allocation Pool::allocate(std::size_t wanted, const Requester& requester) {
+  const std::size_t bytes = padded(wanted);
   const std::scoped_lock lock(mutex_);
-  auto found = best_fit(bytes, timeline);
+  auto found = best_fit(bytes, *requester.timeline);
   if (found == free_.end()) found = grow(bytes);
 
   Allocation taken = found->second;
-  taken.range.bytes = bytes;
+  taken.range.bytes = wanted;
   auto rest = free_.extract(found);
   if (backend::Range& range = rest.mapped().range; range.bytes > bytes) {
     range.offset += bytes;
@@ -27,10 +26,29 @@ Allocation Pool::allocate(std::size_t bytes, const Timeline& timeline) {
 
 void Pool::release(Allocation allocation) noexcept {
   const std::scoped_lock lock(mutex_);
+  allocation.range.bytes = padded(allocation.range.bytes);
   const Place place{allocation.range.memory, allocation.range.offset};
   const auto freed = free_.emplace(place, std::move(allocation)).first;
   join_with_next(freed);
   if (freed != free_.begin()) join_with_next(std::prev(freed));
+}
+
+void Pool::trim() {
+  const std::scoped_lock lock(mutex_);
+  drop_unused_chunks();
+}
+
+void Pool::reserve(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  const auto is_enough = [&](const auto& free) { return free.second.range.bytes >= bytes; };
+  if (bytes > 0 && std::ranges::none_of(free_, is_enough)) grow(padded(bytes));
+}
+
+std::size_t Pool::reserved_bytes() {
+  const std::scoped_lock lock(mutex_);
+  std::size_t total = 0;
+  for (const Chunk& chunk : chunks_) total += chunk.bytes;
+  return total;
 }
 
 // The smallest range that fits, and one that needs no wait before one that does.

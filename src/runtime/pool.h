@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/integer_math.h"
 #include "runtime/memory_resource.h"
 
 namespace pixmoor::runtime {
@@ -18,8 +19,12 @@ class Pool final : public MemoryResource {
   Pool(backend::Context& context, std::size_t chunk_bytes, std::atomic<std::uint64_t>& host_waits)
       : context_(context), chunk_bytes_(chunk_bytes), host_waits_(host_waits) {}
 
-  Allocation allocate(std::size_t bytes, const Timeline& timeline) override;
+  Allocation allocate(std::size_t bytes, const Requester& requester) override;
   void release(Allocation allocation) noexcept override;
+  void trim() override;
+
+  void reserve(std::size_t bytes);
+  std::size_t reserved_bytes();
 
  private:
   struct Chunk {
@@ -29,6 +34,9 @@ class Pool final : public MemoryResource {
   using Place = std::pair<const backend::Memory*, std::size_t>;
   using FreeList = std::map<Place, Allocation>;
 
+  std::size_t padded(std::size_t bytes) const {
+    return chunk_bytes_ == 0 ? bytes : round_up(bytes, alignment);
+  }
   FreeList::iterator best_fit(std::size_t bytes, const Timeline& timeline);
   FreeList::iterator grow(std::size_t bytes);
   FreeList::iterator add_chunk(std::size_t bytes);

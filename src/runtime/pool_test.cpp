@@ -52,7 +52,7 @@ class PoolTest : public ::testing::Test {
   static constexpr std::size_t chunk = 1 << 16;
 
   Allocation write_new(std::size_t bytes, const std::shared_ptr<Timeline>& timeline) {
-    Allocation allocation = pool.allocate(bytes, *timeline);
+    Allocation allocation = pool.allocate(bytes, {timeline, {}});
     allocation.users.admit(timeline, true);
     return allocation;
   }

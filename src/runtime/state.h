@@ -14,6 +14,9 @@
 
 namespace pixmoor::runtime {
 
+class GuardedResource;
+class Pool;
+
 struct DeviceState {
   DeviceInfo info;
   std::atomic<std::uint64_t> to_device_bytes = 0;
@@ -21,6 +24,9 @@ struct DeviceState {
   std::atomic<std::uint64_t> host_waits = 0;
   std::unique_ptr<backend::Context> context;
   std::unique_ptr<TrackingResource> memory;
+  // The resources inside `memory`.
+  Pool* pool = nullptr;
+  GuardedResource* guard = nullptr;
 };
 
 struct EventState {
@@ -47,7 +53,7 @@ class StreamState : public backend::Resource {
 /// The memory behind arrays and buffers. It returns to the pool with its last reference.
 class Block : public backend::Resource {
  public:
-  Block(const StreamState& stream, std::size_t bytes);
+  Block(const StreamState& stream, std::size_t bytes, std::source_location where);
   ~Block() override;
 
   Device device;

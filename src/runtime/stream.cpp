@@ -1,5 +1,6 @@
 #include "pixmoor/device.h"
 #include "runtime/fail.h"
+#include "runtime/guard_registry.h"
 #include "runtime/state.h"
 
 namespace pixmoor {
@@ -59,6 +60,7 @@ void Stream::synchronize() {
   ++state_->device_state.host_waits;
   state_->staging.finish();
   state_->textures_in_use.clear();
+  runtime::throw_on_faults(state_->device_state.guard, false);
 }
 
 }  // namespace pixmoor

@@ -13,7 +13,8 @@ std::shared_ptr<backend::Marker> Timeline::mark() {
 
 void Timeline::wait_for(Timeline& other) {
   if (&other == this) return;
-  if (const auto marker = other.mark()) enqueue([&](backend::Queue& queue) { queue.wait_for(marker); });
+  if (const auto marker = other.mark())
+    enqueue_if_open([&](backend::Queue& queue) { queue.wait_for(marker); });
 }
 
 void Timeline::close() noexcept {
@@ -40,11 +41,14 @@ void Users::admit(const std::shared_ptr<Timeline>& timeline, bool writes) {
   }
 }
 
+void Users::add(const std::shared_ptr<Timeline>& timeline) {
+  if (std::ranges::find(timelines_, timeline) != timelines_.end()) return;
+  std::erase_if(timelines_, [](const auto& user) { return user->closed(); });
+  timelines_.push_back(timeline);
+}
+
 void Users::merge(const Users& other) {
-  for (const auto& user : other.timelines_) {
-    if (std::ranges::find(timelines_, user) == timelines_.end()) timelines_.push_back(user);
-  }
-  if (timelines_.size() > 1) std::erase_if(timelines_, [](const auto& user) { return user->closed(); });
+  for (const auto& user : other.timelines_) add(user);
 }
 
 bool Users::only(const Timeline& timeline) const {

@@ -19,6 +19,13 @@ class Timeline {
     const std::scoped_lock lock(mutex_);
     command(*queue_);
   }
+  /// For callers that do not hold the stream. Returns false if it has closed.
+  template <class Command>
+  bool enqueue_if_open(const Command& command) {
+    const std::scoped_lock lock(mutex_);
+    if (queue_) command(*queue_);
+    return queue_ != nullptr;
+  }
   /// Null once the timeline is closed, when all its work is done.
   std::shared_ptr<backend::Marker> mark();
   void wait_for(Timeline& other);
@@ -36,7 +43,10 @@ class Users {
  public:
   /// Makes `timeline` wait for the last writer and, if it `writes`, for the readers since.
   void admit(const std::shared_ptr<Timeline>& timeline, bool writes);
+  void add(const std::shared_ptr<Timeline>& timeline);
   void merge(const Users& other);
+  /// One of them, if there is any.
+  std::shared_ptr<Timeline> any() const { return timelines_.empty() ? nullptr : timelines_.front(); }
   /// True if `timeline` could write without waiting.
   bool only(const Timeline& timeline) const;
   /// Blocks the host until all of them are done.

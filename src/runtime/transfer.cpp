@@ -61,8 +61,8 @@ void upload(Stream& stream, const Image& source, const DeviceArray& target) {
   upload_rows(stream, {source.row<std::byte>(0), source.pitch()}, rows_of(target));
 }
 
-DeviceArray upload(Stream& stream, const Image& source) {
-  DeviceArray target(stream, source.shape());
+DeviceArray upload(Stream& stream, const Image& source, std::source_location where) {
+  DeviceArray target(stream, source.shape(), 0, where);
   upload(stream, source, target);
   return target;
 }
@@ -73,8 +73,8 @@ void download(Stream& stream, const DeviceArray& source, const Image& target) {
                 std::make_shared<Image>(target));
 }
 
-Image to_host(Stream& stream, const DeviceArray& source) {
-  Image target(source.shape());
+Image to_host(Stream& stream, const DeviceArray& source, std::source_location where) {
+  Image target(source.shape(), where);
   download(stream, source, target);
   stream.synchronize();
   return target;

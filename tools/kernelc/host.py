@@ -19,6 +19,9 @@ def declaration(kernel: Kernel) -> str:
     ]
     if kernel.variant_macro:
         members.append(f"{'ElementType' if varies_by_type(kernel) else 'int'} {kernel.variant_macro.lower()}")
+    else:
+        # For the runtime's own kernels, which run below streams.
+        members.append("static const backend::KernelCode& code()")
     for buffer in kernel.buffers:
         element = "std::byte" if buffer.type == kernel.variant_macro else buffer.type
         members.append(f"{'Writes' if buffer.writes else 'Reads'}<{element}> {buffer.name}")
@@ -63,14 +66,17 @@ def launch_function(source: KernelFile, kernel: Kernel) -> str:
     values = ", ".join(f"kernel.{value.name}" for value in kernel.values)
     size = "sizeof values" if kernel.values else "0"
     handles = len(kernel.buffers) + len(kernel.textures)
+    table = f"{kernel.name}_variants"
+    code = f"const backend::KernelCode& {struct_name(kernel)}::code() {{ return {table}[0].code; }}"
     return f"""
+constexpr KernelVariant {table}[] = {{
+{variants}}};
+{"" if kernel.variant_macro else code}
 void launch(Stream& stream, Grid grid, const {struct_name(kernel)}& kernel) {{
-  static constexpr KernelVariant variants[] = {{
-{variants}  }};
   const struct Values {{ {value_declarations(kernel)}}} values{{{values}}};
   static_assert(alignof(Values) <= 4 && {size} % 4 == 0, "{kernel.name}: values are made of 32-bit fields");
   static_assert({handles} * 8 + {size} <= backend::max_argument_bytes, "{kernel.name}: too many arguments");
-  launch_variant(stream, grid, variants, {chosen}, {{{buffers}}}, {{{textures}}},
+  launch_variant(stream, grid, {table}, {chosen}, {{{buffers}}}, {{{textures}}},
                  {{reinterpret_cast<const std::byte*>(&values), {size}}});
 }}
 """

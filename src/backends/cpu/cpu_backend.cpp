@@ -15,14 +15,6 @@ namespace {
 
 [[noreturn]] void refuse_textures() { fail<DeviceError>("the CPU back end has no sampled images"); }
 
-class HostMemory final : public Memory {
- public:
-  explicit HostMemory(std::size_t bytes) : block_(runtime::allocate_host(bytes)) { host = block_.get(); }
-
- private:
-  std::shared_ptr<std::byte> block_;
-};
-
 class ReachedMarker final : public Marker {
  public:
   bool reached() override { return true; }
@@ -48,7 +40,9 @@ class ImmediateQueue final : public Queue {
 
 class HostContext final : public Context {
  public:
-  std::unique_ptr<Memory> allocate(std::size_t bytes) override { return std::make_unique<HostMemory>(bytes); }
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+    return std::make_unique<runtime::HostMemory>(bytes);
+  }
   std::unique_ptr<Memory> allocate_pinned(std::size_t bytes) override { return allocate(bytes); }
   std::unique_ptr<Texture> create_texture(const TextureShape& /*shape*/) override { refuse_textures(); }
   std::unique_ptr<Queue> create_queue() override { return std::make_unique<ImmediateQueue>(); }

@@ -1,5 +1,9 @@
 #include "backends/cuda/cuda_api.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "backends/drivers.h"
 
 namespace pixmoor::backend::cuda {
@@ -27,6 +31,7 @@ void check(CUresult result, std::string_view action) {
 
 std::vector<DeviceInfo> list() {
   check(api().cuInit(0), "start");
+  constexpr std::array built_for{PIXMOOR_CUDA_BUILT_FOR};
   int count = 0;
   int driver_version = 0;
   check(api().cuDeviceGetCount(&count), "count devices");
@@ -51,11 +56,25 @@ std::vector<DeviceInfo> list() {
     info.name = name.data();
     info.is_gpu = true;
     info.memory_bytes = memory;
+    info.driver = fmt::format("CUDA {}.{}, architecture {}{}; built with CUDA {}.{} for {}, and PTX",
+                              driver_version / 1000, driver_version % 1000 / 10, major, minor,
+                              CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10, fmt::join(built_for, ", "));
+    // Machine code runs on its own generation, from its own minor version up.
+    const bool has_machine_code =
+        std::ranges::any_of(built_for, [&](int built) { return built / 10 == major && built % 10 <= minor; });
+    const std::string rebuild = fmt::format("build with -DPIXMOOR_CUDA_ARCHITECTURES={}{}", major, minor);
     if (major * 10 + minor < 75) {
       info.problem = fmt::format("compute capability {}.{} is below 7.5; use Vulkan or OpenCL", major, minor);
     } else if (driver_version / 1000 < CUDA_VERSION / 1000) {
       info.problem = fmt::format("the driver is for CUDA {} and this build needs {}; update the driver",
                                  driver_version / 1000, CUDA_VERSION / 1000);
+    } else if (!has_machine_code && driver_version < CUDA_VERSION) {
+      info.problem =
+          "this build has no machine code for the card, and the driver is too old to compile its PTX; update "
+          "the driver, or " +
+          rebuild;
+    } else if (!has_machine_code) {
+      info.advice = "this build has no machine code for the card, so the first start is slow; " + rebuild;
     }
   }
   return devices;

@@ -12,10 +12,6 @@ bool is_gpu(cl_device_id device) {
   return (device_property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
 }
 
-std::string device_text(cl_device_id device, cl_device_info name) {
-  return device_property<std::array<char, 1024>>(device, name).data();
-}
-
 std::string find_problem(cl_device_id device) {
   const std::string version = device_text(device, CL_DEVICE_VERSION);
   if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) {
@@ -49,6 +45,15 @@ void check(cl_int status, std::string_view action) {
   fail<DeviceError>("OpenCL could not {}: error {}", action, status);
 }
 
+std::string device_text(cl_device_id device, cl_device_info name) {
+  return device_property<std::array<char, 1024>>(device, name).data();
+}
+
+std::string driver_of(cl_device_id device) {
+  return fmt::format("{}, driver {}", device_text(device, CL_DEVICE_VERSION),
+                     device_text(device, CL_DRIVER_VERSION));
+}
+
 std::vector<cl_device_id> all_devices() {
   // Some drivers are not safe against two threads that start them at once.
   static std::mutex mutex;
@@ -80,6 +85,7 @@ std::vector<DeviceInfo> list() {
     info.name = device_text(device, CL_DEVICE_NAME);
     info.is_gpu = is_gpu(device);
     info.memory_bytes = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    info.driver = driver_of(device);
     info.problem = find_problem(device);
   }
   return devices;

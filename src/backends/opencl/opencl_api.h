@@ -17,6 +17,7 @@
   X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) \
   X(clEnqueueFillBuffer) X(clEnqueueCopyBufferToImage) \
   X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) \
+  X(clCreateProgramWithBinary) X(clGetProgramInfo) \
   X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel) \
   X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) \
   X(clGetEventInfo) X(clWaitForEvents) X(clReleaseEvent)
@@ -45,5 +46,9 @@ T device_property(cl_device_id device, cl_device_info name) {
   api().clGetDeviceInfo(device, name, sizeof value, &value, nullptr);
   return value;
 }
+
+std::string device_text(cl_device_id device, cl_device_info name);
+/// The versions of OpenCL and of the driver.
+std::string driver_of(cl_device_id device);
 
 }  // namespace pixmoor::backend::opencl

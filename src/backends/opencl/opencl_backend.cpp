@@ -1,75 +1,12 @@
 #include <algorithm>
-#include <mutex>
+
 #include <unordered_map>
 
 #include "backends/drivers.h"
-#include "backends/opencl/opencl_api.h"
+#include "backends/opencl/opencl_gpu.h"
 
 namespace pixmoor::backend::opencl {
 namespace {
-
-/// Calls a clCreate function, checks it, and arranges for `release`.
-template <class Handle, class Create, class... Arguments>
-Handle create(Cleanup& cleanup, cl_int (*release)(Handle), std::string_view action, Create function,
-              Arguments... arguments) {
-  cl_int status = CL_SUCCESS;
-  Handle handle = function(arguments..., &status);
-  check(status, action);
-  cleanup.add([release, handle] { release(handle); });
-  return handle;
-}
-
-/// A context on one device, and the programs built for it.
-class Gpu {
- public:
-  explicit Gpu(cl_device_id id) : device(id) {
-    context = create(cleanup_, api().clReleaseContext, "open the device", api().clCreateContext, nullptr, 1U,
-                     &device, nullptr, nullptr);
-    mapping_queue = create_queue(cleanup_);
-    constexpr cl_device_info nvidia_compute_capability_major = 0x4000;
-    has_dp4a_ = device_property<cl_uint>(device, nvidia_compute_capability_major) >= 7;
-  }
-
-  cl_command_queue create_queue(Cleanup& cleanup) const {
-    return create(cleanup, api().clReleaseCommandQueue, "create a queue", api().clCreateCommandQueue, context,
-                  device, cl_command_queue_properties{0});
-  }
-
-  cl_program program(const KernelCode& code) {
-    const std::scoped_lock lock(mutex_);
-    cl_program& program = programs_[&code];
-    if (program == nullptr) program = build(code);
-    return program;
-  }
-
-  cl_device_id device;
-  cl_context context = nullptr;
-  cl_command_queue mapping_queue = nullptr;
-
- private:
-  cl_program build(const KernelCode& code) {
-    if (code.opencl_text.empty()) fail<DeviceError>("kernel {} has no OpenCL version", code.name);
-    const char* text = code.opencl_text.data();
-    const std::size_t length = code.opencl_text.size();
-    cl_program program = create(cleanup_, api().clReleaseProgram, "create a program",
-                                api().clCreateProgramWithSource, context, 1U, &text, &length);
-    const std::string options = fmt::format("-cl-std=CL1.2 -w -DPIXMOOR_ENTRY={}{}", code.entry,
-                                            has_dp4a_ ? " -DPIXMOOR_HAS_DP4A" : "");
-    if (api().clBuildProgram(program, 1, &device, options.c_str(), nullptr, nullptr) == CL_SUCCESS) {
-      return program;
-    }
-    std::size_t size = 0;
-    api().clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
-    std::vector<char> log(size + 1);
-    api().clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-    fail<DeviceError>("OpenCL could not compile kernel {}: {}", code.name, log.data());
-  }
-
-  bool has_dp4a_ = false;
-  std::mutex mutex_;
-  std::unordered_map<const KernelCode*, cl_program> programs_;
-  Cleanup cleanup_;
-};
 
 class OpenClMemory final : public Memory {
  public:

@@ -26,12 +26,6 @@ VkInstance instance() {
   return handle;
 }
 
-VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device) {
-  VkPhysicalDeviceProperties properties{};
-  api().vkGetPhysicalDeviceProperties(device, &properties);
-  return properties;
-}
-
 std::uint64_t local_memory_bytes(VkPhysicalDevice device) {
   VkPhysicalDeviceMemoryProperties memory{};
   api().vkGetPhysicalDeviceMemoryProperties(device, &memory);
@@ -40,6 +34,19 @@ std::uint64_t local_memory_bytes(VkPhysicalDevice device) {
     if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0) largest = std::max(largest, heap.size);
   }
   return largest;
+}
+
+std::string driver_of(VkPhysicalDevice device) {
+  const std::uint32_t version = properties_of(device).apiVersion;
+  std::string text = fmt::format("Vulkan {}.{}.{}", VK_API_VERSION_MAJOR(version),
+                                 VK_API_VERSION_MINOR(version), VK_API_VERSION_PATCH(version));
+  if (version < VK_API_VERSION_1_2) return text;
+  auto driver =
+      structure<VkPhysicalDeviceDriverProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+  auto properties = structure<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
+  properties.pNext = &driver;
+  api().vkGetPhysicalDeviceProperties2(device, &properties);
+  return fmt::format("{}, {} {}", text, driver.driverName, driver.driverInfo);
 }
 
 std::string find_problem(VkPhysicalDevice device) {
@@ -99,6 +106,12 @@ std::vector<std::pair<VkBool32*, const char*>> FeatureChain::needed() {
           {&v13.shaderIntegerDotProduct, "shaderIntegerDotProduct"}};
 }
 
+VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device) {
+  VkPhysicalDeviceProperties properties{};
+  api().vkGetPhysicalDeviceProperties(device, &properties);
+  return properties;
+}
+
 std::vector<VkPhysicalDevice> all_devices() {
   std::uint32_t count = 0;
   api().vkEnumeratePhysicalDevices(instance(), &count, nullptr);
@@ -120,6 +133,7 @@ std::vector<DeviceInfo> list() {
     info.name = properties.deviceName;
     info.is_gpu = properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
     info.memory_bytes = local_memory_bytes(device);
+    info.driver = driver_of(device);
     info.problem = find_problem(device);
   }
   return devices;

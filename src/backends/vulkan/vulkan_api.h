@@ -19,6 +19,7 @@
   X(vkDestroyDescriptorPool) X(vkAllocateDescriptorSets) X(vkUpdateDescriptorSets) \
   X(vkCreatePipelineLayout) X(vkDestroyPipelineLayout) X(vkCreateShaderModule) X(vkDestroyShaderModule) \
   X(vkCreateComputePipelines) X(vkDestroyPipeline) \
+  X(vkCreatePipelineCache) X(vkDestroyPipelineCache) X(vkGetPipelineCacheData) \
   X(vkCreateSemaphore) X(vkDestroySemaphore) X(vkWaitSemaphores) X(vkGetSemaphoreCounterValue) \
   X(vkCreateCommandPool) X(vkDestroyCommandPool) X(vkAllocateCommandBuffers) \
   X(vkBeginCommandBuffer) X(vkEndCommandBuffer) X(vkCmdPipelineBarrier) X(vkCmdBindPipeline) \
@@ -46,6 +47,8 @@ T structure(VkStructureType type) {
   value.sType = type;
   return value;
 }
+
+VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device);
 
 /// All devices, discrete GPUs first and software last.
 std::vector<VkPhysicalDevice> all_devices();

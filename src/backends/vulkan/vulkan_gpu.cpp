@@ -33,10 +33,27 @@ std::uint32_t find_memory_type(VkPhysicalDevice physical, std::uint32_t allowed,
   fail<DeviceError>("the Vulkan device has no suitable kind of memory");
 }
 
+KernelCache cache_for(VkPhysicalDevice physical) {
+  const VkPhysicalDeviceProperties properties = properties_of(physical);
+  const std::string uuid(std::begin(properties.pipelineCacheUUID), std::end(properties.pipelineCacheUUID));
+  return {kernel_cache_folder(), fmt::format("vulkan {} {}", properties.vendorID, properties.deviceID),
+          std::to_string(properties.driverVersion) + uuid};
+}
+
+Bytes contents_of(VkDevice device, VkPipelineCache cache) {
+  std::size_t size = 0;
+  api().vkGetPipelineCacheData(device, cache, &size, nullptr);
+  Bytes bytes(size);
+  bytes.resize(api().vkGetPipelineCacheData(device, cache, &size, bytes.data()) == VK_SUCCESS ? size : 0);
+  return bytes;
+}
+
 }  // namespace
 
 Gpu::Gpu(VkPhysicalDevice physical_device)
-    : physical(physical_device), queue_family(find_compute_family(physical_device)) {
+    : physical(physical_device),
+      queue_family(find_compute_family(physical_device)),
+      cache_(cache_for(physical_device)) {
   auto v11 =
       structure<VkPhysicalDeviceVulkan11Properties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
   auto properties = structure<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
@@ -126,8 +143,16 @@ VkPipeline Gpu::pipeline(const KernelCode& code) {
       create(temporary, api().vkCreateShaderModule, api().vkDestroyShaderModule, shader, action);
   info.stage.pName = "main";
   info.layout = pipeline_layout;
-  check(api().vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), action);
+
+  const Bytes stored = cache_.load(code.name, code.spirv);
+  auto contents = structure<VkPipelineCacheCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO);
+  contents.initialDataSize = stored.size();
+  contents.pInitialData = stored.data();
+  VkPipelineCache cache =
+      create(temporary, api().vkCreatePipelineCache, api().vkDestroyPipelineCache, contents, action);
+  check(api().vkCreateComputePipelines(device, cache, 1, &info, nullptr, &pipeline), action);
   cleanup_.add([this, built = pipeline] { api().vkDestroyPipeline(device, built, nullptr); });
+  if (stored.empty()) cache_.store(code.name, code.spirv, contents_of(device, cache));
   return pipeline;
 }
 

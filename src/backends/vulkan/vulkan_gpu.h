@@ -3,6 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "backends/kernel_cache.h"
 #include "backends/vulkan/vulkan_api.h"
 
 namespace pixmoor::backend::vulkan {
@@ -47,6 +48,7 @@ class Gpu : public Resource {
   void create_device();
   void create_layouts();
 
+  KernelCache cache_;
   VkQueue queue_ = VK_NULL_HANDLE;
   std::mutex queue_mutex_;
   std::mutex objects_mutex_;  // guards the members below

@@ -1,4 +1,4 @@
-#include "io/file.h"
+#include "runtime/file.h"
 
 #include <unistd.h>
 
@@ -31,7 +31,8 @@ using File = std::unique_ptr<std::FILE, Close>;
 
 // Returns 0, or the error number.
 int write_and_close(File file, std::span<const std::uint8_t> bytes) {
-  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) return errno;
+  if (!file) return errno;
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) return errno;
   return std::fclose(file.release()) == 0 ? 0 : errno;
 }
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "runtime/file.h"
+
+namespace pixmoor::backend {
+
+/// $PIXMOOR_CACHE_DIR, else pixmoor/kernels in the user's cache. Empty if that variable is "off", or there is
+/// no home.
+std::filesystem::path kernel_cache_folder();
+
+/// What a driver compiled, kept on disk with one file for each kernel and device. Drivers may crash on a bad
+/// binary, so a file is used only if it is whole and was made from the same source by the same driver.
+/// Processes may share it. It never fails: at worst a kernel is compiled again.
+class KernelCache {
+ public:
+  /// `driver` must change whenever the driver's binaries might.
+  KernelCache(std::filesystem::path folder, std::string_view device, std::string_view driver);
+
+  /// Empty if there is no usable file.
+  Bytes load(std::string_view kernel, std::string_view source) const;
+  void store(std::string_view kernel, std::string_view source, const Bytes& binary) const;
+
+ private:
+  std::filesystem::path path_of(std::string_view kernel) const;
+  std::string header_of(std::string_view source, std::span<const std::uint8_t> binary) const;
+
+  std::filesystem::path folder_;
+  std::string device_;
+  std::string driver_;
+};
+
+}  // namespace pixmoor::backend

@@ -1,0 +1,76 @@
+#include "backends/opencl/opencl_gpu.h"
+
+namespace pixmoor::backend::opencl {
+namespace {
+
+Bytes binary_of(cl_program program) {
+  std::size_t size = 0;
+  api().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+  Bytes binary(size);
+  std::uint8_t* target = binary.data();
+  if (api().clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof target, static_cast<void*>(&target),
+                             nullptr) != CL_SUCCESS)
+    binary.clear();
+  return binary;
+}
+
+}  // namespace
+
+Gpu::Gpu(cl_device_id id)
+    : device(id), cache_(kernel_cache_folder(), "opencl " + device_text(id, CL_DEVICE_NAME), driver_of(id)) {
+  context = create(cleanup_, api().clReleaseContext, "open the device", api().clCreateContext, nullptr, 1U,
+                   &device, nullptr, nullptr);
+  mapping_queue = create_queue(cleanup_);
+}
+
+cl_command_queue Gpu::create_queue(Cleanup& cleanup) const {
+  return create(cleanup, api().clReleaseCommandQueue, "create a queue", api().clCreateCommandQueue, context,
+                device, cl_command_queue_properties{0});
+}
+
+cl_program Gpu::program(const KernelCode& code) {
+  const std::scoped_lock lock(mutex_);
+  cl_program& program = programs_[&code];
+  if (program == nullptr) program = build(code);
+  return program;
+}
+
+cl_program Gpu::build(const KernelCode& code) {
+  if (code.opencl_text.empty()) fail<DeviceError>("kernel {} has no OpenCL version", code.name);
+  constexpr cl_device_info nvidia_compute_capability_major = 0x4000;
+  const bool has_dp4a = device_property<cl_uint>(device, nvidia_compute_capability_major) >= 7;
+  const std::string options =
+      fmt::format("-cl-std=CL1.2 -w -DPIXMOOR_ENTRY={}{}", code.entry, has_dp4a ? " -DPIXMOOR_HAS_DP4A" : "");
+  const std::string source = options + std::string(code.opencl_text);
+  if (cl_program cached = from_binary(cache_.load(code.name, source), options)) return cached;
+  cl_program program = from_source(code, options);
+  cache_.store(code.name, source, binary_of(program));
+  return program;
+}
+
+cl_program Gpu::from_binary(const Bytes& binary, const std::string& options) {
+  if (binary.empty()) return nullptr;
+  const std::uint8_t* bytes = binary.data();
+  const std::size_t size = binary.size();
+  cl_program program = api().clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr);
+  if (program == nullptr) return nullptr;
+  cleanup_.add([program] { api().clReleaseProgram(program); });
+  return api().clBuildProgram(program, 1, &device, options.c_str(), nullptr, nullptr) == CL_SUCCESS ? program
+                                                                                                    : nullptr;
+}
+
+cl_program Gpu::from_source(const KernelCode& code, const std::string& options) {
+  const char* text = code.opencl_text.data();
+  const std::size_t length = code.opencl_text.size();
+  cl_program program = create(cleanup_, api().clReleaseProgram, "create a program",
+                              api().clCreateProgramWithSource, context, 1U, &text, &length);
+  if (api().clBuildProgram(program, 1, &device, options.c_str(), nullptr, nullptr) == CL_SUCCESS)
+    return program;
+  std::size_t size = 0;
+  api().clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::vector<char> log(size + 1);
+  api().clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  fail<DeviceError>("OpenCL could not compile kernel {}: {}", code.name, log.data());
+}
+
+}  // namespace pixmoor::backend::opencl

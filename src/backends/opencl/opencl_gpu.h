@@ -1,0 +1,46 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "backends/kernel_cache.h"
+#include "backends/opencl/opencl_api.h"
+
+namespace pixmoor::backend::opencl {
+
+/// Calls a clCreate function, checks it, and arranges for `release`.
+template <class Handle, class Create, class... Arguments>
+Handle create(Cleanup& cleanup, cl_int (*release)(Handle), std::string_view action, Create function,
+              Arguments... arguments) {
+  cl_int status = CL_SUCCESS;
+  Handle handle = function(arguments..., &status);
+  check(status, action);
+  cleanup.add([release, handle] { release(handle); });
+  return handle;
+}
+
+/// A context on one device, and the programs built for it.
+class Gpu {
+ public:
+  explicit Gpu(cl_device_id id);
+
+  cl_command_queue create_queue(Cleanup& cleanup) const;
+  cl_program program(const KernelCode& code);
+
+  cl_device_id device;
+  cl_context context = nullptr;
+  cl_command_queue mapping_queue = nullptr;
+
+ private:
+  cl_program build(const KernelCode& code);
+  /// Null if the driver refuses it.
+  cl_program from_binary(const Bytes& binary, const std::string& options);
+  cl_program from_source(const KernelCode& code, const std::string& options);
+
+  KernelCache cache_;
+  std::mutex mutex_;
+  std::unordered_map<const KernelCode*, cl_program> programs_;
+  Cleanup cleanup_;
+};
+
+}  // namespace pixmoor::backend::opencl

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdlib>
+#include <string_view>
+
+namespace pixmoor {
+
+/// Empty if the variable is not set. docs/command-line.md lists every one that is read.
+inline std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace pixmoor
