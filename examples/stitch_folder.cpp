@@ -8,8 +8,9 @@ int main(int argc, char** argv) {
   try {
     const pixmoor::StitchResult result = pixmoor::stitch({argv[1]});
     result.panoramas.front().save(argv[2]);
-    for (const pixmoor::LeftOut& photo : result.left_out)
+    for (const pixmoor::LeftOut& photo : result.left_out) {
       std::cout << photo.name << ": " << photo.reason << '\n';
+    }
   } catch (const pixmoor::Error& error) {
     std::cerr << error.what() << '\n';
     return 1;

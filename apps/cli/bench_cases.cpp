@@ -32,8 +32,9 @@ PreparedCase prepare_sift(Stream& stream, const Photos& photos, const SiftOption
   };
   const auto finish = [&stream, &photos, features](const fs::path& stem) {
     const std::vector<Keypoint> keypoints = (*features)->keypoints(stream);
-    if (FeatureSet::of(**features).version > 0)
+    if (FeatureSet::of(**features).version > 0) {
       fail<NoAnswerError>("SIFT had to run again, which was not timed");
+    }
     save_picture(stem, draw_keypoints(photos[0].image, keypoints));
     return fmt::format("{} keypoints", keypoints.size());
   };
@@ -63,8 +64,9 @@ PreparedCase prepare_match(Stream& stream, const Photos& photos, int count) {
   const auto finish = [&stream, matches](fs::path stem) {
     const std::vector<Match> found = (*matches)->read(stream);
     std::string table = "query,train,distance,second_distance\n";
-    for (const Match& one : found)
+    for (const Match& one : found) {
       table += fmt::format("{},{},{},{}\n", one.query, one.train, one.distance, one.second_distance);
+    }
     if (!stem.empty()) write_file(stem.replace_extension(".csv"), table);
     return fmt::format("{} matches", found.size());
   };
@@ -105,12 +107,14 @@ PreparedCase prepare_stitch(Stream& stream, const Photos& photos) {
   };
   const auto finish = [&photos, result, image](const fs::path& stem) {
     const std::size_t placed = result->panoramas.front().photos.size();
-    if (placed != photos.size())
+    if (placed != photos.size()) {
       fail<NoAnswerError>("the stitch placed {} of {} photos", placed, photos.size());
+    }
     save_picture(stem, *image);
     std::string note = fmt::format("{}x{};", image->width(), image->height());
-    for (const StageTime& time : result->timings)
+    for (const StageTime& time : result->timings) {
       note += fmt::format(" {} {:.1f}", time.stage, time.milliseconds);
+    }
     return note;
   };
   return {run, finish};

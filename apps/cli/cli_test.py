@@ -92,7 +92,10 @@ class Command(unittest.TestCase):
         pair = ["stitch", *self.views[:2], "-o", self.output]
         self.assertEqual(pixmoor(*pair, "--quiet").stderr, "")
         self.assertRegex(pixmoor(*pair).stderr, r"^[^#\x1b]*% blend[^#\x1b]*$")
-        reader, terminal = pty.openpty()
+        try:
+            reader, terminal = pty.openpty()
+        except OSError as error:
+            self.skipTest(f"this system has no terminals: {error}")
         pixmoor(*pair, stderr=terminal)
         self.assertIn(b"\r[###", os.read(reader, 4096))
         os.close(reader)

@@ -89,9 +89,10 @@ void run_doctor(const CommonFlags& common) {
   const Device chosen = Device::open(common.device);
   fmt::print("\nCommands will use {}.\n", chosen.info().id);
   write_report(common, chosen, stages.finish(), {{"build", build}, {"devices", devices}});
-  if (!failed.empty())
+  if (!failed.empty()) {
     fail<DeviceError>("the self-test failed on {}; update the driver, or name another device with --device",
                       failed);
+  }
 }
 
 }  // namespace pixmoor::cli

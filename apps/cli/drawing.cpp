@@ -28,8 +28,9 @@ void plot(const Image& picture, double x, double y, const Colour& colour) {
 
 void draw_line(const Image& picture, Point from, Point to, const Colour& colour) {
   const int steps = 1 + static_cast<int>(std::sqrt(squared_distance(from, to)));
-  for (int i = 0; i <= steps; ++i)
+  for (int i = 0; i <= steps; ++i) {
     plot(picture, std::lerp(from.x, to.x, 1.0 * i / steps), std::lerp(from.y, to.y, 1.0 * i / steps), colour);
+  }
 }
 
 void draw_circle(const Image& picture, Point centre, double radius, const Colour& colour) {

@@ -128,8 +128,9 @@ int parse_and_run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
-  if (app.get_subcommands().empty())
+  if (app.get_subcommands().empty()) {
     throw InputError("name a command: stitch, match, demo, devices, doctor or bench; see --help");
+  }
   return done;
 }
 

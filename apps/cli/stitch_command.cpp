@@ -15,8 +15,9 @@ namespace fs = std::filesystem;
 
 /// OUT, OUT-2, OUT-3 and so on.
 fs::path numbered(fs::path path, std::size_t index) {
-  if (index > 0)
+  if (index > 0) {
     path.replace_filename(fmt::format("{}-{}{}", path.stem().string(), index + 1, path.extension().string()));
+  }
   return path;
 }
 

@@ -21,8 +21,9 @@ std::uint64_t hash_of(std::string_view text) { return std::hash<std::string_view
 
 fs::path kernel_cache_folder() {
   if (const auto named = environment("PIXMOOR_CACHE_DIR"); !named.empty()) return named == "off" ? "" : named;
-  if (const auto cache = environment("XDG_CACHE_HOME"); !cache.empty())
+  if (const auto cache = environment("XDG_CACHE_HOME"); !cache.empty()) {
     return fs::path(cache) / "pixmoor/kernels";
+  }
   const auto home = environment("HOME");
   return home.empty() ? fs::path() : fs::path(home) / ".cache/pixmoor/kernels";
 }

@@ -10,7 +10,7 @@ namespace pixmoor {
 void FeatureSet::reserve(Stream& stream, int capacity) {
   keypoints = Buffer<Keypoint>(stream, capacity);
   descriptors = DeviceArray(stream, {descriptor_bytes, capacity});
-  element_pitch(descriptors);
+  require_indexable(descriptors);
 }
 
 void settle(Stream& stream, std::span<const Features> features) {

@@ -140,8 +140,9 @@ Matches start(Stream& stream, std::span<const Features> features, std::span<cons
   if (!(options.ratio > 0 && options.ratio <= 1)) {
     fail<InputError>("ratio is {}; expected more than 0 and at most 1", options.ratio);
   }
-  if (pairs.size() > max_pairs)
+  if (pairs.size() > max_pairs) {
     fail<InputError>("{} pairs are more than a batch's {}", pairs.size(), max_pairs);
+  }
   for (const FeaturePair& pair : pairs) {
     if (std::min(pair.query, pair.train) < 0 || std::max(pair.query, pair.train) >= std::ssize(features)) {
       fail<InputError>("the pair ({}, {}) is not among {} sets of features", pair.query, pair.train,
@@ -169,8 +170,9 @@ std::vector<std::vector<StoredMatch>> fetch(Stream& stream, MatchBatch& batch) {
   if (!std::ranges::equal(batch.versions, batch.features, {}, {}, version_of)) enqueue(stream, batch);
   const std::vector<int> counts = batch.counts.read(stream);
   std::vector<Buffer<StoredMatch>> lists;
-  for (std::size_t i = 0; i < counts.size(); ++i)
+  for (std::size_t i = 0; i < counts.size(); ++i) {
     lists.push_back(batch.matches.slice(batch.starts[i], counts[i]));
+  }
   return read_all(stream, lists);
 }
 

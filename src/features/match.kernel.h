@@ -47,8 +47,9 @@ KERNEL(find_nearest, GROUP(128, 1), SHARED(uint4, staged, 64 * 8), SHARED(int, s
   for (int start = begin; start < end; start += 64) {
     BARRIER();
     UNROLL
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       staged[i * 128 + LOCAL_X] = AT(bank, (job.first_train + start) * 8 + i * 128 + LOCAL_X);
+    }
     if (LOCAL_X < 64) staged_norms[LOCAL_X] = AT(norms, job.first_train + start + LOCAL_X);
     BARRIER();
     for (int k = 0; k < 64; ++k) {
@@ -112,7 +113,8 @@ KERNEL(gather_matches, GROUP(256, 1), READS(StoredMatch, survivors), READS(int, 
   int before = 0;
   for (int i = 0; i < GROUP_X; ++i) before += AT(survivor_counts, first_run + i);
   const int own = AT(survivor_counts, first_run + GROUP_X);
-  if (LOCAL_X < own)
+  if (LOCAL_X < own) {
     AT(matches, job.first_result + before + LOCAL_X) = AT(survivors, job.first_result + GLOBAL_X);
+  }
   if (LOCAL_X == 0 && GROUP_X == runs - 1) AT(match_counts, GROUP_Y) = before + own;
 }

@@ -51,8 +51,9 @@ struct LaneBest {
     hn::StoreU(distance, Sums(), values[1]);
     hn::StoreU(second, Sums(), values[2]);
     kernels::Nearest nearest = kernels::nothing_near();
-    for (int i = 0; i < lanes; ++i)
+    for (int i = 0; i < lanes; ++i) {
       nearest = kernels::merge_nearest(nearest, {values[0][i], values[1][i], values[2][i]});
+    }
     return nearest;
   }
 
@@ -65,8 +66,9 @@ void search_block(const DescriptorBlock& queries, std::span<const DescriptorBloc
                   kernels::Nearest* results) {
   const Sums d;
   LaneBest best[DescriptorBlock::size];
-  for (LaneBest& row : best)
+  for (LaneBest& row : best) {
     row = {hn::Set(d, -1), hn::Set(d, kernels::no_distance), hn::Set(d, kernels::no_distance)};
+  }
 
   for (int first = 0; first < std::ssize(train) * DescriptorBlock::size; first += lanes) {
     const DescriptorBlock& block = train[first / DescriptorBlock::size];
@@ -153,8 +155,9 @@ std::vector<std::vector<kernels::StoredMatch>> match_cpu(std::span<const Image> 
     for (int query = 0; query < descriptors[pair.query].height(); ++query) {
       const kernels::Nearest& nearest = forward[query];
       if (!kernels::passes_ratio(nearest, options.ratio * options.ratio)) continue;
-      if (!options.cross_check || reverse[nearest.index].index == query)
+      if (!options.cross_check || reverse[nearest.index].index == query) {
         matches[i].push_back({query, nearest});
+      }
     }
   });
   return matches;

@@ -37,8 +37,9 @@ std::vector<std::pair<double, int>> ranked(const Image& queries, int query, cons
   std::vector<std::pair<double, int>> all;
   for (int i = 0; i < train.height(); ++i) {
     int sum = 0;
-    for (int k = 0; k < 128; ++k)
+    for (int k = 0; k < 128; ++k) {
       sum += (queries.row(query)[k] - train.row(i)[k]) * (queries.row(query)[k] - train.row(i)[k]);
+    }
     all.emplace_back(sum, i);
   }
   all.insert(all.end(), 2, {std::numeric_limits<double>::infinity(), -1});

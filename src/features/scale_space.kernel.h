@@ -50,8 +50,9 @@ KERNEL(blur_level, GROUP(128, 1), VARIANTS(RADIUS, 5, 6, 8, 10, 13), SHARED(floa
   for (int row = 0; row < BLUR_ROWS; ++row) {
     float sum = column[row + RADIUS] * taps.weight[0];
     UNROLL
-    for (int i = 1; i <= RADIUS; ++i)
+    for (int i = 1; i <= RADIUS; ++i) {
       sum += (column[row + RADIUS - i] + column[row + RADIUS + i]) * taps.weight[i];
+    }
     tile[row * 128 + LOCAL_X] = sum;
   }
   BARRIER();

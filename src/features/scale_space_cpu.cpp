@@ -91,16 +91,18 @@ void blur_rows_at(const BlurStep& step, const float* source, float* target, floa
 
   for (int top = begin; top < end; top += row_batch) {
     std::array<const float*, row_batch + 2 * Radius> rows{};
-    for (int i = 0; i < std::ssize(rows); ++i)
+    for (int i = 0; i < std::ssize(rows); ++i) {
       rows[i] = source + mirror(top - Radius + i, height) * step.source_pitch;
+    }
     if (width >= lanes) {
       // The last vector overlaps the one before, so that nothing is read past the row.
       for (int x = 0; x < width; x += lanes) {
         blur_down<Radius>(d, rows.data(), std::min(x, width - lanes), taps, lines, line_pitch);
       }
     } else {
-      for (int x = 0; x < width; ++x)
+      for (int x = 0; x < width; ++x) {
         blur_down<Radius>(hn::CappedTag<float, 1>(), rows.data(), x, taps, lines, line_pitch);
+      }
     }
     for (int y = top; y < std::min(end, top + row_batch); ++y) {
       float* out = target + y * step.octave.pitch;

@@ -19,8 +19,9 @@ static_assert(sizeof(StoredKeypoint) == sizeof(Keypoint));
 constexpr int no_cap = 1 << 30;
 
 SiftSettings checked(const SiftOptions& options) {
-  if (options.max_features < 0)
+  if (options.max_features < 0) {
     fail<InputError>("max_features is {}; expected 0 or more", options.max_features);
+  }
   if (!std::isfinite(options.contrast_threshold) || options.contrast_threshold < 0) {
     fail<InputError>("contrast_threshold is {}; expected 0 or more", options.contrast_threshold);
   }

@@ -198,8 +198,9 @@ KERNEL(describe_keypoints, GROUP(128, 1), SHARED(int, copies, 128 * COPIES), SHA
       for (int i = 0; i < 128; i += 4) squares += clipped_squares(SHARED_LOAD4(summed, i), limit);
       uint word = 0u;
       UNROLL
-      for (int i = 0; i < 4; ++i)
+      for (int i = 0; i < 4; ++i) {
         word |= descriptor_byte(min(summed[LOCAL_X * 4 + i], limit), sqrt(squares)) << (8 * i);
+      }
       AT(descriptors, index * 32 + LOCAL_X) = word;
     }
   }

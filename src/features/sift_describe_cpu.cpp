@@ -58,8 +58,9 @@ HWY_INLINE Gradient gradient_at(const float* at, int pitch) {
 HWY_INLINE void prefetch(const float* centre, const Window& window, int pitch) {
   constexpr int floats_per_line = 16;
   for (int y = window.top - 1; y <= window.top + window.height; ++y) {
-    for (int x = -1; x < window.width + floats_per_line; x += floats_per_line)
+    for (int x = -1; x < window.width + floats_per_line; x += floats_per_line) {
       __builtin_prefetch(centre + y * pitch + window.left + x);
+    }
   }
 }
 
@@ -70,8 +71,9 @@ struct Bell {
     double value = std::exp(static_cast<double>(falloff) * first * first);
     double ratio = std::exp(static_cast<double>(falloff) * (2 * first + 1));
     const double ratio_step = std::exp(2.0 * falloff);
-    for (int i = 0; i < count; ++i, value *= ratio, ratio *= ratio_step)
+    for (int i = 0; i < count; ++i, value *= ratio, ratio *= ratio_step) {
       weights[i] = static_cast<float>(value);
+    }
   }
   std::array<float, MaxSide + lanes> weights{};
 };
@@ -232,8 +234,9 @@ void describe_keypoint(const float* levels, const Octave& octave, const Extremum
   const float limit = length() * kernels::descriptor_clip;
   for (float& value : values) value = std::min(value, limit);
   const float clipped_length = length();
-  for (int i = 0; i < descriptor_bytes; ++i)
+  for (int i = 0; i < descriptor_bytes; ++i) {
     descriptor[i] = kernels::descriptor_byte(values[i], clipped_length);
+  }
 }
 
 }  // namespace pixmoor::HWY_NAMESPACE

@@ -34,8 +34,9 @@ HostFeatures opencv_sift(const Image& grey) {
   HostFeatures found{{}, make_image({128, descriptors.rows}, [&](int x, int y, int) {
                        return descriptors.at<float>(y, x);
                      })};
-  for (const cv::KeyPoint& k : keypoints)
+  for (const cv::KeyPoint& k : keypoints) {
     found.keypoints.push_back({k.pt.x, k.pt.y, k.size, k.angle, k.response, k.octave});
+  }
   return found;
 }
 

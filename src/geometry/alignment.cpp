@@ -169,8 +169,9 @@ double rms_px(std::span<const Link> links, const std::vector<Camera>& cameras) {
   for (const Link& link : links) {
     Ties ties{link.a, link.b, {}};
     for (const int inlier : link.inliers) ties.points.push_back({link.matches[inlier]});
-    if (!ties.points.empty() && error_of(cameras, ties) < 4 * agreeing_error)
+    if (!ties.points.empty() && error_of(cameras, ties) < 4 * agreeing_error) {
       agreeing.push_back(std::move(ties));
+    }
   }
   const double cap = cameras.front().diagonal();
   return std::sqrt(

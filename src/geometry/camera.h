@@ -34,8 +34,9 @@ struct Camera {
   Vector3 local_ray(Point pixel) const {
     const double bend = distortion * squared_distance(pixel, centre()) / squared_half_diagonal();
     double scale = 1 - bend;
-    for (int i = 0; i < 3; ++i)
+    for (int i = 0; i < 3; ++i) {
       scale -= (scale * (1 + bend * scale * scale) - 1) / (1 + 3 * bend * scale * scale);
+    }
     return {(pixel.x - centre().x) * scale, (pixel.y - centre().y) * scale, focal};
   }
 

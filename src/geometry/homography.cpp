@@ -61,8 +61,9 @@ std::optional<Matrix3> through_four(const Quad& a, const Quad& b) {
 Matrix3 conditioner(const std::vector<Correspondence>& points, Point Correspondence::* side) {
   const auto count = static_cast<double>(points.size());
   Point mean;
-  for (const Correspondence& point : points)
+  for (const Correspondence& point : points) {
     mean = {mean.x + (point.*side).x / count, mean.y + (point.*side).y / count};
+  }
   double variance = 0;
   for (const Correspondence& point : points) variance += squared_distance(point.*side, mean) / count;
   const double scale = 1 / std::sqrt(variance);

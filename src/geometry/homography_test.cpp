@@ -58,8 +58,9 @@ TEST(Ransac, FindsNothingInTooFewOrCollinearPoints) {
 
 TEST(MatchGraph, VerifiesTrueOverlapsOnly) {
   EXPECT_TRUE(verify_overlap(make_matches(30, 40, 1), photo, photo, 3));
-  for (unsigned seed = 0; seed < 10; ++seed)
+  for (unsigned seed = 0; seed < 10; ++seed) {
     EXPECT_FALSE(verify_overlap(make_matches(0, 200, seed), photo, photo, 3));
+  }
 
   std::vector<Correspondence> few_spots;
   for (const Correspondence& match : make_matches(6, 0, 1)) few_spots.insert(few_spots.end(), 5, match);

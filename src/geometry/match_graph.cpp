@@ -51,8 +51,9 @@ std::vector<std::vector<int>> connected_groups(int photo_count, std::span<const 
   for (int root = 0; root < photo_count; ++root) {
     if (grouped[root]) continue;
     std::set<int> members{root};
-    for (const int link : spanning_tree(photo_count, links, root))
+    for (const int link : spanning_tree(photo_count, links, root)) {
       members.insert({links[link].a, links[link].b});
+    }
     for (const int member : members) grouped[member] = true;
     groups.emplace_back(members.begin(), members.end());
   }

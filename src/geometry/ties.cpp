@@ -29,8 +29,9 @@ Ties sample_inliers(const Link& link, std::span<const Camera> cameras) {
   CellCounts seen{};
   std::vector<std::pair<double, int>> by_rank_in_cell;
   by_rank_in_cell.reserve(link.inliers.size());
-  for (const int i : link.inliers)
+  for (const int i : link.inliers) {
     by_rank_in_cell.emplace_back(seen[cell_of(cameras[link.a], link.matches[i].a)]++, i);
+  }
   std::ranges::sort(by_rank_in_cell);
   by_rank_in_cell.resize(std::min(sample_size, by_rank_in_cell.size()));
   Ties ties{link.a, link.b, {}};

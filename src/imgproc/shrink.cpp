@@ -16,7 +16,8 @@ DeviceArray shrink_to_rgb(Stream& stream, const DeviceArray& source, int factor)
   const int box_width = std::clamp(source.width(), 1, factor);
   const int box_height = std::clamp(source.height(), 1, factor);
   DeviceArray target(stream, {source.width() / box_width, source.height() / box_height, 3});
-  element_pitch(target);
+  require_indexable(target);
+
   if (is_cpu(stream)) {
     shrink_to_rgb_cpu(on_cpu(stream, source), on_cpu(stream, target), box_width, box_height);
     return target;

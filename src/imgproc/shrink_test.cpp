@@ -15,8 +15,9 @@ TEST_P(Shrink, GivesTheRoundedMeanOfEachBox) {
       const int rows = std::min(factor, 23);
       const Image expected = make_image({67 / factor, 23 / rows, 3}, [&](int x, int y, int channel) {
         double sum = 0;
-        for (int i = 0; i < factor * rows; ++i)
+        for (int i = 0; i < factor * rows; ++i) {
           sum += element(source, x * factor + i % factor, y * rows + i / factor, channel % channels);
+        }
         return sum / (factor * rows);
       });
       EXPECT_EQ(

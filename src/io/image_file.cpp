@@ -67,8 +67,9 @@ void write_image(const fs::path& path, const Image& image, int jpeg_quality) {
         if (shape.empty() || shape.type != ElementType::u8 || (shape.channels != 1 && shape.channels != 3)) {
           fail<InputError>("cannot write {}; expected pixels of 1 or 3 channels of u8", describe(shape));
         }
-        if (jpeg_quality < 1 || jpeg_quality > 100)
+        if (jpeg_quality < 1 || jpeg_quality > 100) {
           fail<InputError>("the JPEG quality is {}; expected 1 to 100", jpeg_quality);
+        }
         return lowercase_extension(path) == ".png" ? encode_png(image) : encode_jpeg(image, jpeg_quality);
       }));
 }

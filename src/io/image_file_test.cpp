@@ -116,8 +116,9 @@ TEST_F(ImageFiles, JpegExifGivesOrientationAndFocalLengthAndMayBeDamaged) {
   Bytes exif = make_exif(6, 50);
   EXPECT_EQ(with_exif(exif).image.shape(), (Shape{48, 72, 3}));
   EXPECT_NEAR(with_exif(exif).focal_px, 100, 1e-9);
-  for (; !exif.empty(); exif.pop_back())
+  for (; !exif.empty(); exif.pop_back()) {
     EXPECT_EQ(with_exif(exif).image.width() * with_exif(exif).image.height(), 72 * 48);
+  }
 }
 
 TEST_F(ImageFiles, BadFilesAreNamedWithTheCause) {
@@ -161,8 +162,9 @@ TEST_F(ImageFiles, AFailedWriteLeavesTheEarlierFileAndNoOther) {
 }
 
 TEST_F(ImageFiles, FoldersGiveTheirPhotosByNameAndOnce) {
-  for (const char* name : {"b.JPG", "a.png", "._a.jpg", "notes.txt", "c.heic"})
+  for (const char* name : {"b.JPG", "a.png", "._a.jpg", "notes.txt", "c.heic"}) {
     write_file(folder.path / name, Bytes{1});
+  }
   fs::create_directory(folder.path / "empty.jpg");
   const PhotoFiles found = find_photo_files(std::array{folder.path, folder.path / "." / "a.png"});
   EXPECT_EQ(found.photos, (std::vector{folder.path / "a.png", folder.path / "b.JPG"}));

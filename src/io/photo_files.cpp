@@ -24,8 +24,10 @@ PhotoFiles list_folder(const fs::path& folder) {
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
     const fs::path& path = entry->path();
     std::error_code ignored;
-    if (path.filename().string().starts_with('.') || entry->is_directory(ignored) || entry->is_other(ignored))
+    if (path.filename().string().starts_with('.') || entry->is_directory(ignored) ||
+        entry->is_other(ignored)) {
       continue;
+    }
     if (has_extension(path, {".jpg", ".jpeg", ".jpe", ".jfif", ".png"})) {
       found.photos.push_back(path);
     } else if (has_extension(path, {".tif", ".tiff", ".heic", ".heif", ".avif", ".webp", ".jxl", ".bmp",

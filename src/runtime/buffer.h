@@ -96,7 +96,10 @@ std::vector<std::vector<T>> read_all(Stream& stream, const std::vector<Buffer<T>
 /// The pixels of an array of the CPU back end.
 Image on_cpu(Stream& stream, const DeviceArray& array);
 
-/// The array's pitch in elements. Throws if kernels could not index all of it.
+/// Throws ResourceError if 32 bits cannot index all of the array.
+void require_indexable(const DeviceArray& array);
+
+/// The pitch in elements of an array that passes that test.
 int element_pitch(const DeviceArray& array);
 
 }  // namespace pixmoor

@@ -47,8 +47,9 @@ bool system_shows_a_gpu() {
   for (std::filesystem::directory_iterator entry("/dev", error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string name = entry->path().filename();
-    if (std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); }))
+    if (std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); })) {
       return true;
+    }
   }
   return static_cast<bool>(error);
 }
@@ -91,8 +92,9 @@ Choice choose(std::string_view name, std::string_view origin) {
   const std::vector<DeviceInfo> devices = devices_of(*driver);
   const DeviceInfo& info = devices[std::min<std::size_t>(*index, devices.size() - 1)];
   if (!info.problem.empty()) fail<DeviceError>("device {} cannot be used: {}", name, info.problem);
-  if (*index >= std::ssize(devices))
+  if (*index >= std::ssize(devices)) {
     fail<DeviceError>("there is no device {}; the last is {}", name, info.id);
+  }
   return {&*driver, *index, info};
 }
 
@@ -153,8 +155,9 @@ MemoryUsage Device::memory_usage() const {
 }
 
 void Device::reserve_memory(std::uint64_t bytes) const {
-  if (bytes > info().memory_bytes)
+  if (bytes > info().memory_bytes) {
     fail<ResourceError>("cannot reserve {} bytes: {} has {}", bytes, info().id, info().memory_bytes);
+  }
   state_->pool->reserve(bytes);
 }
 

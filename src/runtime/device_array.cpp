@@ -45,10 +45,14 @@ DeviceArray DeviceArray::region(int x, int y, int width, int height) const {
 
 DeviceBytes bytes_of(const DeviceArray& array) { return Access::bytes(array); }
 
+void require_indexable(const DeviceArray& array) {
+  checked_count(static_cast<std::int64_t>(array.pitch() * array.height() / element_bytes(array.shape().type)),
+                "the image");
+}
+
 int element_pitch(const DeviceArray& array) {
-  const auto pitch = static_cast<std::int64_t>(array.pitch() / element_bytes(array.shape().type));
-  checked_count(pitch * array.height(), "the image");
-  return static_cast<int>(pitch);
+  require_indexable(array);
+  return static_cast<int>(array.pitch() / element_bytes(array.shape().type));
 }
 
 std::byte* cpu_address(Stream& stream, const DeviceBytes& bytes) {

@@ -82,8 +82,9 @@ void require_writable(const fs::path& path) {
 
 void write_file(const fs::path& path, std::span<const std::uint8_t> bytes) {
   if (is_special(path)) {
-    if (const int error = write_and_close(File(std::fopen(path.c_str(), "wbe")), bytes))
+    if (const int error = write_and_close(File(std::fopen(path.c_str(), "wbe")), bytes)) {
       fail_to_write(path, error);
+    }
     return;
   }
   const fs::path destination = destination_of(path);

@@ -10,8 +10,9 @@ KERNEL(visit_block, GROUP(256, 1), WRITES(u8, front), WRITES(uint4, body), WRITE
         AT(body, i) = uint4(word, word, word, word);
       } else {
         const uint4 found = AT(body, i);
-        if (found.x != word || found.y != word || found.z != word || found.w != word)
+        if (found.x != word || found.y != word || found.z != word || found.w != word) {
           AT(faults, stale_write_fault) = 1;
+        }
       }
     }
   }

@@ -29,8 +29,9 @@ class HostInspector final : public Inspector {
     const std::size_t size = body_bytes(padded);
     for (const auto& [side, fault] :
          {std::pair(front, kernels::underrun_fault), {body + size, kernels::overrun_fault}}) {
-      if ((actions & kernels::check_canaries) != 0 && !all_equal(side, canary_bytes, kernels::canary))
+      if ((actions & kernels::check_canaries) != 0 && !all_equal(side, canary_bytes, kernels::canary)) {
         faults_.push_back({site, fault});
+      }
       if ((actions & kernels::write_canaries) != 0) std::memset(side, kernels::canary, canary_bytes);
     }
     if ((actions & (kernels::write_poison | kernels::check_poison)) == 0) return;

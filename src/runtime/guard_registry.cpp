@@ -61,8 +61,9 @@ void throw_on_faults(GuardedResource* device_guard, bool thorough) {
   std::string message;
   for (GuardedResource* guard : {device_guard, registry().host.load()}) {
     if (guard == nullptr) continue;
-    for (const std::string& report : guard->take_reports(thorough))
+    for (const std::string& report : guard->take_reports(thorough)) {
       message += (message.empty() ? "" : "; ") + report;
+    }
   }
   if (!message.empty()) throw MemoryError(message);
 }

@@ -29,8 +29,9 @@ std::size_t checked_pitch(const Shape& shape, std::size_t pitch) {
 }
 
 void require_shape(const Shape& actual, const Shape& expected, std::string_view what) {
-  if (actual != expected)
+  if (actual != expected) {
     fail<InputError>("{} is {}; expected {}", what, describe(actual), describe(expected));
+  }
 }
 
 void require_picture(const Shape& shape, std::string_view what) {

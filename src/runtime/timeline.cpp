@@ -13,8 +13,9 @@ std::shared_ptr<backend::Marker> Timeline::mark() {
 
 void Timeline::wait_for(Timeline& other) {
   if (&other == this) return;
-  if (const auto marker = other.mark())
+  if (const auto marker = other.mark()) {
     enqueue_if_open([&](backend::Queue& queue) { queue.wait_for(marker); });
+  }
 }
 
 void Timeline::close() noexcept {

@@ -59,8 +59,9 @@ void blend_gpu(Stream& stream, const LayerStack& stack, const std::vector<BlendL
   const int bands = static_cast<int>(levels.size()) - 1;
   const int count = static_cast<int>(stack.layers().size());
   std::vector<LayerLevel> all_layers;
-  for (const BlendLevel& level : levels)
+  for (const BlendLevel& level : levels) {
     all_layers.insert(all_layers.end(), level.layers.begin(), level.layers.end());
+  }
   const Buffer<LayerLevel> table(stream, all_layers);
   const auto layers_at = [&](std::size_t level) { return table.slice(level * count, count); };
 
@@ -111,8 +112,9 @@ bool lies_inside(const Rect& part, const Rect& whole) {
 LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area)
     : layers_(std::move(layers)), area_(area), offsets_{0} {
   for (const Rect& layer : layers_) {
-    if (layer.empty() || !lies_inside(layer, area))
+    if (layer.empty() || !lies_inside(layer, area)) {
       fail<InputError>("a layer is empty, or leaves the area to blend");
+    }
     offsets_.push_back(checked_count(offsets_.back() + std::int64_t{layer.width} * layer.height,
                                      "the stack of warped photos"));
   }
@@ -123,8 +125,9 @@ void blend(Stream& stream, const LayerStack& stack, int bands, const DeviceArray
   if (bands < 1 || bands > 12) fail<InputError>("cannot blend {} bands; expected 1 to 12", bands);
   require_shape(target.shape(), {target.width(), target.height(), 3}, "the blend's target");
   if (target.shape().empty()) return;
-  if (!lies_inside({0, 0, target.width(), target.height()}, stack.area()))
+  if (!lies_inside({0, 0, target.width(), target.height()}, stack.area())) {
     fail<InputError>("the blend's target leaves the area to blend");
+  }
   const std::vector<BlendLevel> levels = plan_levels(stream, stack, bands, target.shape());
   if (is_cpu(stream)) {
     blend_cpu(stream, stack, levels, on_cpu(stream, target));

@@ -97,8 +97,9 @@ HWY_INLINE void reduce_column(const float4* fine, const Patch& area, int y, floa
     return reinterpret_cast<const float*>(fine + row_start_in(area, y + step));
   };
   const std::array rows{row(-2), row(-1), row(0), row(1), row(2)};
-  for (int i = 0; i < count; ++i)
+  for (int i = 0; i < count; ++i) {
     out[i] = rows[0][i] + rows[4][i] + 4 * (rows[1][i] + rows[3][i]) + 6 * rows[2][i];
+  }
 }
 
 template <class Tag>
@@ -207,8 +208,9 @@ void collapse_level(const HostLevel& level, const float4* fine, float4* blend, i
     if (!is_coarsest) line.expand_column(level.coarse_blend, level.coarse_area, y, 0, width);
     const PaddedLine::View coarse = line.view();
     const float4* in = sums.data();
-    for (int x = 0; x < width; ++x)
+    for (int x = 0; x < width; ++x) {
       store(is_coarsest ? mean_of(in[x]) : mean_of(in[x]) + coarse.expanded(x), blend[y * width + x]);
+    }
   }
 }
 

@@ -59,8 +59,9 @@ Extent extent_of(std::span<const Camera> cameras, Projection projection) {
 Projection choose_projection(std::span<const Camera> cameras) {
   const double limit = std::tan(radians(55));
   const Point on_plane = extent_of(cameras, Projection::planar).reach();
-  if (on_plane.y < limit && on_plane.x < std::max(std::tan(radians(35)), on_plane.y))
+  if (on_plane.y < limit && on_plane.x < std::max(std::tan(radians(35)), on_plane.y)) {
     return Projection::planar;
+  }
   return extent_of(cameras, Projection::cylindrical).reach().y < limit ? Projection::cylindrical
                                                                        : Projection::spherical;
 }
@@ -121,8 +122,9 @@ Canvas plan_canvas(std::span<const Camera> cameras, const StitchOptions& options
     canvas.projection =
         options.projection == Projection::automatic ? choose_projection(cameras) : options.projection;
     extent = extent_of(cameras, canvas.projection);
-    if (canvas.wraps && canvas.projection != Projection::planar)
+    if (canvas.wraps && canvas.projection != Projection::planar) {
       extent = {{-pi, extent.low.y}, {pi, extent.high.y}};
+    }
     require_modest_stretch(cameras, options, extent.size());
   }
 

@@ -68,8 +68,9 @@ TEST_P(Composing, GainsUndoExposureAndColourCasts) {
                                     });
                                   }).gains;
   for (int channel = 0; channel < 3; ++channel) {
-    for (int i = 0; i < 2; ++i)
+    for (int i = 0; i < 2; ++i) {
       EXPECT_NEAR(gains[i][channel] * exposures[i][channel] / gains[2][channel], 1, 0.02);
+    }
   }
 }
 

@@ -65,8 +65,9 @@ std::vector<Rect> owned_boxes(std::span<const int> owners, const Sketch& sketch,
   for (int y = 0; y < thumbnail.height; ++y) {
     for (int x = 0; x < thumbnail.width; ++x) {
       const int column = thumbnail.x + x;
-      if (owners[(thumbnail.y + y) * grid_width + column - (column < grid_width ? 0 : grid_width)] != photo)
+      if (owners[(thumbnail.y + y) * grid_width + column - (column < grid_width ? 0 : grid_width)] != photo) {
         continue;
+      }
       rows[y].include({x, x + 1});
       columns[x].include({y, y + 1});
     }
@@ -75,8 +76,9 @@ std::vector<Rect> owned_boxes(std::span<const int> owners, const Sketch& sketch,
   const Bands of_columns = cheapest_bands(columns, margin);
   const bool by_rows = of_rows.cost <= of_columns.cost;
   std::vector<Rect> boxes = with_fringe(by_rows ? of_rows.boxes : of_columns.boxes);
-  for (Rect& box : boxes)
+  for (Rect& box : boxes) {
     box = (by_rows ? box : Rect{box.y, box.x, box.height, box.width}).moved(thumbnail.x, thumbnail.y);
+  }
   return boxes;
 }
 

@@ -49,8 +49,10 @@ SeamPlan plan_seams(const Sketch& sketch, std::span<const Camera> cameras) {
     const auto circles_pole = [&](int photo) {
       return sketch.grid.wraps && sketch.thumbnails[photo].width == sketch.grid.width;
     };
-    if (positions > MAX_SEAM_POSITIONS || (runs_down && (circles_pole(overlap.a) || circles_pole(overlap.b))))
+    if (positions > MAX_SEAM_POSITIONS ||
+        (runs_down && (circles_pole(overlap.a) || circles_pole(overlap.b)))) {
       continue;
+    }
 
     plan.seams.push_back({overlap, runs_down ? 1 : 0, steps, positions, plan.costs, plan.steps});
     plan.costs = checked_count(plan.costs + std::int64_t{steps} * positions, "the panorama's overlaps");

@@ -31,8 +31,9 @@ void cut_along(const Seam& seam, const std::uint32_t* pixels, const Claimants* c
     for (int i = 0; i <= last; ++i) {
       const int cell = kernels::cell_of(seam.overlap, grid_width, kernels::seam_x(seam, step, i),
                                         kernels::seam_y(seam, step, i));
-      if (kernels::is_contested(claimants[cell], seam.overlap))
+      if (kernels::is_contested(claimants[cell], seam.overlap)) {
         owners[cell] = i <= path ? seam.overlap.a : seam.overlap.b;
+      }
     }
     path += turns[step * seam.positions + path];
   }

@@ -16,8 +16,9 @@ Rect area_of(const Thumbnail& thumbnail) {
 
 Canvas plan_grid(std::span<const Camera> cameras, const Canvas& canvas) {
   double mean_angle = 0;
-  for (const Camera& camera : cameras)
+  for (const Camera& camera : cameras) {
     mean_angle += camera.diagonal() / camera.focal / static_cast<double>(cameras.size());
+  }
   const double cell_pixels = std::max(1.0, mean_angle / cells_per_diagonal / canvas.step.x);
   return canvas.resampled(static_cast<int>(std::ceil(canvas.width / cell_pixels)),
                           static_cast<int>(std::ceil(canvas.height / cell_pixels)));
@@ -70,8 +71,9 @@ Sketch make_sketch(Stream& stream, std::span<const DeviceArray> photos, std::spa
   sketch.overlaps = find_overlaps(sketch.thumbnails, grid);
   sketch.pixels = Buffer<std::uint32_t>(stream, total);
 
-  for (std::size_t i = 0; i < photos.size(); ++i)
+  for (std::size_t i = 0; i < photos.size(); ++i) {
     sketch.sources.emplace_back(stream, photos[i], cameras[i], grid);
+  }
   paint(stream, sketch);
   return sketch;
 }

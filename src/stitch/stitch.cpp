@@ -35,8 +35,9 @@ void check(const std::vector<Photo>& photos) {
     }
   }
   if (photos.empty()) fail<InputError>("a panorama needs at least two photos, and none was given");
-  if (photos.size() == 1)
+  if (photos.size() == 1) {
     fail<InputError>("a panorama needs at least two photos, and {} is the only one", photos[0].name);
+  }
 }
 
 /// The photos on the device, and what registration knows of them.
@@ -75,8 +76,9 @@ Alignment align_group(const Scene& scene, const std::vector<int>& group) {
   }
   std::vector<Link> links;
   for (const Link& link : scene.links) {
-    if (index_in_group[link.a] >= 0 && index_in_group[link.b] >= 0)
+    if (index_in_group[link.a] >= 0 && index_in_group[link.b] >= 0) {
       links.push_back({index_in_group[link.a], index_in_group[link.b], link.matches, link.inliers});
+    }
   }
   return align_cameras(hinted, links);
 }

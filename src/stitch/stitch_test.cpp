@@ -16,8 +16,9 @@ PIXMOOR_DEVICE_SUITE(Stitching);
 std::vector<Camera> cameras_of(const Panorama& panorama) {
   std::vector<Camera> cameras;
   cameras.reserve(panorama.photos.size());
-  for (const PlacedPhoto& photo : panorama.photos)
+  for (const PlacedPhoto& photo : panorama.photos) {
     cameras.push_back({0, 0, photo.focal_px, photo.distortion, {photo.rotation}});
+  }
   return cameras;
 }
 
@@ -113,8 +114,9 @@ TEST_P(Stitching, RecoversKnownCamerasRoundAMadeUpScene) {
 TEST_P(Stitching, RecoversKnownCamerasRoundAPhotograph) {
   PIXMOOR_NEEDS_DATA("equirect/rhein.jpg");
   if (is_too_slow()) GTEST_SKIP() << "slow in software";
-  for (const double focal : {570, 690})
+  for (const double focal : {570, 690}) {
     expect_full_circle(stream, read_photo(data_path("equirect/rhein.jpg")).image, focal);
+  }
 }
 
 void expect_complete_and_repeatable(Stream& stream, const std::string& set, std::size_t unrelated) {
@@ -143,8 +145,9 @@ void expect_complete_and_repeatable(Stream& stream, const std::string& set, std:
   const std::vector<Camera> on_cpu = cameras_of(stitch(cpu, photos).panoramas[0]);
   const std::vector<Camera> here = cameras_of(panorama);
   double worst = 0;
-  for (std::size_t i = 0; i < here.size(); ++i)
+  for (std::size_t i = 0; i < here.size(); ++i) {
     worst = std::max(worst, degrees_between(here[i].rotation, on_cpu.at(i).rotation));
+  }
   EXPECT_LT(worst, 0.05);
   std::cout << set << ": " << worst << " degrees from the CPU's cameras\n";
 }
@@ -153,8 +156,9 @@ TEST_P(Stitching, RealSetsAreCompleteRepeatableAndAgreeWithTheCpu) {
   PIXMOOR_NEEDS_DATA("panorama");
   expect_complete_and_repeatable(stream, "roof", 0);
   if (is_too_slow()) return;
-  for (const char* set : {"arches", "arches_exif", "petra", "redrock", "campus"})
+  for (const char* set : {"arches", "arches_exif", "petra", "redrock", "campus"}) {
     expect_complete_and_repeatable(stream, set, 0);
+  }
   expect_complete_and_repeatable(stream, "weir", 1);
 }
 

@@ -32,8 +32,9 @@ WarpSource::WarpSource(Stream& stream, const DeviceArray& photo, const Camera& o
   pixels = shrink_to_rgb(stream, photo, shrink);
 
   const Matrix3 to_camera = original.rotation.transposed();
-  for (int i = 0; i < 9; ++i)
+  for (int i = 0; i < 9; ++i) {
     camera.matrix[i] = static_cast<float>(to_camera.values[i] * (i < 6 ? original.focal / shrink : 1));
+  }
   const double squared_unit = original.squared_half_diagonal() / (shrink * shrink);
   camera.centre_x = static_cast<float>(shrunk(original.centre().x, shrink));
   camera.centre_y = static_cast<float>(shrunk(original.centre().y, shrink));

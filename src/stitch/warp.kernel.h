@@ -1,3 +1,4 @@
+// A camera is too large to be a value, so `cameras` holds one.
 #include "stitch/warp.shared.h"
 
 KERNEL(warp_thumbnail, GROUP(32, 4), READS(u8, photo), READS(float4, columns), READS(float4, rows),
@@ -31,8 +32,9 @@ KERNEL(warp_layer, GROUP(32, 8), READS(u8, photo), READS(float4, columns), READS
       const int above = int(row.w) * grid_width;
       const float to_below = row.w - floor(row.w);
       share = share_along(owners, above, grid_width, column.w, owner) * (1.0f - to_below);
-      if (to_below > 0.0f)
+      if (to_below > 0.0f) {
         share += share_along(owners, above + grid_width, grid_width, column.w, owner) * to_below;
+      }
     }
     pixel |= layer_mask(share) << 24;
   }

@@ -160,8 +160,9 @@ void warp_thumbnail_cpu(const HostWarp& warp) {
   parallel_strips(static_cast<int>(warp.rows.size()), 16, [&](int begin, int end) {
     std::uint32_t* out = warp.target + begin * warp.columns.size();
     for (int y = begin; y < end; ++y) {
-      for (const kernels::float4& column : warp.columns)
+      for (const kernels::float4& column : warp.columns) {
         *out++ = kernels::thumbnail_pixel(warp.photo, warp.camera, column, warp.rows[y]);
+      }
     }
   });
 }

@@ -11,8 +11,9 @@ class Town {
   Town(unsigned seed, int width) : seed_(seed), finest_(width / 6) {}
 
   Vector3 colour_at(double u, double v) const {
-    if (v > 0.02)
+    if (v > 0.02) {
       return mix({60, 105, 45}, {205, 190, 120}, std::clamp(0.45 + texture(u, v, 40, 1, 0.85), 0.0, 1.0));
+    }
     for (int row = 0; row < 2; ++row) {
       if (const std::optional<Vector3> wall = house_at(u, v, row)) return *wall;
     }

@@ -39,8 +39,9 @@ Image paint_pixels(int width, int height, const std::function<Vector3(int, int)>
     std::uint8_t* out = image.row(y);
     for (int x = 0; x < width; ++x) {
       const Vector3 colour = colour_at(x, y);
-      for (const double value : {colour.x, colour.y, colour.z})
+      for (const double value : {colour.x, colour.y, colour.z}) {
         *out++ = static_cast<std::uint8_t>(std::clamp(value + 0.5, 0.0, 255.0));
+      }
     }
   });
   return image;
@@ -59,16 +60,18 @@ Matrix3 rotation_from(double yaw, double pitch, double roll) {
 
 std::vector<Camera> sweep(const Camera& first, int count, double step) {
   std::vector<Camera> cameras(count, first);
-  for (int i = 0; i < count; ++i)
+  for (int i = 0; i < count; ++i) {
     cameras[i].rotation = rotation_from(i * step, 2 * std::sin(2.4 * i), std::sin(4.1 * i)) * first.rotation;
+  }
   return cameras;
 }
 
 std::vector<Photo> render_views(const Image& sphere, const std::vector<Camera>& cameras) {
   std::vector<Photo> photos;
   photos.reserve(cameras.size());
-  for (const Camera& camera : cameras)
+  for (const Camera& camera : cameras) {
     photos.push_back({render_view(sphere, camera), fmt::format("view-{:02}", photos.size())});
+  }
   return photos;
 }
 

@@ -19,8 +19,9 @@ inline double degrees_between(const Matrix3& a, const Matrix3& b) {
 inline Matrix3 frame_change(std::span<const Camera> found, std::span<const Camera> truth) {
   Matrix3 correlation{{}};
   for (std::size_t i = 0; i < found.size(); ++i) {
-    for (int axis = 0; axis < 3; ++axis)
+    for (int axis = 0; axis < 3; ++axis) {
       add_outer_product(correlation, truth[i].rotation.column(axis), found[i].rotation.column(axis));
+    }
   }
   return nearest_rotation(correlation);
 }
@@ -29,16 +30,18 @@ inline Matrix3 frame_change(std::span<const Camera> found, std::span<const Camer
 inline double worst_rotation_error(std::span<const Camera> found, std::span<const Camera> truth) {
   const Matrix3 change = frame_change(found, truth);
   double worst = 0;
-  for (std::size_t i = 0; i < found.size(); ++i)
+  for (std::size_t i = 0; i < found.size(); ++i) {
     worst = std::max(worst, degrees_between(change * found[i].rotation, truth[i].rotation));
+  }
   return worst;
 }
 
 /// As a share of the true focal length.
 inline double worst_focal_error(std::span<const Camera> found, std::span<const Camera> truth) {
   double worst = 0;
-  for (std::size_t i = 0; i < found.size(); ++i)
+  for (std::size_t i = 0; i < found.size(); ++i) {
     worst = std::max(worst, std::abs(found[i].focal / truth[i].focal - 1));
+  }
   return worst;
 }
 

@@ -98,8 +98,9 @@ double psnr(const Image& a, const Image& b) {
   if (a.shape() != b.shape()) return 0;
   double sum = 0;
   for (int y = 0; y < a.height(); ++y) {
-    for (int i = 0; i < a.width() * a.channels(); ++i)
+    for (int i = 0; i < a.width() * a.channels(); ++i) {
       sum += std::pow(element(a, 0, y, i) - element(b, 0, y, i), 2);
+    }
   }
   return 10 * std::log10(255.0 * 255 * a.width() * a.height() * a.channels() / sum);
 }

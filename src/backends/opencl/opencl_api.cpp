@@ -72,8 +72,9 @@ std::vector<cl_device_id> all_devices() {
         api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, &devices[devices.size() - count], nullptr),
         "list devices");
   }
-  if (devices.empty())
+  if (devices.empty()) {
     fail<DeviceError>("no OpenCL driver reports a device; install your GPU's OpenCL driver");
+  }
   std::ranges::stable_partition(devices, is_gpu);
   return devices;
 }

@@ -64,8 +64,9 @@ cl_program Gpu::from_source(const KernelCode& code, const std::string& options) 
   const std::size_t length = code.opencl_text.size();
   cl_program program = create(cleanup_, api().clReleaseProgram, "create a program",
                               api().clCreateProgramWithSource, context, 1U, &text, &length);
-  if (api().clBuildProgram(program, 1, &device, options.c_str(), nullptr, nullptr) == CL_SUCCESS)
+  if (api().clBuildProgram(program, 1, &device, options.c_str(), nullptr, nullptr) == CL_SUCCESS) {
     return program;
+  }
   std::size_t size = 0;
   api().clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
   std::vector<char> log(size + 1);
