@@ -70,8 +70,7 @@ void GuardedResource::release(Allocation allocation) noexcept {
   const std::scoped_lock lock(mutex_);
   try {
     release_checked(std::move(allocation));
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): the device's next call reports its failure
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the device's next call fails too
   }
 }
 

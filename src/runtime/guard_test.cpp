@@ -72,7 +72,9 @@ TEST_P(GuardedTest, AWriteAfterFreeIsReportedWhenTheBlockIsLetGo) {
     const backend::Range stale = range_of(DeviceArray(stream, {100003, 1}));
     poke(stale, offset);
     stream.synchronize();
-    DeviceArray(stream, {runtime::GuardedResource::held_bytes, 1});
+    {
+      const DeviceArray freed_after_it(stream, {runtime::GuardedResource::held_bytes, 1});
+    }
     EXPECT_THAT([&] { stream.synchronize(); }, reports("write after free", line));
   }
 }

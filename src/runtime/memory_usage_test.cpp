@@ -19,7 +19,9 @@ TEST_P(MemoryUse, IsCountedReservedAndTrimmed) {
   EXPECT_GE(reserved, 20U * mebibyte);
   {
     const DeviceArray kept(own_stream, {mebibyte, 3});
-    DeviceArray(own_stream, {mebibyte, 4});
+    {
+      const DeviceArray brief(own_stream, {mebibyte, 4});
+    }
     EXPECT_EQ(own.memory_usage().used_bytes, 3U * mebibyte);
     EXPECT_EQ(own.memory_usage().peak_bytes, 7U * mebibyte);
     own.trim_memory();
