@@ -25,6 +25,12 @@ set_tests_properties(vulkan PROPERTIES
   FAIL_REGULAR_EXPRESSION "${no_device};Validation (Error|Warning|Performance);SYNC-HAZARD"
   ENVIRONMENT "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation;VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT")
 
+foreach(steps IN ITEMS 1 2)
+  add_test(NAME cpu_narrower_${steps} COMMAND pixmoor_tests --gtest_filter=On/*:-*Oxford*:*Photograph*:*RealSets*)
+  set_tests_properties(cpu_narrower_${steps}
+                       PROPERTIES ENVIRONMENT "PIXMOOR_TEST_DEVICES=cpu;PIXMOOR_TEST_NARROWER=${steps}")
+endforeach()
+
 add_test(NAME guarded COMMAND pixmoor_tests --gtest_filter=-*Oxford*:*Photograph*)
 set_tests_properties(guarded PROPERTIES
   ENVIRONMENT PIXMOOR_CHECK_MEMORY=1

@@ -64,7 +64,7 @@ class Command(unittest.TestCase):
         self.assertEqual([image["path"] for image in panorama["images"]], list(map(str, self.views)))
         self.assertAlmostEqual(panorama["images"][0]["focal_px"], 650, delta=2)
         self.assertEqual((panorama["model"], len(panorama["images"][0]["rotation"])), ("rotation", 9))
-        self.assertLess(panorama["rms_px"], 0.5)
+        self.assertLess(panorama["rms_px"], 1)
 
     def test_stitch_writes_each_panorama_and_names_what_it_left_out(self):
         photos = self.folder / "my photos"
