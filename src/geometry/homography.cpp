@@ -24,15 +24,18 @@ double squared_error(const Matrix3& homography, const Correspondence& point) {
 
 struct Model {
   Matrix3 homography;
-  double cost = infinity;  // the sum of squared errors, each capped at the threshold
+  double cost = infinity;
   int inliers = 0;
 };
 
+// An error costs most of what it can well inside the threshold, so that a tight fit to one surface beats a
+// loose fit to two.
 Model score(const Matrix3& homography, Points points, double squared_threshold) {
   Model model{homography, 0, 0};
   for (const Correspondence& point : points) {
     const double error = squared_error(homography, point);
-    model.cost += std::min(squared_threshold, error);
+    const double capped = std::min(squared_threshold, error);
+    model.cost += capped / (capped + squared_threshold / 9);
     model.inliers += error < squared_threshold ? 1 : 0;
   }
   return model;
@@ -87,7 +90,8 @@ std::optional<Matrix3> refit(const Matrix3& homography, Points points, double sq
     const Vector3 a = from_a * original;
     const Vector3 b = from_b * Vector3{point.b.x, point.b.y, 1};
     const double scale = dot(homography.row(2), original) * point.sigma;
-    const double weight = 1 / (scale * scale * (1 + 4 * squared_error(homography, point) / squared_reach));
+    const double weight =
+        1 / (scale * scale * std::pow(1 + 4 * squared_error(homography, point) / squared_reach, 2));
     const std::array<double, 8> row_x{a.x, a.y, 1, 0, 0, 0, -b.x * a.x, -b.x * a.y};
     const std::array<double, 8> row_y{0, 0, 0, a.x, a.y, 1, -b.y * a.x, -b.y * a.y};
     for (int i = 0; i < 8; ++i) {
