@@ -16,8 +16,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-unknown-pragmas -fno-math-errno
-                    $<$<BOOL:${PIXMOOR_WARNINGS_AS_ERRORS}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-unknown-pragmas;-fno-math-errno>")
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${PIXMOOR_WARNINGS_AS_ERRORS})
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
@@ -31,6 +31,7 @@ list(FILTER test_sources INCLUDE REGEX ${test_pattern})
 list(FILTER sources EXCLUDE REGEX ${test_pattern})
 if(NOT PIXMOOR_NVCC)
   list(FILTER sources EXCLUDE REGEX "/src/backends/cuda/")
+  list(FILTER test_sources EXCLUDE REGEX "/src/backends/cuda/")
 endif()
 
 # The command and the tests link these objects directly, since they reach below the public API.
@@ -39,11 +40,11 @@ pixmoor_add_sources(pixmoor_objects ${sources})
 target_include_directories(pixmoor_objects PUBLIC include src ${PIXMOOR_GENERATED_DIR})
 target_link_libraries(pixmoor_objects
   PUBLIC fmt::fmt Eigen3::Eigen pixmoor_simd TBB::tbb JPEG::JPEG PNG::PNG PkgConfig::exif Threads::Threads
-         ${CMAKE_DL_LIBS})
-target_include_directories(pixmoor_objects SYSTEM PRIVATE ${PIXMOOR_VULKAN_INCLUDE} ${PIXMOOR_OPENCL_INCLUDE})
+         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_include_directories(pixmoor_objects SYSTEM PUBLIC ${PIXMOOR_VULKAN_INCLUDE} ${PIXMOOR_OPENCL_INCLUDE})
 if(PIXMOOR_NVCC)
   target_compile_definitions(pixmoor_objects PRIVATE PIXMOOR_HAS_CUDA)
-  target_include_directories(pixmoor_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_include_directories(pixmoor_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 
 add_library(pixmoor SHARED)

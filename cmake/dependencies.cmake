@@ -7,6 +7,7 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(nlohmann_json REQUIRED)
 pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 
 # The CPU code needs vectors of a size known when compiling, and at least four floats in one.

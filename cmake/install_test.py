@@ -19,7 +19,8 @@ class Installation(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             prefix, build, demo = (Path(folder, name) for name in ("prefix", "build", "demo"))
             self.run_command("cmake", "--install", os.environ["PIXMOOR_BUILD_DIR"], "--prefix", prefix)
-            self.run_command("cmake", "-GNinja", "-S", EXAMPLES, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+            options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON"]
+            self.run_command("cmake", "-GNinja", "-S", EXAMPLES, "-B", build, *options)
             self.run_command("cmake", "--build", build)
             self.run_command(prefix / "bin/pixmoor", "demo", "-o", demo)
 
@@ -27,6 +28,10 @@ class Installation(unittest.TestCase):
             self.assertEqual((demo / "again.jpg").read_bytes(), (demo / "panorama.jpg").read_bytes())
             views = sorted((demo / "views").iterdir())
             self.assertGreater(int(self.run_command(build / "match_pair", *views[:2]).split()[0]), 100)
+            small = Path(folder, "small.png")
+            self.run_command(prefix / "bin/pixmoor", "stitch", *views[:2], "--width", "300", "-o", small)
+            for example in ("own_opencl_kernel", "opencv_mat"):
+                self.assertGreater(int(self.run_command(build / example, small).split()[0]), 20, example)
             # The library's exceptions are caught across its boundary.
             refused = subprocess.run([build / "match_pair", "no", "no"], capture_output=True, check=False)
             self.assertEqual(refused.returncode, 1)

@@ -21,9 +21,14 @@ endforeach()
 set(no_device "Running 0 tests")
 set_tests_properties(cuda PROPERTIES SKIP_REGULAR_EXPRESSION ${no_device})
 set_tests_properties(cpu opencl PROPERTIES FAIL_REGULAR_EXPRESSION ${no_device})
+set(validation
+  VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+  VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
+  # Debian 12's layer can miss a semaphore that one thread signals while another waits, and reports itself.
+  VK_LAYER_MESSAGE_ID_FILTER=UNASSIGNED-VkSemaphore-state-timeout)
 set_tests_properties(vulkan PROPERTIES
   FAIL_REGULAR_EXPRESSION "${no_device};Validation (Error|Warning|Performance);SYNC-HAZARD"
-  ENVIRONMENT "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation;VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT")
+  ENVIRONMENT "${validation}")
 
 foreach(steps IN ITEMS 1 2)
   add_test(NAME cpu_narrower_${steps} COMMAND pixmoor_tests --gtest_filter=On/*:-*Oxford*:*Photograph*:*RealSets*)

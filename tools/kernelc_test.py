@@ -34,6 +34,17 @@ class KernelCompiler(unittest.TestCase):
         self.assertEqual(source.helpers.count("int helper;"), 1)
         self.assertEqual(source.host_includes, ["b.shared.h"])
 
+    def test_only_a_kernel_that_never_sees_its_workgroup_fits_any(self):
+        for helpers, body, fits in [
+            ("", "GLOBAL_X + GLOBAL_Y + GROUP_Z + LINEAR_INDEX", True),
+            ("", "LOCAL_X", False),
+            ("", "GROUP_Y", False),
+            ("", "GROUPS_X", False),
+            ("#define MINE LOCAL_INDEX\n", "MINE", False),
+        ]:
+            source = parse(f"{helpers}KERNEL(k, GROUP(64, 1)) {{ {body}; }}")
+            self.assertEqual(source.fits_any_group(source.kernels[0]), fits, body)
+
     def test_names_what_breaks_a_rule(self):
         for text, cause in [
             ("KERNEL(big, GROUP(32, 32)) {}", "big: GROUP"),

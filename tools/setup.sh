@@ -7,6 +7,7 @@ build_packages=(
 )
 test_packages=(
   libgtest-dev libgmock-dev libopencv-features2d-dev pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
+  ocl-icd-opencl-dev
 )
 
 fail_setup() {

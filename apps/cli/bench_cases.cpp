@@ -6,6 +6,7 @@
 #include "drawing.h"
 #include "features/feature_set.h"
 #include "io/photo_files.h"
+#include "pixmoor/graph.h"
 #include "pixmoor/stitch.h"
 #include "runtime/fail.h"
 #include "runtime/file.h"
@@ -21,14 +22,12 @@ using Photos = std::vector<Photo>;
 
 constexpr Shape frame{1920, 1080, 3};
 
-void save_picture(fs::path stem, const Image& picture) {
-  if (!stem.empty()) write_image(stem.replace_extension(".png"), picture);
-}
-
-PreparedCase prepare_sift(Stream& stream, const Photos& photos, const SiftOptions& options) {
+PreparedCase prepare_sift(Stream& stream, const Photos& photos, const SiftOptions& options,
+                          bool replayed = false) {
   const auto features = std::make_shared<std::optional<Features>>();
-  const auto run = [&stream, features, options, pixels = upload(stream, photos[0].image)] {
-    *features = sift(stream, pixels, options);
+  const Graph<Features> graph([options](Stream& on, Arrays arrays) { return sift(on, arrays[0], options); });
+  const auto run = [&stream, features, options, graph, replayed, pixels = upload(stream, photos[0].image)] {
+    *features = replayed ? graph.run(stream, {pixels}) : sift(stream, pixels, options);
   };
   const auto finish = [&stream, &photos, features](const fs::path& stem) {
     const std::vector<Keypoint> keypoints = (*features)->keypoints(stream);
@@ -122,11 +121,19 @@ PreparedCase prepare_stitch(Stream& stream, const Photos& photos) {
 
 }  // namespace
 
-std::span<const BenchCase> bench_cases() {
+void save_picture(fs::path stem, const Image& picture) {
+  if (!stem.empty()) write_image(stem.replace_extension(".png"), picture);
+}
+
+std::span<const BenchCase> operator_cases() {
   static constexpr std::array cases{
       BenchCase{"sift_1080p",
                 [](Stream& stream, const Photos& photos) {
                   return prepare_sift(stream, photos, {.max_features = 8000});
+                }},
+      BenchCase{"sift_1080p_graph",
+                [](Stream& stream, const Photos& photos) {
+                  return prepare_sift(stream, photos, {.max_features = 8000}, true);
                 }},
       BenchCase{"sift_1080p_native",
                 [](Stream& stream, const Photos& photos) {

@@ -13,7 +13,7 @@ namespace pixmoor::cli {
 
 /// A case whose inputs are in place.
 struct PreparedCase {
-  /// Enqueues the work once. The caller waits for the stream.
+  /// Enqueues the work once. The caller waits for the stream. Empty if the back end has no such work.
   std::function<void()> run;
   /// Checks the last run's output, says what it was, and saves it unless the path (less its extension) is
   /// empty.
@@ -25,7 +25,11 @@ struct BenchCase {
   PreparedCase (*prepare)(Stream& stream, const std::vector<Photo>& photos);
 };
 
-std::span<const BenchCase> bench_cases();
+std::span<const BenchCase> operator_cases();
+std::span<const BenchCase> transfer_cases();
+
+/// Writes a PNG, unless the path is empty.
+void save_picture(std::filesystem::path stem, const Image& picture);
 
 /// Eight overlapping 1080p photos: those in `data`/panorama/redrock, or generated ones if `data` is empty.
 std::vector<Photo> bench_photos(const std::filesystem::path& data);

@@ -27,9 +27,11 @@ std::vector<double> repeat(Stream& stream, const PreparedCase& prepared, double 
 
 void run_bench(const CommonFlags& common, const BenchFlags& flags) {
   std::vector<BenchCase> chosen;
-  std::ranges::copy_if(bench_cases(), std::back_inserter(chosen), [&](const BenchCase& one) {
-    return one.name.find(flags.filter) != std::string_view::npos;
-  });
+  for (const auto& group : {operator_cases(), transfer_cases()}) {
+    std::ranges::copy_if(group, std::back_inserter(chosen), [&](const BenchCase& one) {
+      return one.name.find(flags.filter) != std::string_view::npos;
+    });
+  }
   if (chosen.empty()) fail<InputError>("--filter {}: no case has that in its name", flags.filter);
   if (!flags.save.empty()) make_folder(flags.save);
   require_report(common);
@@ -37,20 +39,21 @@ void run_bench(const CommonFlags& common, const BenchFlags& flags) {
   Stream stream(device);
   const std::vector<Photo> photos = bench_photos(flags.data);
 
-  fmt::print("{} ({})\n{:<20}{:>11}{:>11}{:>7}\n", device.info().name, device.info().id, "case", "median ms",
+  fmt::print("{} ({})\n{:<22}{:>11}{:>11}{:>7}\n", device.info().name, device.info().id, "case", "median ms",
              "p99 ms", "runs");
   Json cases = Json::array();
   std::vector<StageTime> timings;
   for (const BenchCase& one : chosen) {
     Stopwatch stopwatch;
     const PreparedCase prepared = one.prepare(stream, photos);
+    if (!prepared.run) continue;
     repeat(stream, prepared, flags.seconds / 5, 1);  // warms up the kernels, the pool and the clocks
     const std::vector<double> times = repeat(stream, prepared, flags.seconds, flags.seconds > 0 ? 5 : 1);
     const double median = times[times.size() / 2];
     const double p99 = times[times.size() * 99 / 100];
     const std::string output = prepared.finish(
         flags.save.empty() ? std::filesystem::path() : flags.save / std::filesystem::path(one.name));
-    fmt::print("{:<20}{:>11.3f}{:>11.3f}{:>7}  {}\n", one.name, median, p99, times.size(), output);
+    fmt::print("{:<22}{:>11.3f}{:>11.3f}{:>7}  {}\n", one.name, median, p99, times.size(), output);
     cases.push_back({{"name", one.name},
                      {"median_ms", median},
                      {"p99_ms", p99},

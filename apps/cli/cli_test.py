@@ -187,6 +187,17 @@ class Command(unittest.TestCase):
         self.assertEqual(self.output.read_bytes(), (self.folder / "plain.png").read_bytes())
         self.assertGreater(json.loads((self.folder / "report.json").read_text())["guarded_blocks"], 10)
 
+    def test_a_trace_has_the_stages_and_the_kernels(self):
+        trace, small = self.folder / "trace.json", self.folder / "small.png"
+        pixmoor("stitch", *self.views[:2], "--width", 200, "-o", small).check_returncode()
+        result = pixmoor("match", small, small, "--trace", trace, device="opencl")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        events = json.loads(trace.read_text())["traceEvents"]
+        spans = {(event["cat"], event["name"]) for event in events if event["ph"] == "X"}
+        self.assertLessEqual({("host", "features"), ("host", "sift"), ("device", "find_extrema")}, spans)
+        self.assertIn("find_extrema", result.stderr)
+        self.assertEqual(pixmoor("devices", "--trace", self.folder / "no/trace.json").returncode, 2)
+
     def test_bench_runs_every_case_on_generated_images(self):
         report = self.report_of("bench", "--seconds", 0, "--save", self.folder / "saved")
         names = [case["name"] for case in report["cases"]]

@@ -1,6 +1,7 @@
 // The commands, apart from the parsing of their arguments.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace pixmoor::cli {
 struct CommonFlags {
   std::string device;
   std::string report;
+  std::string trace;
   bool quiet = false;
 };
 
@@ -35,6 +37,9 @@ struct BenchFlags {
   std::string save;
   double seconds = 1;
 };
+
+/// Runs a command, under a profiler if --trace was given.
+void run_traced(const CommonFlags& common, const std::function<void()>& command);
 
 void run_stitch(const CommonFlags& common, const StitchFlags& flags);
 void run_match(const CommonFlags& common, const MatchFlags& flags);

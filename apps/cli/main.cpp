@@ -35,6 +35,8 @@ void add_common(CLI::App& app, CommonFlags& flags) {
       "auto, cuda, vulkan, opencl or cpu, with an optional :N (default: $PIXMOOR_DEVICE, else auto)");
   app.add_option("--report", flags.report, "Write the result, timings and transfers as JSON")
       ->type_name("FILE");
+  app.add_option("--trace", flags.trace, "Write the times of stages and kernels, for Perfetto")
+      ->type_name("FILE");
   app.add_flag_callback("-q,--quiet", [&flags] { flags.quiet = true; }, "Show no progress");
 }
 
@@ -42,7 +44,7 @@ CLI::App& add_command(CLI::App& app, Flags& flags, const char* name, const char*
                       std::function<void()> run) {
   CLI::App& command = *app.add_subcommand(name, summary);
   add_common(command, flags.common);
-  command.callback(std::move(run));
+  command.callback([&flags, run = std::move(run)] { run_traced(flags.common, run); });
   return command;
 }
 

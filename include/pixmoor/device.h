@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "pixmoor/export.h"
+#include "pixmoor/native.h"
 
 namespace pixmoor {
 
@@ -16,6 +18,8 @@ struct DeviceState;
 struct EventState;
 class StreamState;
 }  // namespace runtime
+
+class StreamOrQueue;
 
 enum class Api : std::uint8_t { cuda, vulkan, opencl, cpu };
 
@@ -90,12 +94,17 @@ class PIXMOOR_API Event {
 class PIXMOOR_API Stream {
  public:
   explicit Stream(const Device& device);
+  /// Runs operators on the caller's CUDA stream or in-order OpenCL queue, which must outlive this Stream.
+  Stream(const Device& device, const StreamOrQueue& foreign);
 
   const Device& device() const;
   /// Marks the work enqueued so far, and makes sure that it starts.
   Event record();
   /// Holds later work back until `event` is reached. The host does not block.
   void wait(const Event& event);
+  /// Holds later work back behind what `producer` has been given so far; on Vulkan, until its timeline
+  /// reaches its value. The host does not block.
+  void wait(const StreamOrQueue& producer);
   /// Blocks until all work is done and every download has arrived. With guarded memory, throws MemoryError
   /// for the faults found so far.
   void synchronize();
@@ -103,6 +112,22 @@ class PIXMOOR_API Stream {
  private:
   friend struct runtime::Access;
   std::shared_ptr<runtime::StreamState> state_;
+};
+
+/// Any stream, pixmoor's or the caller's. Functions that take one convert to it implicitly.
+class StreamOrQueue {
+ public:
+  StreamOrQueue(const Stream& stream) : stream_(stream) {}
+  /// Null means the legacy default stream.
+  StreamOrQueue(CUstream_st* stream) : stream_(NativeStream(stream)) {}
+  /// Null is an error. A template, so that a literal null means CUDA's.
+  template <std::same_as<_cl_command_queue> Queue>
+  StreamOrQueue(Queue* queue) : stream_(NativeStream(queue)) {}
+  StreamOrQueue(const VulkanQueue& queue) : stream_(NativeStream(queue)) {}
+
+ private:
+  friend struct runtime::Access;
+  std::variant<Stream, NativeStream> stream_;
 };
 
 }  // namespace pixmoor

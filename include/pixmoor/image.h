@@ -34,8 +34,10 @@ class PIXMOOR_API Image {
   Image() = default;
   /// Allocates packed rows, uninitialised. Guarded memory names `where` in its reports.
   explicit Image(const Shape& shape, std::source_location where = std::source_location::current());
-  /// Views the caller's memory, which must outlive every use. A pitch of 0 means packed rows.
-  static Image wrap(void* pixels, const Shape& shape, std::size_t pitch = 0);
+  /// Views the caller's memory, which must outlive every use unless `owner` keeps it alive. A pitch of 0
+  /// means packed rows.
+  static Image wrap(void* pixels, const Shape& shape, std::size_t pitch = 0,
+                    const std::shared_ptr<const void>& owner = {});
 
   const Shape& shape() const { return shape_; }
   int width() const { return shape_.width; }
@@ -43,6 +45,8 @@ class PIXMOOR_API Image {
   int channels() const { return shape_.channels; }
   /// Bytes from one row to the next.
   std::size_t pitch() const { return pitch_; }
+  /// False for wrapped memory that has no owner.
+  bool keeps_pixels_alive() const { return pixels_.use_count() > 0; }
 
   template <class T = std::uint8_t>
   T* row(int y) const {

@@ -6,9 +6,10 @@
 #include <array>
 #include <cstring>
 #include <functional>
+#include <thread>
 #include <vector>
 
-#include "runtime/backend.h"
+#include "runtime/backend_interop.h"
 #include "runtime/fail.h"
 #include "runtime/process_exit.h"
 
@@ -28,8 +29,12 @@ class DriverLibrary {
 
   template <class Function>
   void load(Function& function, const char* name) const {
-    function = reinterpret_cast<Function>(dlsym(handle_, name));
+    load_if_present(function, name);
     if (function == nullptr) fail<DeviceError>("{} lacks {}; update it", file_, name);
+  }
+  template <class Function>
+  void load_if_present(Function& function, const char* name) const {
+    function = reinterpret_cast<Function>(dlsym(handle_, name));
   }
 
  private:
@@ -70,6 +75,47 @@ struct PackedArguments {
 /// True if a copy can move all its rows as one.
 inline bool is_contiguous(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) {
   return rows == 1 || (source.pitch == row_bytes && target.pitch == row_bytes);
+}
+
+/// From the first of `count` rows to the end of the last.
+inline Range range_of(const Rows& rows, std::size_t row_bytes, std::size_t count) {
+  return {rows.memory, rows.offset, (count - 1) * rows.pitch + row_bytes};
+}
+
+inline std::array<Use, 2> uses_of_copy(const Rows& source, const Rows& target, std::size_t row_bytes,
+                                       std::size_t rows) {
+  return {Use{range_of(source, row_bytes, rows), false}, Use{range_of(target, row_bytes, rows), true}};
+}
+
+/// Queue::call_host for APIs whose queues can only wait for a gate: a thread does the work, then opens it.
+class HostCall final : public Resource {
+ public:
+  HostCall(std::shared_ptr<Marker> start, std::function<void()> work, std::function<void()> open_gate)
+      : thread_([start = std::move(start), work = std::move(work), open_gate = std::move(open_gate)] {
+          runtime::unless_exiting([&] {
+            start->wait();
+            work();
+          });
+          runtime::unless_exiting(open_gate);
+        }) {}
+
+ private:
+  std::jthread thread_;
+};
+
+[[noreturn]] inline void refuse_foreign(std::string_view what, std::string_view context) {
+  fail<InputError>("the {} belongs to another {} than the Device; adopt_device works in the caller's", what,
+                   context);
+}
+
+inline void require_adoptable(const DeviceInfo& info) {
+  if (!info.problem.empty()) fail<DeviceError>("cannot adopt {}: {}", info.name, info.problem);
+}
+
+inline void require_room(std::string_view what, std::size_t size, std::size_t offset, std::size_t bytes) {
+  if (offset > size || bytes > size - offset) {
+    fail<InputError>("a view of {} bytes at offset {} leaves the {} of {} bytes", bytes, offset, what, size);
+  }
 }
 
 /// Picks by the element type of a texture.

@@ -7,16 +7,19 @@ namespace pixmoor::backend {
 namespace cuda {
 std::vector<DeviceInfo> list();
 std::unique_ptr<Context> open(int index);
+AdoptedContext adopt(const NativeContext& context);
 }  // namespace cuda
 
 namespace vulkan {
 std::vector<DeviceInfo> list();
 std::unique_ptr<Context> open(int index);
+AdoptedContext adopt(const NativeContext& context);
 }  // namespace vulkan
 
 namespace opencl {
 std::vector<DeviceInfo> list();
 std::unique_ptr<Context> open(int index);
+AdoptedContext adopt(const NativeContext& context);
 }  // namespace opencl
 
 namespace cpu {

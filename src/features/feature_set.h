@@ -13,7 +13,9 @@ inline constexpr int descriptor_bytes = 128;
 /// What a Features handle points to. A detector is given room for some number of points, and counts on the
 /// device how many it needed; the first host read runs it again if that was more.
 struct FeatureSet {
-  static Features handle(FeatureSet set) { return Features(std::make_shared<FeatureSet>(std::move(set))); }
+  static Features handle(Stream& stream, FeatureSet set) {
+    return Features(make_result(stream, std::move(set)));
+  }
   static FeatureSet& of(const Features& features) { return *features.set_; }
 
   /// Allocates for `capacity` keypoints.

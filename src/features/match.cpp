@@ -6,6 +6,7 @@
 #include "features/match.launch.h"
 #include "features/match_cuda.launch.h"
 #include "runtime/fail.h"
+#include "runtime/section.h"
 
 namespace pixmoor {
 namespace {
@@ -149,6 +150,7 @@ Matches start(Stream& stream, std::span<const Features> features, std::span<cons
                        features.size());
     }
   }
+  const Section section("nearest");
   MatchBatch batch;
   batch.features.assign(features.begin(), features.end());
   batch.pairs.assign(pairs.begin(), pairs.end());
@@ -161,7 +163,7 @@ Matches start(Stream& stream, std::span<const Features> features, std::span<cons
   } else if (!pairs.empty()) {
     enqueue(stream, batch);
   }
-  return MatchBatch::handle(std::move(batch));
+  return MatchBatch::handle(stream, std::move(batch));
 }
 
 std::vector<std::vector<StoredMatch>> fetch(Stream& stream, MatchBatch& batch) {

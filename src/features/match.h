@@ -9,7 +9,9 @@ namespace pixmoor {
 
 /// What a Matches handle points to.
 struct MatchBatch {
-  static Matches handle(MatchBatch batch) { return Matches(std::make_shared<MatchBatch>(std::move(batch))); }
+  static Matches handle(Stream& stream, MatchBatch batch) {
+    return Matches(make_result(stream, std::move(batch)));
+  }
 
   std::vector<Features> features;
   std::vector<FeaturePair> pairs;

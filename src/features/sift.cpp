@@ -6,6 +6,7 @@
 #include "features/sift_detect.launch.h"
 #include "imgproc/to_grey.h"
 #include "runtime/fail.h"
+#include "runtime/section.h"
 
 namespace pixmoor {
 namespace {
@@ -148,8 +149,9 @@ FeatureSet detect(Stream& stream, const DeviceArray& grey, const SiftSettings& s
 }  // namespace
 
 Features sift_with_room(Stream& stream, const DeviceArray& image, const SiftOptions& options, int room) {
+  const Section section("sift");
   const SiftSettings settings = checked(options);
-  return FeatureSet::handle(detect(stream, to_grey(stream, image), settings, room));
+  return FeatureSet::handle(stream, detect(stream, to_grey(stream, image), settings, room));
 }
 
 Features sift(Stream& stream, const DeviceArray& image, const SiftOptions& options) {

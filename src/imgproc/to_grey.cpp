@@ -7,7 +7,7 @@ namespace pixmoor {
 
 void to_grey(Stream& stream, const DeviceArray& source, const DeviceArray& target) {
   require_picture(source.shape(), "the image");
-  require_shape(target.shape(), {source.width(), source.height(), 1, ElementType::f32}, "the grey image");
+  require_target(target, {source.width(), source.height(), 1, ElementType::f32}, "the grey image");
   const ElementType type = source.shape().type;
   const float scale = type == ElementType::u8 ? 1.0F : type == ElementType::u16 ? 1.0F / 257 : 255.0F;
   if (is_cpu(stream)) {

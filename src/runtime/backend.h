@@ -1,8 +1,10 @@
 // The one narrow interface that every back end implements. Arguments are checked above it.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -22,11 +24,24 @@ class Resource {
   virtual ~Resource() = default;
 };
 
-/// One allocation from the driver.
+enum class MemoryKind : std::uint8_t {
+  device,
+  staging,  ///< Pinned, and used only by copies.
+  mapped,   ///< Pinned, and used by kernels too.
+};
+
+/// One allocation from the driver, or the caller's.
 class Memory : public Resource {
  public:
-  std::byte* host = nullptr;  ///< Set for pinned memory, and for all memory of the CPU back end.
+  std::byte* host = nullptr;  ///< Set for memory on the host.
   std::uint64_t address = 0;  ///< What kernels use, where the API has device addresses.
+  /// With `address`, all that a recording needs to know of it. Driver handles will not do, as they recur.
+  std::uint64_t identity = ++last_identity;
+  /// The device cannot reach this host memory, so the range is copied in for a kernel, and out if it writes.
+  bool mirrored = false;
+
+ private:
+  static inline std::atomic<std::uint64_t> last_identity = 0;
 };
 
 struct Range {
@@ -38,6 +53,11 @@ struct Range {
 struct Rows {
   const Memory* memory = nullptr;
   std::size_t offset = 0;
+  std::size_t pitch = 0;
+};
+
+struct HostRows {
+  std::byte* data = nullptr;
   std::size_t pitch = 0;
 };
 
@@ -61,6 +81,7 @@ struct KernelCode {
   int entry;  ///< The value of PIXMOOR_ENTRY that selects it in `opencl_text`.
   int group_width;
   int group_height;
+  bool fits_any_group;  ///< It gives the same result in smaller workgroups that cover the same grid.
   std::string_view cuda_fatbin;
   std::string_view spirv;
   std::string_view opencl_text;
@@ -95,31 +116,79 @@ class Marker : public Resource {
   virtual void wait() = 0;
 };
 
-/// Runs commands in order. Called by one thread at a time, and destroyed only when idle.
-class Queue : public Resource {
+/// When a command ran, in microseconds on the device's clock.
+class Timing : public Resource {
+ public:
+  struct Span {
+    double start;
+    double duration;
+  };
+  /// Call once a marker after the command has been reached.
+  virtual Span read() = 0;
+};
+
+/// Takes commands, which behave as if they ran in order. Called by one thread at a time.
+class Commands : public Resource {
  public:
   virtual void launch(const Launch& launch) = 0;
-  /// Call to move rows between pinned memory and the device, either way.
   virtual void copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) = 0;
   /// Call to zero a range whose offset and size are multiples of 4.
   virtual void clear(const Range& range) = 0;
+};
+
+/// Commands in a form that the driver replays cheaply. Keep it until its replays have ended.
+class Recording : public Commands {
+ public:
+  /// Call after the last command.
+  virtual void finish() = 0;
+};
+
+/// Runs commands. Destroyed only when idle.
+class Queue : public Commands {
+ public:
   /// Call once for a new texture, with the rows of all its slices. The pitch is whole texels.
   virtual void fill_texture(const Rows& source, const Texture& target) = 0;
+  /// Call with a finished recording from the same context.
+  virtual void replay(const Recording& recording) = 0;
+  /// Call to run `work` on another thread, in order with the commands. Keep the result until it has run.
+  virtual std::unique_ptr<Resource> call_host(std::function<void()> work) = 0;
+  /// Call to load a kernel ahead of its first launch.
+  virtual void prepare(const KernelCode& /*code*/) {}
+  /// Call after a wait, to let a wrapper read the times of the commands that have ended.
+  virtual void collect_times() {}
+  /// Call with a function that gives this queue one command. Null if the queue cannot time it.
+  virtual std::unique_ptr<Timing> time(const std::function<void()>& command) = 0;
   /// Call to submit everything so far and learn when it ends.
   virtual std::shared_ptr<Marker> mark() = 0;
   /// Call to hold later commands back behind another queue's marker.
   virtual void wait_for(const std::shared_ptr<Marker>& marker) = 0;
+  /// Call for the handle on which the caller can order work after the commands so far.
+  virtual NativeStream native() = 0;
 };
+
+class Interop;
 
 /// An open device. Any thread may use it. Its objects keep what they need of it alive.
 class Context : public Resource {
  public:
-  /// Call rarely: the pool divides these. Throws ResourceError when memory is short.
-  virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
-  /// Call for staging memory, which the device copies to and from at the speed of the bus.
-  virtual std::unique_ptr<Memory> allocate_pinned(std::size_t bytes) = 0;
+  /// Call rarely: pools divide these. Throws ResourceError when memory is short.
+  virtual std::unique_ptr<Memory> allocate(std::size_t bytes, MemoryKind kind) = 0;
   virtual std::unique_ptr<Texture> create_texture(const TextureShape& shape) = 0;
-  virtual std::unique_ptr<Queue> create_queue() = 0;
+  /// Call for a texture that the host fills at once. Null unless the device can, and faster than by staging.
+  virtual std::unique_ptr<Texture> create_filled_texture(const TextureShape& /*shape*/, HostRows /*texels*/) {
+    return nullptr;
+  }
+  /// `timed` says that its commands will go through Queue::time.
+  virtual std::unique_ptr<Queue> create_queue(bool timed) = 0;
+  /// Null if the API has no recordings.
+  virtual std::unique_ptr<Recording> create_recording() { return nullptr; }
+  /// Null for the CPU.
+  virtual Interop* interop() { return nullptr; }
+};
+
+struct AdoptedContext {
+  std::unique_ptr<Context> context;
+  DeviceInfo info;
 };
 
 struct Driver {
@@ -130,9 +199,15 @@ struct Driver {
   std::vector<DeviceInfo> (*list)();
   /// Call with an index into that list.
   std::unique_ptr<Context> (*open)(int index);
+  /// Call with a context of this API. Throws DeviceError if the device lacks something.
+  AdoptedContext (*adopt)(const NativeContext& context);
 };
 
-/// All drivers, in the order that "auto" tries them.
+/// All drivers, in the order of Api, which is the order that "auto" tries them in.
 std::span<const Driver> drivers();
+
+/// Call round a stage of this thread's work, to name it in NVIDIA's tools.
+void push_range(const char* name);
+void pop_range();
 
 }  // namespace pixmoor::backend

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -28,6 +29,19 @@ void download_bytes(Stream& stream, const DeviceBytes& source, void* target,
 void clear_bytes(Stream& stream, const DeviceBytes& target);
 /// The address of memory of the CPU back end. Throws InputError if it belongs to another device.
 std::byte* cpu_address(Stream& stream, const DeviceBytes& bytes);
+
+/// Inside the chain of a graph, arranges for `reset` to run before each replay, to forget what the host had
+/// learnt of the last one's results.
+void before_each_replay(Stream& stream, std::function<void()> reset);
+bool is_recording(const Stream& stream);
+
+/// A handle's state, which each replay of a graph puts back as it is now.
+template <class State>
+std::shared_ptr<State> make_result(Stream& stream, State state) {
+  auto shared = std::make_shared<State>(std::move(state));
+  if (is_recording(stream)) before_each_replay(stream, [shared, fresh = *shared] { *shared = fresh; });
+  return shared;
+}
 
 inline bool is_cpu(const Stream& stream) { return stream.device().info().api == Api::cpu; }
 
@@ -95,6 +109,9 @@ std::vector<std::vector<T>> read_all(Stream& stream, const std::vector<Buffer<T>
 
 /// The pixels of an array of the CPU back end.
 Image on_cpu(Stream& stream, const DeviceArray& array);
+
+/// Throws InputError, naming `what`, unless an operator may write a result of that shape to the array.
+void require_target(const DeviceArray& target, const Shape& expected, std::string_view what);
 
 /// Throws ResourceError if 32 bits cannot index all of the array.
 void require_indexable(const DeviceArray& array);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-
 #include <filesystem>
 #include <optional>
 
+#include "pixmoor/interop.h"
 #include "runtime/environment.h"
 #include "runtime/fail.h"
 #include "runtime/guard_registry.h"
@@ -98,26 +98,41 @@ Choice choose(std::string_view name, std::string_view origin) {
   return {&*driver, *index, info};
 }
 
-std::size_t pool_chunk_bytes(Api api) {
+std::size_t pool_chunk_bytes(Api api, backend::MemoryKind kind) {
   if (environment("PIXMOOR_EXACT_ALLOCATIONS") == "1") return 0;
+  // Pinning is slow, and takes the pages from the whole machine.
+  if (kind == backend::MemoryKind::mapped) return std::size_t{16} << 20;
   // Host pages cost nothing until touched, and in one large chunk each stage reuses the last one's pages.
   return std::size_t{api == Api::cpu ? 512U : 128U} << 20;
 }
 
-void build_memory_resources(runtime::DeviceState& state) {
-  auto pool =
-      std::make_unique<runtime::Pool>(*state.context, pool_chunk_bytes(state.info.api), state.host_waits);
-  state.pool = pool.get();
+runtime::Heap make_heap(runtime::DeviceState& state, backend::MemoryKind kind) {
+  runtime::Heap heap;
+  auto pool = std::make_unique<runtime::Pool>(*state.context, kind, pool_chunk_bytes(state.info.api, kind),
+                                              state.host_waits);
+  heap.pool = pool.get();
   std::unique_ptr<runtime::MemoryResource> resource = std::move(pool);
   if (runtime::guards_are_on()) {
-    auto inspector = state.info.api == Api::cpu ? runtime::make_host_inspector()
-                                                : runtime::make_gpu_inspector(*state.context);
-    auto guard =
-        std::make_unique<runtime::GuardedResource>(std::move(resource), std::move(inspector), state.info.id);
-    state.guard = guard.get();
+    const bool is_mapped = kind == backend::MemoryKind::mapped;
+    auto inspector = is_mapped || state.info.api == Api::cpu ? runtime::make_host_inspector()
+                                                             : runtime::make_gpu_inspector(*state.context);
+    auto guard = std::make_unique<runtime::GuardedResource>(std::move(resource), std::move(inspector),
+                                                            state.info.id + (is_mapped ? " mapped" : ""));
+    heap.guard = guard.get();
     resource = std::move(guard);
   }
-  state.memory = std::make_unique<runtime::TrackingResource>(std::move(resource));
+  heap.resource = std::make_unique<runtime::TrackingResource>(std::move(resource));
+  return heap;
+}
+
+Device make_device(std::unique_ptr<backend::Context> context, DeviceInfo info) {
+  runtime::watch_process_exit();
+  auto state = std::make_shared<runtime::DeviceState>();
+  state->info = std::move(info);
+  state->context = std::move(context);
+  state->memory = make_heap(*state, backend::MemoryKind::device);
+  state->mapped = make_heap(*state, backend::MemoryKind::mapped);
+  return runtime::Access::device(std::move(state));
 }
 
 }  // namespace
@@ -135,34 +150,46 @@ Device Device::open(std::string_view name) {
   if (name.empty()) name = environment("PIXMOOR_DEVICE");
   Choice choice = choose(name.empty() ? "auto" : name, origin);
 
-  auto state = std::make_shared<runtime::DeviceState>();
-  state->info = std::move(choice.info);
-  state->context = choice.driver->open(choice.index);
-  runtime::watch_process_exit();
-  build_memory_resources(*state);
-  return Device(std::move(state));
+  return make_device(choice.driver->open(choice.index), std::move(choice.info));
+}
+
+Device adopt_device(const NativeContext& context) {
+  const backend::Driver& driver = backend::drivers()[context.index()];
+  backend::AdoptedContext adopted = driver.adopt(context);
+  adopted.info.api = driver.api;
+  adopted.info.id = fmt::format("{}:adopted", driver.name);
+  return make_device(std::move(adopted.context), std::move(adopted.info));
 }
 
 const DeviceInfo& Device::info() const { return state_->info; }
 
 Counters Device::counters() const {
+  const auto guarded = [](const runtime::Heap& heap) {
+    return heap.guard != nullptr ? heap.guard->blocks_guarded() : 0;
+  };
   return {state_->to_device_bytes, state_->to_host_bytes, state_->host_waits,
-          state_->guard != nullptr ? state_->guard->blocks_guarded() : 0};
+          guarded(state_->memory) + guarded(state_->mapped)};
 }
 
 MemoryUsage Device::memory_usage() const {
-  return {state_->memory->used_bytes(), state_->memory->peak_bytes(), state_->pool->reserved_bytes()};
+  state_->retirement.collect();
+  const runtime::Heap& heap = state_->memory;
+  return {heap.resource->used_bytes(), heap.resource->peak_bytes(), heap.pool->reserved_bytes()};
 }
 
 void Device::reserve_memory(std::uint64_t bytes) const {
   if (bytes > info().memory_bytes) {
     fail<ResourceError>("cannot reserve {} bytes: {} has {}", bytes, info().id, info().memory_bytes);
   }
-  state_->pool->reserve(bytes);
+  state_->memory.pool->reserve(bytes);
 }
 
-void Device::trim_memory() const { state_->memory->trim(); }
+void Device::trim_memory() const {
+  state_->retirement.finish();
+  state_->memory.resource->trim();
+  state_->mapped.resource->trim();
+}
 
-void Device::set_memory_limit(std::uint64_t bytes) const { state_->memory->set_limit(bytes); }
+void Device::set_memory_limit(std::uint64_t bytes) const { state_->memory.resource->set_limit(bytes); }
 
 }  // namespace pixmoor

@@ -10,20 +10,22 @@ namespace pixmoor {
 
 using runtime::Access;
 
-runtime::Block::Block(const StreamState& stream, std::size_t bytes, std::source_location where)
-    : device(stream.device),
-      allocation(stream.device_state.memory->allocate(bytes, {stream.timeline, where})) {}
-
-runtime::Block::~Block() { Access::state(device).memory->release(std::move(allocation)); }
-
 DeviceBytes allocate_bytes(Stream& stream, std::size_t size, std::source_location where) {
   if (size == 0) return {};
-  return {std::make_shared<runtime::Block>(Access::state(stream), size, where), 0, size};
+  const runtime::Requester requester{Access::state(stream).timeline, where};
+  return {std::make_shared<runtime::PoolBlock>(stream.device(), size, requester), 0, size};
 }
 
 DeviceArray::DeviceArray(Stream& stream, const Shape& shape, std::size_t pitch, std::source_location where)
     : shape_(shape), pitch_(checked_pitch(shape, pitch)) {
   if (!shape.empty()) block_ = allocate_bytes(stream, pitch_ * shape.height, where).block;
+}
+
+DeviceArray DeviceArray::mapped(const Device& device, const Shape& shape, std::size_t pitch,
+                                std::source_location where) {
+  pitch = checked_pitch(shape, pitch);
+  return Access::array(runtime::allocate_mapped(device, shape.empty() ? 0 : pitch * shape.height, where),
+                       shape, pitch);
 }
 
 const Device& DeviceArray::device() const {
@@ -43,7 +45,22 @@ DeviceArray DeviceArray::region(int x, int y, int width, int height) const {
   return view;
 }
 
+Image DeviceArray::host_view() const {
+  if (shape_.empty()) return Image(shape_);
+  const backend::Range range = runtime::locate(bytes_of(*this));
+  if (range.memory->host == nullptr) {
+    fail<InputError>("an array in the memory of {} has no host view; download it, or use a mapped array",
+                     device().info().id);
+  }
+  return Image::wrap(range.memory->host + range.offset, shape_, pitch_, block_);
+}
+
 DeviceBytes bytes_of(const DeviceArray& array) { return Access::bytes(array); }
+
+void require_target(const DeviceArray& target, const Shape& expected, std::string_view what) {
+  require_shape(target.shape(), expected, what);
+  if (!expected.empty()) runtime::require_usable(bytes_of(target), target.device(), true);
+}
 
 void require_indexable(const DeviceArray& array) {
   checked_count(static_cast<std::int64_t>(array.pitch() * array.height() / element_bytes(array.shape().type)),

@@ -25,11 +25,8 @@ GuardedResource::GuardedResource(std::unique_ptr<MemoryResource> upstream,
 
 GuardedResource::~GuardedResource() {
   unlist_at_exit(this);
-  try {
-    if (!process_is_exiting()) print_reports(take_reports(true));
-    print_reports(last_reports());
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a failed device cannot be checked
-  }
+  unless_exiting([&] { print_reports(take_reports(true)); });
+  print_reports(last_reports());
 }
 
 int GuardedResource::site_of(const std::source_location& where) {

@@ -63,9 +63,9 @@ class HostInspector final : public Inspector {
 class GpuInspector final : public Inspector {
  public:
   explicit GpuInspector(backend::Context& context)
-      : flags_(context.allocate(all_flag_bytes)),
-        flags_on_host_(context.allocate_pinned(all_flag_bytes)),
-        own_(std::make_shared<Timeline>(context.create_queue())) {
+      : flags_(context.allocate(all_flag_bytes, backend::MemoryKind::device)),
+        flags_on_host_(context.allocate(all_flag_bytes, backend::MemoryKind::staging)),
+        own_(std::make_shared<Timeline>(context.create_queue(false))) {
     own_->enqueue([&](backend::Queue& queue) { queue.clear({flags_.get(), 0, all_flag_bytes}); });
     own_->mark()->wait();
   }
@@ -89,7 +89,7 @@ class GpuInspector final : public Inspector {
     const backend::Launch launch{
         kernels::VisitBlock::code(), grid, buffers, {}, std::as_bytes(std::span(values))};
 
-    for (const std::shared_ptr<Timeline>& timeline : {padded.users.any(), own_}) {
+    for (const std::shared_ptr<Timeline>& timeline : {padded.users.any_timeline(), own_}) {
       if (!timeline) continue;
       // Kept apart until the launch is in, since a stream that closes meanwhile takes no more waits.
       Users users = padded.users;

@@ -57,9 +57,9 @@ std::shared_ptr<std::byte> allocate_guarded_host(std::size_t bytes, const std::s
   return {range.memory->host + range.offset, [range](std::byte*) { host_guard().release({range, {}}); }};
 }
 
-void throw_on_faults(GuardedResource* device_guard, bool thorough) {
+void throw_on_faults(const DeviceState& device, bool thorough) {
   std::string message;
-  for (GuardedResource* guard : {device_guard, registry().host.load()}) {
+  for (GuardedResource* guard : {device.memory.guard, device.mapped.guard, registry().host.load()}) {
     if (guard == nullptr) continue;
     for (const std::string& report : guard->take_reports(thorough)) {
       message += (message.empty() ? "" : "; ") + report;
@@ -88,7 +88,7 @@ void set_memory_guards(bool on) { runtime::registry().on = on; }
 
 void check_memory(Stream& stream) {
   stream.synchronize();
-  runtime::throw_on_faults(runtime::Access::state(stream.device()).guard, true);
+  runtime::throw_on_faults(runtime::Access::state(stream.device()), true);
 }
 
 }  // namespace pixmoor

@@ -11,8 +11,8 @@ bool guards_are_on();
 /// Pixels for an Image, from the host's guard.
 std::shared_ptr<std::byte> allocate_guarded_host(std::size_t bytes, const std::source_location& where);
 
-/// Throws MemoryError if the device's guard, which may be null, or the host's has found a fault.
-void throw_on_faults(GuardedResource* device_guard, bool thorough);
+/// Throws MemoryError if a guard of the device or the host's has found a fault.
+void throw_on_faults(const DeviceState& device, bool thorough);
 
 /// A guard that is still listed at exit prints its last reports then.
 void list_at_exit(GuardedResource* guard);

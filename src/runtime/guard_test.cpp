@@ -80,7 +80,7 @@ TEST_P(GuardedTest, AWriteAfterFreeIsReportedWhenTheBlockIsLetGo) {
 }
 
 TEST_P(GuardedTest, DoubleAndForeignFreesAreReported) {
-  runtime::MemoryResource& memory = *Access::state(device).memory;
+  runtime::MemoryResource& memory = *Access::state(device).memory.resource;
   const std::source_location here = std::source_location::current();
   const runtime::Allocation block = memory.allocate(64, {Access::state(stream).timeline, here});
   memory.release(block);
@@ -111,6 +111,13 @@ TEST_P(GuardedTest, HostImagesAreGuardedToo) {
   EXPECT_EQ(*stale, 0xFE);
   *stale = 1;
   EXPECT_THAT([&] { check_memory(stream); }, throws<MemoryError>("write after free" + site));
+}
+
+TEST_P(GuardedTest, MappedArraysAreGuardedToo) {
+  DeviceArray::mapped(device, {5, 3}).host_view().row(2)[5] = 1;
+  const std::string site = std::string(__FILE__) + ":" + std::to_string(__LINE__ - 1);
+  EXPECT_THAT([&] { stream.synchronize(); },
+              throws<MemoryError>("overrun of " + device.info().id + " mapped memory allocated at " + site));
 }
 
 TEST_P(GuardedTest, LeaksAreListedAtExit) {

@@ -15,12 +15,13 @@ Image::Image(const Shape& shape, std::source_location where)
       runtime::guards_are_on() ? runtime::allocate_guarded_host(bytes, where) : runtime::allocate_host(bytes);
 }
 
-Image Image::wrap(void* pixels, const Shape& shape, std::size_t pitch) {
+Image Image::wrap(void* pixels, const Shape& shape, std::size_t pitch,
+                  const std::shared_ptr<const void>& owner) {
   Image image;
   image.pitch_ = checked_pitch(shape, pitch);
   if (pixels == nullptr && !shape.empty()) fail<InputError>("cannot wrap a null pointer as an image");
   image.shape_ = shape;
-  image.pixels_ = {std::shared_ptr<void>(), static_cast<std::byte*>(pixels)};
+  image.pixels_ = {owner, static_cast<std::byte*>(pixels)};
   return image;
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/chain.h"
 #include "runtime/fail.h"
-#include "runtime/state.h"
 
 namespace pixmoor {
 
@@ -20,11 +20,6 @@ void launch_variant(Stream& stream, Grid grid, std::span<const KernelVariant> va
                         grid.y, grid.z);
   }
 
-  const runtime::StreamState& state = runtime::Access::state(stream);
-  std::array<backend::Use, backend::max_argument_bytes / sizeof(std::uint64_t)> uses;
-  std::ranges::transform(buffers, uses.begin(), [&](const BufferArgument* buffer) {
-    return backend::Use{state.use(buffer->bytes, buffer->writes), buffer->writes};
-  });
   std::array<const backend::Texture*, backend::max_textures> sampled{};
   std::ranges::transform(textures, sampled.begin(), [&](const TextureArgument& texture) {
     if (texture.image.dimensions() != texture.dimensions) {
@@ -32,9 +27,13 @@ void launch_variant(Stream& stream, Grid grid, std::span<const KernelVariant> va
     }
     return texture.image.use(stream);
   });
-  state.timeline->enqueue([&](backend::Queue& queue) {
-    queue.launch({code, grid, {uses.data(), buffers.size()}, {sampled.data(), textures.size()}, values});
-  });
+  std::array<std::byte, backend::max_argument_bytes> copied{};
+  std::ranges::copy(values, copied.begin());
+  const auto issue = [&code, grid, sampled, texture_count = textures.size(), copied,
+                      value_bytes = values.size()](backend::Commands& commands, runtime::Uses uses) {
+    commands.launch({code, grid, uses, {sampled.data(), texture_count}, {copied.data(), value_bytes}});
+  };
+  runtime::submit(runtime::Access::state(stream), buffers, issue);
 }
 
 }  // namespace pixmoor

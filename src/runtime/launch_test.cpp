@@ -95,8 +95,9 @@ TEST_P(KernelLanguage, SampledImagesInterpolateAndClamp) {
              kernels::SampleBoth{.positions = Buffer<float4>(stream, positions),
                                  .from_plane = from_plane,
                                  .from_volume = from_volume,
-                                 .plane = SampledImage(stream, upload(stream, slices(1))),
-                                 .volume = SampledImage(stream, upload_padded(slices(3)), 3)});
+                                 .plane = SampledImage(stream, slices(1)),
+                                 .volume = channels == 1 ? SampledImage(stream, upload_padded(slices(3)), 3)
+                                                         : SampledImage(stream, slices(3), 3)});
       const std::vector<float4> plane = from_plane.read(stream);
       const std::vector<float4> volume = from_volume.read(stream);
       for (int i = 0; i < 64; ++i) {

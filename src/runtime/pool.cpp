@@ -9,7 +9,7 @@ namespace pixmoor::runtime {
 Allocation Pool::allocate(std::size_t wanted, const Requester& requester) {
   const std::size_t bytes = padded(wanted);
   const std::scoped_lock lock(mutex_);
-  auto found = best_fit(bytes, *requester.timeline);
+  auto found = best_fit(bytes, requester.timeline.get());
   if (found == free_.end()) found = grow(bytes);
 
   Allocation taken = found->second;
@@ -52,7 +52,7 @@ std::size_t Pool::reserved_bytes() {
 }
 
 // The smallest range that fits, and one that needs no wait before one that does.
-Pool::FreeList::iterator Pool::best_fit(std::size_t bytes, const Timeline& timeline) {
+Pool::FreeList::iterator Pool::best_fit(std::size_t bytes, const Timeline* timeline) {
   const auto cost = [&](const Allocation& free) {
     return std::pair(!free.users.only(timeline), free.range.bytes);
   };
@@ -75,7 +75,7 @@ Pool::FreeList::iterator Pool::grow(std::size_t bytes) {
 }
 
 Pool::FreeList::iterator Pool::add_chunk(std::size_t bytes) {
-  chunks_.push_back({context_.allocate(bytes), bytes});
+  chunks_.push_back({context_.allocate(bytes, kind_), bytes});
   const backend::Memory* memory = chunks_.back().memory.get();
   return free_.emplace(Place{memory, 0}, Allocation{{memory, 0, bytes}, {}}).first;
 }

@@ -21,6 +21,10 @@ struct CountingQueue final : backend::Queue {
   void copy(const backend::Rows&, const backend::Rows&, std::size_t, std::size_t) override {}
   void clear(const backend::Range&) override {}
   void fill_texture(const backend::Rows&, const backend::Texture&) override {}
+  void replay(const backend::Recording&) override {}
+  std::unique_ptr<Resource> call_host(std::function<void()>) override { return nullptr; }
+  std::unique_ptr<backend::Timing> time(const std::function<void()>&) override { return nullptr; }
+  NativeStream native() override { return {}; }
   std::shared_ptr<backend::Marker> mark() override { return std::make_shared<Reached>(); }
   void wait_for(const std::shared_ptr<backend::Marker>&) override { ++waits; }
 
@@ -35,13 +39,13 @@ struct LimitedContext final : backend::Context {
     std::size_t bytes;
   };
 
-  std::unique_ptr<backend::Memory> allocate(std::size_t bytes) override {
+  std::unique_ptr<backend::Memory> allocate(std::size_t bytes, backend::MemoryKind) override {
     if (reserved + bytes > limit) throw ResourceError("full");
     return std::make_unique<Counted>(reserved, bytes);
   }
-  std::unique_ptr<backend::Memory> allocate_pinned(std::size_t) override { return nullptr; }
+
   std::unique_ptr<backend::Texture> create_texture(const backend::TextureShape&) override { return nullptr; }
-  std::unique_ptr<backend::Queue> create_queue() override { return nullptr; }
+  std::unique_ptr<backend::Queue> create_queue(bool) override { return nullptr; }
 
   std::size_t reserved = 0;
   std::size_t limit = 1 << 20;
@@ -59,7 +63,7 @@ class PoolTest : public ::testing::Test {
 
   LimitedContext context;
   std::atomic<std::uint64_t> host_waits = 0;
-  Pool pool{context, chunk, host_waits};
+  Pool pool{context, backend::MemoryKind::device, chunk, host_waits};
   int waits_of_a = 0;
   int waits_of_b = 0;
   std::shared_ptr<Timeline> a = std::make_shared<Timeline>(std::make_unique<CountingQueue>(waits_of_a));

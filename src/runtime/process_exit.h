@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+
 namespace pixmoor::runtime {
 
 /// Call after a driver has started, so that our exit handler runs before the driver's own.
@@ -7,5 +9,14 @@ void watch_process_exit();
 
 /// True once drivers may have shut down. Destructors then make no driver call.
 bool process_is_exiting();
+
+/// Makes a destructor's calls to a driver. A failed device has no work left, and its next call fails too.
+template <class Calls>
+void unless_exiting(const Calls& calls) noexcept {
+  try {
+    if (!process_is_exiting()) calls();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 }  // namespace pixmoor::runtime

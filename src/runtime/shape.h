@@ -12,6 +12,11 @@ std::string describe(const Shape& shape);
 /// Checks a shape and a pitch, and returns the pitch; 0 stands for packed rows.
 std::size_t checked_pitch(const Shape& shape, std::size_t pitch);
 
+/// From the first pixel to the end of the last.
+inline std::size_t span_bytes(const Shape& shape, std::size_t pitch) {
+  return shape.empty() ? 0 : (shape.height - 1) * pitch + shape.row_bytes();
+}
+
 /// Throws InputError, naming `what`, unless the shapes are equal.
 void require_shape(const Shape& actual, const Shape& expected, std::string_view what);
 

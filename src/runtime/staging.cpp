@@ -84,7 +84,7 @@ void Staging::turn_page() {
       recycle_oldest();
     }
   }
-  if (idle_.empty()) idle_.push_back(context_.allocate_pinned(page_bytes));
+  if (idle_.empty()) idle_.push_back(context_.allocate(page_bytes, backend::MemoryKind::staging));
   busy_.emplace_back().memory = std::move(idle_.back());
   idle_.pop_back();
 }

@@ -10,10 +10,7 @@
 
 namespace pixmoor::runtime {
 
-struct HostRows {
-  std::byte* data = nullptr;
-  std::size_t pitch = 0;
-};
+using backend::HostRows;
 
 inline HostRows host_rows(const backend::Rows& rows) { return {rows.memory->host + rows.offset, rows.pitch}; }
 

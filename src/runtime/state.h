@@ -3,30 +3,43 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <set>
 
 #include "pixmoor/device.h"
 #include "pixmoor/device_array.h"
-#include "runtime/buffer.h"
-#include "runtime/memory_resource.h"
+#include "runtime/block.h"
+#include "runtime/retirement.h"
+#include "runtime/shape.h"
 #include "runtime/staging.h"
 
 namespace pixmoor::runtime {
 
+struct Chain;
 class GuardedResource;
 class Pool;
+class Trace;
+
+/// A stack of memory resources, and the layers inside it.
+struct Heap {
+  std::unique_ptr<TrackingResource> resource;
+  Pool* pool = nullptr;
+  GuardedResource* guard = nullptr;
+};
 
 struct DeviceState {
+  /// Throws InputError, naming `what`, unless the device is of that API.
+  backend::Interop& interop(Api api, std::string_view what) const;
+  std::shared_ptr<backend::ForeignStream> attach(const NativeStream& stream) const;
+
   DeviceInfo info;
   std::atomic<std::uint64_t> to_device_bytes = 0;
   std::atomic<std::uint64_t> to_host_bytes = 0;
   std::atomic<std::uint64_t> host_waits = 0;
   std::unique_ptr<backend::Context> context;
-  std::unique_ptr<TrackingResource> memory;
-  // The resources inside `memory`.
-  Pool* pool = nullptr;
-  GuardedResource* guard = nullptr;
+  Heap memory;
+  Heap mapped;
+  HostBlocks host_blocks;
+  Retirement retirement{host_waits};  // last, since it releases into the heaps
 };
 
 struct EventState {
@@ -36,38 +49,55 @@ struct EventState {
 
 class StreamState : public backend::Resource {
  public:
-  explicit StreamState(const Device& owner);
+  /// `foreign` and `trace` may be null.
+  StreamState(const Device& owner, std::unique_ptr<backend::Queue> foreign,
+              const std::shared_ptr<Trace>& trace);
   ~StreamState() override;
 
   /// Orders this stream after the other users of `bytes`, and returns where they lie.
   backend::Range use(const DeviceBytes& bytes, bool writes) const;
+  /// Throws InputError, naming `action`, inside the chain of a graph.
+  void refuse_in_chain(std::string_view action) const;
 
   Device device;
   DeviceState& device_state;
+  bool is_foreign;
+  bool is_timed;
   std::shared_ptr<Timeline> timeline;
   Staging staging;
   /// Textures are not pooled, so each stream keeps those it used until it has finished.
   std::set<std::shared_ptr<const backend::Texture>> textures_in_use;
-};
-
-/// The memory behind arrays and buffers. It returns to the pool with its last reference.
-class Block : public backend::Resource {
- public:
-  Block(const StreamState& stream, std::size_t bytes, std::source_location where);
-  ~Block() override;
-
-  Device device;
-  std::mutex mutex;  // guards allocation.users
-  Allocation allocation;
+  Chain* chain = nullptr;  ///< While set, commands go there.
 };
 
 struct Access {
   static DeviceState& state(const Device& device) { return *device.state_; }
   static StreamState& state(const Stream& stream) { return *stream.state_; }
+  static Device device(std::shared_ptr<DeviceState> state) { return Device(std::move(state)); }
+  /// One of the two is null.
+  static const Stream* own(const StreamOrQueue& any) { return std::get_if<Stream>(&any.stream_); }
+  static const NativeStream* foreign(const StreamOrQueue& any) {
+    return std::get_if<NativeStream>(&any.stream_);
+  }
+
   static DeviceBytes bytes(const DeviceArray& array) {
     if (array.shape_.empty()) return {};
-    return {array.block_, array.offset_, (array.height() - 1) * array.pitch_ + array.shape_.row_bytes()};
+    return {array.block_, array.offset_, span_bytes(array.shape_, array.pitch_)};
+  }
+  static DeviceArray array(const DeviceBytes& bytes, const Shape& shape, std::size_t pitch) {
+    DeviceArray array;
+    array.block_ = bytes.block;
+    array.offset_ = bytes.offset;
+    array.shape_ = shape;
+    array.pitch_ = pitch;
+    return array;
   }
 };
+
+/// Makes `consumer` wait for the work on the bytes, and returns it as their user.
+std::shared_ptr<User> hand_over(const DeviceBytes& bytes, const StreamOrQueue& consumer, bool writes);
+
+/// Such as "CUDA".
+std::string_view name_of(Api api);
 
 }  // namespace pixmoor::runtime

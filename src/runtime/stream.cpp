@@ -2,31 +2,57 @@
 #include "runtime/fail.h"
 #include "runtime/guard_registry.h"
 #include "runtime/state.h"
+#include "runtime/timed_queue.h"
 
 namespace pixmoor {
 namespace runtime {
 
-StreamState::StreamState(const Device& owner)
+namespace {
+
+std::unique_ptr<backend::Queue> make_queue(const DeviceState& device, std::unique_ptr<backend::Queue> queue,
+                                           const std::shared_ptr<Trace>& trace) {
+  if (!queue) queue = device.context->create_queue(trace != nullptr);
+  return trace ? make_timed_queue(std::move(queue), trace, device.info.id) : std::move(queue);
+}
+
+}  // namespace
+
+StreamState::StreamState(const Device& owner, std::unique_ptr<backend::Queue> foreign,
+                         const std::shared_ptr<Trace>& trace)
     : device(owner),
       device_state(Access::state(owner)),
-      timeline(std::make_shared<Timeline>(device_state.context->create_queue())),
+      is_foreign(foreign != nullptr),
+      is_timed(trace != nullptr),
+      timeline(std::make_shared<Timeline>(make_queue(device_state, std::move(foreign), trace))),
       staging(*device_state.context, *timeline, device_state.host_waits) {}
 
-StreamState::~StreamState() { timeline->close(); }
+StreamState::~StreamState() {
+  timeline->close();
+  device_state.retirement.collect();
+}
 
 backend::Range StreamState::use(const DeviceBytes& bytes, bool writes) const {
-  if (!bytes.block) return {};
-  Block& block = *bytes.block;
-  if (block.device != device) {
-    fail<InputError>("an array of one Device ({}) was given to a stream of another ({})",
-                     block.device.info().id, device.info().id);
-  }
-  const std::scoped_lock lock(block.mutex);
-  block.allocation.users.admit(timeline, writes);
-  return {block.allocation.range.memory, block.allocation.range.offset + bytes.offset, bytes.size};
+  require_usable(bytes, device, writes);
+  return admit(bytes, timeline, writes);
+}
+
+void StreamState::refuse_in_chain(std::string_view action) const {
+  if (chain != nullptr)
+    fail<InputError>("the chain of a Graph cannot {}; do that before or after the run", action);
 }
 
 }  // namespace runtime
+
+namespace {
+
+void require_same(const Device& given, const Device& expected, std::string_view what) {
+  if (given != expected) {
+    fail<InputError>("{} of one Device ({}) was given to a stream of another ({})", what, given.info().id,
+                     expected.info().id);
+  }
+}
+
+}  // namespace
 
 bool Event::reached() const { return !state_ || state_->marker->reached(); }
 
@@ -36,11 +62,30 @@ void Event::synchronize() const {
   state_->marker->wait();
 }
 
-Stream::Stream(const Device& device) : state_(std::make_shared<runtime::StreamState>(device)) {}
+Stream::Stream(const Device& device)
+    : state_(std::make_shared<runtime::StreamState>(device, nullptr, runtime::Trace::active())) {}
+
+Stream::Stream(const Device& device, const StreamOrQueue& foreign) {
+  if (const Stream* own = runtime::Access::own(foreign)) {
+    require_same(own->device(), device, "a stream");
+    state_ = own->state_;
+    return;
+  }
+  const auto stream = runtime::Access::state(device).attach(*runtime::Access::foreign(foreign));
+  if (device.info().api == Api::vulkan) {
+    fail<InputError>("a Stream cannot be made from a Vulkan queue; give the queue to adopt_device");
+  }
+  if (stream->differs_by_thread()) {
+    fail<InputError>(
+        "a Stream cannot be made from CUDA's per-thread stream, since other threads mark its work");
+  }
+  state_ = std::make_shared<runtime::StreamState>(device, stream->open_queue(), runtime::Trace::active());
+}
 
 const Device& Stream::device() const { return state_->device; }
 
 Event Stream::record() {
+  state_->refuse_in_chain("record an event");
   Event event;
   event.state_ =
       std::make_shared<runtime::EventState>(runtime::EventState{device(), state_->timeline->mark()});
@@ -48,19 +93,31 @@ Event Stream::record() {
 }
 
 void Stream::wait(const Event& event) {
+  state_->refuse_in_chain("wait");
   if (!event.state_) return;
-  if (event.state_->device != device()) {
-    fail<InputError>("an event of one Device ({}) was given to a stream of another ({})",
-                     event.state_->device.info().id, device().info().id);
-  }
+  require_same(event.state_->device, device(), "an event");
   state_->timeline->enqueue([&](backend::Queue& queue) { queue.wait_for(event.state_->marker); });
 }
 
+void Stream::wait(const StreamOrQueue& producer) {
+  state_->refuse_in_chain("wait");
+  if (const Stream* own = runtime::Access::own(producer)) {
+    require_same(own->device(), device(), "a stream");
+    state_->timeline->wait_for(*own->state_->timeline);
+    return;
+  }
+  const auto marker = state_->device_state.attach(*runtime::Access::foreign(producer))->mark();
+  state_->timeline->enqueue([&](backend::Queue& queue) { queue.wait_for(marker); });
+}
+
 void Stream::synchronize() {
+  state_->refuse_in_chain("wait");
   ++state_->device_state.host_waits;
   state_->staging.finish();
+  if (state_->is_timed) state_->timeline->enqueue([](backend::Queue& queue) { queue.collect_times(); });
   state_->textures_in_use.clear();
-  runtime::throw_on_faults(state_->device_state.guard, false);
+  state_->device_state.retirement.collect();
+  runtime::throw_on_faults(state_->device_state, false);
 }
 
 }  // namespace pixmoor

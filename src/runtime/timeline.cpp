@@ -1,66 +1,106 @@
 #include "runtime/timeline.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/process_exit.h"
 
 namespace pixmoor::runtime {
 
-std::shared_ptr<backend::Marker> Timeline::mark() {
-  const std::scoped_lock lock(mutex_);
-  return queue_ ? queue_->mark() : nullptr;
+void User::wait_for(User& other) {
+  if (&other == this) return;
+  if (const auto marker = other.mark()) hold(marker);
 }
 
-void Timeline::wait_for(Timeline& other) {
-  if (&other == this) return;
-  if (const auto marker = other.mark()) {
-    enqueue_if_open([&](backend::Queue& queue) { queue.wait_for(marker); });
-  }
+std::shared_ptr<backend::Marker> Timeline::mark() {
+  const std::scoped_lock lock(mutex_);
+  return queue_ ? queue_->mark() : end_;
+}
+
+void Timeline::hold(const std::shared_ptr<backend::Marker>& marker) {
+  enqueue_if_open([&](backend::Queue& queue) { queue.wait_for(marker); });
 }
 
 void Timeline::close() noexcept {
   const std::scoped_lock lock(mutex_);
-  try {
-    if (!process_is_exiting()) queue_->mark()->wait();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a failed device has no work left
-  }
+  unless_exiting([&] {
+    if (queue_) queue_->mark()->wait();
+  });
   queue_.reset();
 }
 
-bool Timeline::closed() {
+std::unique_ptr<backend::Queue> Timeline::leave() {
   const std::scoped_lock lock(mutex_);
-  return !queue_;
+  end_ = queue_->mark();
+  return std::move(queue_);
 }
 
-void Users::admit(const std::shared_ptr<Timeline>& timeline, bool writes) {
+bool Timeline::finished() {
+  const std::scoped_lock lock(mutex_);
+  if (end_) {
+    unless_exiting([&] {
+      if (end_->reached()) end_.reset();
+    });
+  }
+  return !queue_ && !end_;
+}
+
+void Users::admit(const std::shared_ptr<User>& user, bool writes) {
   if (writes) {
-    for (const auto& user : timelines_) timeline->wait_for(*user);
-    timelines_.assign(1, timeline);
-  } else if (std::ranges::find(timelines_, timeline) == timelines_.end()) {
-    if (!timelines_.empty()) timeline->wait_for(*timelines_.front());
-    timelines_.push_back(timeline);
+    for (const auto& earlier : users_) user->wait_for(*earlier);
+    users_.assign(1, user);
+  } else if (std::ranges::find(users_, user) == users_.end()) {
+    if (!users_.empty()) user->wait_for(*users_.front());
+    add(user);
   }
 }
 
-void Users::add(const std::shared_ptr<Timeline>& timeline) {
-  if (std::ranges::find(timelines_, timeline) != timelines_.end()) return;
-  std::erase_if(timelines_, [](const auto& user) { return user->closed(); });
-  timelines_.push_back(timeline);
+void Users::add(const std::shared_ptr<User>& user) {
+  if (std::ranges::find(users_, user) != users_.end()) return;
+  std::erase_if(users_, [](const auto& earlier) { return earlier->finished(); });
+  const auto superseded = std::ranges::find_if(users_, [&](const auto& earlier) {
+    return user->foreign() && earlier->foreign() && user->foreign()->supersedes(*earlier->foreign());
+  });
+  if (superseded != users_.end()) {
+    *superseded = user;
+  } else {
+    users_.push_back(user);
+  }
 }
 
 void Users::merge(const Users& other) {
-  for (const auto& user : other.timelines_) add(user);
+  for (const auto& user : other.users_) add(user);
 }
 
-bool Users::only(const Timeline& timeline) const {
-  return std::ranges::all_of(timelines_, [&](const auto& user) { return user.get() == &timeline; });
+std::shared_ptr<Timeline> Users::any_timeline() const {
+  for (const auto& user : users_) {
+    if (auto timeline = std::dynamic_pointer_cast<Timeline>(user)) return timeline;
+  }
+  return nullptr;
+}
+
+bool Users::only(const User* user) const {
+  return std::ranges::all_of(users_, [&](const auto& one) { return one.get() == user; });
+}
+
+Markers Users::take_all() {
+  Markers markers;
+  for (const auto& user : std::exchange(users_, {})) {
+    if (auto marker = user->mark()) markers.push_back(std::move(marker));
+  }
+  return markers;
+}
+
+Markers Users::take_loans() {
+  const auto is_loan = [](const auto& user) { return user->foreign() != nullptr; };
+  Users loans;
+  std::ranges::copy_if(users_, std::back_inserter(loans.users_), is_loan);
+  std::erase_if(users_, is_loan);
+  return loans.take_all();
 }
 
 void Users::finish() {
-  for (const auto& user : timelines_) {
-    if (const auto marker = user->mark()) marker->wait();
-  }
-  timelines_.clear();
+  for (const auto& marker : take_all()) marker->wait();
 }
 
 }  // namespace pixmoor::runtime

@@ -5,19 +5,39 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/backend.h"
+#include "runtime/backend_interop.h"
 
 namespace pixmoor::runtime {
 
+using Markers = std::vector<std::shared_ptr<backend::Marker>>;
+
+/// Something that runs work in order. Any thread may use it.
+class User : public backend::Resource {
+ public:
+  /// The end of its work so far, or null if that is known to be done.
+  virtual std::shared_ptr<backend::Marker> mark() = 0;
+  /// True if it is known that it has no work left, and will get none.
+  virtual bool finished() = 0;
+  /// The caller's stream, if that is what it is.
+  virtual const backend::ForeignStream* foreign() const { return nullptr; }
+
+  void wait_for(User& other);
+
+ private:
+  virtual void hold(const std::shared_ptr<backend::Marker>& marker) = 0;
+};
+
 /// A stream's queue behind a lock, since other streams place markers in it. It outlives its stream.
-class Timeline {
+class Timeline final : public User {
  public:
   explicit Timeline(std::unique_ptr<backend::Queue> queue) : queue_(std::move(queue)) {}
+  /// One that has closed, and whose work ends at `end`.
+  explicit Timeline(std::shared_ptr<backend::Marker> end) : end_(std::move(end)) {}
 
   template <class Command>
-  void enqueue(const Command& command) {
+  auto enqueue(const Command& command) {
     const std::scoped_lock lock(mutex_);
-    command(*queue_);
+    return command(*queue_);
   }
   /// For callers that do not hold the stream. Returns false if it has closed.
   template <class Command>
@@ -26,34 +46,56 @@ class Timeline {
     if (queue_) command(*queue_);
     return queue_ != nullptr;
   }
-  /// Null once the timeline is closed, when all its work is done.
-  std::shared_ptr<backend::Marker> mark();
-  void wait_for(Timeline& other);
+  std::shared_ptr<backend::Marker> mark() override;
+  bool finished() override;
   /// Waits for the work and frees the queue.
   void close() noexcept;
-  bool closed();
+  /// Closes without waiting. Keep the queue until mark() has been reached.
+  std::unique_ptr<backend::Queue> leave();
 
  private:
+  void hold(const std::shared_ptr<backend::Marker>& marker) override;
+
   std::mutex mutex_;
   std::unique_ptr<backend::Queue> queue_;
+  std::shared_ptr<backend::Marker> end_;
 };
 
-/// The timelines that may still be using a piece of memory.
+/// The caller's stream, as the user of an array that was handed to it.
+class Loan final : public User {
+ public:
+  explicit Loan(std::shared_ptr<backend::ForeignStream> stream) : stream_(std::move(stream)) {}
+
+  std::shared_ptr<backend::Marker> mark() override { return stream_->mark_later(); }
+  bool finished() override { return stream_->finished(); }
+  const backend::ForeignStream* foreign() const override { return stream_.get(); }
+
+ private:
+  void hold(const std::shared_ptr<backend::Marker>& marker) override { stream_->wait_for(marker); }
+
+  std::shared_ptr<backend::ForeignStream> stream_;
+};
+
+/// Those who may still be using a piece of memory.
 class Users {
  public:
-  /// Makes `timeline` wait for the last writer and, if it `writes`, for the readers since.
-  void admit(const std::shared_ptr<Timeline>& timeline, bool writes);
-  void add(const std::shared_ptr<Timeline>& timeline);
+  /// Makes `user` wait for the last writer and, if it `writes`, for the readers since.
+  void admit(const std::shared_ptr<User>& user, bool writes);
+  void add(const std::shared_ptr<User>& user);
   void merge(const Users& other);
-  /// One of them, if there is any.
-  std::shared_ptr<Timeline> any() const { return timelines_.empty() ? nullptr : timelines_.front(); }
-  /// True if `timeline` could write without waiting.
-  bool only(const Timeline& timeline) const;
+  /// One of our own streams among them, if there is any.
+  std::shared_ptr<Timeline> any_timeline() const;
+  /// True if `user` could write without waiting.
+  bool only(const User* user) const;
+  /// Marks the end of each one's work, and forgets them.
+  Markers take_all();
+  /// The same for the caller's streams alone, whose handles must not stay in a pool.
+  Markers take_loans();
   /// Blocks the host until all of them are done.
   void finish();
 
  private:
-  std::vector<std::shared_ptr<Timeline>> timelines_;  // the writer first
+  std::vector<std::shared_ptr<User>> users_;  // the writer first
 };
 
 }  // namespace pixmoor::runtime

@@ -123,7 +123,7 @@ LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& are
 
 void blend(Stream& stream, const LayerStack& stack, int bands, const DeviceArray& target) {
   if (bands < 1 || bands > 12) fail<InputError>("cannot blend {} bands; expected 1 to 12", bands);
-  require_shape(target.shape(), {target.width(), target.height(), 3}, "the blend's target");
+  require_target(target, {target.width(), target.height(), 3}, "the blend's target");
   if (target.shape().empty()) return;
   if (!lies_inside({0, 0, target.width(), target.height()}, stack.area())) {
     fail<InputError>("the blend's target leaves the area to blend");

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "pixmoor/stitch.h"
+#include "runtime/section.h"
 #include "runtime/stopwatch.h"
 
 namespace pixmoor {
@@ -15,6 +17,7 @@ class Stages {
   /// Ends the stage before. A stage that runs again, for a further panorama, adds to its time.
   void begin(std::string_view stage, double done) {
     end_current();
+    section_.emplace(stage);
     current_ = std::ranges::find(times_, stage, &StageTime::stage) - times_.begin();
     if (current_ == times_.size()) times_.push_back({std::string(stage)});
     done_ = std::max(done_, done);
@@ -28,12 +31,14 @@ class Stages {
 
  private:
   void end_current() {
+    section_.reset();
     const double elapsed = stopwatch_.lap_ms();
     if (!times_.empty()) times_[current_].milliseconds += elapsed;
   }
 
   decltype(StitchOptions::progress) progress_;
   Stopwatch stopwatch_;
+  std::optional<Section> section_;
   std::vector<StageTime> times_;
   std::size_t current_ = 0;
   double done_ = 0;

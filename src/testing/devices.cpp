@@ -34,6 +34,12 @@ std::vector<std::string> kernel_device_ids() {
   return ids;
 }
 
+std::vector<std::string> device_ids_of(const std::string& api) {
+  std::vector<std::string> ids = device_ids();
+  std::erase_if(ids, [&](const std::string& id) { return !id.starts_with(api); });
+  return ids;
+}
+
 Device shared_device(const std::string& id) {
   static std::map<std::string, Device> devices;
   if (!devices.contains(id)) devices.emplace(id, Device::open(id));

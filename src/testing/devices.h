@@ -16,6 +16,8 @@ namespace pixmoor::testing {
 std::vector<std::string> device_ids();
 /// The same without the CPU back end: the devices that run kernels.
 std::vector<std::string> kernel_device_ids();
+/// Those of one API, such as "cuda".
+std::vector<std::string> device_ids_of(const std::string& api);
 /// Opened once for all tests, so that kernels compile once.
 Device shared_device(const std::string& id);
 

@@ -58,7 +58,8 @@ def launch_function(source: KernelFile, kernel: Kernel) -> str:
         if entry.kernel is kernel:
             is_type = entry.variant and varies_by_type(kernel)
             key = f"static_cast<int>(ElementType::{entry.variant})" if is_type else entry.variant or "0"
-            code = f'"{entry.name}", {entry.number}, {kernel.group[0]}, {kernel.group[1]}'
+            group = f"{kernel.group[0]}, {kernel.group[1]}, {str(entry.fits_any_group).lower()}"
+            code = f'"{entry.name}", {entry.number}, {group}'
             variants += f"    {{{key}, {{{code}, fatbin, spirv_{entry.number}, opencl}}}},\n"
     chosen = f"static_cast<int>(kernel.{kernel.variant_macro.lower()})" if kernel.variant_macro else "0"
     buffers = ", ".join(f"&kernel.{buffer.name}" for buffer in kernel.buffers)

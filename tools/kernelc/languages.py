@@ -15,6 +15,7 @@ class Entry:
     number: int
     kernel: Kernel
     variant: str
+    fits_any_group: bool
 
     @property
     def name(self) -> str:
@@ -34,7 +35,10 @@ class Entry:
 
 def entries_of(source: KernelFile) -> list[Entry]:
     pairs = [(kernel, variant) for kernel in source.kernels for variant in kernel.variants]
-    return [Entry(number, kernel, variant) for number, (kernel, variant) in enumerate(pairs)]
+    return [
+        Entry(number, kernel, variant, source.fits_any_group(kernel))
+        for number, (kernel, variant) in enumerate(pairs)
+    ]
 
 
 def value_declarations(kernel: Kernel) -> str:
@@ -86,6 +90,10 @@ def glsl_entry(entry: Entry) -> str:
         "layout(local_size_x = GROUP_WIDTH, local_size_y = GROUP_HEIGHT) in;",
         f"layout(push_constant, scalar) uniform Arguments {{ {buffers}{value_declarations(kernel)}}};",
     ]
+    if entry.fits_any_group:
+        lines.append("layout(local_size_x_id = 0, local_size_y_id = 1) in;")
+        for macro, axis in (("GROUP_WIDTH", "x"), ("GROUP_HEIGHT", "y")):
+            lines += [f"#undef {macro}", f"#define {macro} int(gl_WorkGroupSize.{axis})"]
     for index, texture in enumerate(kernel.textures):
         lines.append(f"layout(set = {index}, binding = 0) uniform sampler{texture.type}D {texture.name};")
     lines += [f"shared {array.type} {array.name}[{array.length}];" for array in kernel.shared]

@@ -9,6 +9,7 @@ KERNEL_START = re.compile(r"^KERNEL\(", re.MULTILINE)
 HOST_PRELUDE = "runtime/host_prelude.h"
 GROUP_SIZES = (64, 128, 256)
 MAX_TEXTURES = 4
+SEES_ITS_GROUP = re.compile(r"\b(LOCAL_\w+|GROUP_(?!Z\b)\w+|GROUPS_X|BARRIER)\b")
 
 
 class KernelError(Exception):
@@ -48,6 +49,10 @@ class KernelFile:
     kernels: list[Kernel] = field(default_factory=list)
     host_includes: list[str] = field(default_factory=list)
     dependencies: list[Path] = field(default_factory=list)
+
+    def fits_any_group(self, kernel: Kernel) -> bool:
+        """Whether the kernel knows only its place in the whole grid, so that its workgroups may be split."""
+        return not kernel.shared and not SEES_ITS_GROUP.search(self.helpers + kernel.body)
 
 
 def without_comments(text: str) -> str:

@@ -31,6 +31,18 @@ class ImmediateQueue final : public Queue {
   }
   void clear(const Range& range) override { std::memset(range.memory->host + range.offset, 0, range.bytes); }
   void fill_texture(const Rows& /*source*/, const Texture& /*target*/) override { refuse_textures(); }
+  void replay(const Recording& /*recording*/) override {
+    fail<DeviceError>("the CPU back end has no recordings");
+  }
+  std::unique_ptr<Resource> call_host(std::function<void()> work) override {
+    work();
+    return nullptr;
+  }
+  std::unique_ptr<Timing> time(const std::function<void()>& command) override {
+    command();
+    return nullptr;
+  }
+  NativeStream native() override { fail<InputError>("the CPU back end has no native stream"); }
   std::shared_ptr<Marker> mark() override { return marker_; }
   void wait_for(const std::shared_ptr<Marker>& /*marker*/) override {}
 
@@ -40,12 +52,12 @@ class ImmediateQueue final : public Queue {
 
 class HostContext final : public Context {
  public:
-  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+  std::unique_ptr<Memory> allocate(std::size_t bytes, MemoryKind /*kind*/) override {
     return std::make_unique<runtime::HostMemory>(bytes);
   }
-  std::unique_ptr<Memory> allocate_pinned(std::size_t bytes) override { return allocate(bytes); }
+
   std::unique_ptr<Texture> create_texture(const TextureShape& /*shape*/) override { refuse_textures(); }
-  std::unique_ptr<Queue> create_queue() override { return std::make_unique<ImmediateQueue>(); }
+  std::unique_ptr<Queue> create_queue(bool /*timed*/) override { return std::make_unique<ImmediateQueue>(); }
 };
 
 std::string processor_name() {

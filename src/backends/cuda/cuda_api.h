@@ -15,7 +15,14 @@
   X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamWaitEvent) \
   X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) \
   X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel) \
-  X(cuArray3DCreate) X(cuArrayDestroy) X(cuTexObjectCreate) X(cuTexObjectDestroy)
+  X(cuArray3DCreate) X(cuArrayDestroy) X(cuTexObjectCreate) X(cuTexObjectDestroy) \
+  X(cuCtxGetDevice) X(cuCtxSynchronize) X(cuStreamGetCtx) X(cuLaunchHostFunc) X(cuPointerGetAttributes) \
+  X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemHostGetDevicePointer) X(cuDeviceGetUuid) \
+  X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphAddMemcpyNode) X(cuGraphAddMemsetNode) \
+  X(cuGraphInstantiateWithFlags) X(cuGraphExecDestroy) X(cuGraphLaunch) \
+  X(cuImportExternalMemory) X(cuExternalMemoryGetMappedBuffer) X(cuDestroyExternalMemory) \
+  X(cuImportExternalSemaphore) X(cuDestroyExternalSemaphore) \
+  X(cuSignalExternalSemaphoresAsync) X(cuWaitExternalSemaphoresAsync)
 // clang-format on
 
 namespace pixmoor::backend::cuda {
@@ -23,6 +30,10 @@ namespace pixmoor::backend::cuda {
 struct Functions {
   Functions();
   PIXMOOR_CUDA_FUNCTIONS(PIXMOOR_DECLARE_FUNCTION)
+  /// The first version, which every driver has.
+  CUresult (*elapsed_time)(float* milliseconds, CUevent start, CUevent end) = nullptr;
+  /// Null in drivers before CUDA 12.5.
+  CUresult (*record_context)(CUcontext context, CUevent event) = nullptr;
 };
 
 /// Loads the driver on first use, or throws DeviceError.

@@ -79,16 +79,19 @@ std::vector<cl_device_id> all_devices() {
   return devices;
 }
 
+DeviceInfo describe(cl_device_id device) {
+  DeviceInfo info;
+  info.name = device_text(device, CL_DEVICE_NAME);
+  info.is_gpu = is_gpu(device);
+  info.memory_bytes = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  info.driver = driver_of(device);
+  info.problem = find_problem(device);
+  return info;
+}
+
 std::vector<DeviceInfo> list() {
   std::vector<DeviceInfo> devices;
-  for (cl_device_id device : all_devices()) {
-    DeviceInfo& info = devices.emplace_back();
-    info.name = device_text(device, CL_DEVICE_NAME);
-    info.is_gpu = is_gpu(device);
-    info.memory_bytes = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
-    info.driver = driver_of(device);
-    info.problem = find_problem(device);
-  }
+  std::ranges::transform(all_devices(), std::back_inserter(devices), describe);
   return devices;
 }
 

@@ -20,7 +20,10 @@
   X(clCreateProgramWithBinary) X(clGetProgramInfo) \
   X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel) \
   X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) \
-  X(clGetEventInfo) X(clWaitForEvents) X(clReleaseEvent)
+  X(clGetEventInfo) X(clWaitForEvents) X(clReleaseEvent) X(clGetEventProfilingInfo) \
+  X(clCreateUserEvent) X(clSetUserEventStatus) X(clEnqueueCopyBuffer)  \
+  X(clRetainContext) X(clRetainCommandQueue) X(clRetainMemObject) \
+  X(clGetContextInfo) X(clGetCommandQueueInfo) X(clGetMemObjectInfo)
 // clang-format on
 
 namespace pixmoor::backend::opencl {
@@ -39,12 +42,20 @@ void check(cl_int status, std::string_view action);
 /// The devices of all platforms, GPUs first.
 std::vector<cl_device_id> all_devices();
 
-/// A property of a device, or zero if it has none of that name.
+DeviceInfo describe(cl_device_id device);
+
+/// What a clGet...Info function says, or zero if it fails.
+template <class T, class Query, class Handle>
+T property(Query query, Handle handle, cl_uint name) {
+  T value{};
+  query(handle, name, sizeof value, static_cast<void*>(&value),
+        nullptr);  // NOLINT(bugprone-sizeof-expression)
+  return value;
+}
+
 template <class T>
 T device_property(cl_device_id device, cl_device_info name) {
-  T value{};
-  api().clGetDeviceInfo(device, name, sizeof value, &value, nullptr);
-  return value;
+  return property<T>(api().clGetDeviceInfo, device, name);
 }
 
 std::string device_text(cl_device_id device, cl_device_info name);

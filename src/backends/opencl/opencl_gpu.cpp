@@ -1,31 +1,47 @@
 #include "backends/opencl/opencl_gpu.h"
 
+#include <algorithm>
+
 namespace pixmoor::backend::opencl {
 namespace {
 
-Bytes binary_of(cl_program program) {
-  std::size_t size = 0;
-  api().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
-  Bytes binary(size);
-  std::uint8_t* target = binary.data();
-  if (api().clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof target, static_cast<void*>(&target),
-                             nullptr) != CL_SUCCESS)
-    binary.clear();
-  return binary;
+// A program has a place for a binary for each device of its context.
+Bytes binary_of(cl_program program, cl_device_id device) {
+  const auto query = [&](cl_program_info name, auto& values) {
+    return api().clGetProgramInfo(program, name, std::span(values).size_bytes(),
+                                  static_cast<void*>(values.data()), nullptr) == CL_SUCCESS;
+  };
+  const auto count = property<cl_uint>(api().clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
+  std::vector<cl_device_id> devices(count);
+  std::vector<std::size_t> sizes(count);
+  if (!query(CL_PROGRAM_DEVICES, devices) || !query(CL_PROGRAM_BINARY_SIZES, sizes)) return {};
+  std::vector<Bytes> binaries;
+  std::vector<std::uint8_t*> targets;
+  for (const std::size_t size : sizes) targets.push_back(binaries.emplace_back(size).data());
+  const std::size_t ours = std::ranges::find(devices, device) - devices.begin();
+  return ours < count && query(CL_PROGRAM_BINARIES, targets) ? binaries[ours] : Bytes();
 }
 
 }  // namespace
 
-Gpu::Gpu(cl_device_id id)
-    : device(id), cache_(kernel_cache_folder(), "opencl " + device_text(id, CL_DEVICE_NAME), driver_of(id)) {
-  context = create(cleanup_, api().clReleaseContext, "open the device", api().clCreateContext, nullptr, 1U,
-                   &device, nullptr, nullptr);
-  mapping_queue = create_queue(cleanup_);
+Gpu::Gpu(cl_device_id id, cl_context adopted)
+    : device(id),
+      context(adopted),
+      cache_(kernel_cache_folder(), "opencl " + device_text(id, CL_DEVICE_NAME), driver_of(id)) {
+  if (adopted != nullptr) {
+    check(api().clRetainContext(adopted), "adopt the context");
+    cleanup_.add([adopted] { api().clReleaseContext(adopted); });
+  } else {
+    context = create(cleanup_, api().clReleaseContext, "open the device", api().clCreateContext, nullptr, 1U,
+                     &device, nullptr, nullptr);
+  }
+  mapping_queue = create_queue(cleanup_, false);
 }
 
-cl_command_queue Gpu::create_queue(Cleanup& cleanup) const {
+cl_command_queue Gpu::create_queue(Cleanup& cleanup, bool timed) const {
+  const cl_command_queue_properties properties = timed ? CL_QUEUE_PROFILING_ENABLE : 0;
   return create(cleanup, api().clReleaseCommandQueue, "create a queue", api().clCreateCommandQueue, context,
-                device, cl_command_queue_properties{0});
+                device, properties);
 }
 
 cl_program Gpu::program(const KernelCode& code) {
@@ -44,7 +60,7 @@ cl_program Gpu::build(const KernelCode& code) {
   const std::string source = options + std::string(code.opencl_text);
   if (cl_program cached = from_binary(cache_.load(code.name, source), options)) return cached;
   cl_program program = from_source(code, options);
-  cache_.store(code.name, source, binary_of(program));
+  cache_.store(code.name, source, binary_of(program, device));
   return program;
 }
 

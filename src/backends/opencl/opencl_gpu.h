@@ -22,9 +22,10 @@ Handle create(Cleanup& cleanup, cl_int (*release)(Handle), std::string_view acti
 /// A context on one device, and the programs built for it.
 class Gpu {
  public:
-  explicit Gpu(cl_device_id id);
+  /// Makes a context of its own if `adopted` is null.
+  Gpu(cl_device_id id, cl_context adopted);
 
-  cl_command_queue create_queue(Cleanup& cleanup) const;
+  cl_command_queue create_queue(Cleanup& cleanup, bool timed) const;
   cl_program program(const KernelCode& code);
 
   cl_device_id device;

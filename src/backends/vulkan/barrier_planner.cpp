@@ -1,29 +1,38 @@
 #include "backends/vulkan/barrier_planner.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace pixmoor::backend::vulkan {
-namespace {
 
-// Beyond this, a spare barrier costs less than searching the list.
-constexpr std::size_t max_remembered = 256;
-
-bool conflict(const Use& a, const Use& b) {
-  const std::size_t begin = std::max(a.range.offset, b.range.offset);
-  const std::size_t end = std::min(a.range.offset + a.range.bytes, b.range.offset + b.range.bytes);
-  return (a.writes || b.writes) && a.range.memory == b.range.memory && begin < end;
+bool BarrierPlanner::conflicts(std::span<const BufferAccess> accesses) const {
+  return std::ranges::any_of(accesses, [&](const BufferAccess& next) {
+    return std::ranges::any_of(since_barrier_, [&](const BufferAccess& earlier) {
+      return (earlier.writes || next.writes) && earlier.buffer == next.buffer &&
+             std::max(earlier.begin, next.begin) < std::min(earlier.end, next.end);
+    });
+  });
 }
 
-}  // namespace
+void BarrierPlanner::add(std::span<const BufferAccess> accesses) {
+  std::ranges::copy_if(accesses, std::back_inserter(since_barrier_),
+                       [](const BufferAccess& access) { return access.begin < access.end; });
+}
 
-bool BarrierPlanner::add_command(std::span<const Use> uses) {
-  const auto is_hazard = [&](const Use& use) {
-    return std::ranges::any_of(since_barrier_, [&](const Use& earlier) { return conflict(earlier, use); });
-  };
-  const bool barrier = since_barrier_.size() > max_remembered || std::ranges::any_of(uses, is_hazard);
-  if (barrier) since_barrier_.clear();
-  since_barrier_.insert(since_barrier_.end(), uses.begin(), uses.end());
-  return barrier;
+std::vector<BufferAccess> BarrierPlanner::take_writes() {
+  std::erase_if(since_barrier_, [](const BufferAccess& access) { return !access.writes; });
+  std::ranges::sort(since_barrier_, {},
+                    [](const BufferAccess& access) { return std::pair(access.buffer, access.begin); });
+  std::vector<BufferAccess> joined;
+  for (const BufferAccess& access : since_barrier_) {
+    if (!joined.empty() && joined.back().buffer == access.buffer && access.begin <= joined.back().end) {
+      joined.back().end = std::max(joined.back().end, access.end);
+    } else {
+      joined.push_back(access);
+    }
+  }
+  since_barrier_.clear();
+  return joined;
 }
 
 }  // namespace pixmoor::backend::vulkan

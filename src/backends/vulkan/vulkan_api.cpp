@@ -3,27 +3,31 @@
 #include <algorithm>
 
 #include "backends/drivers.h"
+#include "backends/vulkan/vulkan_features.h"
 
 namespace pixmoor::backend::vulkan {
 namespace {
 
-// One instance serves the whole process.
-VkInstance instance() {
-  static VkInstance handle = [] {
-    auto application = structure<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
-    application.pEngineName = "pixmoor";
-    application.apiVersion = VK_API_VERSION_1_3;
-    auto info = structure<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
-    info.pApplicationInfo = &application;
-    VkInstance created = VK_NULL_HANDLE;
-    const VkResult result = api().vkCreateInstance(&info, nullptr, &created);
-    if (result == VK_ERROR_INCOMPATIBLE_DRIVER) {
-      fail<DeviceError>("no Vulkan driver was found; install your GPU's");
-    }
-    check(result, "start");
-    return created;
-  }();
-  return handle;
+VkInstance create_instance() {
+  auto application = structure<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
+  application.pEngineName = "pixmoor";
+  application.apiVersion = VK_API_VERSION_1_3;
+  auto info = structure<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
+  info.pApplicationInfo = &application;
+  // The loader itself has this extension. Asking first would load every driver twice.
+  const char* labels = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+  info.enabledExtensionCount = 1;
+  info.ppEnabledExtensionNames = &labels;
+  VkInstance created = VK_NULL_HANDLE;
+  VkResult result = api().vkCreateInstance(&info, nullptr, &created);
+  if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
+    info.enabledExtensionCount = 0;
+    result = api().vkCreateInstance(&info, nullptr, &created);
+  }
+  if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
+    fail<DeviceError>("no Vulkan driver was found; install your GPU's");
+  check(result, "start");
+  return created;
 }
 
 std::uint64_t local_memory_bytes(VkPhysicalDevice device) {
@@ -41,11 +45,8 @@ std::string driver_of(VkPhysicalDevice device) {
   std::string text = fmt::format("Vulkan {}.{}.{}", VK_API_VERSION_MAJOR(version),
                                  VK_API_VERSION_MINOR(version), VK_API_VERSION_PATCH(version));
   if (version < VK_API_VERSION_1_2) return text;
-  auto driver =
-      structure<VkPhysicalDeviceDriverProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
-  auto properties = structure<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
-  properties.pNext = &driver;
-  api().vkGetPhysicalDeviceProperties2(device, &properties);
+  const auto driver = properties_of<VkPhysicalDeviceDriverProperties>(
+      device, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
   return fmt::format("{}, {} {}", text, driver.driverName, driver.driverInfo);
 }
 
@@ -57,8 +58,8 @@ std::string find_problem(VkPhysicalDevice device) {
   }
   FeatureChain features;
   api().vkGetPhysicalDeviceFeatures2(device, &features.core);
-  for (const auto& [flag, name] : features.needed()) {
-    if (*flag == VK_FALSE) return fmt::format("it lacks the feature {}; update its driver", name);
+  if (const char* missing = find_missing_feature(&features.core, nullptr)) {
+    return fmt::format("it lacks the feature {}; update its driver", missing);
   }
   return {};
 }
@@ -84,26 +85,14 @@ void check(VkResult result, std::string_view action) {
   fail<DeviceError>("Vulkan could not {}: error {}", action, static_cast<int>(result));
 }
 
-FeatureChain::FeatureChain() {
-  core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
-  v11.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES;
-  v12.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES;
-  v13.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES;
-  core.pNext = &v11;
-  v11.pNext = &v12;
-  v12.pNext = &v13;
+bool has_extension(std::span<const VkExtensionProperties> extensions, std::string_view name) {
+  return std::ranges::any_of(extensions,
+                             [&](const auto& extension) { return extension.extensionName == name; });
 }
 
-std::vector<std::pair<VkBool32*, const char*>> FeatureChain::needed() {
-  return {{&core.features.shaderInt16, "shaderInt16"},
-          {&v11.storageBuffer16BitAccess, "storageBuffer16BitAccess"},
-          {&v12.storageBuffer8BitAccess, "storageBuffer8BitAccess"},
-          {&v12.shaderInt8, "shaderInt8"},
-          {&v12.scalarBlockLayout, "scalarBlockLayout"},
-          {&v12.bufferDeviceAddress, "bufferDeviceAddress"},
-          {&v12.timelineSemaphore, "timelineSemaphore"},
-          {&v13.maintenance4, "maintenance4"},
-          {&v13.shaderIntegerDotProduct, "shaderIntegerDotProduct"}};
+VkInstance instance() {
+  static VkInstance handle = create_instance();
+  return handle;
 }
 
 VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device) {
@@ -113,11 +102,9 @@ VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device) {
 }
 
 std::vector<VkPhysicalDevice> all_devices() {
-  std::uint32_t count = 0;
-  api().vkEnumeratePhysicalDevices(instance(), &count, nullptr);
-  if (count == 0) fail<DeviceError>("no Vulkan driver reports a device; install your GPU's Vulkan driver");
-  std::vector<VkPhysicalDevice> devices(count);
-  check(api().vkEnumeratePhysicalDevices(instance(), &count, devices.data()), "list devices");
+  auto devices = enumerate<VkPhysicalDevice>(api().vkEnumeratePhysicalDevices, instance());
+  if (devices.empty())
+    fail<DeviceError>("no Vulkan driver reports a device; install your GPU's Vulkan driver");
   std::ranges::stable_sort(devices, {}, [](VkPhysicalDevice device) {
     const VkPhysicalDeviceType type = properties_of(device).deviceType;
     return std::pair(type == VK_PHYSICAL_DEVICE_TYPE_CPU, type != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU);
@@ -125,17 +112,20 @@ std::vector<VkPhysicalDevice> all_devices() {
   return devices;
 }
 
+DeviceInfo describe(VkPhysicalDevice device) {
+  const VkPhysicalDeviceProperties properties = properties_of(device);
+  DeviceInfo info;
+  info.name = properties.deviceName;
+  info.is_gpu = properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+  info.memory_bytes = local_memory_bytes(device);
+  info.driver = driver_of(device);
+  info.problem = find_problem(device);
+  return info;
+}
+
 std::vector<DeviceInfo> list() {
   std::vector<DeviceInfo> devices;
-  for (VkPhysicalDevice device : all_devices()) {
-    const VkPhysicalDeviceProperties properties = properties_of(device);
-    DeviceInfo& info = devices.emplace_back();
-    info.name = properties.deviceName;
-    info.is_gpu = properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
-    info.memory_bytes = local_memory_bytes(device);
-    info.driver = driver_of(device);
-    info.problem = find_problem(device);
-  }
+  std::ranges::transform(all_devices(), std::back_inserter(devices), describe);
   return devices;
 }
 

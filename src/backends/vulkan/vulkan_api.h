@@ -9,8 +9,8 @@
 #define PIXMOOR_VULKAN_FUNCTIONS(X) \
   X(vkCreateInstance) X(vkEnumeratePhysicalDevices) X(vkGetPhysicalDeviceProperties) \
   X(vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties) \
-  X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkGetPhysicalDeviceFormatProperties) \
-  X(vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkQueueSubmit) X(vkDeviceWaitIdle) \
+  X(vkGetPhysicalDeviceQueueFamilyProperties)  \
+  X(vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkQueueSubmit2) X(vkDeviceWaitIdle) \
   X(vkAllocateMemory) X(vkFreeMemory) X(vkMapMemory) X(vkCreateBuffer) X(vkDestroyBuffer) \
   X(vkGetBufferMemoryRequirements) X(vkBindBufferMemory) X(vkGetBufferDeviceAddress) \
   X(vkCreateImage) X(vkDestroyImage) X(vkGetImageMemoryRequirements) X(vkBindImageMemory) \
@@ -22,9 +22,13 @@
   X(vkCreatePipelineCache) X(vkDestroyPipelineCache) X(vkGetPipelineCacheData) \
   X(vkCreateSemaphore) X(vkDestroySemaphore) X(vkWaitSemaphores) X(vkGetSemaphoreCounterValue) \
   X(vkCreateCommandPool) X(vkDestroyCommandPool) X(vkAllocateCommandBuffers) \
-  X(vkBeginCommandBuffer) X(vkEndCommandBuffer) X(vkCmdPipelineBarrier) X(vkCmdBindPipeline) \
+  X(vkBeginCommandBuffer) X(vkEndCommandBuffer) X(vkCmdPipelineBarrier2) X(vkCmdBindPipeline) \
   X(vkCmdBindDescriptorSets) X(vkCmdPushConstants) X(vkCmdDispatch) X(vkCmdCopyBuffer) X(vkCmdFillBuffer) \
-  X(vkCmdCopyBufferToImage)
+  X(vkCmdCopyBufferToImage) X(vkCmdExecuteCommands) X(vkQueueWaitIdle) X(vkSignalSemaphore) \
+  X(vkCreateQueryPool) X(vkDestroyQueryPool) X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp2) \
+  X(vkGetQueryPoolResults) X(vkGetInstanceProcAddr) X(vkGetDeviceProcAddr) \
+   X(vkEnumerateDeviceExtensionProperties) \
+  X(vkGetPhysicalDeviceFormatProperties2)
 // clang-format on
 
 namespace pixmoor::backend::vulkan {
@@ -50,19 +54,35 @@ T structure(VkStructureType type) {
 
 VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device);
 
+/// The structure of properties that has this type.
+template <class T>
+T properties_of(VkPhysicalDevice device, VkStructureType type) {
+  auto wanted = structure<T>(type);
+  auto chain = structure<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
+  chain.pNext = &wanted;
+  api().vkGetPhysicalDeviceProperties2(device, &chain);
+  return wanted;
+}
+
+/// The list from a function that is called once for the count, and once for the items.
+template <class Item, class Function, class... Arguments>
+std::vector<Item> enumerate(Function function, Arguments... arguments) {
+  std::uint32_t count = 0;
+  function(arguments..., &count, nullptr);
+  std::vector<Item> items(count);
+  if (count > 0) function(arguments..., &count, items.data());
+  items.resize(count);
+  return items;
+}
+
+bool has_extension(std::span<const VkExtensionProperties> extensions, std::string_view name);
+
+/// One instance serves the whole process.
+VkInstance instance();
+
 /// All devices, discrete GPUs first and software last.
 std::vector<VkPhysicalDevice> all_devices();
 
-/// The chain of feature structures that holds what the kernels need.
-struct FeatureChain : Resource {
-  FeatureChain();
-  /// Each needed feature's flag in this chain, and its name.
-  std::vector<std::pair<VkBool32*, const char*>> needed();
-
-  VkPhysicalDeviceFeatures2 core{};
-  VkPhysicalDeviceVulkan11Features v11{};
-  VkPhysicalDeviceVulkan12Features v12{};
-  VkPhysicalDeviceVulkan13Features v13{};
-};
+DeviceInfo describe(VkPhysicalDevice device);
 
 }  // namespace pixmoor::backend::vulkan

@@ -2,182 +2,167 @@
 
 #include <algorithm>
 
+#include "backends/vulkan/vulkan_features.h"
+#include "backends/vulkan/vulkan_pipelines.h"
+
 namespace pixmoor::backend::vulkan {
 namespace {
 
-std::uint32_t find_compute_family(VkPhysicalDevice physical) {
-  std::uint32_t count = 0;
-  api().vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, nullptr);
-  std::vector<VkQueueFamilyProperties> families(count);
-  api().vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());
-  for (std::uint32_t i = 0; i < count; ++i) {
-    if ((families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) != 0) return i;
-  }
-  fail<DeviceError>("the Vulkan device has no compute queue");
+// Enough for streams not to stand behind each other's waits; each one lengthens the start.
+constexpr std::uint32_t max_compute_queues = 4;
+
+std::optional<std::uint32_t> find_family(std::span<const VkQueueFamilyProperties> families, VkQueueFlags with,
+                                         VkQueueFlags without) {
+  const auto found = std::ranges::find_if(
+      families, [&](const auto& family) { return (family.queueFlags & (with | without)) == with; });
+  return found != families.end() ? std::optional<std::uint32_t>(found - families.begin()) : std::nullopt;
 }
 
-std::uint32_t find_memory_type(VkPhysicalDevice physical, std::uint32_t allowed, bool pinned) {
-  constexpr VkMemoryPropertyFlags mapped =
-      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  const VkMemoryPropertyFlags required = pinned ? mapped : 0;
-  // The host reads uncached memory very slowly.
-  const VkMemoryPropertyFlags preferred =
-      pinned ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-  VkPhysicalDeviceMemoryProperties memory{};
-  api().vkGetPhysicalDeviceMemoryProperties(physical, &memory);
-  for (const VkMemoryPropertyFlags wanted : {required | preferred, required}) {
-    for (std::uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
-      if ((allowed >> i & 1U) != 0 && (memory.memoryTypes[i].propertyFlags & wanted) == wanted) return i;
-    }
-  }
-  fail<DeviceError>("the Vulkan device has no suitable kind of memory");
-}
-
-KernelCache cache_for(VkPhysicalDevice physical) {
-  const VkPhysicalDeviceProperties properties = properties_of(physical);
-  const std::string uuid(std::begin(properties.pipelineCacheUUID), std::end(properties.pipelineCacheUUID));
-  return {kernel_cache_folder(), fmt::format("vulkan {} {}", properties.vendorID, properties.deviceID),
-          std::to_string(properties.driverVersion) + uuid};
-}
-
-Bytes contents_of(VkDevice device, VkPipelineCache cache) {
-  std::size_t size = 0;
-  api().vkGetPipelineCacheData(device, cache, &size, nullptr);
-  Bytes bytes(size);
-  bytes.resize(api().vkGetPipelineCacheData(device, cache, &size, bytes.data()) == VK_SUCCESS ? size : 0);
-  return bytes;
+std::vector<const char*> optional_extensions(VkPhysicalDevice physical) {
+  const auto present =
+      enumerate<VkExtensionProperties>(api().vkEnumerateDeviceExtensionProperties, physical, nullptr);
+  std::vector<const char*> names{VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
+                                 VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
+                                 VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, host_image_copy::extension};
+  std::erase_if(names, [&](const char* name) { return !has_extension(present, name); });
+  return names;
 }
 
 }  // namespace
 
-Gpu::Gpu(VkPhysicalDevice physical_device)
-    : physical(physical_device),
-      queue_family(find_compute_family(physical_device)),
-      cache_(cache_for(physical_device)) {
-  auto v11 =
-      structure<VkPhysicalDeviceVulkan11Properties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
-  auto properties = structure<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
-  properties.pNext = &v11;
-  api().vkGetPhysicalDeviceProperties2(physical, &properties);
-  limits = properties.properties.limits;
-  max_allocation_bytes = v11.maxMemoryAllocationSize;
+Gpu::Gpu(VkPhysicalDevice physical_device) : physical(physical_device), instance_(instance()) {
   create_device();
-  create_layouts();
+  pipelines = std::make_unique<Pipelines>(*this);
+}
+
+Gpu::Gpu(const VulkanDevice& adopted)
+    : physical(adopted.physical_device),
+      device(adopted.device),
+      compute_queues{{adopted.queue, adopted.queue_family}},
+      instance_(adopted.instance),
+      is_adopted_(true) {
+  if (adopted.queue_family >= families.size() ||
+      (families[adopted.queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) {
+    fail<InputError>("cannot adopt the Vulkan device: queue family {} does not compute",
+                     adopted.queue_family);
+  }
+  const VkDeviceCreateInfo& info = *adopted.create_info;
+  if (const char* missing = find_missing_feature(info.pNext, info.pEnabledFeatures)) {
+    fail<DeviceError>("cannot adopt the Vulkan device: it was made without the feature {}", missing);
+  }
+  if (adopted.queue_mutex != nullptr) queue_mutex_ = adopted.queue_mutex;
+  std::vector<const char*> enabled(info.ppEnabledExtensionNames,
+                                   info.ppEnabledExtensionNames + info.enabledExtensionCount);
+  // Its feature may be off.
+  std::erase(enabled, std::string_view(host_image_copy::extension));
+  load_extensions(enabled);
+  pipelines = std::make_unique<Pipelines>(*this);
 }
 
 Gpu::~Gpu() {
-  if (!runtime::process_is_exiting()) api().vkDeviceWaitIdle(device);
+  runtime::unless_exiting([&] {
+    const std::scoped_lock lock(*queue_mutex_);
+    is_adopted_ ? api().vkQueueWaitIdle(compute_queues[0].handle) : api().vkDeviceWaitIdle(device);
+  });
+  pipelines.reset();
 }
 
 void Gpu::create_device() {
-  const float priority = 1;
-  auto queue = structure<VkDeviceQueueCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO);
-  queue.queueFamilyIndex = queue_family;
-  queue.queueCount = 1;
-  queue.pQueuePriorities = &priority;
+  const auto compute = find_family(families, VK_QUEUE_COMPUTE_BIT, 0);
+  if (!compute) fail<DeviceError>("the Vulkan device has no compute queue");
+  // Video engines copy too, but slowly.
+  const auto transfer = find_family(
+      families, VK_QUEUE_TRANSFER_BIT,
+      ~VkQueueFlags{VK_QUEUE_TRANSFER_BIT | VK_QUEUE_SPARSE_BINDING_BIT | VK_QUEUE_PROTECTED_BIT});
+  const std::vector<float> priorities(max_compute_queues, 1);
+  const auto queues_of = [&](std::uint32_t family, std::uint32_t count) {
+    return VkDeviceQueueCreateInfo{VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,   nullptr,          0, family,
+                                   std::min(count, families[family].queueCount), priorities.data()};
+  };
+  std::vector queues{queues_of(*compute, max_compute_queues)};
+  if (transfer) queues.push_back(queues_of(*transfer, 1));
+
+  const std::vector<const char*> names = optional_extensions(physical);
   FeatureChain features;
-  for (const auto& feature : features.needed()) *feature.first = VK_TRUE;
+  features.enable_needed();
+  host_image_copy::Features image_copy{.enabled = VK_TRUE};
+  if (std::ranges::count(names, host_image_copy::extension) > 0) features.v13.pNext = &image_copy;
   auto info = structure<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
   info.pNext = &features.core;
-  info.queueCreateInfoCount = 1;
-  info.pQueueCreateInfos = &queue;
+  info.queueCreateInfoCount = queues.size();
+  info.pQueueCreateInfos = queues.data();
+  info.enabledExtensionCount = names.size();
+  info.ppEnabledExtensionNames = names.data();
   check(api().vkCreateDevice(physical, &info, nullptr, &device), "open the device");
   cleanup_.add([this] { api().vkDestroyDevice(device, nullptr); });
-  api().vkGetDeviceQueue(device, queue_family, 0, &queue_);
+  load_extensions(names);
+
+  for (std::uint32_t i = 0; i < queues[0].queueCount; ++i) {
+    compute_queues.push_back({.family = *compute});
+    api().vkGetDeviceQueue(device, *compute, i, &compute_queues.back().handle);
+  }
+  if (transfer) {
+    transfer_queue = {.family = *transfer, .stages = VK_PIPELINE_STAGE_2_TRANSFER_BIT};
+    api().vkGetDeviceQueue(device, *transfer, 0, &transfer_queue->handle);
+  }
 }
 
-void Gpu::create_layouts() {
-  constexpr std::string_view action = "create the kernels' layout";
-  auto sampling = structure<VkSamplerCreateInfo>(VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO);
-  sampling.magFilter = sampling.minFilter = VK_FILTER_LINEAR;
-  sampling.addressModeU = sampling.addressModeV = sampling.addressModeW =
-      VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
-  VkSampler sampler = create(cleanup_, api().vkCreateSampler, api().vkDestroySampler, sampling, action);
-
-  const VkDescriptorSetLayoutBinding binding{0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1,
-                                             VK_SHADER_STAGE_COMPUTE_BIT, &sampler};
-  auto set = structure<VkDescriptorSetLayoutCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO);
-  set.bindingCount = 1;
-  set.pBindings = &binding;
-  texture_layout =
-      create(cleanup_, api().vkCreateDescriptorSetLayout, api().vkDestroyDescriptorSetLayout, set, action);
-
-  std::array<VkDescriptorSetLayout, max_textures> sets{};
-  sets.fill(texture_layout);
-  const VkPushConstantRange constants{VK_SHADER_STAGE_COMPUTE_BIT, 0, max_argument_bytes};
-  auto layout = structure<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
-  layout.setLayoutCount = sets.size();
-  layout.pSetLayouts = sets.data();
-  layout.pushConstantRangeCount = 1;
-  layout.pPushConstantRanges = &constants;
-  pipeline_layout =
-      create(cleanup_, api().vkCreatePipelineLayout, api().vkDestroyPipelineLayout, layout, action);
+void Gpu::load_extensions(std::span<const char* const> enabled) {
+  const auto load = [&]<class Function>(Function& function, std::string_view extension, const char* name) {
+    if (std::ranges::find(enabled, extension) == enabled.end()) return;
+    function = reinterpret_cast<Function>(api().vkGetDeviceProcAddr(device, name));
+  };
+  load(extensions.host_pointer_properties, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
+       "vkGetMemoryHostPointerPropertiesEXT");
+  load(extensions.export_memory, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, "vkGetMemoryFdKHR");
+  load(extensions.export_semaphore, VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, "vkGetSemaphoreFdKHR");
+  load(extensions.copy_to_image, host_image_copy::extension, "vkCopyMemoryToImageEXT");
+  load(extensions.transition_image, host_image_copy::extension, "vkTransitionImageLayoutEXT");
+  extensions.begin_label = reinterpret_cast<PFN_vkCmdBeginDebugUtilsLabelEXT>(
+      api().vkGetInstanceProcAddr(instance_, "vkCmdBeginDebugUtilsLabelEXT"));
+  extensions.end_label = reinterpret_cast<PFN_vkCmdEndDebugUtilsLabelEXT>(
+      api().vkGetInstanceProcAddr(instance_, "vkCmdEndDebugUtilsLabelEXT"));
 }
 
-VkDeviceMemory Gpu::allocate(Cleanup& cleanup, const VkMemoryRequirements& requirements, bool pinned) const {
-  auto flags = structure<VkMemoryAllocateFlagsInfo>(VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO);
-  flags.flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT;
-  auto info = structure<VkMemoryAllocateInfo>(VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO);
-  info.pNext = &flags;
-  info.allocationSize = requirements.size;
-  info.memoryTypeIndex = find_memory_type(physical, requirements.memoryTypeBits, pinned);
-  return create(cleanup, api().vkAllocateMemory, api().vkFreeMemory, info,
-                fmt::format("allocate {} MiB", requirements.size >> 20));
+HardwareQueue Gpu::next_compute_queue() { return compute_queues[streams_++ % compute_queues.size()]; }
+
+void Gpu::submit(VkQueue queue, VkCommandBuffer commands, std::span<const VkSemaphoreSubmitInfo> waits,
+                 std::span<const VkSemaphoreSubmitInfo> signals) {
+  const VkCommandBufferSubmitInfo buffer{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, commands, 0};
+  auto info = structure<VkSubmitInfo2>(VK_STRUCTURE_TYPE_SUBMIT_INFO_2);
+  info.waitSemaphoreInfoCount = waits.size();
+  info.pWaitSemaphoreInfos = waits.data();
+  info.commandBufferInfoCount = commands != VK_NULL_HANDLE ? 1 : 0;
+  info.pCommandBufferInfos = &buffer;
+  info.signalSemaphoreInfoCount = signals.size();
+  info.pSignalSemaphoreInfos = signals.data();
+  const std::scoped_lock lock(*queue_mutex_);
+  check(api().vkQueueSubmit2(queue, 1, &info, VK_NULL_HANDLE), "submit its work");
 }
 
-VkPipeline Gpu::pipeline(const KernelCode& code) {
-  const std::scoped_lock lock(objects_mutex_);
-  VkPipeline& pipeline = pipelines_[&code];
-  if (pipeline != VK_NULL_HANDLE) return pipeline;
-  if (code.spirv.empty()) fail<DeviceError>("kernel {} has no Vulkan version", code.name);
+VulkanDevice Gpu::native() const {
+  return {instance_, physical,    device, compute_queues[0].family, compute_queues[0].handle,
+          nullptr,   queue_mutex_};
+}
 
-  const std::string action = fmt::format("compile kernel {}", code.name);
-  Cleanup temporary;
-  auto shader = structure<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-  shader.codeSize = code.spirv.size();
-  shader.pCode = reinterpret_cast<const std::uint32_t*>(code.spirv.data());
-  auto info = structure<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
-  info.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
-  info.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
-  info.stage.module =
-      create(temporary, api().vkCreateShaderModule, api().vkDestroyShaderModule, shader, action);
-  info.stage.pName = "main";
-  info.layout = pipeline_layout;
-
-  const Bytes stored = cache_.load(code.name, code.spirv);
-  auto contents = structure<VkPipelineCacheCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO);
-  contents.initialDataSize = stored.size();
-  contents.pInitialData = stored.data();
-  VkPipelineCache cache =
-      create(temporary, api().vkCreatePipelineCache, api().vkDestroyPipelineCache, contents, action);
-  check(api().vkCreateComputePipelines(device, cache, 1, &info, nullptr, &pipeline), action);
-  cleanup_.add([this, built = pipeline] { api().vkDestroyPipeline(device, built, nullptr); });
-  if (stored.empty()) cache_.store(code.name, code.spirv, contents_of(device, cache));
-  return pipeline;
+VkSemaphore Gpu::create_timeline(Cleanup& cleanup, const void* next) const {
+  const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, next,
+                                       VK_SEMAPHORE_TYPE_TIMELINE, 0};
+  const VkSemaphoreCreateInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type, 0};
+  return create(cleanup, api().vkCreateSemaphore, api().vkDestroySemaphore, info, "create a semaphore");
 }
 
 VkSemaphore Gpu::take_semaphore() {
-  const std::scoped_lock lock(objects_mutex_);
-  if (!spare_semaphores_.empty()) {
-    VkSemaphore spare = spare_semaphores_.back();
-    spare_semaphores_.pop_back();
-    return spare;
-  }
-  auto type = structure<VkSemaphoreTypeCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
-  type.semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE;
-  auto info = structure<VkSemaphoreCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO);
-  info.pNext = &type;
-  return create(cleanup_, api().vkCreateSemaphore, api().vkDestroySemaphore, info, "create a semaphore");
+  const std::scoped_lock lock(semaphores_mutex_);
+  if (spare_semaphores_.empty()) return create_timeline(cleanup_, nullptr);
+  VkSemaphore spare = spare_semaphores_.back();
+  spare_semaphores_.pop_back();
+  return spare;
 }
 
 void Gpu::return_semaphore(VkSemaphore semaphore) noexcept {
-  const std::scoped_lock lock(objects_mutex_);
+  const std::scoped_lock lock(semaphores_mutex_);
   spare_semaphores_.push_back(semaphore);
-}
-
-void Gpu::submit(const VkSubmitInfo& submission) {
-  const std::scoped_lock lock(queue_mutex_);
-  check(api().vkQueueSubmit(queue_, 1, &submission, VK_NULL_HANDLE), "submit its work");
 }
 
 }  // namespace pixmoor::backend::vulkan

@@ -1,17 +1,38 @@
 #pragma once
 
 #include <mutex>
-#include <unordered_map>
+#include <optional>
 
-#include "backends/kernel_cache.h"
+#include "backends/vulkan/host_image_copy.h"
 #include "backends/vulkan/vulkan_api.h"
 
 namespace pixmoor::backend::vulkan {
 
-/// A logical device with one compute queue, and the pipelines built for it.
+class Pipelines;
+
+struct HardwareQueue {
+  VkQueue handle = VK_NULL_HANDLE;
+  std::uint32_t family = 0;
+  VkPipelineStageFlags2 stages = VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT |
+                                 VK_PIPELINE_STAGE_2_TRANSFER_BIT;  ///< Of the commands that it runs.
+};
+
+/// The functions of optional extensions, null where the device lacks one.
+struct Extensions {
+  PFN_vkCmdBeginDebugUtilsLabelEXT begin_label = nullptr;
+  PFN_vkCmdEndDebugUtilsLabelEXT end_label = nullptr;
+  PFN_vkGetMemoryHostPointerPropertiesEXT host_pointer_properties = nullptr;
+  PFN_vkGetMemoryFdKHR export_memory = nullptr;
+  PFN_vkGetSemaphoreFdKHR export_semaphore = nullptr;
+  host_image_copy::CopyFunction copy_to_image = nullptr;
+  host_image_copy::TransitionFunction transition_image = nullptr;
+};
+
+/// A logical device with its queues.
 class Gpu : public Resource {
  public:
   explicit Gpu(VkPhysicalDevice physical_device);
+  explicit Gpu(const VulkanDevice& adopted);
   ~Gpu() override;
 
   /// Calls a vkCreate function, checks it, and arranges for `destroy`.
@@ -26,34 +47,42 @@ class Gpu : public Resource {
     return handle;
   }
 
-  VkDeviceMemory allocate(Cleanup& cleanup, const VkMemoryRequirements& requirements, bool pinned) const;
-  VkPipeline pipeline(const KernelCode& code);
-  void submit(const VkSubmitInfo& submission);
+  /// Streams take the compute queues in turn.
+  HardwareQueue next_compute_queue();
+  void submit(VkQueue queue, VkCommandBuffer commands, std::span<const VkSemaphoreSubmitInfo> waits,
+              std::span<const VkSemaphoreSubmitInfo> signals);
+  VulkanDevice native() const;
 
+  /// `next` extends the semaphore's create info.
+  VkSemaphore create_timeline(Cleanup& cleanup, const void* next) const;
   /// A timeline semaphore, at any value. Workaround "Mesa's late semaphore use": its submit thread touches a
   /// semaphore after the value is visible, so they are reused, and destroyed only with the device.
   VkSemaphore take_semaphore();
   void return_semaphore(VkSemaphore semaphore) noexcept;
 
   VkPhysicalDevice physical;
-  VkPhysicalDeviceLimits limits{};
-  VkDeviceSize max_allocation_bytes = 0;
-  std::uint32_t queue_family;
+  VkPhysicalDeviceProperties properties = properties_of(physical);
+  VkPhysicalDeviceVulkan11Properties properties11 = properties_of<VkPhysicalDeviceVulkan11Properties>(
+      physical, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
+  std::vector<VkQueueFamilyProperties> families =
+      enumerate<VkQueueFamilyProperties>(api().vkGetPhysicalDeviceQueueFamilyProperties, physical);
   VkDevice device = VK_NULL_HANDLE;
-  VkDescriptorSetLayout texture_layout = VK_NULL_HANDLE;
-  /// Shared by all kernels: the push constants, and one set for each sampled image.
-  VkPipelineLayout pipeline_layout = VK_NULL_HANDLE;
+  std::vector<HardwareQueue> compute_queues;    ///< All of one family.
+  std::optional<HardwareQueue> transfer_queue;  ///< Where the card has a copy engine of its own.
+  Extensions extensions;
+  std::unique_ptr<Pipelines> pipelines;
 
  private:
   void create_device();
-  void create_layouts();
+  void load_extensions(std::span<const char* const> enabled);
 
-  KernelCache cache_;
-  VkQueue queue_ = VK_NULL_HANDLE;
-  std::mutex queue_mutex_;
-  std::mutex objects_mutex_;  // guards the members below
+  VkInstance instance_;
+  bool is_adopted_ = false;
+  std::mutex own_queue_mutex_;
+  std::mutex* queue_mutex_ = &own_queue_mutex_;
+  std::atomic<std::size_t> streams_ = 0;
+  std::mutex semaphores_mutex_;  // guards the members below
   std::vector<VkSemaphore> spare_semaphores_;
-  std::unordered_map<const KernelCode*, VkPipeline> pipelines_;
   Cleanup cleanup_;
 };
 

@@ -4,34 +4,35 @@
 
 namespace pixmoor::backend::vulkan {
 
+/// `next` extends the allocation's info.
+VkDeviceMemory allocate(const Gpu& gpu, Cleanup& cleanup, const VkMemoryRequirements& requirements,
+                        bool on_host, const void* next = nullptr);
+
 class VulkanMemory final : public Memory {
  public:
-  VulkanMemory(std::shared_ptr<Gpu> gpu, std::size_t bytes, bool pinned);
+  VulkanMemory(std::shared_ptr<Gpu> gpu, std::size_t bytes, MemoryKind kind);
+  /// Imports host memory whose address and size are aligned as the device needs.
+  VulkanMemory(std::shared_ptr<Gpu> gpu, std::byte* pages, std::size_t bytes);
+  /// Allocates memory that CUDA can import, and exports it.
+  VulkanMemory(std::shared_ptr<Gpu> gpu, SharedHandles& handles);
+  VulkanMemory(std::shared_ptr<Gpu> gpu, VkBuffer foreign);
 
   VkBuffer buffer = VK_NULL_HANDLE;
+  bool suits_transfer_queue = false;
 
  private:
+  VkMemoryRequirements create_buffer(std::size_t bytes, VkExternalMemoryHandleTypeFlags external);
+  void bind(VkDeviceMemory memory);
+  void find_address();
+
   std::shared_ptr<Gpu> gpu_;
   Cleanup cleanup_;
 };
 
-/// An image with a descriptor set of its own, written once, so that a launch only binds it.
-class VulkanTexture final : public Texture {
- public:
-  static constexpr VkImageSubresourceRange whole{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+inline const VulkanMemory& vulkan_memory(const Memory* memory) {
+  return *static_cast<const VulkanMemory*>(memory);
+}
 
-  VulkanTexture(std::shared_ptr<Gpu> gpu, const TextureShape& shape);
-
-  VkExtent3D extent;
-  std::size_t texel_bytes;
-  VkImage image = VK_NULL_HANDLE;
-  VkDescriptorSet set = VK_NULL_HANDLE;
-
- private:
-  void create_descriptor(VkImageView view);
-
-  std::shared_ptr<Gpu> gpu_;
-  Cleanup cleanup_;
-};
+VkMemoryRequirements requirements_of(const Gpu& gpu, VkBuffer buffer);
 
 }  // namespace pixmoor::backend::vulkan

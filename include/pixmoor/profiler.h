@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pixmoor/export.h"
+
+namespace pixmoor {
+
+namespace runtime {
+class Trace;
+}
+
+struct KernelTime {
+  std::string name;  ///< A kernel's, or "copy" or "clear".
+  int launches = 0;
+  double milliseconds = 0;  ///< Of all launches, on the device's clock.
+};
+
+/// While it lives, times each command of the streams that are made, and each stage on the host. Timed
+/// commands do not overlap on a stream, so the whole runs slower. A process has one Profiler at a time.
+class PIXMOOR_API Profiler {
+ public:
+  Profiler();
+  Profiler(const Profiler&) = delete;
+  Profiler& operator=(const Profiler&) = delete;
+  ~Profiler();
+
+  /// The dearest first. Like the trace, it covers each stream up to its last `synchronize`.
+  std::vector<KernelTime> kernel_times() const;
+  /// Writes the JSON trace format, which Perfetto opens.
+  void write_trace(const std::filesystem::path& path) const;
+
+ private:
+  std::shared_ptr<runtime::Trace> trace_;
+};
+
+}  // namespace pixmoor

@@ -1,0 +1,51 @@
+// The two things that take commands: a stream, and a graph.
+#pragma once
+
+#include "backends/copy_rows.h"
+#include "backends/cuda/cuda_gpu.h"
+
+namespace pixmoor::backend::cuda {
+
+std::unique_ptr<Queue> make_queue(const std::shared_ptr<Gpu>& gpu);
+/// A queue over the caller's stream.
+std::unique_ptr<Queue> make_queue(const std::shared_ptr<Gpu>& gpu, CUstream stream);
+
+std::unique_ptr<Recording> make_recording(const std::shared_ptr<Gpu>& gpu);
+CUgraphExec executable_of(const Recording& recording);
+
+/// A launch's arguments in the form that the driver takes as `extra`.
+struct LaunchArguments : Resource {
+  explicit LaunchArguments(const Launch& launch) : packed(launch.buffers) {
+    for (const Texture* texture : launch.textures)
+      packed.append(static_cast<const CudaTexture*>(texture)->object);
+    packed.append(launch.values);
+  }
+
+  PackedArguments packed;
+  std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, packed.bytes.data(), CU_LAUNCH_PARAM_BUFFER_SIZE,
+                             &packed.size, CU_LAUNCH_PARAM_END};
+};
+
+/// Fills in a CUDA_MEMCPY2D or CUDA_MEMCPY3D.
+template <class Copy>
+Copy describe_copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) {
+  Copy copy{};
+  copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
+  copy.srcDevice = source.memory->address + source.offset;
+  copy.srcPitch = source.pitch;
+  copy.dstDevice = target.memory->address + target.offset;
+  copy.dstPitch = target.pitch;
+  copy.WidthInBytes = row_bytes;
+  copy.Height = rows;
+  return copy;
+}
+
+/// The driver makes the host wait for a copy from host to host, so a kernel does those. False for any other.
+inline bool copy_within_host(Commands& commands, const Rows& source, const Rows& target,
+                             std::size_t row_bytes, std::size_t rows) {
+  if (source.memory->host == nullptr || target.memory->host == nullptr) return false;
+  copy_by_kernel(commands, source, target, row_bytes, rows);
+  return true;
+}
+
+}  // namespace pixmoor::backend::cuda

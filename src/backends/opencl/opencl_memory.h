@@ -1,0 +1,45 @@
+#pragma once
+
+#include "backends/opencl/opencl_gpu.h"
+
+namespace pixmoor::backend::opencl {
+
+/// Staging memory has only a host address, and device memory only a buffer. Host memory that kernels use has
+/// both; commands bring the one up to date with the other, which costs nothing where they are the same
+/// memory.
+class OpenClMemory final : public Memory {
+ public:
+  OpenClMemory(const std::shared_ptr<Gpu>& gpu, std::size_t bytes, MemoryKind kind);
+  OpenClMemory(const Gpu& gpu, std::byte* pixels, std::size_t bytes);
+  explicit OpenClMemory(cl_mem foreign);
+
+  cl_mem buffer = nullptr;
+
+ private:
+  cl_mem create_buffer(const Gpu& gpu, cl_mem_flags flags, std::size_t bytes, void* pixels);
+  void pin(const std::shared_ptr<Gpu>& gpu, std::size_t bytes);
+  void cover_host(const Gpu& gpu, std::size_t bytes);
+
+  std::shared_ptr<std::byte> plain_host_;
+  Cleanup cleanup_;
+};
+
+inline cl_mem buffer_of(const Memory* memory) {
+  return memory != nullptr ? static_cast<const OpenClMemory*>(memory)->buffer : nullptr;
+}
+
+using Extent = std::array<std::size_t, 3>;
+
+class OpenClTexture final : public Texture {
+ public:
+  OpenClTexture(const Gpu& gpu, const TextureShape& shape);
+
+  Extent extent;
+  std::size_t row_bytes;
+  cl_mem image = nullptr;
+
+ private:
+  Cleanup cleanup_;
+};
+
+}  // namespace pixmoor::backend::opencl

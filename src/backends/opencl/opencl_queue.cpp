@@ -1,0 +1,242 @@
+#include "backends/opencl/opencl_queue.h"
+
+#include <utility>
+
+#include "backends/copy_rows.h"
+#include "backends/opencl/opencl_memory.h"
+
+namespace pixmoor::backend::opencl {
+namespace {
+
+constexpr Extent origin{};
+
+/// Releases the event that a call puts in `handle`.
+struct OwnedEvent {
+  OwnedEvent() {
+    cleanup.add([this] {
+      if (handle != nullptr) api().clReleaseEvent(handle);
+    });
+  }
+
+  cl_event handle = nullptr;
+  Cleanup cleanup;
+};
+
+struct OpenClMarker final : Marker, OwnedEvent {
+  bool reached() override {
+    cl_int status = CL_COMPLETE;
+    check(api().clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr),
+          "query an event");
+    if (status < 0) check(status, "finish its work");
+    return status == CL_COMPLETE;
+  }
+
+  void wait() override { check(api().clWaitForEvents(1, &handle), "finish its work"); }
+};
+
+struct OpenClTiming final : Timing, OwnedEvent {
+  Span read() override {
+    const auto start = property<cl_ulong>(api().clGetEventProfilingInfo, handle, CL_PROFILING_COMMAND_START);
+    const auto end = property<cl_ulong>(api().clGetEventProfilingInfo, handle, CL_PROFILING_COMMAND_END);
+    return {static_cast<double>(start) / 1000, static_cast<double>(end - start) / 1000};
+  }
+};
+
+class OpenClQueue final : public Queue {
+ public:
+  OpenClQueue(std::shared_ptr<Gpu> gpu, bool timed) : gpu_(std::move(gpu)) {
+    queue_ = gpu_->create_queue(cleanup_, timed);
+  }
+  OpenClQueue(std::shared_ptr<Gpu> gpu, cl_command_queue foreign) : gpu_(std::move(gpu)), queue_(foreign) {
+    check(api().clRetainCommandQueue(foreign), "use the queue");
+    cleanup_.add([foreign] { api().clReleaseCommandQueue(foreign); });
+  }
+
+  void launch(const Launch& launch) override {
+    cl_kernel kernel = kernel_for(launch.code);
+    cl_uint index = 0;
+    const auto pass = [&](const void* value, std::size_t size) {
+      check(api().clSetKernelArg(kernel, index++, size, value), "pass a kernel's argument");
+    };
+    for (const Use& use : launch.buffers) {
+      cl_mem buffer = buffer_of(use.range.memory);
+      const cl_ulong offset = use.range.offset;
+      pass(static_cast<const void*>(&buffer), sizeof(cl_mem));
+      pass(&offset, sizeof offset);
+    }
+    for (const Texture* texture : launch.textures) {
+      pass(static_cast<const void*>(&static_cast<const OpenClTexture*>(texture)->image), sizeof(cl_mem));
+    }
+    if (!launch.values.empty()) pass(launch.values.data(), launch.values.size());
+
+    const Extent group{static_cast<std::size_t>(launch.code.group_width),
+                       static_cast<std::size_t>(launch.code.group_height), 1};
+    const Extent total{group[0] * launch.grid.x, group[1] * launch.grid.y, group[2] * launch.grid.z};
+
+    on_buffers(launch.buffers, [&] {
+      const cl_int status = api().clEnqueueNDRangeKernel(queue_, kernel, 3, nullptr, total.data(),
+                                                         group.data(), 0, nullptr, take_event());
+      if (status != CL_SUCCESS) check(status, fmt::format("launch kernel {}", launch.code.name));
+    });
+  }
+
+  void copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) override {
+    if (is_contiguous(source, target, row_bytes, rows)) row_bytes *= std::exchange(rows, 1);
+    const Extent size{row_bytes, rows, 1};
+    if (source.memory->host != nullptr && target.memory->host != nullptr) {
+      // No command copies from host to host, but one of the two has a buffer to go through.
+      const Rows& between = buffer_of(target.memory) != nullptr ? target : source;
+      write(source, between, size, nullptr);
+      read(between, target, size, take_event());
+    } else if (source.memory->host != nullptr) {
+      write(source, target, size, take_event());
+    } else if (target.memory->host != nullptr) {
+      read(source, target, size, take_event());
+    } else if (rows > 1) {
+      // The command for rectangles refuses unequal pitches within one buffer, which a pool's chunk is.
+      copy_by_kernel(*this, source, target, row_bytes, rows);
+    } else {
+      check(api().clEnqueueCopyBuffer(queue_, buffer_of(source.memory), buffer_of(target.memory),
+                                      source.offset, target.offset, row_bytes, 0, nullptr, take_event()),
+            "copy memory");
+    }
+  }
+
+  void clear(const Range& range) override {
+    const cl_uint zero = 0;
+    on_buffers(std::array{Use{range, true}}, [&] {
+      check(api().clEnqueueFillBuffer(queue_, buffer_of(range.memory), &zero, sizeof zero, range.offset,
+                                      range.bytes, 0, nullptr, take_event()),
+            "clear memory");
+    });
+  }
+
+  void fill_texture(const Rows& source, const Texture& target) override {
+    const auto& texture = static_cast<const OpenClTexture&>(target);
+    const auto fill = [&](std::size_t offset, const Extent& corner, const Extent& size) {
+      check(api().clEnqueueCopyBufferToImage(queue_, buffer_of(source.memory), texture.image, offset,
+                                             corner.data(), size.data(), 0, nullptr, nullptr),
+            "fill a sampled image");
+    };
+    const auto [width, height, depth] = texture.extent;
+    refresh(range_of(source, texture.row_bytes, height * depth));
+    if (source.pitch == texture.row_bytes) {
+      fill(source.offset, origin, texture.extent);
+      return;
+    }
+    // This command takes no pitch.
+    for (std::size_t row = 0; row < height * depth; ++row) {
+      fill(source.offset + row * source.pitch, {0, row % height, row / height}, {width, 1, 1});
+    }
+  }
+
+  void replay(const Recording& /*recording*/) override { fail<DeviceError>("OpenCL has no recordings"); }
+
+  std::unique_ptr<Resource> call_host(std::function<void()> work) override {
+    const auto gate = std::make_shared<OpenClMarker>();
+    cl_int status = CL_SUCCESS;
+    gate->handle = api().clCreateUserEvent(gpu_->context, &status);
+    check(status, "create an event");
+    std::shared_ptr<Marker> start = mark();
+    wait_for(gate);
+    return std::make_unique<HostCall>(std::move(start), std::move(work),
+                                      [gate] { api().clSetUserEventStatus(gate->handle, CL_COMPLETE); });
+  }
+
+  void prepare(const KernelCode& code) override { kernel_for(code); }
+
+  std::unique_ptr<Timing> time(const std::function<void()>& command) override {
+    const auto properties =
+        property<cl_command_queue_properties>(api().clGetCommandQueueInfo, queue_, CL_QUEUE_PROPERTIES);
+    if ((properties & CL_QUEUE_PROFILING_ENABLE) != 0) timing_ = std::make_unique<OpenClTiming>();
+    command();
+    return std::move(timing_);
+  }
+
+  std::shared_ptr<Marker> mark() override {
+    auto marker = std::make_shared<OpenClMarker>();
+    check(api().clEnqueueMarkerWithWaitList(queue_, 0, nullptr, &marker->handle), "record an event");
+    check(api().clFlush(queue_), "submit its work");
+    return marker;
+  }
+
+  void wait_for(const std::shared_ptr<Marker>& marker) override {
+    check(api().clEnqueueBarrierWithWaitList(queue_, 1, &static_cast<OpenClMarker&>(*marker).handle, nullptr),
+          "order two queues");
+  }
+
+  NativeStream native() override { return queue_; }
+
+ private:
+  // Each queue has its own kernel objects, since setting their arguments is not thread-safe.
+  cl_kernel kernel_for(const KernelCode& code) {
+    cl_kernel& kernel = kernels_[&code];
+    if (kernel == nullptr) {
+      kernel = create(cleanup_, api().clReleaseKernel, "create a kernel", api().clCreateKernel,
+                      gpu_->program(code), code.name);
+    }
+    return kernel;
+  }
+
+  cl_event* take_event() { return timing_ && timing_->handle == nullptr ? &timing_->handle : nullptr; }
+
+  void refresh(const Range& range) {
+    if (range.bytes == 0 || range.memory->host == nullptr) return;
+    const Rows row{range.memory, range.offset, range.bytes};
+    write(row, row, {range.bytes, 1, 1}, nullptr);
+  }
+
+  // For a command that knows only buffers, some of which stand for host memory.
+  template <class Command>
+  void on_buffers(std::span<const Use> uses, const Command& command) {
+    for (const Use& use : uses) refresh(use.range);
+    command();
+    for (const auto& [range, writes] : uses) {
+      if (!writes || range.bytes == 0 || range.memory->host == nullptr) continue;
+      const Rows row{range.memory, range.offset, range.bytes};
+      read(row, row, {range.bytes, 1, 1}, nullptr);
+    }
+  }
+
+  void write(const Rows& host, const Rows& target, const Extent& size, cl_event* event) {
+    const std::byte* from = host.memory->host + host.offset;
+    cl_mem to = buffer_of(target.memory);
+    check(size[1] == 1 ? api().clEnqueueWriteBuffer(queue_, to, CL_FALSE, target.offset, size[0], from, 0,
+                                                    nullptr, event)
+                       : api().clEnqueueWriteBufferRect(queue_, to, CL_FALSE, corner(target).data(),
+                                                        origin.data(), size.data(), target.pitch, 0,
+                                                        host.pitch, 0, from, 0, nullptr, event),
+          "copy to the device");
+  }
+
+  void read(const Rows& source, const Rows& host, const Extent& size, cl_event* event) {
+    cl_mem from = buffer_of(source.memory);
+    std::byte* to = host.memory->host + host.offset;
+    check(size[1] == 1 ? api().clEnqueueReadBuffer(queue_, from, CL_FALSE, source.offset, size[0], to, 0,
+                                                   nullptr, event)
+                       : api().clEnqueueReadBufferRect(queue_, from, CL_FALSE, corner(source).data(),
+                                                       origin.data(), size.data(), source.pitch, 0,
+                                                       host.pitch, 0, to, 0, nullptr, event),
+          "copy to the host");
+  }
+
+  static Extent corner(const Rows& rows) { return {rows.offset, 0, 0}; }
+
+  std::shared_ptr<Gpu> gpu_;
+  Cleanup cleanup_;
+  cl_command_queue queue_ = nullptr;
+  std::unordered_map<const KernelCode*, cl_kernel> kernels_;
+  std::unique_ptr<OpenClTiming> timing_;
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> make_queue(std::shared_ptr<Gpu> gpu, bool timed) {
+  return std::make_unique<OpenClQueue>(std::move(gpu), timed);
+}
+
+std::unique_ptr<Queue> adopt_queue(std::shared_ptr<Gpu> gpu, cl_command_queue queue) {
+  return std::make_unique<OpenClQueue>(std::move(gpu), queue);
+}
+
+}  // namespace pixmoor::backend::opencl

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backends/opencl/opencl_gpu.h"
+
+namespace pixmoor::backend::opencl {
+
+std::unique_ptr<Queue> make_queue(std::shared_ptr<Gpu> gpu, bool timed);
+/// A queue over the caller's.
+std::unique_ptr<Queue> adopt_queue(std::shared_ptr<Gpu> gpu, cl_command_queue queue);
+
+}  // namespace pixmoor::backend::opencl

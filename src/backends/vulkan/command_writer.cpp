@@ -1,0 +1,213 @@
+#include "backends/vulkan/command_writer.h"
+
+#include <utility>
+
+#include "backends/copy_rows.h"
+#include "backends/vulkan/vulkan_memory.h"
+#include "backends/vulkan/vulkan_pipelines.h"
+#include "backends/vulkan/vulkan_texture.h"
+#include "runtime/section.h"
+
+namespace pixmoor::backend::vulkan {
+namespace {
+
+constexpr std::string_view recording = "record commands";
+
+VkBuffer buffer_of(const Memory* memory) { return vulkan_memory(memory).buffer; }
+
+}  // namespace
+
+VkCommandPool create_command_pool(const Gpu& gpu, Cleanup& cleanup, std::uint32_t family) {
+  const VkCommandPoolCreateInfo info{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
+                                     VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, family};
+  return gpu.create(cleanup, api().vkCreateCommandPool, api().vkDestroyCommandPool, info, recording);
+}
+
+VkCommandBuffer allocate_commands(const Gpu& gpu, VkCommandPool pool, VkCommandBufferLevel level) {
+  const VkCommandBufferAllocateInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool, level,
+                                         1};
+  VkCommandBuffer commands = VK_NULL_HANDLE;
+  check(api().vkAllocateCommandBuffers(gpu.device, &info, &commands), recording);
+  return commands;
+}
+
+template <class Barrier>
+Barrier CommandWriter::between_commands(VkStructureType type) const {
+  auto result = structure<Barrier>(type);
+  result.srcStageMask = result.dstStageMask = stages_;
+  result.srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT;
+  result.dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT;
+  if constexpr (requires { result.srcQueueFamilyIndex; }) {
+    result.srcQueueFamilyIndex = result.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
+  }
+  return result;
+}
+
+CommandWriter::CommandWriter(Gpu& gpu, VkCommandBuffer commands, VkPipelineStageFlags2 stages,
+                             bool is_reusable)
+    : gpu_(gpu), commands_(commands), stages_(stages) {
+  const auto inherited =
+      structure<VkCommandBufferInheritanceInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO);
+  auto begin = structure<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
+  begin.flags = is_reusable ? VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT
+                            : VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
+  begin.pInheritanceInfo = &inherited;
+  check(api().vkBeginCommandBuffer(commands, &begin), recording);
+}
+
+void CommandWriter::launch(const Launch& launch) {
+  const auto [pipeline, grid] = gpu_.pipelines->dispatch_for(launch.code, launch.grid);
+  VkPipelineLayout layout = gpu_.pipelines->pipeline_layout;
+  begin_command(launch.buffers);
+  api().vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  for (std::uint32_t i = 0; i < launch.textures.size(); ++i) {
+    api().vkCmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, layout, i, 1,
+                                  &static_cast<const VulkanTexture*>(launch.textures[i])->set, 0, nullptr);
+  }
+  PackedArguments arguments(launch.buffers);
+  arguments.append(launch.values);
+  api().vkCmdPushConstants(commands_, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, arguments.bytes.size(),
+                           arguments.bytes.data());
+  api().vkCmdDispatch(commands_, grid.x, grid.y, grid.z);
+}
+
+void CommandWriter::copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) {
+  if (is_contiguous(source, target, row_bytes, rows)) row_bytes *= std::exchange(rows, 1);
+  // The command takes a region for each row, which is slow beside the device's own memory.
+  if (rows > 1 && source.memory->host == nullptr && target.memory->host == nullptr) {
+    copy_by_kernel(*this, source, target, row_bytes, rows);
+    return;
+  }
+  std::vector<VkBufferCopy> regions(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    regions[row] = {source.offset + row * source.pitch, target.offset + row * target.pitch, row_bytes};
+  }
+  begin_command(uses_of_copy(source, target, row_bytes, rows));
+  api().vkCmdCopyBuffer(commands_, buffer_of(source.memory), buffer_of(target.memory), regions.size(),
+                        regions.data());
+}
+
+void CommandWriter::clear(const Range& range) {
+  begin_command(std::array{Use{range, true}});
+  api().vkCmdFillBuffer(commands_, buffer_of(range.memory), range.offset, range.bytes, 0);
+}
+
+void CommandWriter::fill_texture(const Rows& source, const Texture& target) {
+  const auto& texture = static_cast<const VulkanTexture&>(target);
+  const VkExtent3D& extent = texture.extent;
+  const std::array uses{
+      Use{range_of(source, extent.width * texture.texel_bytes, std::size_t{extent.height} * extent.depth),
+          false}};
+  begin_command(uses);
+  change_layout(texture.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL);
+  VkBufferImageCopy region{};
+  region.bufferOffset = source.offset;
+  region.bufferRowLength = source.pitch / texture.texel_bytes;
+  region.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
+  region.imageExtent = extent;
+  api().vkCmdCopyBufferToImage(commands_, buffer_of(source.memory), texture.image,
+                               VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, 1, &region);
+  change_layout(texture.image, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL,
+                VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL);
+}
+
+void CommandWriter::execute(VkCommandBuffer reusable) {
+  settle();
+  begin_command({});
+  api().vkCmdExecuteCommands(commands_, 1, &reusable);
+}
+
+void CommandWriter::write_timestamp(VkQueryPool pool, std::uint32_t query) {
+  settle();
+  api().vkCmdResetQueryPool(commands_, pool, query, 1);
+  api().vkCmdWriteTimestamp2(commands_, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, pool, query);
+}
+
+void CommandWriter::pass_ownership(VkBuffer buffer, std::uint32_t from_family, std::uint32_t to_family) {
+  settle();
+  auto passing = between_commands<VkBufferMemoryBarrier2>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2);
+  passing.srcQueueFamilyIndex = from_family;
+  passing.dstQueueFamilyIndex = to_family;
+  passing.buffer = buffer;
+  passing.size = VK_WHOLE_SIZE;
+  barrier({}, {&passing, 1}, {});
+}
+
+void CommandWriter::follow_everything() {
+  barrier(std::array{between_commands<VkMemoryBarrier2>(VK_STRUCTURE_TYPE_MEMORY_BARRIER_2)}, {}, {});
+}
+
+VkCommandBuffer CommandWriter::end() {
+  settle();
+  if (writes_to_host_) {
+    auto to_host = between_commands<VkMemoryBarrier2>(VK_STRUCTURE_TYPE_MEMORY_BARRIER_2);
+    to_host.dstStageMask = VK_PIPELINE_STAGE_2_HOST_BIT;
+    to_host.dstAccessMask = VK_ACCESS_2_HOST_READ_BIT;
+    barrier({&to_host, 1}, {}, {});
+  }
+  set_label({});
+  check(api().vkEndCommandBuffer(commands_), recording);
+  return commands_;
+}
+
+void CommandWriter::begin_command(std::span<const Use> uses) {
+  accesses_.clear();
+  for (const auto& [range, writes] : uses) {
+    if (range.bytes == 0) continue;
+    accesses_.push_back({buffer_of(range.memory), range.offset, range.offset + range.bytes, writes});
+    writes_to_host_ |= writes && range.memory->host != nullptr;
+  }
+  if (planner_.conflicts(accesses_)) settle();
+  planner_.add(accesses_);
+  set_label(Section::path());
+  ++command_count_;
+}
+
+void CommandWriter::settle() {
+  if (planner_.is_empty()) return;
+  std::vector<VkBufferMemoryBarrier2> buffers;
+  for (const BufferAccess& written : planner_.take_writes()) {
+    auto& range = buffers.emplace_back(
+        between_commands<VkBufferMemoryBarrier2>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2));
+    range.buffer = written.buffer;
+    range.offset = written.begin;
+    range.size = written.end - written.begin;
+  }
+  // Earlier reads need only to have ended.
+  const VkMemoryBarrier2 order_only{VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, nullptr, stages_, 0, stages_, 0};
+  barrier({&order_only, buffers.empty() ? 1U : 0U}, buffers, {});
+}
+
+void CommandWriter::barrier(std::span<const VkMemoryBarrier2> global,
+                            std::span<const VkBufferMemoryBarrier2> buffers,
+                            std::span<const VkImageMemoryBarrier2> images) const {
+  auto info = structure<VkDependencyInfo>(VK_STRUCTURE_TYPE_DEPENDENCY_INFO);
+  info.memoryBarrierCount = global.size();
+  info.pMemoryBarriers = global.data();
+  info.bufferMemoryBarrierCount = buffers.size();
+  info.pBufferMemoryBarriers = buffers.data();
+  info.imageMemoryBarrierCount = images.size();
+  info.pImageMemoryBarriers = images.data();
+  api().vkCmdPipelineBarrier2(commands_, &info);
+}
+
+void CommandWriter::change_layout(VkImage image, VkImageLayout from, VkImageLayout to) const {
+  auto change = between_commands<VkImageMemoryBarrier2>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2);
+  change.oldLayout = from;
+  change.newLayout = to;
+  change.image = image;
+  change.subresourceRange = VulkanTexture::whole;
+  barrier({}, {}, {&change, 1});
+}
+
+void CommandWriter::set_label(const std::string& label) {
+  const Extensions& extensions = gpu_.extensions;
+  if (label == label_ || extensions.begin_label == nullptr || stages_ == VK_PIPELINE_STAGE_2_TRANSFER_BIT)
+    return;
+  if (!label_.empty()) extensions.end_label(commands_);
+  label_ = label;
+  const VkDebugUtilsLabelEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, label_.c_str(), {}};
+  if (!label_.empty()) extensions.begin_label(commands_, &info);
+}
+
+}  // namespace pixmoor::backend::vulkan

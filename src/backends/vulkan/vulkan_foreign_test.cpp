@@ -1,0 +1,152 @@
+// Foreign code on Vulkan, and the tests of what only Vulkan has.
+#include "backends/vulkan/command_writer.h"
+#include "backends/vulkan/vulkan_features.h"
+#include "backends/vulkan/vulkan_marker.h"
+#include "backends/vulkan/vulkan_memory.h"
+#include "testing/foreign.h"
+
+namespace pixmoor::testing {
+namespace {
+
+namespace vk = backend::vulkan;
+using vk::api;
+
+void ok(VkResult result) { vk::check(result, "do a test's part"); }
+
+/// Each command is a submission that raises the timeline. `gpu` only makes handles.
+class OwnQueue final : public ForeignQueue {
+ public:
+  OwnQueue(const std::shared_ptr<vk::Gpu>& gpu, VkQueue queue)
+      : gpu_(gpu),
+        queue_(queue),
+        timeline_(gpu, gpu->create_timeline(cleanup_, nullptr)),
+        gate_(gpu, gpu->create_timeline(cleanup_, nullptr)),
+        pool_(vk::create_command_pool(*gpu, cleanup_, family())) {}
+  ~OwnQueue() override { api().vkQueueWaitIdle(queue_); }
+
+  StreamOrQueue so_far() override {
+    return VulkanQueue{gpu_->device, family(), queue_, timeline_.handle, value_};
+  }
+  StreamOrQueue for_next() override {
+    return VulkanQueue{gpu_->device, family(), queue_, timeline_.handle, value_ + 1};
+  }
+  void fill(const NativeBuffer& target, std::size_t bytes, std::uint8_t value) override {
+    const auto& to = std::get<VulkanBuffer>(target);
+    run([&](VkCommandBuffer commands) {
+      api().vkCmdFillBuffer(commands, to.buffer, to.offset, bytes, value * 0x01010101U);
+    });
+  }
+  void copy(const NativeBuffer& source, const NativeBuffer& target, std::size_t bytes) override {
+    const auto& from = std::get<VulkanBuffer>(source);
+    const auto& to = std::get<VulkanBuffer>(target);
+    const VkBufferCopy region{from.offset, to.offset, bytes};
+    run([&](VkCommandBuffer commands) {
+      api().vkCmdCopyBuffer(commands, from.buffer, to.buffer, 1, &region);
+    });
+  }
+  std::function<void()> block() override {
+    const std::uint64_t next = gate_.value() + 1;
+    gpu_->submit(queue_, VK_NULL_HANDLE, std::array{gate_.at(next)}, std::array{timeline_.at(++value_)});
+    return [this, next] { gate_.signal(next); };
+  }
+  bool is_idle() override { return timeline_.value() == value_; }
+  void synchronize() override { ok(api().vkQueueWaitIdle(queue_)); }
+
+ private:
+  std::uint32_t family() const { return gpu_->compute_queues[0].family; }
+
+  void run(const std::function<void(VkCommandBuffer)>& record) {
+    VkCommandBuffer commands = vk::allocate_commands(*gpu_, pool_, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+    const auto begin = vk::structure<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
+    ok(api().vkBeginCommandBuffer(commands, &begin));
+    record(commands);
+    ok(api().vkEndCommandBuffer(commands));
+    gpu_->submit(queue_, commands, std::array{timeline_.at(value_)}, std::array{timeline_.at(value_ + 1)});
+    ++value_;
+  }
+
+  std::shared_ptr<vk::Gpu> gpu_;
+  backend::Cleanup cleanup_;
+  VkQueue queue_;
+  vk::Semaphore timeline_;
+  vk::Semaphore gate_;
+  VkCommandPool pool_;
+  std::uint64_t value_ = 0;
+};
+
+class OwnDevice final : public ForeignContext {
+ public:
+  explicit OwnDevice(const Device& card) : own_(vulkan_device(card)) {
+    const auto families = vk::enumerate<VkQueueFamilyProperties>(
+        api().vkGetPhysicalDeviceQueueFamilyProperties, own_.physical_device);
+    queues_ = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+               nullptr,
+               0,
+               own_.queue_family,
+               std::min<std::uint32_t>(priorities_.size(), families[own_.queue_family].queueCount),
+               priorities_.data()};
+    features.enable_needed();
+    info_.pNext = &features.core;
+    info_.queueCreateInfoCount = 1;
+    info_.pQueueCreateInfos = &queues_;
+    ok(api().vkCreateDevice(own_.physical_device, &info_, nullptr, &own_.device));
+    cleanup_.add([this] { api().vkDestroyDevice(own_.device, nullptr); });
+    own_.queue = queue(0);
+    own_.create_info = &info_;
+    own_.queue_mutex = &mutex_;
+    gpu_ = std::make_shared<vk::Gpu>(own_);
+  }
+
+  NativeContext native() override { return own_; }
+  std::unique_ptr<ForeignQueue> create_queue(int number) override {
+    return std::make_unique<OwnQueue>(gpu_, queue(number));
+  }
+  NativeBuffer allocate(std::size_t bytes) override {
+    buffers_.push_back(std::make_unique<vk::VulkanMemory>(gpu_, bytes, backend::MemoryKind::device));
+    return VulkanBuffer{own_.device, buffers_.back()->buffer};
+  }
+
+  vk::FeatureChain features;
+
+ private:
+  VkQueue queue(int number) const {
+    VkQueue handle = VK_NULL_HANDLE;
+    api().vkGetDeviceQueue(own_.device, own_.queue_family, number % queues_.queueCount, &handle);
+    return handle;
+  }
+
+  VulkanDevice own_;
+  std::array<float, 3> priorities_{1, 1, 1};
+  VkDeviceQueueCreateInfo queues_{};
+  VkDeviceCreateInfo info_ = vk::structure<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
+  std::mutex mutex_;
+  backend::Cleanup cleanup_;
+  std::shared_ptr<vk::Gpu> gpu_;
+  std::vector<std::unique_ptr<vk::VulkanMemory>> buffers_;
+};
+
+const bool registered = foreign_context_makers()
+                            .emplace(Api::vulkan,
+                                     [](const Device& card) -> std::unique_ptr<ForeignContext> {
+                                       return std::make_unique<OwnDevice>(card);
+                                     })
+                            .second;
+
+PIXMOOR_SUITE_ON(VulkanInterop, device_ids_of("vulkan"));
+
+TEST_P(VulkanInterop, AdoptionNamesAMissingFeatureAndFindsOneInAStructureOfItsOwn) {
+  OwnDevice own(device);
+  own.features.v12.bufferDeviceAddress = VK_FALSE;
+  EXPECT_THAT([&] { adopt_device(own.native()); },
+              throws<DeviceError>("without the feature bufferDeviceAddress"));
+  VkPhysicalDeviceBufferDeviceAddressFeatures alone{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES, nullptr, VK_TRUE, VK_FALSE, VK_FALSE};
+  own.features.v13.pNext = &alone;
+  const Device adopted = adopt_device(own.native());
+  EXPECT_THAT([&] { view(adopted, Image({4, 4})); },
+              throws<DeviceError>("lacks VK_EXT_external_memory_host"));
+  EXPECT_THAT([&] { DeviceArray(stream, {4, 4}).device_pointer(); }, throws<InputError>("no CUDA pointer"));
+}
+
+}  // namespace
+}  // namespace pixmoor::testing

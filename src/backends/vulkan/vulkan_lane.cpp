@@ -1,0 +1,57 @@
+#include "backends/vulkan/vulkan_lane.h"
+
+#include <utility>
+
+namespace pixmoor::backend::vulkan {
+namespace {
+
+// A submission is dear, but the device should not sit idle while the host records a long chain.
+constexpr int commands_per_submission = 96;
+
+}  // namespace
+
+Lane::Lane(const std::shared_ptr<Gpu>& gpu, const HardwareQueue& hardware)
+    : queue(hardware),
+      gpu_(gpu),
+      semaphore_(std::make_shared<Semaphore>(gpu)),
+      submitted_(semaphore_->value()),
+      pool_(create_command_pool(*gpu, cleanup_, hardware.family)) {}
+
+CommandWriter& Lane::writer() {
+  if (writer_ && writer_->command_count() >= commands_per_submission) submit(nullptr);
+  if (writer_) return *writer_;
+  VkCommandBuffer commands = VK_NULL_HANDLE;
+  if (!in_flight_.empty() && in_flight_.front().done_at <= semaphore_->value()) {
+    commands = in_flight_.front().commands;
+    in_flight_.pop_front();
+  } else {
+    commands = allocate_commands(*gpu_, pool_, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+  }
+  return writer_.emplace(*gpu_, commands, queue.stages, false);
+}
+
+std::shared_ptr<VulkanMarker> Lane::mark(const VulkanMarker* also) {
+  if (!writer_ && (!waits_.empty() || also != nullptr)) writer();
+  if (writer_) submit(also);
+  return std::make_shared<VulkanMarker>(semaphore_, submitted_);
+}
+
+void Lane::wait_for(std::shared_ptr<VulkanMarker> marker) {
+  // A wait holds back a whole submission, so the commands before it go first.
+  if (writer_) submit(nullptr);
+  waits_.push_back(std::move(marker));
+}
+
+void Lane::submit(const VulkanMarker* also) {
+  VkCommandBuffer commands = writer_->end();
+  writer_.reset();
+  std::vector<VkSemaphoreSubmitInfo> waits;
+  for (const auto& marker : waits_) waits.push_back(marker->point());
+  std::vector<VkSemaphoreSubmitInfo> signals;
+  if (also != nullptr) signals.push_back(also->point());
+  signals.push_back(semaphore_->at(submitted_ + 1));
+  gpu_->submit(queue.handle, commands, waits, signals);
+  in_flight_.push_back({commands, ++submitted_, std::exchange(waits_, {})});
+}
+
+}  // namespace pixmoor::backend::vulkan

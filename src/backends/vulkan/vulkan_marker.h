@@ -1,0 +1,63 @@
+#pragma once
+
+#include <limits>
+
+#include "backends/vulkan/vulkan_gpu.h"
+
+namespace pixmoor::backend::vulkan {
+
+/// A timeline semaphore: one of the device's, which goes back to it, or another's.
+class Semaphore : public Resource {
+ public:
+  explicit Semaphore(std::shared_ptr<Gpu> gpu)
+      : handle(gpu->take_semaphore()), gpu_(std::move(gpu)), is_taken_(true) {}
+  Semaphore(std::shared_ptr<Gpu> gpu, VkSemaphore foreign) : handle(foreign), gpu_(std::move(gpu)) {}
+  ~Semaphore() override {
+    if (is_taken_) gpu_->return_semaphore(handle);
+  }
+
+  std::uint64_t value() const {
+    std::uint64_t value = 0;
+    check(api().vkGetSemaphoreCounterValue(gpu_->device, handle, &value), "finish its work");
+    return value;
+  }
+
+  void wait(std::uint64_t value) const {
+    auto info = structure<VkSemaphoreWaitInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO);
+    info.semaphoreCount = 1;
+    info.pSemaphores = &handle;
+    info.pValues = &value;
+    check(api().vkWaitSemaphores(gpu_->device, &info, std::numeric_limits<std::uint64_t>::max()),
+          "finish its work");
+  }
+
+  void signal(std::uint64_t value) const {
+    const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, handle, value};
+    check(api().vkSignalSemaphore(gpu_->device, &info), "signal a semaphore");
+  }
+
+  VkSemaphoreSubmitInfo at(std::uint64_t value) const {
+    return {VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, handle, value,
+            VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,    0};
+  }
+
+  VkSemaphore handle;
+
+ private:
+  std::shared_ptr<Gpu> gpu_;
+  bool is_taken_ = false;
+};
+
+struct VulkanMarker final : Marker {
+  VulkanMarker(std::shared_ptr<Semaphore> timeline, std::uint64_t point)
+      : semaphore(std::move(timeline)), value(point) {}
+
+  bool reached() override { return semaphore->value() >= value; }
+  void wait() override { semaphore->wait(value); }
+  VkSemaphoreSubmitInfo point() const { return semaphore->at(value); }
+
+  std::shared_ptr<Semaphore> semaphore;
+  std::uint64_t value;
+};
+
+}  // namespace pixmoor::backend::vulkan
