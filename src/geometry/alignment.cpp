@@ -21,6 +21,8 @@ constexpr int max_failed_closures = 4;
 // Photos that look alike share a focal length, unless separate ones cut the cost by this factor, as zooming
 // does.
 constexpr double zoom_evidence = 2;
+constexpr int max_weighings = 6;
+constexpr double resting_turn = radians(0.02);
 
 /// The median error, in diagonals.
 double error_of(const std::vector<Camera>& cameras, const Ties& ties) {
@@ -163,6 +165,16 @@ std::vector<Camera> with_mean_focals(const std::vector<Camera>& cameras, const s
   return shared;
 }
 
+/// In radians, for small turns.
+double largest_turn(const std::vector<Camera>& before, const std::vector<Camera>& after) {
+  double largest = 0;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const Vector3 turn = cross(before[i].axis(), after[i].axis());
+    largest = std::max(largest, std::sqrt(dot(turn, turn)));
+  }
+  return largest;
+}
+
 /// Of the verified inliers of the links that the cameras agree with.
 double rms_px(std::span<const Link> links, const std::vector<Camera>& cameras) {
   std::vector<Ties> agreeing;
@@ -195,11 +207,15 @@ Alignment align_cameras(const std::vector<Camera>& hinted, std::span<const Link>
     options = std::move(one_focal_a_lens);
   }
 
-  // Weighing again leaves no trace of the rough cameras, and so none of RANSAC's luck.
-  ties = weigh_all_matches(links, cameras);
-  options.outlier_sigmas = outlier_sigmas_for(ties, cameras);
+  // Weighing until the cameras rest leaves no trace of the rough ones, and so none of RANSAC's luck.
   options.tolerance = 1e-7;
-  adjust_bundle(cameras, ties, options);
+  for (int round = 0; round < max_weighings; ++round) {
+    ties = weigh_all_matches(links, cameras);
+    options.outlier_sigmas = outlier_sigmas_for(ties, cameras);
+    const std::vector<Camera> before = cameras;
+    adjust_bundle(cameras, ties, options);
+    if (largest_turn(before, cameras) < resting_turn) break;
+  }
 
   const double rms = rms_px(links, cameras);
   level(cameras);

@@ -35,8 +35,13 @@ template <class Barrier>
 Barrier CommandWriter::between_commands(VkStructureType type) const {
   auto result = structure<Barrier>(type);
   result.srcStageMask = result.dstStageMask = stages_;
-  result.srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT;
-  result.dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT;
+  result.srcAccessMask = VK_ACCESS_2_TRANSFER_WRITE_BIT;
+  result.dstAccessMask = VK_ACCESS_2_TRANSFER_READ_BIT;
+  if (stages_ != VK_PIPELINE_STAGE_2_TRANSFER_BIT) {
+    result.srcAccessMask |= VK_ACCESS_2_SHADER_WRITE_BIT;
+    result.dstAccessMask |= VK_ACCESS_2_SHADER_READ_BIT;
+  }
+  result.dstAccessMask |= result.srcAccessMask;
   if constexpr (requires { result.srcQueueFamilyIndex; }) {
     result.srcQueueFamilyIndex = result.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
   }

@@ -18,7 +18,9 @@ class VulkanContext final : public Context {
     return std::make_unique<VulkanTexture>(gpu_, shape, nullptr);
   }
   std::unique_ptr<Texture> create_filled_texture(const TextureShape& shape, HostRows texels) override {
-    if (!VulkanTexture::host_can_fill(*gpu_, shape)) return nullptr;
+    // Across a bus, the host writes the texture layout several times more slowly than the card does.
+    const bool is_discrete = gpu_->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+    if (is_discrete || !VulkanTexture::host_can_fill(*gpu_, shape)) return nullptr;
     return std::make_unique<VulkanTexture>(gpu_, shape, &texels);
   }
   // Timestamps of two queues cannot be compared.

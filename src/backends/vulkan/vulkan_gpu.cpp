@@ -8,8 +8,8 @@
 namespace pixmoor::backend::vulkan {
 namespace {
 
-// Enough for streams not to stand behind each other's waits; each one lengthens the start.
-constexpr std::uint32_t max_compute_queues = 4;
+// More let more streams overlap, but each adds about 20 ms to the start of an H200.
+constexpr std::uint32_t max_compute_queues = 2;
 
 std::optional<std::uint32_t> find_family(std::span<const VkQueueFamilyProperties> families, VkQueueFlags with,
                                          VkQueueFlags without) {
