@@ -167,7 +167,7 @@ Counters Device::counters() const {
   const auto guarded = [](const runtime::Heap& heap) {
     return heap.guard != nullptr ? heap.guard->blocks_guarded() : 0;
   };
-  return {state_->to_device_bytes, state_->to_host_bytes, state_->host_waits,
+  return {state_->to_device_bytes, state_->to_host_bytes, state_->host_waits + state_->context->host_waits(),
           guarded(state_->memory) + guarded(state_->mapped)};
 }
 

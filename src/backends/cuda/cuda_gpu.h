@@ -46,6 +46,7 @@ class Gpu {
 
   CUcontext context = nullptr;
   CUdevice device = 0;  ///< Also its index.
+  std::atomic<std::uint64_t> host_waits = 0;
 
  private:
   std::mutex mutex_;

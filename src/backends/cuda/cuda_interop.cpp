@@ -10,6 +10,7 @@ namespace {
 std::shared_ptr<Marker> mark_context(const std::shared_ptr<Gpu>& gpu) {
   const Current current = gpu->enter();
   if (api().record_context == nullptr) {
+    ++gpu->host_waits;
     check(api().cuCtxSynchronize(), "finish its work");
     return nullptr;
   }

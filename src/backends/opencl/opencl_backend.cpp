@@ -21,6 +21,7 @@ class OpenClDevice final : public Context {
   }
   std::unique_ptr<Queue> create_queue(bool timed) override { return make_queue(gpu_, timed); }
   Interop* interop() override { return interop_.get(); }
+  std::uint64_t host_waits() const override { return gpu_->host_waits; }
 
  private:
   std::shared_ptr<Gpu> gpu_;

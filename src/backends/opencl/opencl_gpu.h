@@ -31,6 +31,7 @@ class Gpu {
   cl_device_id device;
   cl_context context = nullptr;
   cl_command_queue mapping_queue = nullptr;
+  std::atomic<std::uint64_t> host_waits = 0;
 
  private:
   cl_program build(const KernelCode& code);

@@ -37,6 +37,25 @@ OpenClMemory::OpenClMemory(cl_mem foreign) : buffer(foreign) {
   cleanup_.add([foreign] { api().clReleaseMemObject(foreign); });
 }
 
+void OpenClMemory::expect_arrival(const Range& range, std::shared_ptr<Marker> arrived) const {
+  const std::scoped_lock lock(arrivals_mutex_);
+  std::erase_if(arrivals_, [](const Arrival& arrival) { return arrival.marker->reached(); });
+  arrivals_.push_back({range, std::move(arrived)});
+}
+
+bool OpenClMemory::await_arrivals(const Range& range) const {
+  std::vector<Arrival> pending;
+  {
+    const std::scoped_lock lock(arrivals_mutex_);
+    std::ranges::copy_if(arrivals_, std::back_inserter(pending), [&](const Arrival& arrival) {
+      return arrival.range.offset < range.offset + range.bytes &&
+             range.offset < arrival.range.offset + arrival.range.bytes && !arrival.marker->reached();
+    });
+  }
+  for (const Arrival& arrival : pending) arrival.marker->wait();
+  return !pending.empty();
+}
+
 cl_mem OpenClMemory::create_buffer(const Gpu& gpu, cl_mem_flags flags, std::size_t bytes, void* pixels) {
   return create(cleanup_, api().clReleaseMemObject, fmt::format("allocate {} MiB", bytes >> 20),
                 api().clCreateBuffer, gpu.context, flags | CL_MEM_READ_WRITE, bytes, pixels);

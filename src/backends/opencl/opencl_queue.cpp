@@ -199,6 +199,9 @@ class OpenClQueue final : public Queue {
   }
 
   void write(const Rows& host, const Rows& target, const Extent& size, cl_event* event) {
+    const bool is_same_memory = host.memory == target.memory && !host.memory->mirrored;
+    if (!is_same_memory && memory_of(host).await_arrivals(range_of(host, size[0], size[1])))
+      ++gpu_->host_waits;
     const std::byte* from = host.memory->host + host.offset;
     cl_mem to = buffer_of(target.memory);
     check(size[1] == 1 ? api().clEnqueueWriteBuffer(queue_, to, CL_FALSE, target.offset, size[0], from, 0,
@@ -218,8 +221,13 @@ class OpenClQueue final : public Queue {
                                                        origin.data(), size.data(), source.pitch, 0,
                                                        host.pitch, 0, to, 0, nullptr, event),
           "copy to the host");
+    if (buffer_of(host.memory) != nullptr)
+      memory_of(host).expect_arrival(range_of(host, size[0], size[1]), mark());
   }
 
+  static const OpenClMemory& memory_of(const Rows& rows) {
+    return *static_cast<const OpenClMemory*>(rows.memory);
+  }
   static Extent corner(const Rows& rows) { return {rows.offset, 0, 0}; }
 
   std::shared_ptr<Gpu> gpu_;
