@@ -34,14 +34,21 @@ if(NOT PIXMOOR_NVCC)
   list(FILTER test_sources EXCLUDE REGEX "/src/backends/cuda/")
 endif()
 
+# The report's page, as a string literal.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/stitch/report_page.html)
+file(READ src/stitch/report_page.html report_page)
+file(CONFIGURE OUTPUT ${PIXMOOR_GENERATED_DIR}/stitch/report_page.html.inc
+     CONTENT "R\"page(@report_page@)page\"" @ONLY)
+
 # The command and the tests link these objects directly, since they reach below the public API.
 add_library(pixmoor_objects OBJECT)
 pixmoor_add_sources(pixmoor_objects ${sources})
 target_include_directories(pixmoor_objects PUBLIC include src ${PIXMOOR_GENERATED_DIR})
 target_link_libraries(pixmoor_objects
-  PUBLIC fmt::fmt Eigen3::Eigen pixmoor_simd TBB::tbb JPEG::JPEG PNG::PNG PkgConfig::exif Threads::Threads
-         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-target_include_directories(pixmoor_objects SYSTEM PUBLIC ${PIXMOOR_VULKAN_INCLUDE} ${PIXMOOR_OPENCL_INCLUDE})
+  PUBLIC fmt::fmt Eigen3::Eigen pixmoor_simd TBB::tbb JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF
+         PkgConfig::deflate PkgConfig::exif Threads::Threads nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_include_directories(pixmoor_objects SYSTEM PUBLIC ${PIXMOOR_VULKAN_INCLUDE} ${PIXMOOR_OPENCL_INCLUDE}
+                                                         ${PIXMOOR_HEIF_INCLUDE})
 if(PIXMOOR_NVCC)
   target_compile_definitions(pixmoor_objects PRIVATE PIXMOOR_HAS_CUDA)
   target_include_directories(pixmoor_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})

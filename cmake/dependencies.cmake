@@ -7,6 +7,9 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 
@@ -19,7 +22,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(pixmoor_simd INTERFACE -mssse3)
 endif()
 
-# Only headers: the drivers are loaded at run time.
+# Only headers: the drivers and libheif are loaded at run time.
+find_path(PIXMOOR_HEIF_INCLUDE libheif/heif.h REQUIRED)
 find_path(PIXMOOR_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
 find_path(PIXMOOR_OPENCL_INCLUDE CL/cl.h REQUIRED)
 find_program(PIXMOOR_GLSLANG glslangValidator REQUIRED)

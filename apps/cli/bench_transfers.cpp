@@ -3,7 +3,7 @@
 #include <array>
 
 #include "bench_cases.h"
-#include "imgproc/shrink.h"
+
 #include "pixmoor/interop.h"
 #include "runtime/buffer.h"
 #include "runtime/fail.h"
@@ -35,7 +35,7 @@ PreparedCase checked_upload(Stream& stream, const Image& source,
     const Image arrived = to_host(stream, target);
     if (!std::equal(source.row(0), source.row(frame.height), arrived.row(0)))
       fail<DeviceError>("the upload changed the frame");
-    save_picture(stem, to_host(stream, shrink_to_rgb(stream, target, 1)));
+    save_picture(stem, arrived);
     return size_of_frame();
   };
   return {[send, target] { send(target); }, finish};

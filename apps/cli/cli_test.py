@@ -5,59 +5,12 @@ import os
 import pty
 import resource
 import shutil
-import struct
-import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
-PIXMOOR = Path(os.environ["PIXMOOR_BUILD_DIR"]).resolve() / "bin/pixmoor"
-
-
-def pixmoor(*arguments, device="cpu", variables=(), **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    environment = {**os.environ, "PIXMOOR_DEVICE": device, "PIXMOOR_CHECK_MEMORY": "0", **dict(variables)}
-    command = [PIXMOOR, *map(str, arguments)]
-    return subprocess.run(command, env=environment, errors="replace", check=False, **options)
+from harness_test import CommandTest, pixmoor, png_size
 
 
-def png_size(path):
-    return struct.unpack(">II", path.read_bytes()[16:24])
-
-
-class Command(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.demo = Path(tempfile.mkdtemp())
-        cls.addClassCleanup(shutil.rmtree, cls.demo)
-        pixmoor("demo", "-o", cls.demo, "--report", cls.demo / "report.json").check_returncode()
-        cls.views = sorted((cls.demo / "views").iterdir())
-
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-        self.output = self.folder / "out.png"
-
-    def report_of(self, *arguments):
-        path = self.folder / "report.json"
-        result = pixmoor(*arguments, "--report", path)
-        self.assertEqual(result.returncode, 0, result.stderr)
-        report = json.loads(path.read_text())
-        self.assertEqual((report["version"], report["device"], report["guarded_blocks"]), (1, "cpu:0", 0))
-        self.assertEqual(set(report["transfers"]), {"to_device_bytes", "to_host_bytes", "host_waits"})
-        self.assertTrue(report["timings_ms"] and report["peak_device_bytes"] >= 0)
-        return report
-
-    def assert_fails(self, status, text, *arguments, **options):
-        self.output.write_bytes(b"earlier")
-        before = set(self.folder.iterdir())
-        result = pixmoor("--quiet", *arguments, **options)
-        self.assertEqual(result.returncode, status, result.stderr)
-        self.assertIn(text, result.stderr)
-        self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
-        self.assertEqual(self.output.read_bytes(), b"earlier")
-        self.assertEqual(set(self.folder.iterdir()), before)
-
+class Command(CommandTest):
     def test_demo_closes_its_circle(self):
         (panorama,) = json.loads((self.demo / "report.json").read_text())["panoramas"]
         self.assertTrue(panorama["full_circle"])
@@ -82,7 +35,7 @@ class Command(unittest.TestCase):
 
     def test_projection_and_full_sphere(self):
         pair = ["stitch", *self.views[:2], "-o", self.output]
-        for name in ("planar", "cylindrical", "spherical"):
+        for name in ("planar", "cylindrical", "spherical", "mercator", "stereographic"):
             self.assertEqual(self.report_of(*pair, "--projection", name)["panoramas"][0]["projection"], name)
         sphere = self.report_of(*pair, "--full-sphere", "--width", 1000)["panoramas"][0]
         self.assertEqual(png_size(self.output), (1000, 500))
@@ -121,8 +74,18 @@ class Command(unittest.TestCase):
         self.assert_fails(2, "also an input", *pair, self.output, "-o", self.output)
         self.assert_fails(2, "at least two", "stitch", self.views[0], "-o", self.output)
         self.assert_fails(2, "planar", "stitch", *self.views, "-o", self.output, "--projection", "planar")
+        self.assert_fails(2, "exceeds JPEG", *pair, "-o", self.folder / "out.jpg", "--width", 70000)
+        self.assert_fails(2, "--crop", *pair, "-o", self.output, "--crop", "--full-sphere")
+        self.assert_fails(2, "name the photos", "stitch", "-o", self.output)
         self.assert_fails(2, "--filter", "bench", "--filter", "nothing")
-        for flag, value in [("--width", "0"), ("--width", "wide"), ("--projection", "cube"), ("--wat", "1")]:
+        for flag, value in [
+            ("--width", "0"),
+            ("--width", "wide"),
+            ("--projection", "cube"),
+            ("--wat", "1"),
+            ("--max-memory", "512"),
+            ("--max-memory", "lots"),
+        ]:
             self.assert_fails(2, flag, *pair, "-o", self.output, flag, value)
 
     def test_photos_that_do_not_overlap_have_no_answer(self):
@@ -137,7 +100,7 @@ class Command(unittest.TestCase):
 
     def test_lack_of_resources_keeps_the_earlier_output(self):
         pair = ["stitch", *self.views[:2], "-o", self.output]
-        self.assert_fails(4, "--width", *pair, "--width", 200000)
+        self.assert_fails(4, "--width", *pair, "--width", 900000)
         self.assert_fails(
             4, "out.png", *pair, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
         )

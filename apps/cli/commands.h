@@ -21,6 +21,9 @@ struct StitchFlags {
   std::string output;
   StitchOptions options;
   int quality = 92;
+  std::string project;
+  std::vector<std::string> saved_projects;
+  std::string html;
 };
 
 struct MatchFlags {

@@ -50,6 +50,8 @@ Json describe_build() {
   return {{"pixmoor", PIXMOOR_VERSION},
           {"JPEG", jpeg_library()},
           {"PNG", png_library()},
+          {"TIFF", tiff_library()},
+          {"HEIC", heif_library()},
           {"threads", fmt::format("oneTBB {}", TBB_runtime_version())},
           {"vectors", fmt::format("Highway, using {}", hwy::TargetName(targets & -targets))},
           {"kernel cache", cache.empty() ? "off" : cache.string()}};

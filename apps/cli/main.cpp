@@ -7,7 +7,8 @@
 
 #include "commands.h"
 #include "pixmoor/error.h"
-#include "stitch/canvas.h"
+#include "size.h"
+#include "stitch/layout.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -20,7 +21,7 @@ struct Flags {
   MatchFlags match;
   BenchFlags bench;
   std::string demo_folder = "pixmoor-demo";
-  std::string projection = "auto";
+
   std::string features = "sift";
 };
 
@@ -52,33 +53,61 @@ void add_features(CLI::App& command, Flags& flags) {
   command.add_option("--features", flags.features, "The kind of feature")->check(CLI::IsMember({"sift"}));
 }
 
+/// An option whose value is one of the names of an enumeration.
+template <class Enum, std::size_t Count>
+void add_choice(CLI::App& command, const char* flag, Enum& value,
+                const std::array<std::string_view, Count>& names, const char* summary) {
+  const auto set = [&value, &names](const std::string& name) {
+    value = static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+  };
+  command.add_option_function<std::string>(flag, set, summary)
+      ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
+}
+
 void add_stitch(CLI::App& app, Flags& flags) {
-  std::map<std::string, Projection> projections;
-  for (const Projection projection :
-       {Projection::automatic, Projection::planar, Projection::cylindrical, Projection::spherical}) {
-    projections.emplace(name_of(projection), projection);
-  }
   StitchFlags& own = flags.stitch;
-  CLI::App& command = add_command(app, flags, "stitch", "Turn photos into a panorama", [&flags, projections] {
-    flags.stitch.options.projection = projections.at(flags.projection);
-    run_stitch(flags.common, flags.stitch);
-  });
-  command.add_option("photos", own.inputs, "JPEG or PNG files, or folders of them, in any order")->required();
-  command.add_option("-o,--output", own.output, "The panorama, .jpg or .png")->required()->type_name("FILE");
-  command.add_option("--projection", flags.projection, "The surface to draw on")
-      ->check(CLI::IsMember(projections));
-  command.add_flag("--full-sphere", own.options.full_sphere, "Write the whole 2:1 equirectangular image");
-  command.add_option("--width", own.options.width, "In pixels (default: the photos' scale)")
-      ->check(at_least(1));
+  StitchOptions& options = own.options;
+  CLI::App& command = add_command(app, flags, "stitch", "Turn photos into a panorama",
+                                  [&flags] { run_stitch(flags.common, flags.stitch); });
+  command.add_option("photos", own.inputs, "JPEG, PNG, TIFF or HEIC files, or folders of them, in any order");
+  command.add_option("-o,--output", own.output, "The panorama: .jpg, .png or .tif")
+      ->required()
+      ->type_name("FILE");
+  add_choice(command, "--projection", options.projection, projection_names, "The surface to draw on");
+  command.add_flag("--full-sphere", options.full_sphere, "Write the whole 2:1 equirectangular image");
+  command.add_option("--width", options.width, "In pixels (default: the photos' scale)")->check(at_least(1));
+  command.add_flag("--crop", options.crop, "Keep the largest rectangle that is wholly covered");
   command.add_option("--quality", own.quality, "Of a JPEG")->check(CLI::Range(1, 100))->capture_default_str();
+  add_choice(command, "--model", options.model, model_names, "A camera that turns, or a flat scene");
+  add_choice(command, "--lens", options.lens, lens_names, "The kind of lens");
   add_features(command, flags);
+  command
+      .add_option_function<std::string>(
+          "--masks", [&options](const std::string& folder) { options.masks = folder; },
+          "Masks named as the photos; black hides")
+      ->type_name("FOLDER");
+  command
+      .add_option_function<std::string>(
+          "--max-memory",
+          [&options](const std::string& size) {
+            options.max_memory_bytes = parse_size("--max-memory", size);
+          },
+          "Device memory to compose in, such as 2G (default: what is free)")
+      ->type_name("SIZE");
+  command.add_option("--project", own.project, "Take the cameras from this .json or Hugin .pto")
+      ->type_name("FILE");
+  command.add_option("--save-project", own.saved_projects, "Write the cameras as .json, or as a Hugin .pto")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command.add_option("--html", own.html, "Write a page that shows how the photos were joined")
+      ->type_name("FILE");
 }
 
 void add_match(CLI::App& app, Flags& flags) {
   MatchFlags& own = flags.match;
   CLI::App& command = add_command(app, flags, "match", "Find matching points in two images",
                                   [&flags] { run_match(flags.common, flags.match); });
-  command.add_option("first", own.first, "A JPEG or PNG file")->required();
+  command.add_option("first", own.first, "An image file")->required();
   command.add_option("second", own.second, "Another")->required();
   command.add_option("-o,--output", own.picture, "A picture of the matches, .jpg or .png")->type_name("FILE");
   command.add_option("--max-features", own.max_features, "Keep only the strongest (default: all)")

@@ -5,8 +5,9 @@
 #include "drawing.h"
 #include "features/feature_set.h"
 #include "geometry/match_graph.h"
-#include "io/codec.h"
+#include "io/image_writer.h"
 #include "io/photo_files.h"
+#include "io/pixel_forms.h"
 #include "outputs.h"
 #include "progress.h"
 #include "report.h"
@@ -69,7 +70,8 @@ void run_match(const CommonFlags& common, const MatchFlags& flags) {
   const std::vector<int> inliers = homography ? homography->inliers : std::vector<int>();
   if (!flags.picture.empty()) {
     stages.begin("write", 0.9);
-    write_image(flags.picture, draw_matches(a, b, points, inliers));
+    write_image(flags.picture, draw_matches(converted(a, a.channels(), ElementType::u8),
+                                            converted(b, b.channels(), ElementType::u8), points, inliers));
   }
   progress.clear();
 

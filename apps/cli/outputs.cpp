@@ -1,5 +1,7 @@
 #include "outputs.h"
 
+#include <set>
+
 #include "runtime/fail.h"
 #include "runtime/file.h"
 
@@ -20,11 +22,18 @@ void require_output(const fs::path& output, std::span<const fs::path> inputs) {
 
 void require_report(const CommonFlags& common, std::span<const fs::path> inputs,
                     const fs::path& other_output) {
-  if (common.report.empty()) return;
-  require_output(common.report, inputs);
-  if (!other_output.empty() &&
-      fs::absolute(common.report).lexically_normal() == fs::absolute(other_output).lexically_normal()) {
-    fail<InputError>("{}: --report and --output name the same file", common.report);
+  for (const std::string& output : {common.report, common.trace}) {
+    if (!output.empty()) require_output(output, inputs);
+  }
+  require_distinct(std::array<fs::path, 3>{other_output, common.report, common.trace});
+}
+
+void require_distinct(std::span<const fs::path> outputs) {
+  std::set<fs::path> seen;
+  for (const fs::path& output : outputs) {
+    if (!output.empty() && !seen.insert(fs::absolute(output).lexically_normal()).second) {
+      fail<InputError>("{}: two outputs name the same file", output.string());
+    }
   }
 }
 

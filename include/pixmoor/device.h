@@ -62,6 +62,8 @@ class PIXMOOR_API Device {
   Counters counters() const;
 
   MemoryUsage memory_usage() const;
+  /// About how much more arrays could hold, within the limit. OpenCL does not tell what other programs use.
+  std::uint64_t available_memory() const;
   /// Takes this much from the driver now, unless the pool has it free in one piece.
   void reserve_memory(std::uint64_t bytes) const;
   /// Gives the pool's unused chunks back to the driver. Waits for the work that last used them.

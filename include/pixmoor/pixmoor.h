@@ -12,4 +12,5 @@
 #include "pixmoor/interop.h"
 #include "pixmoor/memory.h"
 #include "pixmoor/profiler.h"
+#include "pixmoor/project.h"
 #include "pixmoor/stitch.h"

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,44 +12,47 @@
 #include "pixmoor/device_array.h"
 #include "pixmoor/export.h"
 #include "pixmoor/image_file.h"
+#include "pixmoor/project.h"
 
 namespace pixmoor {
-
-enum class Projection : std::uint8_t { automatic, planar, cylindrical, spherical };
 
 struct StitchOptions {
   Projection projection = Projection::automatic;
   bool full_sphere = false;  ///< The whole 2:1 equirectangular image, uncropped.
   int width = 0;             ///< In pixels; 0 keeps the photos' scale.
+  bool crop = false;         ///< To the largest rectangle that is wholly covered.
+  bool alpha = false;        ///< RGBA, transparent where nothing was seen.
+  Model model = Model::automatic;
+  Lens lens = Lens::rectilinear;
+  /// For files: a folder of masks, each named as its photo but for the extension. Any value but 0 keeps a
+  /// pixel.
+  std::filesystem::path masks{};
+  /// The device memory to compose in; 0 means what is free. It changes no pixel.
+  std::uint64_t max_memory_bytes = 0;
   /// Called on the calling thread as each stage starts, with the share of the job done. It may throw to
   /// cancel.
-  std::function<void(std::string_view stage, double done)> progress;
+  std::function<void(std::string_view stage, double done)> progress{};
 };
 
-/// Camera axes are x right, y down, z forward. The optical centre is the middle of the upright photo.
-struct PlacedPhoto {
-  std::string name;
-  double focal_px = 0;
-  /// A point at radius r appears at r * (1 + distortion * r * r), with r in half diagonals of the photo.
-  double distortion = 0;
-  std::array<double, 9> rotation{};  ///< From the camera's frame to the panorama's, row by row.
-  std::array<double, 3> gain{};      ///< The factors applied to red, green and blue, below the highlights.
+/// What was undone in a photo, in linear light.
+struct Exposure {
+  std::array<double, 3> gain{1, 1, 1};  ///< The factors applied to red, green and blue.
+  /// The lens let through exp(v[0] r^2 + v[1] r^4) of the light, at r half diagonals from the centre.
+  std::array<double, 2> vignetting{};
 };
 
-struct PIXMOOR_API Panorama {
-  DeviceArray image;  ///< 8-bit RGB, black where nothing was seen.
+struct PIXMOOR_API Panorama : Layout {
+  /// RGB or RGBA, black where nothing was seen; of u16 if any photo is. Empty if it went straight to a file.
+  DeviceArray image;
+  int width = 0;
+  int height = 0;
   Projection projection = Projection::automatic;
   bool full_circle = false;
-  double rms_px = 0;  ///< The reprojection error of the matches used, in the photos' pixels.
-  std::vector<PlacedPhoto> photos;
+  std::vector<Exposure> exposures;  ///< For each photo.
+  Metadata metadata;                ///< The photos', with GPano XMP if it is spherical.
 
   /// Downloads the image and writes it as write_image() does.
   void save(const std::filesystem::path& path, int jpeg_quality = 92) const;
-};
-
-struct LeftOut {
-  std::string name;
-  std::string reason;
 };
 
 /// Time on the host's clock. Work that a stage only enqueues counts towards the next one that waits.
@@ -57,17 +61,48 @@ struct StageTime {
   double milliseconds = 0;
 };
 
+/// The steps of a stitch, one at a time. Copies share it; use them from one thread at a time.
+class PIXMOOR_API Stitcher {
+ public:
+  Stitcher(Stream& stream, std::vector<Photo> photos, const StitchOptions& options = {});
+  /// Files are decoded as they are needed, the first while the device starts. `device` is as in Device::open.
+  explicit Stitcher(const std::vector<std::filesystem::path>& files_or_folders,
+                    const StitchOptions& options = {}, std::string_view device = {});
+
+  /// Finds the panoramas among the photos, whatever their order. Throws NoAnswerError if no two overlap.
+  Project align();
+
+  /// Enqueues a panorama whose image stays on the device. The layout's indices are those of this Stitcher's
+  /// photos, which may have another size than the layout says if they have its shape.
+  Panorama render(const Layout& layout);
+  /// The same straight into a file, a band at a time, so that it may be larger than any memory.
+  Panorama write(const Layout& layout, const std::filesystem::path& path, int jpeg_quality = 92);
+
+  /// One page with each panorama to pan round, its photos' outlines and overlaps, the timings so far, and why
+  /// photos were left out.
+  void write_html(const Project& project, const std::filesystem::path& path);
+
+  const Device& device();
+  std::vector<StageTime> timings() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// Writes a Hugin project that puts each photo where these options would. Returns by how many pixels it may
+/// miss, since Hugin cannot describe every flat scene exactly.
+PIXMOOR_API double write_pto(const Layout& layout, const std::filesystem::path& path,
+                             const StitchOptions& options = {});
+
 struct StitchResult {
   std::vector<Panorama> panoramas;  ///< At least one; the one of most photos first.
   std::vector<LeftOut> left_out;
   std::vector<StageTime> timings;
 };
 
-/// Stitches photos taken by turning a camera, in any order. Throws NoAnswerError if no two overlap.
+/// Aligns the photos and renders each panorama.
 PIXMOOR_API StitchResult stitch(Stream& stream, std::vector<Photo> photos, const StitchOptions& options = {});
-
-/// The same from files and folders, which are decoded while the device starts. `device` is as in
-/// Device::open.
 PIXMOOR_API StitchResult stitch(const std::vector<std::filesystem::path>& files_or_folders,
                                 const StitchOptions& options = {}, std::string_view device = {});
 

@@ -1,8 +1,6 @@
 // What the three GPU back ends share.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <array>
 #include <cstring>
 #include <functional>
@@ -12,35 +10,9 @@
 #include "runtime/backend_interop.h"
 #include "runtime/fail.h"
 #include "runtime/process_exit.h"
-
-// Expands first, since cuda.h renames functions to their current versions with macros.
-#define PIXMOOR_SYMBOL_TEXT(name) #name
-#define PIXMOOR_DECLARE_FUNCTION(name) decltype(&::name) name = nullptr;
-#define PIXMOOR_LOAD_FUNCTION(name) library.load(name, PIXMOOR_SYMBOL_TEXT(name));
+#include "runtime/shared_library.h"
 
 namespace pixmoor::backend {
-
-/// A driver, loaded at run time. It is never unloaded, since drivers keep threads of their own.
-class DriverLibrary {
- public:
-  DriverLibrary(const char* file, const char* remedy) : file_(file), handle_(dlopen(file, RTLD_NOW)) {
-    if (handle_ == nullptr) fail<DeviceError>("{} was not found; {}", file, remedy);
-  }
-
-  template <class Function>
-  void load(Function& function, const char* name) const {
-    load_if_present(function, name);
-    if (function == nullptr) fail<DeviceError>("{} lacks {}; update it", file_, name);
-  }
-  template <class Function>
-  void load_if_present(Function& function, const char* name) const {
-    function = reinterpret_cast<Function>(dlsym(handle_, name));
-  }
-
- private:
-  const char* file_;
-  void* handle_;
-};
 
 /// Frees driver handles in reverse order, also when a constructor fails halfway, and not at process exit.
 class Cleanup : public Resource {

@@ -49,6 +49,14 @@ std::vector<std::vector<Keypoint>> read_keypoints(Stream& stream, std::span<cons
   return read_all(stream, used);
 }
 
+Features strongest(Stream& stream, const Features& features, int count) {
+  count = std::min(count, features.size(stream));
+  FeatureSet set = FeatureSet::of(features);
+  set.counts = Buffer<int>(stream, std::array{count, count});
+  set.size = count;
+  return FeatureSet::handle(stream, std::move(set));
+}
+
 Features::Features(Stream& stream, std::span<const Keypoint> keypoints, const Image& descriptors)
     : set_(std::make_shared<FeatureSet>()) {
   const int count = checked_count(std::ssize(keypoints), "the list of keypoints");

@@ -35,6 +35,9 @@ struct FeatureSet {
 /// Learns the sizes of all sets, usually in one wait, and repeats each detection that overflowed.
 void settle(Stream& stream, std::span<const Features> features);
 
+/// The first `count` of settled features, sharing their memory.
+Features strongest(Stream& stream, const Features& features, int count);
+
 /// The keypoints of all sets, in one more wait.
 std::vector<std::vector<Keypoint>> read_keypoints(Stream& stream, std::span<const Features> features);
 

@@ -207,6 +207,14 @@ Matches match(Stream& stream, const Features& query, const Features& train, cons
   return match(stream, std::array{query, train}, std::array{FeaturePair{0, 1}}, options);
 }
 
+std::vector<int> count_matches(Stream& stream, const Matches& matches) {
+  const MatchBatch& batch = MatchBatch::of(matches);
+  if (!batch.on_host) return batch.counts.read(stream);
+  std::vector<int> counts;
+  for (const auto& list : *batch.on_host) counts.push_back(static_cast<int>(list.size()));
+  return counts;
+}
+
 Matches match_portably(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,
                        const MatchOptions& options) {
   return start(stream, features, pairs, options, false);

@@ -13,6 +13,8 @@ struct MatchBatch {
     return Matches(make_result(stream, std::move(batch)));
   }
 
+  static MatchBatch& of(const Matches& matches) { return *matches.batch_; }
+
   std::vector<Features> features;
   std::vector<FeaturePair> pairs;
   MatchOptions options;
@@ -24,6 +26,9 @@ struct MatchBatch {
   Buffer<int> counts;
   std::optional<std::vector<std::vector<kernels::StoredMatch>>> on_host;
 };
+
+/// How many matches each pair of settled features has, which is far less to fetch than the matches.
+std::vector<int> count_matches(Stream& stream, const Matches& matches);
 
 /// As match(), but always with the kernel that all GPUs share.
 Matches match_portably(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,

@@ -29,6 +29,7 @@ HostFeatures fetch(Stream& stream, const Features& features) {
 HostFeatures opencv_sift(const Image& grey) {
   std::vector<cv::KeyPoint> keypoints;
   cv::Mat descriptors;
+  cv::setNumThreads(0);  // ThreadSanitizer cannot follow its thread pool
   cv::SIFT::create()->detectAndCompute(cv::Mat(grey.height(), grey.width(), CV_8U, grey.row(0), grey.pitch()),
                                        cv::noArray(), keypoints, descriptors);
   HostFeatures found{{}, make_image({128, descriptors.rows}, [&](int x, int y, int) {

@@ -1,130 +1,20 @@
 #include "geometry/alignment.h"
 
 #include <limits>
-#include <numeric>
-#include <tuple>
 
-#include "geometry/bundle_adjustment.h"
-#include "geometry/initial_cameras.h"
+#include "geometry/flat_scene.h"
 #include "geometry/levelling.h"
-#include "geometry/ties.h"
+#include "geometry/model_choice.h"
 #include "runtime/parallel.h"
 
 namespace pixmoor {
 namespace {
 
-// Errors of a whole link, in diagonals: one that agrees with the cameras, and one that closing a loop may
-// mend.
-constexpr double agreeing_error = 0.015;
-constexpr double mendable_error = 1.5;
-constexpr int max_failed_closures = 4;
 // Photos that look alike share a focal length, unless separate ones cut the cost by this factor, as zooming
 // does.
 constexpr double zoom_evidence = 2;
 constexpr int max_weighings = 6;
 constexpr double resting_turn = radians(0.02);
-
-/// The median error, in diagonals.
-double error_of(const std::vector<Camera>& cameras, const Ties& ties) {
-  std::vector<double> errors;
-  for (const Tie& tie : ties.points) errors.push_back(error_px(cameras[ties.a], cameras[ties.b], tie.match));
-  const auto median = errors.begin() + std::ssize(errors) / 2;
-  std::ranges::nth_element(errors, median);
-  return *median / cameras[ties.b].diagonal();
-}
-
-/// For each photo, the first with the same size and hint, which probably came through the same lens.
-std::vector<int> lens_of_each(const std::vector<Camera>& hinted) {
-  const auto lens = [](const Camera& camera) {
-    return std::tuple(std::max(camera.width, camera.height), std::min(camera.width, camera.height),
-                      camera.focal);
-  };
-  std::vector<int> first;
-  first.reserve(hinted.size());
-  for (const Camera& camera : hinted) {
-    first.push_back(static_cast<int>(std::ranges::find(hinted, lens(camera), lens) - hinted.begin()));
-  }
-  return first;
-}
-
-/// Lets each photo have its own focal length.
-BundleOptions options_for(const std::vector<Camera>& hinted) {
-  BundleOptions options;
-  options.distortion_of = lens_of_each(hinted);
-  options.focal_of.resize(hinted.size());
-  std::iota(options.focal_of.begin(), options.focal_of.end(), 0);
-  for (const Camera& camera : hinted) options.focal_hints.push_back(camera.focal);
-  return options;
-}
-
-/// Cameras that are right to a few pixels, from a sample of each verified link. It starts from a spanning
-/// tree and trusts further links only as they prove to fit.
-class RoughAlignment {
- public:
-  RoughAlignment(const std::vector<Camera>& hinted, std::span<const Link> links)
-      : options_(options_for(hinted)) {
-    options_.prior_strength /= 2;  // far from the answer, the cost falls slowly
-    options_.outlier_sigmas = 16;
-    options_.tolerance = 1e-3;
-    const std::vector<int> tree = spanning_tree(static_cast<int>(hinted.size()), links, 0);
-    for (const int i : tree) trusted_.push_back(sample_inliers(links[i], hinted));
-    std::vector<int> others;
-    for (int i = 0; i < std::ssize(links); ++i) {
-      if (!links[i].inliers.empty() && std::ranges::find(tree, i) == tree.end()) others.push_back(i);
-    }
-    std::ranges::stable_sort(others, std::greater(), [&](int i) { return links[i].inliers.size(); });
-    for (const int i : others) doubtful_.push_back(sample_inliers(links[i], hinted));
-
-    cameras = initial_cameras(hinted, trusted_);
-    adjust_bundle(cameras, trusted_, options_);
-    trust_agreeing_links();
-    close_loops();
-  }
-
-  std::vector<Camera> cameras;
-
- private:
-  void trust_agreeing_links() {
-    while (true) {
-      const auto agreeing = std::ranges::stable_partition(
-          doubtful_, [&](const Ties& ties) { return error_of(cameras, ties) > agreeing_error; });
-      if (agreeing.empty()) return;
-      trusted_.insert(trusted_.end(), agreeing.begin(), agreeing.end());
-      doubtful_.erase(agreeing.begin(), agreeing.end());
-      adjust_bundle(cameras, trusted_, options_);
-    }
-  }
-
-  // A link that disagrees is either false, or closes a loop along which errors added up. Only in the second
-  // case can the cameras satisfy it at little cost to the others.
-  void close_loops() {
-    BundleOptions trusting_all = options_;
-    trusting_all.outlier_sigmas = 1e4;
-    for (int failures = 0; !doubtful_.empty() && failures < max_failed_closures;) {
-      const Ties candidate = std::move(doubtful_.front());
-      doubtful_.erase(doubtful_.begin());
-      if (error_of(cameras, candidate) > mendable_error) continue;
-      std::vector<Ties> extended = trusted_;
-      extended.push_back(candidate);
-      std::vector<Camera> closed = cameras;
-      adjust_bundle(closed, extended, trusting_all);
-      const auto survives = [&](const Ties& ties) {
-        return error_of(closed, ties) < 2 * error_of(cameras, ties) + agreeing_error / 6;
-      };
-      if (error_of(closed, candidate) < agreeing_error && std::ranges::all_of(trusted_, survives)) {
-        cameras = std::move(closed);
-        trusted_ = std::move(extended);
-        trust_agreeing_links();
-      } else {
-        ++failures;
-      }
-    }
-  }
-
-  BundleOptions options_;
-  std::vector<Ties> trusted_;
-  std::vector<Ties> doubtful_;  // strongest first
-};
 
 std::vector<Ties> weigh_all_matches(std::span<const Link> links, const std::vector<Camera>& cameras) {
   std::vector<Ties> all(links.size());
@@ -169,34 +59,33 @@ std::vector<Camera> with_mean_focals(const std::vector<Camera>& cameras, const s
 double largest_turn(const std::vector<Camera>& before, const std::vector<Camera>& after) {
   double largest = 0;
   for (std::size_t i = 0; i < before.size(); ++i) {
-    const Vector3 turn = cross(before[i].axis(), after[i].axis());
+    const Vector3 turn = cross(normalized(before[i].axis()), normalized(after[i].axis()));
     largest = std::max(largest, std::sqrt(dot(turn, turn)));
   }
   return largest;
 }
 
-/// Of the verified inliers of the links that the cameras agree with.
-double rms_px(std::span<const Link> links, const std::vector<Camera>& cameras) {
+void measure(Alignment& alignment, std::span<const Link> links) {
+  const std::vector<Camera>& cameras = alignment.cameras;
+  const double cap = cameras.front().diagonal();
+  const auto rms_px = [&](std::span<const Ties> ties) {
+    return std::sqrt(
+        mean_over(ties, cameras, [&](double error, double) { return std::pow(std::min(error, cap), 2); }));
+  };
   std::vector<Ties> agreeing;
   for (const Link& link : links) {
     Ties ties{link.a, link.b, {}};
     for (const int inlier : link.inliers) ties.points.push_back({link.matches[inlier]});
-    if (!ties.points.empty() && error_of(cameras, ties) < 4 * agreeing_error) {
-      agreeing.push_back(std::move(ties));
-    }
+    if (ties.points.empty() || error_of(cameras, ties) >= 4 * agreeing_error) continue;
+    alignment.overlaps.push_back({link.a, link.b, static_cast<int>(ties.points.size()), rms_px({&ties, 1})});
+    agreeing.push_back(std::move(ties));
   }
-  const double cap = cameras.front().diagonal();
-  return std::sqrt(
-      mean_over(agreeing, cameras, [&](double error, double) { return std::pow(std::min(error, cap), 2); }));
+  alignment.rms_px = rms_px(agreeing);
 }
 
-}  // namespace
-
-Alignment align_cameras(const std::vector<Camera>& hinted, std::span<const Link> links) {
-  std::vector<Camera> cameras = RoughAlignment(hinted, links).cameras;
-
-  BundleOptions options = options_for(hinted);
-  std::vector<Ties> ties = weigh_all_matches(links, cameras);
+void share_focals_unless_zoomed(std::vector<Camera>& cameras, std::span<const Link> links,
+                                BundleOptions& options) {
+  const std::vector<Ties> ties = weigh_all_matches(links, cameras);
   options.outlier_sigmas = outlier_sigmas_for(ties, cameras);
   options.tolerance = 1e-3;
   BundleOptions one_focal_a_lens = options;
@@ -206,20 +95,30 @@ Alignment align_cameras(const std::vector<Camera>& hinted, std::span<const Link>
     cameras = std::move(shared);
     options = std::move(one_focal_a_lens);
   }
+}
+
+}  // namespace
+
+Alignment align_cameras(const std::vector<Camera>& hinted, std::span<const Link> links, Model model) {
+  Alignment alignment{rough_cameras(hinted, links, model), 0, {}};
+  std::vector<Camera>& cameras = alignment.cameras;
+  const bool is_flat = cameras.front().is_flat;
+  BundleOptions options = options_for(hinted);
+  if (!is_flat) share_focals_unless_zoomed(cameras, links, options);
 
   // Weighing until the cameras rest leaves no trace of the rough ones, and so none of RANSAC's luck.
   options.tolerance = 1e-7;
   for (int round = 0; round < max_weighings; ++round) {
-    ties = weigh_all_matches(links, cameras);
+    const std::vector<Ties> ties = weigh_all_matches(links, cameras);
     options.outlier_sigmas = outlier_sigmas_for(ties, cameras);
     const std::vector<Camera> before = cameras;
     adjust_bundle(cameras, ties, options);
     if (largest_turn(before, cameras) < resting_turn) break;
   }
 
-  const double rms = rms_px(links, cameras);
-  level(cameras);
-  return {std::move(cameras), rms};
+  measure(alignment, links);
+  is_flat ? straighten(cameras) : level(cameras);
+  return alignment;
 }
 
 }  // namespace pixmoor

@@ -5,12 +5,14 @@
 namespace pixmoor {
 
 struct Alignment {
-  std::vector<Camera> cameras;  ///< Level, and facing the middle of the panorama.
+  std::vector<Camera> cameras;
   double rms_px = 0;
+  std::vector<Overlap> overlaps;  ///< The verified links that the cameras agree with.
 };
 
-/// Finds the cameras of photos that `links` connect. `hinted` has their sizes, and any known focal lengths.
-/// Links that contradict the rest are ignored.
-Alignment align_cameras(const std::vector<Camera>& hinted, std::span<const Link> links);
+/// Finds level cameras, or straight ones of a flat scene, for photos that verified links connect. `hinted`
+/// gives each one's size and lens, and its focal length where that is known.
+Alignment align_cameras(const std::vector<Camera>& hinted, std::span<const Link> links,
+                        Model model = Model::automatic);
 
 }  // namespace pixmoor

@@ -37,7 +37,7 @@ double chain(const Camera& known, Camera& next, const Ties& link, bool known_is_
   const std::vector<Vector3> sources = unit_rays(next, in_next);
   Matrix3 correlation{{}};
   for (std::size_t i = 0; i < sources.size(); ++i) add_outer_product(correlation, targets[i], sources[i]);
-  next.rotation = nearest_rotation(correlation);
+  next.pose = nearest_rotation(correlation);
 
   double sum = 0;
   for (std::size_t i = 0; i < targets.size(); ++i) {
@@ -69,11 +69,13 @@ Guess guess_from(double first_focal, const std::vector<Camera>& hinted, std::spa
 }  // namespace
 
 std::vector<Camera> initial_cameras(const std::vector<Camera>& hinted, std::span<const Ties> tree) {
-  // From a 130-degree lens to a long telephoto, in steps that bundle adjustment easily bridges.
+  // From a 130-degree lens or a round fisheye to a long telephoto, in steps that bundle adjustment easily
+  // bridges.
   constexpr int steps = 28;
+  const double shortest = hinted[0].lens == Lens::fisheye ? 0.15 : 0.23;
   std::vector<Guess> guesses(steps);
   parallel_for(steps, [&](int i) {
-    guesses[i] = guess_from(0.23 * std::pow(1.16, i) * hinted[0].diagonal(), hinted, tree);
+    guesses[i] = guess_from(shortest * std::pow(1.16, i) * hinted[0].diagonal(), hinted, tree);
   });
   const Guess& best = *std::ranges::min_element(guesses, {}, &Guess::error);
 

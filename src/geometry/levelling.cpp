@@ -13,14 +13,14 @@ namespace {
 Vector3 find_down(const std::vector<Camera>& cameras) {
   constexpr double pull_to_horizon = 0.004;  // the variance of roll over that of pitch: 1 and 15 degrees
   Vector3 photos_down;
-  for (const Camera& camera : cameras) photos_down = photos_down + camera.rotation.column(1);
+  for (const Camera& camera : cameras) photos_down = photos_down + camera.pose.column(1);
   Vector3 down = photos_down;
   for (int pass = 0; pass < 2; ++pass) {
     Matrix3 scatter{{}};
     for (const Camera& camera : cameras) {
       // A photo that is stored on its side has its y axis horizontal.
-      const Vector3 x = camera.rotation.column(0);
-      const Vector3 y = camera.rotation.column(1);
+      const Vector3 x = camera.pose.column(0);
+      const Vector3 y = camera.pose.column(1);
       const bool sideways =
           std::abs(dot(x, down)) > std::abs(dot(y, down)) + 0.5 * std::sqrt(dot(down, down));
       add_outer_product(scatter, sideways ? y : x, sideways ? y : x);
@@ -32,7 +32,7 @@ Vector3 find_down(const std::vector<Camera>& cameras) {
 }
 
 void turn_all(std::vector<Camera>& cameras, const Matrix3& turn) {
-  for (Camera& camera : cameras) camera.rotation = turn * camera.rotation;
+  for (Camera& camera : cameras) camera.pose = turn * camera.pose;
 }
 
 }  // namespace
@@ -45,7 +45,10 @@ std::vector<Vector3> outline_of(const Camera& camera) {
     const double y = camera.height * (1.0 * i / steps) - 0.5;
     for (const Point pixel :
          {Point{x, -0.5}, Point{x, camera.height - 0.5}, Point{-0.5, y}, Point{camera.width - 0.5, y}}) {
-      rays.push_back(camera.ray(pixel));
+      // A round fisheye's picture ends before its frame does.
+      Vector3 ray = camera.local_ray(pixel);
+      ray.z = std::max(ray.z, 1e-6 * camera.focal);
+      rays.push_back(camera.pose * ray);
     }
   }
   return rays;
@@ -89,7 +92,7 @@ std::optional<double> middle_longitude(std::span<const Camera> cameras) {
 
 void level(std::vector<Camera>& cameras) {
   const Vector3 down = find_down(cameras);
-  const Matrix3& first = cameras.front().rotation;
+  const Matrix3& first = cameras.front().pose;
   const Vector3 right = cross(down, first.column(2));
   // Only a camera that looks straight up or down has no heading of its own.
   const Vector3 x = normalized(dot(right, right) > 1e-6 ? right : cross(down, first.column(1)));

@@ -57,6 +57,11 @@ inline Matrix3 operator*(const Matrix3& a, const Matrix3& b) {
   return Matrix3::from_rows(a * b.column(0), a * b.column(1), a * b.column(2)).transposed();
 }
 
+inline Matrix3 with_determinant_one(const Matrix3& m) {
+  const double scale = 1 / std::cbrt(m.determinant());
+  return Matrix3::from_rows(m.row(0) * scale, m.row(1) * scale, m.row(2) * scale);
+}
+
 /// The rotation about `axis` by its length in radians.
 inline Matrix3 rotation_about(Vector3 axis) {
   const double angle = std::sqrt(dot(axis, axis));

@@ -45,17 +45,31 @@ std::optional<Homography> verify_overlap(std::span<const Correspondence> matches
   return found;
 }
 
+std::vector<std::vector<int>> verified_neighbours(int photo_count, std::span<const Link> links) {
+  std::vector<std::vector<int>> neighbours(photo_count);
+  for (const Link& link : links) {
+    if (link.inliers.empty()) continue;
+    neighbours[link.a].push_back(link.b);
+    neighbours[link.b].push_back(link.a);
+  }
+  return neighbours;
+}
+
 std::vector<std::vector<int>> connected_groups(int photo_count, std::span<const Link> links) {
+  const std::vector<std::vector<int>> neighbours = verified_neighbours(photo_count, links);
   std::vector<std::vector<int>> groups;
   std::vector<bool> grouped(photo_count);
   for (int root = 0; root < photo_count; ++root) {
     if (grouped[root]) continue;
-    std::set<int> members{root};
-    for (const int link : spanning_tree(photo_count, links, root)) {
-      members.insert({links[link].a, links[link].b});
+    std::vector<int>& members = groups.emplace_back(1, root);
+    grouped[root] = true;
+    for (std::size_t next = 0; next < members.size(); ++next) {
+      for (const int neighbour : neighbours[members[next]]) {
+        if (!grouped[neighbour]) members.push_back(neighbour);
+        grouped[neighbour] = true;
+      }
     }
-    for (const int member : members) grouped[member] = true;
-    groups.emplace_back(members.begin(), members.end());
+    std::ranges::sort(members);
   }
   std::ranges::stable_sort(groups, std::greater(),
                            [](const std::vector<int>& group) { return group.size(); });
@@ -70,7 +84,7 @@ std::vector<int> spanning_tree(int photo_count, std::span<const Link> links, int
     int best = -1;
     for (int i = 0; i < std::ssize(links); ++i) {
       if (links[i].inliers.empty() || reached[links[i].a] == reached[links[i].b]) continue;
-      if (best < 0 || links[i].inliers.size() > links[best].inliers.size()) best = i;
+      if (best < 0 || links[i].strength() > links[best].strength()) best = i;
     }
     if (best < 0) return tree;
     reached[links[best].a] = reached[links[best].b] = true;

@@ -6,31 +6,41 @@
 
 namespace pixmoor {
 
-DeviceArray shrink_to_rgb(Stream& stream, const DeviceArray& source, int factor) {
-  constexpr int max_factor = 2048;  // keeps a box's sum within 32 bits
-  require_picture(source.shape(), "the image");
-  if (source.shape().type != ElementType::u8) fail<InputError>("cannot shrink {}", describe(source.shape()));
-  if (factor < 1 || factor > max_factor) fail<InputError>("cannot shrink an image by a factor of {}", factor);
-  if (factor == 1 && source.channels() == 3) return source;
+DeviceArray shrink(Stream& stream, const DeviceArray& source, const Shape& shape) {
+  const Shape& from = source.shape();
+  require_picture(from, "the image");
+  const auto is_integer = [](ElementType type) {
+    return type == ElementType::u8 || type == ElementType::u16;
+  };
+  if (!is_integer(from.type) || !is_integer(shape.type) || shape.width > from.width ||
+      shape.height > from.height || (shape.channels != 3 && (shape.channels != 1 || from.channels != 1))) {
+    fail<InputError>("cannot shrink {} to {}", describe(from), describe(shape));
+  }
+  if (shape == from) return source;
+  DeviceArray target(stream, shape);
+  if (shape.empty()) return target;
+  checked_count(static_cast<std::int64_t>(target.pitch()) * shape.height, "the image");
 
-  const int box_width = std::clamp(source.width(), 1, factor);
-  const int box_height = std::clamp(source.height(), 1, factor);
-  DeviceArray target(stream, {source.width() / box_width, source.height() / box_height, 3});
-  require_indexable(target);
-
+  const float gain = from.type == shape.type ? 1 : from.type == ElementType::u8 ? 257 : 1.0F / 257;
   if (is_cpu(stream)) {
-    shrink_to_rgb_cpu(on_cpu(stream, source), on_cpu(stream, target), box_width, box_height);
+    shrink_cpu(on_cpu(stream, source), on_cpu(stream, target), gain);
     return target;
   }
-  launch_over(stream, target.width(), target.height(),
-              kernels::ShrinkToRgb{.source = source,
-                                   .target = target,
-                                   .width = target.width(),
-                                   .height = target.height(),
-                                   .channels = source.channels(),
-                                   .source_pitch = element_pitch(source),
-                                   .box_width = box_width,
-                                   .box_height = box_height});
+  launch_over(stream, shape.width, shape.height,
+              kernels::ShrinkPicture{.pixel = from.type,
+                                     .source = source,
+                                     .target = target,
+                                     .width = shape.width,
+                                     .height = shape.height,
+                                     .channels = shape.channels,
+                                     .element_bytes = static_cast<int>(element_bytes(shape.type)),
+                                     .source_width = from.width,
+                                     .source_height = from.height,
+                                     .source_channels = from.channels,
+                                     .source_pitch = element_pitch(source),
+                                     .step_x = static_cast<float>(1.0 * from.width / shape.width),
+                                     .step_y = static_cast<float>(1.0 * from.height / shape.height),
+                                     .gain = gain});
   return target;
 }
 

@@ -4,15 +4,14 @@
 
 namespace pixmoor {
 
-/// Averages boxes of `factor` x `factor` pixels of an 8-bit grey, RGB or RGBA picture into 8-bit RGB. Pixels
-/// left over at the right and bottom are dropped, but a side never shrinks to nothing. An RGB picture at
-/// factor 1 is returned itself.
-DeviceArray shrink_to_rgb(Stream& stream, const DeviceArray& source, int factor);
+/// Averages the area of the source under each pixel of a picture of that shape, which is no larger. Types are
+/// u8 or u16, at their own full scale. The result is RGB, from grey, RGB or RGBA; or grey, from grey. A
+/// source that has the shape already is returned itself.
+DeviceArray shrink(Stream& stream, const DeviceArray& source, const Shape& shape);
 
-/// Where a coordinate of the shrunken picture lies in the original.
-constexpr double unshrunk(double coordinate, int factor) { return (coordinate + 0.5) * factor - 0.5; }
-constexpr double shrunk(double coordinate, int factor) { return (coordinate + 0.5) / factor - 0.5; }
+/// Where a coordinate lies once its picture has been scaled by `factor`.
+constexpr double rescaled(double coordinate, double factor) { return (coordinate + 0.5) * factor - 0.5; }
 
-void shrink_to_rgb_cpu(const Image& source, const Image& target, int box_width, int box_height);
+void shrink_cpu(const Image& source, const Image& target, float gain);
 
 }  // namespace pixmoor

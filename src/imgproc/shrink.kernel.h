@@ -1,24 +1,32 @@
-KERNEL(shrink_to_rgb, GROUP(32, 4), READS(u8, source), WRITES(u8, target), VALUE(int, width),
-       VALUE(int, height), VALUE(int, channels), VALUE(int, source_pitch), VALUE(int, box_width),
-       VALUE(int, box_height)) {
-  const int x = GLOBAL_X;
-  const int y = GLOBAL_Y;
-  if (x >= width || y >= height) return;
-  const int channel_step = channels > 1 ? 1 : 0;
-  const int area = box_width * box_height;
-  int red = area / 2;
-  int green = red;
-  int blue = red;
-  for (int row = y * box_height; row < (y + 1) * box_height; ++row) {
-    for (int column = x * box_width; column < (x + 1) * box_width; ++column) {
-      const int at = row * source_pitch + column * channels;
-      red += int(AT(source, at));
-      green += int(AT(source, at + channel_step));
-      blue += int(AT(source, at + 2 * channel_step));
+#include "imgproc/shrink.shared.h"
+
+// The target has packed rows, and is written byte by byte so that one variant serves both its types.
+KERNEL(shrink_picture, GROUP(32, 4), VARIANTS(PIXEL, u8, u16), READS(PIXEL, source), WRITES(u8, target),
+       VALUE(int, width), VALUE(int, height), VALUE(int, channels), VALUE(int, element_bytes),
+       VALUE(int, source_width), VALUE(int, source_height), VALUE(int, source_channels),
+       VALUE(int, source_pitch), VALUE(float, step_x), VALUE(float, step_y), VALUE(float, gain)) {
+  if (GLOBAL_X >= width || GLOBAL_Y >= height) return;
+  const Stretch across = stretch_under(GLOBAL_X, step_x, source_width);
+  const Stretch down = stretch_under(GLOBAL_Y, step_y, source_height);
+  const int channel_step = source_channels > 1 ? 1 : 0;
+  float4 sum = float4(0.0f, 0.0f, 0.0f, 0.0f);
+  for (int y = down.first; y <= down.last; ++y) {
+    const float row_share = share_of(down, y) * gain;
+    for (int x = across.first; x <= across.last; ++x) {
+      const int at = y * source_pitch + x * source_channels;
+      sum = sum + float4(float(AT(source, at)), float(AT(source, at + channel_step)),
+                         float(AT(source, at + 2 * channel_step)), 0.0f) *
+                      (row_share * share_of(across, x));
     }
   }
-  const int pixel = (y * width + x) * 3;
-  AT(target, pixel) = u8(red / area);
-  AT(target, pixel + 1) = u8(green / area);
-  AT(target, pixel + 2) = u8(blue / area);
+  for (int channel = 0; channel < channels; ++channel) {
+    const uint value = min(uint((channel == 0   ? sum.x
+                                 : channel == 1 ? sum.y
+                                                : sum.z) +
+                                rounding),
+                           element_bytes == 1 ? 255u : 65535u);
+    const int at = ((GLOBAL_Y * width + GLOBAL_X) * channels + channel) * element_bytes;
+    AT(target, at) = u8(value & 255u);
+    if (element_bytes == 2) AT(target, at + 1) = u8(value >> 8);
+  }
 }

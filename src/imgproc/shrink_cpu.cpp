@@ -1,7 +1,8 @@
-#include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "imgproc/shrink.h"
+#include "imgproc/shrink.shared.h"
 #include "runtime/parallel.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -12,40 +13,77 @@
 HWY_BEFORE_NAMESPACE();
 namespace pixmoor::HWY_NAMESPACE {
 
-// Sums a box at every position, which vectorises, and then picks the boxes that are wanted.
-void shrink_rows(const Image& source, const Image& target, int box_width, int box_height, int begin,
-                 int end) {
-  const int channels = source.channels();
-  const int width = target.width();
-  const int box_elements = box_width * channels;
-  const int length = width * box_elements;
-  const int positions = length - box_elements + channels;
-  const int channel_step = channels > 1 ? 1 : 0;
-  const int area = box_width * box_height;
-  const double inverse_area = 1.0 / area;
-  std::vector<int> column_sums(length);
-  std::vector<int> box_sums(length);
-  std::vector<std::uint8_t> box_means(length);
-  int* HWY_RESTRICT columns = column_sums.data();
-  int* HWY_RESTRICT boxes = box_sums.data();
-  std::uint8_t* HWY_RESTRICT means = box_means.data();
+namespace hn = hwy::HWY_NAMESPACE;
+using Four = hn::FixedTag<float, 4>;
+constexpr Four four;
 
-  for (int y = begin; y < end; ++y) {
-    std::fill_n(columns, length, 0);
-    for (int row = y * box_height; row < (y + 1) * box_height; ++row) {
-      const std::uint8_t* HWY_RESTRICT pixels = source.row(row);
-      for (int i = 0; i < length; ++i) columns[i] += pixels[i];
-    }
-    std::fill_n(boxes, positions, area / 2);
-    for (int shift = 0; shift < box_elements; shift += channels) {
-      for (int i = 0; i < positions; ++i) boxes[i] += columns[i + shift];
-    }
-    for (int i = 0; i < positions; ++i) means[i] = static_cast<int>((boxes[i] + 0.5) * inverse_area);
-    std::uint8_t* HWY_RESTRICT out = target.row(y);
+/// For each pixel of a target's row, the same number of neighbouring pixels of the source's.
+struct Taps {
+  Taps(int source_width, int width) {
+    const auto step = static_cast<float>(1.0 * source_width / width);
+    std::vector<kernels::Stretch> stretches;
     for (int x = 0; x < width; ++x) {
-      for (int c = 0; c < 3; ++c) out[x * 3 + c] = means[x * box_elements + c * channel_step];
+      stretches.push_back(kernels::stretch_under(x, step, source_width));
+      count = std::max(count, stretches.back().last - stretches.back().first + 1);
+    }
+    for (const kernels::Stretch& stretch : stretches) {
+      firsts.push_back(stretch.first);
+      for (int x = stretch.first; x < stretch.first + count; ++x)
+        shares.push_back(x <= stretch.last ? kernels::share_of(stretch, x) : 0);
     }
   }
+
+  int count = 0;
+  std::vector<int> firsts;
+  std::vector<float> shares;
+};
+
+template <class T>
+void add_row(const T* HWY_RESTRICT pixels, float share, float* HWY_RESTRICT sums, int length) {
+  for (int i = 0; i < length; ++i) sums[i] += share * pixels[i];
+}
+
+// One pixel a vector. Each store spills into the next pixel's place.
+template <class T>
+void finish_row(const float* sums, int source_channels, const Taps& taps, int channels, T* out) {
+  const hn::Rebind<T, Four> narrow;
+  const float* share = taps.shares.data();
+  for (const int first : taps.firsts) {
+    auto sum = hn::Set(four, kernels::rounding);
+    for (int i = 0; i < taps.count; ++i) {
+      const float* pixel = sums + (first + i) * source_channels;
+      sum = hn::MulAdd(source_channels > 1 ? hn::LoadU(four, pixel) : hn::Set(four, *pixel),
+                       hn::Set(four, *share++), sum);
+    }
+    hn::StoreU(hn::DemoteTo(narrow, hn::ConvertTo(hn::RebindToSigned<Four>(), sum)), narrow, out);
+    out += channels;
+  }
+}
+
+void shrink_picture(const Image& source, const Image& target, float gain) {
+  const Taps taps(source.width(), target.width());
+  const auto step = static_cast<float>(1.0 * source.height() / target.height());
+  const int length = source.width() * source.channels();
+  parallel_strips(target.height(), std::max(1, static_cast<int>(64 / step)),
+                  [&](int begin, int end) HWY_ATTR {
+                    std::vector<float> sums;
+                    std::vector<std::uint16_t> line(target.width() * target.channels() + 4);
+                    for (int y = begin; y < end; ++y) {
+                      sums.assign(length + 4 * taps.count + 4, 0);
+                      const kernels::Stretch down = kernels::stretch_under(y, step, source.height());
+                      for (int row = down.first; row <= down.last; ++row) {
+                        const float share = kernels::share_of(down, row) * gain;
+                        source.shape().type == ElementType::u8
+                            ? add_row(source.row(row), share, sums.data(), length)
+                            : add_row(source.row<std::uint16_t>(row), share, sums.data(), length);
+                      }
+                      target.shape().type == ElementType::u8
+                          ? finish_row(sums.data(), source.channels(), taps, target.channels(),
+                                       reinterpret_cast<std::uint8_t*>(line.data()))
+                          : finish_row(sums.data(), source.channels(), taps, target.channels(), line.data());
+                      std::memcpy(target.row(y), line.data(), target.shape().row_bytes());
+                    }
+                  });
 }
 
 }  // namespace pixmoor::HWY_NAMESPACE
@@ -54,13 +92,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixmoor {
 
-HWY_EXPORT(shrink_rows);
+HWY_EXPORT(shrink_picture);
 
-void shrink_to_rgb_cpu(const Image& source, const Image& target, int box_width, int box_height) {
-  if (target.shape().empty()) return;
-  parallel_strips(target.height(), std::max(1, 64 / box_height), [&](int begin, int end) {
-    HWY_DYNAMIC_DISPATCH(shrink_rows)(source, target, box_width, box_height, begin, end);
-  });
+void shrink_cpu(const Image& source, const Image& target, float gain) {
+  HWY_DYNAMIC_DISPATCH(shrink_picture)(source, target, gain);
 }
 
 }  // namespace pixmoor

@@ -1,5 +1,6 @@
 #include "imgproc/shrink.h"
 
+#include "runtime/shape.h"
 #include "testing/devices.h"
 #include "testing/images.h"
 
@@ -8,29 +9,41 @@ namespace {
 
 PIXMOOR_DEVICE_SUITE(Shrink);
 
-TEST_P(Shrink, GivesTheRoundedMeanOfEachBox) {
-  for (const int channels : {1, 3, 4}) {
-    const Image source = random_image({67, 23, channels}, 1);
-    for (const int factor : {1, 2, 3, 7, 30}) {
-      const int rows = std::min(factor, 23);
-      const Image expected = make_image({67 / factor, 23 / rows, 3}, [&](int x, int y, int channel) {
-        double sum = 0;
-        for (int i = 0; i < factor * rows; ++i) {
-          sum += element(source, x * factor + i % factor, y * rows + i / factor, channel % channels);
-        }
-        return sum / (factor * rows);
-      });
-      EXPECT_EQ(
-          max_difference(to_host(stream, shrink_to_rgb(stream, upload_padded(source), factor)), expected), 0)
-          << channels << " channels by " << factor;
+// Each pixel of the source is cut into as many parts as the target has pixels, so that whole parts are
+// counted.
+Image area_means(const Image& source, const Shape& shape) {
+  return make_image(shape, [&](int x, int y, int channel) {
+    double sum = 0;
+    for (int v = y * source.height(); v < (y + 1) * source.height(); ++v) {
+      for (int u = x * source.width(); u < (x + 1) * source.width(); ++u) {
+        sum += element(source, u / shape.width, v / shape.height, channel % source.channels());
+      }
+    }
+    return sum / source.width() / source.height() * full_scale(shape.type) / full_scale(source.shape().type);
+  });
+}
+
+TEST_P(Shrink, GivesTheMeanOfTheAreaUnderEachPixel) {
+  using enum ElementType;
+  for (const Shape& from : {Shape{37, 13, 1, u8}, {37, 13, 3, u8}, {37, 13, 4, u16}}) {
+    const Image source = random_image(from, 1);
+    for (const Shape& to : {Shape{37, 13, 3, u16},
+                            {18, 6, 3, u8},
+                            {29, 11, 3, u16},
+                            {1, 1, 3, u8},
+                            {5, 13, from.channels == 1 ? 1 : 3, u8}}) {
+      EXPECT_LE(
+          max_difference(to_host(stream, shrink(stream, upload_padded(source), to)), area_means(source, to)),
+          1)
+          << describe(from) << " to " << describe(to);
     }
   }
 }
 
-TEST_P(Shrink, TakesEmptyImagesAndRefusesBadFactors) {
-  EXPECT_TRUE(shrink_to_rgb(stream, DeviceArray(stream, {0, 4}), 2).shape().empty());
-  EXPECT_THAT([&] { shrink_to_rgb(stream, DeviceArray(stream, {4, 4}), 0); },
-              throws<InputError>("factor of 0"));
+TEST_P(Shrink, TakesEmptyImagesAndRefusesToEnlarge) {
+  EXPECT_TRUE(shrink(stream, DeviceArray(stream, {0, 4}), {0, 2, 3}).shape().empty());
+  EXPECT_THAT([&] { shrink(stream, DeviceArray(stream, {4, 4}), {5, 4, 3}); },
+              throws<InputError>("cannot shrink 4x4"));
 }
 
 }  // namespace

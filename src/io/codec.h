@@ -1,35 +1,72 @@
-// Image formats, in memory. Errors are InputErrors that give the cause; the caller adds the file's name.
+// Image formats. Errors are InputErrors that give the cause; the caller adds the file's name.
 #pragma once
 
-#include "pixmoor/image.h"
+#include <functional>
+
+#include "pixmoor/image_file.h"
 #include "runtime/file.h"
 
 namespace pixmoor {
 
-struct Decoded {
-  Image image;  ///< As stored: not yet upright.
-  Bytes exif;   ///< From the TIFF header on; empty if there is none.
+using ByteSpan = std::span<const std::uint8_t>;
+
+/// What EXIF or a TIFF's tags say.
+struct Tags {
+  int orientation = 1;  ///< 1 to 8.
+  double focal_px = 0;  ///< 0 if they do not tell.
+  Metadata metadata;
 };
 
-/// Allocates 8-bit pixels for a header's claim, unless that exceeds the limit on size.
-Image allocate_decoded(std::uint32_t width, std::uint32_t height, int channels);
+struct Decoded {
+  Image image;  ///< As stored, not yet upright: grey or RGB of u8 or u16, with or without alpha.
+  Tags tags;
+};
 
-bool is_jpeg(std::span<const std::uint8_t> bytes);
-Decoded decode_jpeg(std::span<const std::uint8_t> bytes);
-Bytes encode_jpeg(const Image& image, int quality);
+/// Allocates pixels for a header's claim, unless that exceeds the limit on size.
+Image allocate_decoded(std::uint32_t width, std::uint32_t height, int channels,
+                       ElementType type = ElementType::u8);
 
-bool is_png(std::span<const std::uint8_t> bytes);
-Decoded decode_png(std::span<const std::uint8_t> bytes);
-Bytes encode_png(const Image& image);
+Decoded decode_jpeg(ByteSpan bytes);
+Tags read_jpeg_tags(ByteSpan bytes);
+Decoded decode_png(ByteSpan bytes);
+Decoded decode_tiff(ByteSpan bytes);
+Decoded decode_heif(ByteSpan bytes);
+
+/// Writes a file from strips of rows, which are compressed independently and so in parallel.
+class StripEncoder {
+ public:
+  /// Of each strip but the last.
+  static constexpr int strip_rows = 64;
+
+  struct Strip {
+    Bytes bytes;
+    std::uint32_t checksum = 0;
+  };
+
+  StripEncoder() = default;
+  StripEncoder(const StripEncoder&) = delete;
+  StripEncoder& operator=(const StripEncoder&) = delete;
+  virtual ~StripEncoder() = default;
+
+  /// Any thread may call it.
+  virtual Strip encode(const Image& rows, int index) const = 0;
+  /// Call with each strip in turn.
+  virtual void append(const Strip& strip, int index) = 0;
+  virtual void finish() = 0;
+};
+
+inline constexpr int max_jpeg_side = 65500;
+
+std::unique_ptr<StripEncoder> start_jpeg(std::function<void(ByteSpan)> write, const Shape& shape,
+                                         const Metadata& metadata, int quality);
+std::unique_ptr<StripEncoder> start_png(OutputFile& file, const Shape& shape, const Metadata& metadata);
+std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, const Shape& shape, const Metadata& metadata);
 
 /// Names and versions.
 std::string jpeg_library();
 std::string png_library();
-
-/// Enough of a file's start for is_jpeg and is_png.
-inline constexpr std::size_t signature_bytes = 8;
-
-/// Throws now what write_image would throw for the path's extension or folder.
-void require_writable_image(const std::filesystem::path& path);
+std::string tiff_library();
+/// Or why HEIC cannot be read.
+std::string heif_library();
 
 }  // namespace pixmoor

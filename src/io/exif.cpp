@@ -3,14 +3,36 @@
 #include <libexif/exif-data.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdlib>
+#include <cstring>
 #include <memory>
-#include <vector>
-
-#include "runtime/parallel.h"
 
 namespace pixmoor {
 namespace {
+
+constexpr std::string_view prefix("Exif\0\0", 6);
+// Keeps the whole within a JPEG segment.
+constexpr std::size_t max_text_bytes = 4096;
+
+struct TextTag {
+  ExifIfd directory;
+  ExifTag tag;
+  std::string Metadata::* field;
+};
+constexpr std::array text_tags{TextTag{EXIF_IFD_0, EXIF_TAG_MAKE, &Metadata::camera_make},
+                               TextTag{EXIF_IFD_0, EXIF_TAG_MODEL, &Metadata::camera_model},
+                               TextTag{EXIF_IFD_0, EXIF_TAG_ARTIST, &Metadata::artist},
+                               TextTag{EXIF_IFD_0, EXIF_TAG_COPYRIGHT, &Metadata::copyright},
+                               TextTag{EXIF_IFD_EXIF, EXIF_TAG_DATE_TIME_ORIGINAL, &Metadata::taken}};
+
+auto make_data() {
+  std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(exif_data_new(), exif_data_unref);
+  if (!data) throw std::bad_alloc();
+  exif_data_unset_option(data.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);  // it would invent missing tags
+  return data;
+}
 
 // A tag's first value, or 0.
 double number(ExifData& data, ExifIfd directory, ExifTag tag) {
@@ -24,63 +46,65 @@ double number(ExifData& data, ExifIfd directory, ExifTag tag) {
   return ratio.denominator != 0 ? static_cast<double>(ratio.numerator) / ratio.denominator : 0;
 }
 
-double focal_px(ExifData& data, const Shape& stored) {
-  const auto tag = [&](ExifTag name) { return number(data, EXIF_IFD_EXIF, name); };
-  if (const double equivalent = tag(EXIF_TAG_FOCAL_LENGTH_IN_35MM_FILM); equivalent > 0) {
-    return equivalent * std::hypot(stored.width, stored.height) / std::hypot(36, 24);
-  }
-  const double unit = tag(EXIF_TAG_FOCAL_PLANE_RESOLUTION_UNIT);
-  const double unit_mm = unit == 3 ? 10 : unit == 4 ? 1 : 25.4;
-  // The sensor's resolution is that of the camera's own file, which may since have been scaled.
-  const double original_side = std::max(tag(EXIF_TAG_PIXEL_X_DIMENSION), tag(EXIF_TAG_PIXEL_Y_DIMENSION));
-  const double scale = original_side > 0 ? std::max(stored.width, stored.height) / original_side : 1;
-  return tag(EXIF_TAG_FOCAL_LENGTH) * tag(EXIF_TAG_FOCAL_PLANE_X_RESOLUTION) / unit_mm * scale;
+std::string text_of(ExifData& data, const TextTag& tag) {
+  const ExifEntry* entry = exif_content_get_entry(data.ifd[tag.directory], tag.tag);
+  if (entry == nullptr || entry->format != EXIF_FORMAT_ASCII || entry->data == nullptr) return {};
+  const auto* text = reinterpret_cast<const char*>(entry->data);
+  return {text, strnlen(text, entry->size)};
+}
+
+void add_text(ExifData& data, ExifIfd directory, ExifTag tag, std::string_view text) {
+  if (text.empty()) return;
+  text = text.substr(0, max_text_bytes);
+  const std::unique_ptr<ExifEntry, decltype(&exif_entry_unref)> entry(exif_entry_new(), exif_entry_unref);
+  if (entry) entry->data = static_cast<unsigned char*>(std::calloc(text.size() + 1, 1));
+  if (!entry || entry->data == nullptr) throw std::bad_alloc();
+  std::ranges::copy(text, entry->data);
+  entry->tag = tag;
+  entry->format = EXIF_FORMAT_ASCII;
+  entry->components = entry->size = text.size() + 1;
+  exif_content_add_entry(data.ifd[directory], entry.get());
 }
 
 }  // namespace
 
-ExifFacts read_exif(std::span<const std::uint8_t> exif, const Shape& stored) {
-  if (exif.empty()) return {};
-  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(exif_data_new(), exif_data_unref);
-  if (!data) throw std::bad_alloc();
-  constexpr std::string_view prefix("Exif\0\0", 6);
-  std::vector<std::uint8_t> segment(prefix.size() + exif.size());
-  std::ranges::copy(exif, std::ranges::copy(prefix, segment.begin()).out);
-  exif_data_unset_option(data.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);  // it would invent missing tags
-  exif_data_load_data(data.get(), segment.data(), segment.size());
-  const double orientation = number(*data, EXIF_IFD_0, EXIF_TAG_ORIENTATION);
-  return {orientation >= 1 && orientation <= 8 ? static_cast<int>(orientation) : 1, focal_px(*data, stored)};
+double FocalTags::focal_px(const Shape& stored) const {
+  if (equivalent_mm > 0) return equivalent_mm * std::hypot(stored.width, stored.height) / std::hypot(36, 24);
+  const double unit_mm = resolution_unit == 3 ? 10 : resolution_unit == 4 ? 1 : 25.4;
+  // The sensor's resolution is that of the camera's own file, which may since have been scaled.
+  const double scale = original_side > 0 ? std::max(stored.width, stored.height) / original_side : 1;
+  return focal_mm * sensor_resolution / unit_mm * scale;
 }
 
-Image make_upright(const Image& stored, int orientation) {
-  if (orientation == 1) return stored;
-  const bool transposed = orientation >= 5;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  const int channels = stored.channels();
-  const std::uint8_t* corner = stored.row(from_bottom ? stored.height() - 1 : 0) +
-                               (from_right ? stored.shape().row_bytes() - channels : 0);
-  std::ptrdiff_t step_x = from_right ? -channels : channels;
-  std::ptrdiff_t step_y = static_cast<std::ptrdiff_t>(stored.pitch()) * (from_bottom ? -1 : 1);
-  Shape shape = stored.shape();
-  if (transposed) {
-    std::swap(step_x, step_y);
-    std::swap(shape.width, shape.height);
-  }
+Tags read_exif(ByteSpan exif, const Shape& stored) {
+  if (exif.empty()) return {};
+  const auto data = make_data();
+  Bytes segment(prefix.size() + exif.size());
+  std::ranges::copy(exif, std::ranges::copy(prefix, segment.begin()).out);
+  exif_data_load_data(data.get(), segment.data(), segment.size());
 
-  Image upright(shape);
-  constexpr int tile = 32;  // a transposed tile stays in the cache
-  parallel_strips(shape.height, tile, [&](int top, int bottom) {
-    for (int left = 0; left < shape.width; left += tile) {
-      for (int y = top; y < bottom; ++y) {
-        std::uint8_t* out = upright.row(y) + static_cast<std::ptrdiff_t>(left) * channels;
-        for (int x = left; x < std::min(shape.width, left + tile); ++x) {
-          for (int c = 0; c < channels; ++c) *out++ = corner[y * step_y + x * step_x + c];
-        }
-      }
-    }
-  });
-  return upright;
+  Tags tags;
+  const double orientation = number(*data, EXIF_IFD_0, EXIF_TAG_ORIENTATION);
+  if (orientation >= 1 && orientation <= 8) tags.orientation = static_cast<int>(orientation);
+  const auto tag = [&](ExifTag name) { return number(*data, EXIF_IFD_EXIF, name); };
+  tags.focal_px = FocalTags{tag(EXIF_TAG_FOCAL_LENGTH_IN_35MM_FILM), tag(EXIF_TAG_FOCAL_LENGTH),
+                            tag(EXIF_TAG_FOCAL_PLANE_X_RESOLUTION), tag(EXIF_TAG_FOCAL_PLANE_RESOLUTION_UNIT),
+                            std::max(tag(EXIF_TAG_PIXEL_X_DIMENSION), tag(EXIF_TAG_PIXEL_Y_DIMENSION))}
+                      .focal_px(stored);
+  for (const TextTag& text : text_tags) tags.metadata.*text.field = text_of(*data, text);
+  return tags;
+}
+
+Bytes write_exif(const Metadata& metadata) {
+  const auto data = make_data();
+  for (const TextTag& text : text_tags) add_text(*data, text.directory, text.tag, metadata.*text.field);
+  add_text(*data, EXIF_IFD_0, EXIF_TAG_SOFTWARE, "pixmoor");
+  unsigned char* saved = nullptr;
+  unsigned size = 0;
+  exif_data_save_data(data.get(), &saved, &size);
+  const std::unique_ptr<unsigned char, decltype(&std::free)> owner(saved, std::free);
+  if (saved == nullptr || size < prefix.size()) throw std::bad_alloc();
+  return {saved + prefix.size(), saved + size};
 }
 
 }  // namespace pixmoor

@@ -1,21 +1,26 @@
+// EXIF data, from its TIFF header on.
 #pragma once
 
-#include <cstdint>
-#include <span>
-
-#include "pixmoor/image.h"
+#include "io/codec.h"
 
 namespace pixmoor {
 
-struct ExifFacts {
-  int orientation = 1;  ///< 1 to 8.
-  double focal_px = 0;  ///< 0 if the tags do not tell.
+/// The tags that give a focal length; 0 where absent.
+struct FocalTags {
+  double equivalent_mm = 0;  ///< On 35 mm film.
+  double focal_mm = 0;
+  double sensor_resolution = 0;
+  double resolution_unit = 0;
+  double original_side = 0;  ///< The longer one, in pixels.
+
+  /// 0 if they do not tell.
+  double focal_px(const Shape& stored) const;
 };
 
-/// Reads EXIF data from its TIFF header on. Damaged or missing tags leave the defaults.
-ExifFacts read_exif(std::span<const std::uint8_t> exif, const Shape& stored);
+/// Damaged or missing tags leave the defaults.
+Tags read_exif(ByteSpan exif, const Shape& stored);
 
-/// Turns and mirrors 8-bit pixels as an EXIF orientation asks.
-Image make_upright(const Image& stored, int orientation);
+/// The text fields of `metadata`, and the program's name.
+Bytes write_exif(const Metadata& metadata);
 
 }  // namespace pixmoor

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "io/codec.h"
+#include "io/image_writer.h"
 #include "io/photo_files.h"
 #include "testing/data.h"
 #include "testing/devices.h"
@@ -56,6 +56,14 @@ Bytes inserted(Bytes bytes, std::ptrdiff_t at, const Bytes& more) {
 
 constexpr int png_header_end = 33;
 
+Bytes encoded(const Image& image, const char* name) {
+  const ScratchFolder folder;
+  write_image(folder.path / name, image);
+  return read_file(folder.path / name);
+}
+
+Bytes encode_png(const Image& image) { return encoded(image, "a.png"); }
+
 class ImageFiles : public ::testing::Test {
  protected:
   Photo read(const std::string& name, const Bytes& bytes) const {
@@ -79,6 +87,31 @@ TEST_F(ImageFiles, RoundTripGreyAndColourWithPaddedRows) {
     EXPECT_EQ(max_difference(read_photo(folder.path / "ü.PNG").image, image), 0);
     EXPECT_GT(psnr(read_photo(folder.path / "a b.jpeg").image, image), 42);
   }
+}
+
+TEST_F(ImageFiles, SixteenBitsAlphaAndMetadataSurviveManyStrips) {
+  Metadata metadata{{}, "Make", "Model \xE9", "2024:05:31 18:02:59", "<b>", "none", ""};
+  for (const char* name : {"a.png", "a.tif"}) {
+    for (const ElementType type : {ElementType::u8, ElementType::u16}) {
+      const Image image =
+          make_image({37, 700, 4, type}, [noise = random_image({37, 700, 4, type}, 1)](int x, int y, int c) {
+            return c < 3 ? element(noise, x, y, c) : (x + y) % 3;
+          });
+      write_image(folder.path / name, image, 92, metadata);
+      const Photo photo = read_photo(folder.path / name);
+      EXPECT_EQ(max_difference(photo.image, converted(image, 3, type)), 0);
+      EXPECT_EQ(
+          max_difference(photo.mask,
+                         make_image({37, 700}, [](int x, int y, int) { return (x + y) % 3 == 0 ? 0 : 255; })),
+          0);
+      EXPECT_EQ(photo.metadata, metadata);
+    }
+  }
+  const Image tall = make_image({37, 700, 4, ElementType::u16},
+                                [](int x, int y, int c) { return 300 * x + 60 * y + 2000 * c; });
+  write_image(folder.path / "a.jpg", tall, 98, metadata);
+  EXPECT_GT(psnr(read_photo(folder.path / "a.jpg").image, converted(tall, 3, ElementType::u8)), 45);
+  EXPECT_EQ(read_photo(folder.path / "a.jpg").metadata, metadata);
 }
 
 TEST_F(ImageFiles, NoiseOutgrowsTheEncodersFirstBuffer) {
@@ -126,8 +159,9 @@ TEST_F(ImageFiles, BadFilesAreNamedWithTheCause) {
               throws<InputError>("absent.jpg: cannot read it: No such file"));
   EXPECT_THAT([&] { read_photo(folder.path); }, throws<InputError>("directory"));
   expect_refused({}, "empty");
-  expect_refused({'h', 'e', 'l', 'l', 'o'}, "not a JPEG or PNG");
-  for (const Bytes& whole : {encode_jpeg(random_image({64, 64, 3}, 1), 90), encode_png(gradient(3))}) {
+  expect_refused({'h', 'e', 'l', 'l', 'o'}, "not a JPEG, PNG");
+  for (const Bytes& whole : {encode_jpeg(random_image({64, 64, 3}, 1), 90), encode_png(gradient(3)),
+                             encoded(gradient(3), "a.tif")}) {
     for (const double share : {0.05, 0.3, 0.6, 0.95}) {
       expect_refused(
           Bytes(whole.begin(),
@@ -162,16 +196,20 @@ TEST_F(ImageFiles, AFailedWriteLeavesTheEarlierFileAndNoOther) {
 }
 
 TEST_F(ImageFiles, FoldersGiveTheirPhotosByNameAndOnce) {
-  for (const char* name : {"b.JPG", "a.png", "._a.jpg", "notes.txt", "c.heic"}) {
+  for (const char* name : {"b.JPG", "a.png", "._a.jpg", "notes.txt", "c.NEF"}) {
     write_file(folder.path / name, Bytes{1});
   }
+  for (const char* name : {"no extension", "video.THM"})
+    write_file(folder.path / name, encode_jpeg(gradient(3), 90));
   fs::create_directory(folder.path / "empty.jpg");
   const PhotoFiles found = find_photo_files(std::array{folder.path, folder.path / "." / "a.png"});
-  EXPECT_EQ(found.photos, (std::vector{folder.path / "a.png", folder.path / "b.JPG"}));
-  EXPECT_EQ(found.other_formats, std::vector{folder.path / "c.heic"});
+  EXPECT_EQ(found.photos,
+            (std::vector{folder.path / "a.png", folder.path / "b.JPG", folder.path / "no extension"}));
+  ASSERT_EQ(found.refused.size(), 1U);
+  EXPECT_THAT(found.refused[0].second, ::testing::HasSubstr("camera raw; convert it"));
   EXPECT_THAT([&] { read_photos(found.photos); }, throws<InputError>("a.png"));
   EXPECT_THAT([&] { find_photo_files(std::array{folder.path / "empty.jpg"}); },
-              throws<InputError>("no JPEG or PNG"));
+              throws<InputError>("no JPEG, PNG"));
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <exception>
 #include <set>
 
+#include "io/file_kind.h"
 #include "runtime/fail.h"
-#include "runtime/file.h"
 #include "runtime/parallel.h"
 
 namespace pixmoor {
@@ -14,8 +14,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::find(extensions, lowercase_extension(path)) != extensions.end();
+// A file that is named as a photo counts as one, so that an error says what is wrong with it.
+FileKind kind_in_folder(const fs::path& path) {
+  constexpr std::array photo_extensions{".jpg", ".jpeg", ".jpe",  ".jfif", ".png",
+                                        ".tif", ".tiff", ".heic", ".heif"};
+  const std::string extension = lowercase_extension(path);
+  if (extension == ".thm") return FileKind::unknown;  // a camera's thumbnail of a video
+  Bytes start;
+  try {
+    start = read_file(path, signature_bytes);
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the name decides
+  }
+  const FileKind kind = kind_of(path, start);
+  const bool is_named_as_photo = std::ranges::find(photo_extensions, extension) != photo_extensions.end();
+  return kind == FileKind::unknown && is_named_as_photo ? FileKind::jpeg : kind;
 }
 
 PhotoFiles list_folder(const fs::path& folder) {
@@ -24,22 +36,22 @@ PhotoFiles list_folder(const fs::path& folder) {
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
     const fs::path& path = entry->path();
     std::error_code ignored;
-    if (path.filename().string().starts_with('.') || entry->is_directory(ignored) ||
-        entry->is_other(ignored)) {
+    if (path.filename().string().starts_with('.') || entry->is_directory(ignored) || entry->is_other(ignored))
       continue;
-    }
-    if (has_extension(path, {".jpg", ".jpeg", ".jpe", ".jfif", ".png"})) {
+    const FileKind kind = kind_in_folder(path);
+    if (refusal_of(kind).empty()) {
       found.photos.push_back(path);
-    } else if (has_extension(path, {".tif", ".tiff", ".heic", ".heif", ".avif", ".webp", ".jxl", ".bmp",
-                                    ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"})) {
-      found.other_formats.push_back(path);
+    } else if (kind != FileKind::unknown) {
+      found.refused.emplace_back(path, refusal_of(kind));
     }
   }
   if (error) fail<InputError>("{}: cannot read the folder: {}", folder.string(), error.message());
-  if (found.photos.empty()) fail<InputError>("{}: the folder has no JPEG or PNG files", folder.string());
   std::ranges::sort(found.photos);
-  std::ranges::sort(found.other_formats);
-  return found;
+  std::ranges::sort(found.refused);
+  if (!found.photos.empty()) return found;
+  if (!found.refused.empty())
+    fail<InputError>("{}: {}", found.refused[0].first.string(), found.refused[0].second);
+  fail<InputError>("{}: the folder has no JPEG, PNG, TIFF or HEIC files", folder.string());
 }
 
 }  // namespace
@@ -47,18 +59,19 @@ PhotoFiles list_folder(const fs::path& folder) {
 PhotoFiles find_photo_files(std::span<const fs::path> files_or_folders) {
   PhotoFiles all;
   std::set<fs::path> seen;
-  const auto add = [&](std::vector<fs::path>& list, const fs::path& path) {
+  const auto is_new = [&](const fs::path& path) {
     std::error_code error;
     const fs::path identity = fs::canonical(path, error);
-    if (seen.insert(error ? path : identity).second) list.push_back(path);
+    return seen.insert(error ? path : identity).second;
   };
   for (const fs::path& path : files_or_folders) {
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     if (error) fail<InputError>("{}: cannot read it: {}", path.string(), error.message());
     const PhotoFiles found = fs::is_directory(status) ? list_folder(path) : PhotoFiles{{path}, {}};
-    for (const fs::path& photo : found.photos) add(all.photos, photo);
-    for (const fs::path& other : found.other_formats) add(all.other_formats, other);
+    std::ranges::copy_if(found.photos, std::back_inserter(all.photos), is_new);
+    std::ranges::copy_if(found.refused, std::back_inserter(all.refused), is_new,
+                         [](const auto& one) { return one.first; });
   }
   return all;
 }

@@ -10,11 +10,12 @@ namespace pixmoor {
 
 struct PhotoFiles {
   std::vector<std::filesystem::path> photos;
-  std::vector<std::filesystem::path> other_formats;  ///< Pictures in a folder that cannot be read.
+  /// Pictures in a folder that are not read, and why.
+  std::vector<std::pair<std::filesystem::path, std::string>> refused;
 };
 
-/// Takes files as they are, and from each folder its JPEG and PNG files by name, without hidden ones. A file
-/// that is reached twice is listed once.
+/// Takes files as they are, and from each folder its pictures by name, whatever their extensions, without
+/// hidden ones. A file that is reached twice is listed once.
 PhotoFiles find_photo_files(std::span<const std::filesystem::path> files_or_folders);
 
 /// Decodes in parallel. Of several bad files, the error names the first.

@@ -184,6 +184,8 @@ class Context : public Resource {
   virtual std::unique_ptr<Recording> create_recording() { return nullptr; }
   /// Null for the CPU.
   virtual Interop* interop() { return nullptr; }
+  /// What the driver or the system could still give; 0 if it cannot tell.
+  virtual std::uint64_t free_bytes() { return 0; }
   /// How often the back end itself has had to block the host.
   virtual std::uint64_t host_waits() const { return 0; }
 };

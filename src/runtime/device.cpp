@@ -177,6 +177,15 @@ MemoryUsage Device::memory_usage() const {
   return {heap.resource->used_bytes(), heap.resource->peak_bytes(), heap.pool->reserved_bytes()};
 }
 
+std::uint64_t Device::available_memory() const {
+  const MemoryUsage usage = memory_usage();
+  std::uint64_t free = state_->context->free_bytes();
+  if (free == 0) free = info().memory_bytes / 2;
+  const std::uint64_t limit = state_->memory.resource->limit();
+  const std::uint64_t total = std::min(limit > 0 ? limit : info().memory_bytes, free + usage.reserved_bytes);
+  return total - std::min(total, usage.used_bytes);
+}
+
 void Device::reserve_memory(std::uint64_t bytes) const {
   if (bytes > info().memory_bytes) {
     fail<ResourceError>("cannot reserve {} bytes: {} has {}", bytes, info().id, info().memory_bytes);

@@ -9,6 +9,7 @@
 #include <memory>
 #include <random>
 #include <system_error>
+#include <utility>
 
 #include "runtime/fail.h"
 
@@ -27,13 +28,6 @@ using File = std::unique_ptr<std::FILE, Close>;
       fmt::format("{}: cannot write it: {}", path.string(), std::generic_category().message(error));
   if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO) throw ResourceError(message);
   throw InputError(message);
-}
-
-// Returns 0, or the error number.
-int write_and_close(File file, std::span<const std::uint8_t> bytes) {
-  if (!file) return errno;
-  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) return errno;
-  return std::fclose(file.release()) == 0 ? 0 : errno;
 }
 
 // Such as /dev/stdout or a pipe, which must be written and never replaced.
@@ -80,22 +74,37 @@ void require_writable(const fs::path& path) {
   if (access((destination.parent_path() / "").c_str(), W_OK) != 0) fail_to_write(path, errno);
 }
 
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  if (!is_special(path_)) {
+    destination_ = destination_of(path_);
+    temporary_ =
+        destination_.parent_path() / fmt::format(".pixmoor-{}-{:x}.tmp", getpid(), std::random_device()());
+  }
+  file_ = temporary_.empty() ? std::fopen(path_.c_str(), "wbe") : std::fopen(temporary_.c_str(), "w+bxe");
+  if (file_ == nullptr) fail(errno);
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) std::fclose(file_);
+  if (!temporary_.empty()) std::remove(temporary_.c_str());
+}
+
+void OutputFile::write(std::span<const std::uint8_t> bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail(errno);
+}
+
+void OutputFile::commit() {
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail(errno);
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail(errno);
+  temporary_.clear();
+}
+
+void OutputFile::fail(int error) const { fail_to_write(path_, error); }
+
 void write_file(const fs::path& path, std::span<const std::uint8_t> bytes) {
-  if (is_special(path)) {
-    if (const int error = write_and_close(File(std::fopen(path.c_str(), "wbe")), bytes)) {
-      fail_to_write(path, error);
-    }
-    return;
-  }
-  const fs::path destination = destination_of(path);
-  const fs::path temporary =
-      destination.parent_path() / fmt::format(".pixmoor-{}-{:x}.tmp", getpid(), std::random_device()());
-  int error = write_and_close(File(std::fopen(temporary.c_str(), "wbxe")), bytes);
-  if (error == 0 && std::rename(temporary.c_str(), destination.c_str()) != 0) error = errno;
-  if (error != 0) {
-    std::remove(temporary.c_str());
-    fail_to_write(path, error);
-  }
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
 }
 
 std::string lowercase_extension(const fs::path& path) {

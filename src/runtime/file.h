@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <limits>
 #include <span>
@@ -15,7 +16,28 @@ using Bytes = std::vector<std::uint8_t>;
 Bytes read_file(const std::filesystem::path& path,
                 std::size_t limit = std::numeric_limits<std::size_t>::max());
 
-/// Writes a temporary file beside `path` and renames it, so that a failure leaves an earlier file as it was.
+/// Writes a temporary file beside `path`, and renames it on commit(), so that a failure leaves an earlier
+/// file as it was. Errors name the path and the cause.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::span<const std::uint8_t> bytes);
+  void commit();
+  /// For a library that writes and seeks by itself. Call fail() if it cannot.
+  std::FILE* handle() const { return file_; }
+  [[noreturn]] void fail(int error) const;
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path destination_;
+  std::filesystem::path temporary_;  // empty for a pipe or a device
+  std::FILE* file_ = nullptr;
+};
+
 void write_file(const std::filesystem::path& path, std::span<const std::uint8_t> bytes);
 
 inline void write_file(const std::filesystem::path& path, const std::string& text) {

@@ -1,14 +1,45 @@
 #include "runtime/host_memory.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <cstdint>
 #include <cstdlib>
+#include <fstream>
+#include <limits>
 
 #include "runtime/fail.h"
 #include "runtime/integer_math.h"
 
 namespace pixmoor::runtime {
+
+namespace {
+
+constexpr std::uint64_t unknown = std::numeric_limits<std::uint64_t>::max();
+
+/// The number after a word of a file, or its first if the word is empty.
+std::uint64_t number_in(const char* path, std::string_view label, std::uint64_t unit) {
+  std::ifstream file(path);
+  for (std::string word; word != label && file >> word;) {
+  }
+  std::uint64_t number = 0;
+  return file >> number ? number * unit : unknown;
+}
+
+std::uint64_t room_under(std::uint64_t limit, std::uint64_t used) {
+  return used == unknown ? limit : limit - std::min(limit, used);
+}
+
+}  // namespace
+
+std::uint64_t free_host_bytes() {
+  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &address_space);
+  return std::min({number_in("/proc/meminfo", "MemAvailable:", 1024),
+                   room_under(number_in("/sys/fs/cgroup/memory.max", "", 1),
+                              number_in("/sys/fs/cgroup/memory.stat", "anon", 1)),
+                   room_under(address_space.rlim_cur, number_in("/proc/self/status", "VmSize:", 1024))});
+}
 
 std::shared_ptr<std::byte> allocate_host(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;

@@ -11,6 +11,9 @@ namespace pixmoor::runtime {
 /// several times cheaper. Throws ResourceError.
 std::shared_ptr<std::byte> allocate_host(std::size_t bytes);
 
+/// What the process could still take, within the limits of its control group and its address space.
+std::uint64_t free_host_bytes();
+
 class HostMemory final : public backend::Memory {
  public:
   explicit HostMemory(std::size_t bytes) : block_(allocate_host(bytes)) { host = block_.get(); }

@@ -64,6 +64,7 @@ class TrackingResource final : public MemoryResource {
 
   void trim() override { upstream_->trim(); }
   void set_limit(std::uint64_t bytes) { limit_ = bytes; }
+  std::uint64_t limit() const { return limit_; }
   std::uint64_t used_bytes() const { return used_; }
   std::uint64_t peak_bytes() const { return peak_; }
 

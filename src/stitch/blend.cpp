@@ -66,7 +66,10 @@ void blend_gpu(Stream& stream, const LayerStack& stack, const std::vector<BlendL
   const auto layers_at = [&](std::size_t level) { return table.slice(level * count, count); };
 
   reduce(stream, levels[1],
-         kernels::ReduceFinest{.fine = stack.pixels(), .layers = layers_at(0), .coarse = levels[1].pixels});
+         kernels::ReduceFinest{.words = stack.words_per_pixel(),
+                               .fine = stack.pixels(),
+                               .layers = layers_at(0),
+                               .coarse = levels[1].pixels});
   for (int i = 1; i < bands; ++i) {
     reduce(stream, levels[i + 1],
            kernels::ReduceLevel{
@@ -91,7 +94,8 @@ void blend_gpu(Stream& stream, const LayerStack& stack, const std::vector<BlendL
     coarse_blend = blended;
   }
   launch_over(stream, target.width(), target.height(),
-              kernels::CollapseFinest{.fine = stack.pixels(),
+              kernels::CollapseFinest{.pixel = stack.type(),
+                                      .fine = stack.pixels(),
                                       .coarse = levels[1].pixels,
                                       .layers = layers_at(0),
                                       .coarse_blend = coarse_blend,
@@ -99,31 +103,31 @@ void blend_gpu(Stream& stream, const LayerStack& stack, const std::vector<BlendL
                                       .count = count,
                                       .area = levels[0].area,
                                       .coarse_area = levels[1].area,
-                                      .target_pitch = element_pitch(target)});
+                                      .target_pitch = element_pitch(target),
+                                      .channels = target.channels(),
+                                      .words = stack.words_per_pixel()});
 }
 
-bool lies_inside(const Rect& part, const Rect& whole) {
-  const Rect common = part.intersection(whole);
-  return common.width == part.width && common.height == part.height;
-}
+bool lies_inside(const Rect& part, const Rect& whole) { return part.intersection(whole) == part; }
 
 }  // namespace
 
-LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area)
-    : layers_(std::move(layers)), area_(area), offsets_{0} {
+LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area, ElementType type)
+    : layers_(std::move(layers)), area_(area), type_(type), offsets_{0} {
   for (const Rect& layer : layers_) {
     if (layer.empty() || !lies_inside(layer, area)) {
       fail<InputError>("a layer is empty, or leaves the area to blend");
     }
-    offsets_.push_back(checked_count(offsets_.back() + std::int64_t{layer.width} * layer.height,
-                                     "the stack of warped photos"));
+    offsets_.push_back(
+        checked_count(offsets_.back() + layer.area() * words_per_pixel(), "the stack of warped photos"));
   }
   pixels_ = Buffer<std::uint32_t>(stream, offsets_.back());
 }
 
 void blend(Stream& stream, const LayerStack& stack, int bands, const DeviceArray& target) {
   if (bands < 1 || bands > 12) fail<InputError>("cannot blend {} bands; expected 1 to 12", bands);
-  require_target(target, {target.width(), target.height(), 3}, "the blend's target");
+  require_target(target, {target.width(), target.height(), target.channels() == 4 ? 4 : 3, stack.type()},
+                 "the blend's target");
   if (target.shape().empty()) return;
   if (!lies_inside({0, 0, target.width(), target.height()}, stack.area())) {
     fail<InputError>("the blend's target leaves the area to blend");

@@ -2,7 +2,7 @@
 
 #include "runtime/buffer.h"
 #include "stitch/blend.shared.h"
-#include "stitch/canvas.h"
+#include "stitch/rect.h"
 
 namespace pixmoor {
 
@@ -11,7 +11,10 @@ namespace pixmoor {
 class LayerStack {
  public:
   /// Each layer lies inside `area`.
-  LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area);
+  LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area, ElementType type = ElementType::u8);
+
+  ElementType type() const { return type_; }
+  int words_per_pixel() const { return static_cast<int>(element_bytes(type_)); }
 
   const std::vector<Rect>& layers() const { return layers_; }
   const Rect& area() const { return area_; }
@@ -23,6 +26,7 @@ class LayerStack {
  private:
   std::vector<Rect> layers_;
   Rect area_;
+  ElementType type_;
   std::vector<int> offsets_;
   Buffer<std::uint32_t> pixels_;
 };
@@ -30,8 +34,11 @@ class LayerStack {
 /// How far a pixel's weight spreads.
 constexpr int blend_margin(int bands) { return 2 << bands; }
 
-/// Enqueues a blend over `bands` halvings, 1 to 12. `target` is 8-bit RGB, and its first pixel is (0, 0) of
-/// the stack's area. Pixels that no mask covers are black.
+/// A pixel of the blend depends on no layer's pixel that is further away than this.
+constexpr int blend_reach(int bands) { return 4 << bands; }
+
+/// Enqueues a blend over `bands` halvings, 1 to 12. `target` is RGB or RGBA of the stack's type, and its
+/// first pixel is (0, 0) of the stack's area. Pixels that no mask covers are black and transparent.
 void blend(Stream& stream, const LayerStack& stack, int bands, const DeviceArray& target);
 
 /// One level of a blend. Its `layers` describe this level and the next coarser.

@@ -1,6 +1,6 @@
 // Multi-band blending, after Burt and Adelson (1983). A layer's finest level is words of bytes whose top one
-// is a mask: 0 outside the photo, else one more than the pixel's weight. Coarser levels are float4s with the
-// weight in w.
+// is a mask: 0 outside the photo, else one more than the pixel's weight. With 16 bits, a second word follows
+// each with the low bytes. Coarser levels are float4s from 0 to 256, with the weight in w.
 #pragma once
 
 #include "stitch/rgba.shared.h"

@@ -13,6 +13,12 @@
 #define PIXMOOR_BLEND_CPU_TYPES
 namespace pixmoor {
 
+/// A pixel of 16 bits in the finest level.
+struct WidePixel {
+  std::uint32_t high;
+  std::uint32_t low;
+};
+
 /// What collapsing one level reads.
 struct HostLevel {
   std::span<const kernels::LayerLevel> layers;
@@ -131,6 +137,20 @@ HWY_INLINE void reduce_column(const std::uint32_t* fine, const Patch& area, int 
   for (; i < count; i += 4) reduce_bytes(four, rows, i, out);
 }
 
+HWY_INLINE void reduce_column(const WidePixel* fine, const Patch& area, int y, float* HWY_RESTRICT out,
+                              int count) {
+  std::fill_n(out, count, 0);
+  for (int tap = 0; tap < 5; ++tap) {
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(fine + row_start_in(area, y + tap - 2));
+    const float share = std::array{1.0F, 4.0F, 6.0F, 4.0F, 1.0F}[tap];
+    for (int i = 0; i < count; i += 4, bytes += sizeof(WidePixel)) {
+      for (int c = 0; c < 3; ++c)
+        out[i + c] += share * static_cast<float>(bytes[c] << 8 | bytes[4 + c]) / 256;
+      out[i + 3] += share * static_cast<float>(std::max(0, bytes[3] - 1));
+    }
+  }
+}
+
 template <class Fine>
 void reduce_rows(const Fine* fine, const LayerLevel& layer, float4* coarse, int begin, int end) {
   PaddedLine line;
@@ -148,8 +168,10 @@ void reduce_rows(const Fine* fine, const LayerLevel& layer, float4* coarse, int 
   }
 }
 
-void reduce_finest(const std::uint32_t* fine, const LayerLevel& layer, float4* coarse, int begin, int end) {
-  reduce_rows(fine, layer, coarse, begin, end);
+void reduce_finest(const std::uint32_t* fine, int words, const LayerLevel& layer, float4* coarse, int begin,
+                   int end) {
+  words == 1 ? reduce_rows(fine, layer, coarse, begin, end)
+             : reduce_rows(reinterpret_cast<const WidePixel*>(fine), layer, coarse, begin, end);
 }
 
 void reduce_level(const float4* fine, const LayerLevel& layer, float4* coarse, int begin, int end) {
@@ -162,6 +184,12 @@ HWY_INLINE Pixel colour_of(const std::uint32_t& pixel) {
       hn::LoadU(hn::Rebind<std::uint8_t, Four>(), reinterpret_cast<const std::uint8_t*>(&pixel));
   return hn::ConvertTo(four, hn::PromoteTo(hn::RebindToSigned<Four>(), bytes));
 }
+
+HWY_INLINE Pixel colour_of(const WidePixel& pixel) {
+  return hn::MulAdd(colour_of(pixel.low), all(1.0F / 256), colour_of(pixel.high));
+}
+HWY_INLINE int mask_of(std::uint32_t pixel) { return kernels::top_byte(pixel); }
+HWY_INLINE int mask_of(const WidePixel& pixel) { return mask_of(pixel.high); }
 
 /// Adds one row of the layers' weighted detail to `sums`, with the total weight in w.
 template <class Fine, class Weight>
@@ -214,33 +242,42 @@ void collapse_level(const HostLevel& level, const float4* fine, float4* blend, i
   }
 }
 
-void collapse_finest(const HostLevel& level, const std::uint32_t* fine, const Image& target, int begin,
-                     int end) {
+template <class T, class Fine>
+void collapse_into(const HostLevel& level, const Fine* fine, const Image& target, int begin, int end) {
   const Patch area = level.area;
-  const hn::Rebind<std::uint8_t, Four> bytes;
+  const hn::Rebind<T, Four> narrow;
+  const int channels = target.channels();
   PaddedLine line;
   std::vector<float4> sums;
-  std::vector<std::uint8_t> packed(target.shape().row_bytes() + 1);  // each store spills one byte
+  std::vector<T> packed(static_cast<std::size_t>(area.width) * channels + 1);  // a store of RGB spills
   for (int y = begin; y < end; ++y) {
     sums.assign(area.width, {});
     add_detail(level, fine, area.y + y, line, sums.data(),
-               [](std::uint32_t pixel, const float4&) { return std::max(0, kernels::top_byte(pixel) - 1); });
+               [](const Fine& pixel, const float4&) { return std::max(0, mask_of(pixel) - 1); });
     if (std::ranges::any_of(sums, [](const float4& sum) { return sum.w == 0; })) {
-      add_detail(level, fine, area.y + y, line, sums.data(), [](std::uint32_t pixel, const float4& sum) {
-        return sum.w == 0 ? kernels::top_byte(pixel) : 0;
-      });
+      add_detail(level, fine, area.y + y, line, sums.data(),
+                 [](const Fine& pixel, const float4& sum) { return sum.w == 0 ? mask_of(pixel) : 0; });
     }
     line.expand_column(level.coarse_blend, level.coarse_area, area.y + y, area.x, area.x + area.width);
     const PaddedLine::View coarse = line.view();
     const float4* in = sums.data();
-    std::uint8_t* out = packed.data();
+    T* out = packed.data();
     for (int x = 0; x < area.width; ++x) {
+      const Pixel opaque =
+          hn::IfThenElse(hn::FirstN(four, 3), mean_of(in[x]) + coarse.expanded(area.x + x), all(256));
       const Pixel colour =
-          hn::IfThenElseZero(all(in[x].w) > all(0), mean_of(in[x]) + coarse.expanded(area.x + x));
-      hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(colour)), bytes, out + 3 * x);
+          hn::IfThenElseZero(all(in[x].w) > all(0), sizeof(T) == 2 ? opaque * all(256) : opaque);
+      hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(colour)), narrow, out + channels * x);
     }
     std::memcpy(target.row(y), out, target.shape().row_bytes());
   }
+}
+
+void collapse_finest(const HostLevel& level, const std::uint32_t* fine, const Image& target, int begin,
+                     int end) {
+  target.shape().type == ElementType::u8
+      ? collapse_into<std::uint8_t>(level, fine, target, begin, end)
+      : collapse_into<std::uint16_t>(level, reinterpret_cast<const WidePixel*>(fine), target, begin, end);
 }
 
 }  // namespace pixmoor::HWY_NAMESPACE
@@ -267,7 +304,8 @@ void blend_cpu(Stream& stream, const LayerStack& stack, const std::vector<BlendL
     for (int i = 0; i < bands; ++i) {
       const kernels::LayerLevel& layer = levels[i].layers[index];
       parallel_strips(layer.coarse.height, strip_rows, [&](int begin, int end) {
-        if (i == 0) HWY_DYNAMIC_DISPATCH(reduce_finest)(finest, layer, pixels[1], begin, end);
+        if (i == 0)
+          HWY_DYNAMIC_DISPATCH(reduce_finest)(finest, stack.words_per_pixel(), layer, pixels[1], begin, end);
         if (i > 0) HWY_DYNAMIC_DISPATCH(reduce_level)(pixels[i], layer, pixels[i + 1], begin, end);
       });
     }

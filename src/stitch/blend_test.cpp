@@ -102,6 +102,28 @@ TEST_P(Blend, RestoresOnePictureCutIntoLayers) {
   EXPECT_LE(max_difference(result, make_image(result.shape(), part(true))), 1);
 }
 
+TEST_P(Blend, KeepsSixteenBitsAndWritesAlpha) {
+  const Rect area{0, 0, 45, 23};
+  const Image picture = random_image({45, 23, 3, ElementType::u16}, 1);
+  const LayerStack stack(stream, {area, area}, area, ElementType::u16);
+  for (int layer = 0; layer < 2; ++layer) {
+    const Image words = make_image({45, 23, 8}, [&](int x, int y, int byte) {
+      if (byte % 4 == 3) return byte == 7 || y < 3 ? 0 : (x < 20) == (layer == 0) ? 255 : 1;
+      return static_cast<int>(element(picture, x, y, byte % 4)) >> (byte < 4 ? 8 : 0) & 255;
+    });
+    upload_bytes(stream, words.row(0), stack.pixels_of(layer).bytes());
+  }
+  const DeviceArray target = padded_array({45, 23, 4, ElementType::u16});
+  blend(stream, stack, 3, target);
+  EXPECT_LE(max_difference(to_host(stream, target), make_image(target.shape(),
+                                                               [&](int x, int y, int c) {
+                                                                 return y < 3    ? 0
+                                                                        : c == 3 ? 65535
+                                                                                 : element(picture, x, y, c);
+                                                               })),
+            1);
+}
+
 TEST_P(Blend, FlatGreyStaysFlatUpToRaggedMaskEdges) {
   const auto inside = [](int x, int y, int centre) {
     return std::hypot(x - centre, y - 40) < 30 + (x * 7 + y * 3) % 5;

@@ -1,61 +1,94 @@
 #include "stitch/composition.h"
 
-#include <utility>
+#include <numeric>
 
+#include "runtime/fail.h"
 #include "stitch/blend.h"
-#include "stitch/exposure.h"
-#include "stitch/layer_plan.h"
+#include "stitch/crop.h"
+#include "stitch/layout.h"
 #include "stitch/seams.h"
 
 namespace pixmoor {
 namespace {
 
-// The coarsest band fades over about a quarter of a photo's shorter side.
+// The coarsest band fades over about a quarter of a photo's shorter side. More bands than the limit would
+// make the rims of tiles larger than the tiles.
 int choose_bands(std::span<const Camera> cameras, const Canvas& canvas) {
   double mean_side = 0;
   for (const Camera& camera : cameras) {
-    mean_side += std::min(camera.width, camera.height) / camera.focal / canvas.step.x /
+    mean_side += std::min(camera.width, camera.height) / camera.pixels_per_unit() / canvas.step.x /
                  static_cast<double>(cameras.size());
   }
-  return std::clamp(static_cast<int>(std::lround(std::log2(mean_side / 16))), 1, 10);
+  return std::clamp(static_cast<int>(std::lround(std::log2(mean_side / 16))), 1, 8);
+}
+
+// A width that was asked for is the cropped one, so the canvas grows until its crop is that wide.
+void crop(Composition& plan, const Sketch& sketch, std::span<const PhotoFacts* const> photos, int width) {
+  plan.window = largest_covered(sketch, photos, plan.cameras, plan.canvas);
+  const Canvas first = plan.canvas;
+  while (plan.window.width < width) {
+    const double factor = std::ceil(1.0 * plan.canvas.width * width / plan.window.width) / first.width;
+    plan.canvas = first.resampled(static_cast<int>(std::lround(first.width * factor)),
+                                  static_cast<int>(std::lround(first.height * factor)));
+    plan.window = largest_covered(sketch, photos, plan.cameras, plan.canvas);
+  }
+  if (width > 0)
+    plan.window = {plan.window.x + (plan.window.width - width) / 2, plan.window.y, width, plan.window.height};
 }
 
 }  // namespace
 
-Composition compose(Stream& stream, std::vector<DeviceArray> photos, std::span<const Camera> cameras,
-                    const Canvas& canvas, Stages& stages) {
+std::vector<Camera> fitted_cameras(const PhotoStore& store, const Layout& layout) {
+  std::vector<Camera> cameras = cameras_of(layout);
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    const PhotoFacts& photo = store.facts(layout.photos[i].index);
+    const auto [width, height] = std::pair(photo.shape.width, photo.shape.height);
+    if (std::abs(1.0 * width * cameras[i].height - 1.0 * height * cameras[i].width) >
+        std::max(width + height, cameras[i].width + cameras[i].height)) {
+      fail<InputError>("{} is {}x{} when upright, but the project has a photo of {}x{} there", photo.name,
+                       width, height, cameras[i].width, cameras[i].height);
+    }
+    cameras[i] = resized(cameras[i], width, height);
+  }
+  return cameras;
+}
+
+Composition plan_composition(const PhotoStore& store, const Layout& layout, const StitchOptions& options,
+                             Stages& stages) {
   stages.begin("exposure", 0.65);
-  Sketch sketch = make_sketch(stream, photos, cameras, canvas);
-  const std::vector<Gain> gains = find_gains(stream, sketch);
+  Composition plan;
+  plan.positions.resize(layout.photos.size());
+  std::iota(plan.positions.begin(), plan.positions.end(), 0);
+  std::ranges::stable_sort(plan.positions, {},
+                           [&](int i) { return store.facts(layout.photos[i].index).fingerprint; });
+  const std::vector<Camera> cameras = fitted_cameras(store, layout);
+  plan.full_circle = is_full_circle(cameras);
+  plan.canvas = plan_canvas(cameras, options);
+  plan.window = plan.canvas.whole();
+  std::vector<const PhotoFacts*> photos;
+  for (const int position : plan.positions) {
+    plan.photos.push_back(layout.photos[position].index);
+    plan.cameras.push_back(plan.canvas.local(cameras[position]));
+    photos.push_back(&store.facts(plan.photos.back()));
+  }
+  Sketch sketch = make_sketch(photos, plan.cameras, plan.canvas);
+  plan.grid = sketch.grid;
+  plan.photometry = even_out(sketch, lens_groups(plan.cameras));
 
   stages.begin("seams", 0.7);
-  apply_gains(stream, sketch, gains);
-  const Ownership ownership = find_seams(stream, sketch, cameras);
-  const std::vector<int> owners = ownership.owners.read(stream);
+  plan.owners = find_seams(sketch);
+  if (options.crop) crop(plan, sketch, photos, options.width);
+  const bool is_wide = std::ranges::any_of(
+      photos, [](const PhotoFacts* photo) { return photo->shape.type == ElementType::u16; });
+  plan.shape = {plan.window.width, plan.window.height, options.alpha ? 4 : 3,
+                is_wide ? ElementType::u16 : ElementType::u8};
 
-  stages.begin("blend", 0.75);
-  const int bands = choose_bands(cameras, canvas);
-  const int margin = blend_margin(bands);
-  const int overhang = canvas.wraps ? margin : 0;
-  const Rect area{-overhang, 0, canvas.width + 2 * overhang, canvas.height};
-  const std::vector<PlannedLayer> layers = plan_layers(owners, sketch, canvas, area, margin);
-  std::vector<Rect> areas(layers.size());
-  std::ranges::transform(layers, areas.begin(), &PlannedLayer::area);
-  const LayerStack stack(stream, areas, area);
-
-  const Directions directions(stream, canvas, area, sketch.grid);
-  std::size_t next = 0;
-  for (int photo = 0; photo < std::ssize(photos); ++photo) {
-    WarpSource source(stream, std::exchange(photos[photo], {}), cameras[photo], canvas);
-    source.set_gain(gains[photo]);
-    for (; next < layers.size() && layers[next].photo == photo; ++next) {
-      warp_layer(stream, source, directions, layers[next].area, {ownership, photo, layers[next].weighted},
-                 stack.pixels_of(next));
-    }
-  }
-  const DeviceArray image(stream, {canvas.width, canvas.height, 3});
-  blend(stream, stack, bands, image);
-  return {image, gains};
+  plan.bands = choose_bands(plan.cameras, plan.canvas);
+  const int margin = blend_margin(plan.bands);
+  const int overhang = plan.canvas.wraps ? margin : 0;
+  plan.area = {-overhang, 0, plan.canvas.width + 2 * overhang, plan.canvas.height};
+  plan.layers = plan_layers(plan.owners, sketch, plan.canvas, plan.area, margin);
+  return plan;
 }
 
 }  // namespace pixmoor

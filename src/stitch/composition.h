@@ -1,19 +1,36 @@
+// All that is decided about a panorama before its pixels are made.
 #pragma once
 
-#include "stitch/canvas.h"
+#include "stitch/layer_plan.h"
+#include "stitch/photometry.h"
 #include "stitch/stages.h"
-#include "stitch/warp.h"
 
 namespace pixmoor {
 
+/// The photos are in the order of their fingerprints.
 struct Composition {
-  DeviceArray image;
-  std::vector<Gain> gains;
+  std::vector<int> photos;      ///< Their indices in the store.
+  std::vector<int> positions;   ///< And in the layout.
+  std::vector<Camera> cameras;  ///< In the canvas's frame.
+  bool full_circle = false;
+  Canvas canvas;
+  Rect window;  ///< The part of the canvas that is the result.
+  Shape shape;
+
+  Canvas grid;
+  std::vector<int> owners;
+  Photometry photometry;
+
+  int bands = 1;
+  Rect area;  ///< What the layers lie in. Round a full circle it runs past both edges of the canvas.
+  std::vector<PlannedLayer> layers;
 };
 
-/// Evens out exposure, finds seams, and enqueues the warp and blend of 8-bit RGB photos onto a canvas.
-/// It takes the photos, so that each one's memory is free once it has been warped.
-Composition compose(Stream& stream, std::vector<DeviceArray> photos, std::span<const Camera> cameras,
-                    const Canvas& canvas, Stages& stages);
+/// The layout's photos must be known to the store, and their thumbnails have arrived.
+Composition plan_composition(const PhotoStore& store, const Layout& layout, const StitchOptions& options,
+                             Stages& stages);
+
+/// The layout's cameras, for the sizes that the store's photos have.
+std::vector<Camera> fitted_cameras(const PhotoStore& store, const Layout& layout);
 
 }  // namespace pixmoor

@@ -1,9 +1,8 @@
-#include "stitch/composition.h"
-
-#include "geometry/levelling.h"
-#include "synthetic/scene.h"
+#include "stitch/canvas.h"
+#include "testing/data.h"
 #include "testing/devices.h"
 #include "testing/images.h"
+#include "testing/panoramas.h"
 
 namespace pixmoor::testing {
 namespace {
@@ -12,101 +11,197 @@ PIXMOOR_DEVICE_SUITE(Composing);
 
 const Camera lens{161, 121, 130};
 
-struct Result {
-  Image image;
-  std::vector<Gain> gains;
-};
-
-Result compose_views(Stream& stream, const std::vector<Camera>& cameras,
-                     const std::function<Image(int)>& view, const StitchOptions& options = {}) {
-  std::vector<DeviceArray> photos(cameras.size());
-  for (int i = 0; i < std::ssize(cameras); ++i) photos[i] = upload(stream, view(i));
-  Stages stages;
-  const Composition composition = compose(stream, photos, cameras, plan_canvas(cameras, options), stages);
-  return {to_host(stream, composition.image), composition.gains};
+const Image& scene() {
+  static const Image painted = paint_scene(1024);
+  return painted;
 }
 
-int count_pixels(const Image& image, const std::function<bool(const std::uint8_t*)>& test) {
-  int count = 0;
-  for (int i = 0; i < image.width() * image.height(); ++i) count += test(image.row(0) + 3 * i) ? 1 : 0;
-  return count;
+struct Result {
+  Image image;
+  std::vector<Exposure> exposures;
+};
+
+Result compose(Stream& stream, const std::vector<Camera>& cameras, std::vector<Photo> photos,
+               const StitchOptions& options = {}) {
+  const Panorama panorama = Stitcher(stream, std::move(photos), options).render(layout_of(cameras));
+  return {to_host(stream, panorama.image), panorama.exposures};
+}
+
+std::vector<Photo> grey_views(const std::vector<Camera>& cameras) {
+  return render_views(
+      make_image(scene().shape(), [](int x, int y, int) { return element(scene(), x, y, 1); }), cameras);
+}
+
+/// Paints a magenta disc into the photo of a camera, where it looks that way.
+void paste_object(Photo& photo, const Camera& camera, Vector3 direction, double radius) {
+  const Point centre = camera.project(direction).value_or(Point());
+  photo.image = make_image(photo.image.shape(), [&, view = photo.image](int x, int y, int c) {
+    return squared_distance({1.0 * x, 1.0 * y}, centre) >= radius * radius ? element(view, x, y, c)
+           : c == 1                                                        ? 0
+                                                                           : 255;
+  });
+}
+
+int count_magenta(const Image& image, int excess) {
+  return count_pixels(
+      image, [&](const std::uint8_t* pixel) { return std::min(pixel[0], pixel[2]) > pixel[1] + excess; });
 }
 
 TEST_P(Composing, FlatGreyGivesFlatGreyWhereverAPhotoIsSeen) {
   std::vector<Camera> cameras = sweep(lens, 8, 45);
   cameras.push_back({161, 121, 60, 0, rotation_from(20, 75, 10)});  // over the pole
-  const StitchOptions options{Projection::automatic, true, 701, {}};
-  const Image image =
-      compose_views(stream, cameras, [](int) { return flat_image({161, 121, 3}, 128); }, options).image;
-  EXPECT_EQ(count_pixels(image, [](const std::uint8_t* pixel) { return pixel[1] != 0 && pixel[1] != 128; }),
-            0);
-
-  const Canvas canvas = plan_canvas(cameras, options);
-  int wrong = 0;
-  for (int y = 0; y < image.height(); ++y) {
-    for (int x = 0; x < image.width(); ++x) {
-      const Vector3 column = canvas.column_factor(x);
-      const Vector3 row = canvas.row_factor(y);
-      const auto sees = [&](const Camera& camera) {
-        return camera.sees({column.x * row.x, column.y * row.y, column.z * row.z});
-      };
-      wrong += std::ranges::any_of(cameras, sees) != (element(image, x, y, 1) > 0) ? 1 : 0;
+  for (const StitchOptions& options :
+       {StitchOptions{.full_sphere = true, .width = 701, .alpha = true},
+        {.full_sphere = true, .width = 60, .alpha = true},
+        {.projection = Projection::stereographic, .width = 300, .alpha = true}}) {
+    const Image image =
+        compose(stream, cameras, std::vector<Photo>(9, {flat_image({161, 121}, 128)}), options).image;
+    EXPECT_EQ(count_pixels(image,
+                           [](const std::uint8_t* pixel) { return pixel[1] != (pixel[3] == 255 ? 128 : 0); }),
+              0);
+    const Canvas canvas = plan_canvas(cameras, options);
+    int wrong = 0;
+    for (int i = 0; i < canvas.whole().area(); ++i) {
+      const auto [y, x] = std::div(i, canvas.width);
+      const Vector3 direction = canvas.direction(x, y);
+      wrong += std::ranges::any_of(cameras, [&](const Camera& camera) { return camera.sees(direction); }) !=
+                       (element(image, x, y, 3) > 0)
+                   ? 1
+                   : 0;
     }
+    EXPECT_LE(wrong, 3) << "only rounding at an edge may differ";
   }
-  EXPECT_LE(wrong, 3) << "only rounding at an edge may differ";
 }
 
-TEST_P(Composing, GainsUndoExposureAndColourCasts) {
-  const Image scene = paint_scene(1024);
-  std::vector<Camera> cameras = sweep(lens, 3, 35);
-  level(cameras);
-  const std::array<Gain, 3> exposures{{{0.6, 0.6, 0.6}, {0.9, 0.8, 0.7}, {1, 1, 1}}};
-  const std::vector<Gain> gains = compose_views(stream, cameras, [&](int i) {
-                                    const Image view = render_view(scene, cameras[i]);
-                                    return make_image(view.shape(), [&](int x, int y, int c) {
-                                      return element(view, x, y, c) * exposures[i][c];
-                                    });
-                                  }).gains;
-  for (int channel = 0; channel < 3; ++channel) {
-    for (int i = 0; i < 2; ++i) {
-      EXPECT_NEAR(gains[i][channel] * exposures[i][channel] / gains[2][channel], 1, 0.02);
-    }
+TEST_P(Composing, UndoesExposureColourCastsAndVignetting) {
+  std::vector<Camera> cameras = sweep(lens, 4, 25);
+  const std::array<std::array<double, 3>, 4> light{
+      {{0.4, 0.4, 0.4}, {0.8, 0.7, 0.6}, {0.9, 0.9, 0.9}, {0.6, 0.6, 0.6}}};
+  std::vector<Photo> photos;
+  for (int i = 0; i < 4; ++i) {
+    const auto view = [&](int c) { return render_view(scene(), cameras[i], light[i][c], 0.35); };
+    const std::array views{view(0), view(1), view(2)};
+    photos.push_back(
+        {make_image(views[0].shape(), [&](int x, int y, int c) { return element(views[c], x, y, c); })});
+  }
+  const std::vector<Exposure> found = compose(stream, cameras, photos).exposures;
+  for (int i = 0; i < 12; ++i) {
+    EXPECT_NEAR(found[i / 3].gain[i % 3] * light[i / 3][i % 3] / (found[0].gain[i % 3] * light[0][i % 3]), 1,
+                0.025)
+        << i;
+  }
+  for (const double squared : {0.3, 0.7}) {
+    EXPECT_NEAR(std::exp(found[0].vignetting[0] * squared + found[0].vignetting[1] * squared * squared),
+                1 - 0.35 * squared, 0.02);
   }
 }
 
 TEST_P(Composing, TheJoinOfAFullCircleIsAsSmoothAsAnyOtherSeam) {
   // A seam lies on the join, and each photo is brighter on its right, which no gain can undo.
   std::vector<Camera> cameras(7, lens);
-  for (int i = 0; i < 7; ++i) cameras[i].rotation = rotation_from(i * 360.0 / 7, 0, 0);
-  Image ramp = make_image({161, 121, 3}, [](int x, int, int) { return 100 + x / 4.0; });
+  for (int i = 0; i < 7; ++i) cameras[i].pose = rotation_from(i * 360.0 / 7, 0, 0);
+  const Image ramp = make_image({161, 121, 3}, [](int x, int, int) { return 100 + x / 4.0; });
   const Image image =
-      compose_views(stream, cameras, [&](int) { return ramp; }, {Projection::cylindrical, false, 819, {}})
-          .image;
+      compose(stream, cameras, std::vector<Photo>(7, {ramp}), {Projection::cylindrical, false, 819}).image;
   const int y = image.height() / 2;
-  for (int x = 0; x < image.width(); ++x) {
+  for (int x = 0; x < image.width(); ++x)
     ASSERT_NEAR(element(image, x, y, 0), element(image, (x + 1) % image.width(), y, 0), 2) << x;
+}
+
+TEST_P(Composing, AnObjectThatOnePhotoShowsIsWholeOrAbsent) {
+  // Between two side by side, between three, at a photo's edge, and on the join of the circle.
+  std::vector<Camera> cameras(10, lens);
+  for (int i = 0; i < 9; ++i) cameras[i].pose = rotation_from(i * 40.0, 0, 0);
+  cameras[9].pose = rotation_from(60, 30, 0);
+  const std::vector<Photo> clean = grey_views(cameras);
+  ASSERT_EQ(count_magenta(compose(stream, cameras, clean).image, 30), 0);
+  for (const auto& [photo, yaw, pitch] :
+       {std::tuple(0, 20, 0), {1, 60, 15}, {9, 60, 15}, {6, 271, -5}, {4, 180, -5}, {5, 180, 8}}) {
+    std::vector<Photo> photos = clean;
+    paste_object(photos[photo], cameras[photo], rotation_from(yaw, pitch, 0).column(2), 9);
+    const Image image = compose(stream, cameras, photos).image;
+    const int solid = count_magenta(image, 170);
+    const int tinted = count_magenta(image, 30);
+    EXPECT_TRUE(tinted == 0 || (solid > 180 && tinted < solid + 110))
+        << yaw << ": " << solid << " solid and " << tinted << " tinted";
   }
 }
 
-TEST_P(Composing, SeamsGoRoundAnObjectThatOnlyOnePhotoShows) {
-  const Image scene = paint_scene(1024);
-  for (const bool vertical : {false, true}) {
-    std::vector<Camera> cameras(2, lens);
-    cameras[0].rotation = vertical ? rotation_from(0, 10, 0) : rotation_from(-15, 0, 0);
-    cameras[1].rotation = cameras[0].rotation.transposed();
-    const Point midway = cameras[0].project({0, 0, 1}).value_or(Point());
-    const Image image = compose_views(stream, cameras, [&](int i) {
-                          const Image view = render_view(scene, cameras[i]);
-                          return make_image(view.shape(), [&](int x, int y, int c) {
-                            const bool on_object =
-                                i == 0 && squared_distance({1.0 * x, 1.0 * y}, midway) < 100;
-                            return !on_object ? element(view, x, y, c) : c == 1 ? 0 : 255;
-                          });
-                        }).image;
-    const int magenta = count_pixels(
-        image, [](const std::uint8_t* pixel) { return std::min(pixel[0], pixel[2]) > pixel[1] + 100; });
-    EXPECT_TRUE(magenta == 0 || magenta > 260) << magenta << " of about 290 pixels";
+TEST_P(Composing, WhatAMaskOrAlphaHidesLeavesNoTrace) {
+  const std::vector<Camera> cameras = sweep(lens, 2, 25);
+  const Image expected = compose(stream, cameras, grey_views(cameras), {.alpha = true}).image;
+  for (const double yaw : {8, -20}) {
+    std::vector<Photo> photos = grey_views(cameras);
+    paste_object(photos[0], cameras[0], rotation_from(yaw, 0, 0).column(2), 12);
+    const Image pasted = photos[0].image;
+    const auto keeps = [&](int x, int y) {
+      return element(pasted, x, y, 1) > 0 || element(pasted, x, y, 0) < 255 ? 1 : 0;
+    };
+    if (yaw > 0) photos[0].mask = make_image({161, 121}, [&](int x, int y, int) { return keeps(x, y); });
+    if (yaw < 0)
+      photos[0].image = make_image(
+          {161, 121, 4}, [&](int x, int y, int c) { return c < 3 ? element(pasted, x, y, c) : keeps(x, y); });
+    const Image image = compose(stream, cameras, photos, {.alpha = true}).image;
+    EXPECT_EQ(count_magenta(image, 30), 0);
+    const auto is_clear = [](const std::uint8_t* pixel) { return pixel[3] == 0; };
+    // Only the first photo sees the second place.
+    EXPECT_NEAR(count_pixels(image, is_clear) - count_pixels(expected, is_clear), yaw > 0 ? 0 : 400,
+                yaw > 0 ? 3 : 100);
   }
+}
+
+TEST_P(Composing, ACropAvoidsEdgesAndHolesAndHasTheWidthAskedFor) {
+  const std::vector<Camera> cameras = sweep(lens, 3, 35);
+  std::vector<Photo> photos = render_views(scene(), cameras);
+  const auto cropped = [&](int width) {
+    const Image image = compose(stream, cameras, photos, {.width = width, .crop = true, .alpha = true}).image;
+    EXPECT_EQ(count_pixels(image, [](const std::uint8_t* pixel) { return pixel[3] == 0; }), 0);
+    return image.shape();
+  };
+  const Shape whole = cropped(0);
+  EXPECT_GT(whole.width, 290);
+  EXPECT_GT(whole.height, 94);
+  EXPECT_EQ(cropped(777).width, 777);
+  EXPECT_EQ(cropped(50).width, 50);
+  photos[0].mask =
+      make_image({161, 121}, [](int x, int y, int) { return x / 2 == 20 && y / 2 == 30 ? 0 : 1; });
+  EXPECT_NEAR(cropped(0).width, whole.width - 33, 6);
+}
+
+TEST_P(Composing, TilesChangeNoByte) {
+  const std::vector<Camera> cameras = sweep(lens, 8, 45);
+  std::vector<Photo> photos = render_views(scene(), cameras);
+  for (const bool is_wide : {false, true}) {
+    if (is_wide) photos[1].image = converted(photos[1].image, 3, ElementType::u16);
+    const StitchOptions options{.width = 1501, .crop = is_wide, .alpha = !is_wide};
+    const Image whole = compose(stream, cameras, photos, options).image;
+    EXPECT_EQ(whole.shape().type == ElementType::u16, is_wide);
+
+    StitchOptions tight = options;
+    tight.max_memory_bytes = (is_wide ? 5 : 4) << 20;
+    Stream fresh(Device::open(GetParam()));
+    const ScratchFolder folder;
+    Stitcher(fresh, photos, tight).write(layout_of(cameras), folder.path / "tiled.tif");
+    EXPECT_LE(fresh.device().memory_usage().peak_bytes, tight.max_memory_bytes);
+    EXPECT_EQ(
+        max_difference(read_photo(folder.path / "tiled.tif").image, converted(whole, 3, whole.shape().type)),
+        0);
+
+    tight.max_memory_bytes = 1 << 20;
+    EXPECT_THAT([&] { Stitcher(fresh, photos, tight).write(layout_of(cameras), folder.path / "no.tif"); },
+                throws<ResourceError>("--max-memory"));
+  }
+}
+
+TEST_P(Composing, ALayoutFitsOtherPhotosOfTheSameShape) {
+  const std::vector<Camera> cameras = sweep(lens, 2, 25);
+  const std::vector<Camera> larger = sweep({322, 242, 260}, 2, 25);
+  const Image expected = compose(stream, larger, render_views(scene(), larger)).image;
+  EXPECT_EQ(max_difference(compose(stream, cameras, render_views(scene(), larger)).image, expected), 0);
+  EXPECT_THAT([&] { compose(stream, cameras, std::vector<Photo>(2, {flat_image({121, 161}, 1), "turned"})); },
+              throws<InputError>("turned is 121x161"));
+  EXPECT_THAT([&] { compose(stream, cameras, {{flat_image({161, 121}, 1)}}); },
+              throws<InputError>("view-1: its index"));
 }
 
 }  // namespace

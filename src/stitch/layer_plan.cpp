@@ -4,10 +4,12 @@
 
 #include <limits>
 
+#include "runtime/parallel.h"
+
 namespace pixmoor {
 namespace {
 
-/// The cells that a photo owns in one line of its thumbnail, from the first to past the last.
+/// The cells that a photo owns in one line of its sheet, from the first to past the last.
 struct Span {
   int begin = std::numeric_limits<int>::max();
   int end = 0;
@@ -56,18 +58,15 @@ std::vector<Rect> with_fringe(const std::vector<Rect>& falling) {
   return grown;
 }
 
-/// In cells of the grid; past its right edge if the thumbnail wraps.
+/// In cells of the grid; past its right edge if the sheet wraps.
 std::vector<Rect> owned_boxes(std::span<const int> owners, const Sketch& sketch, int photo, double margin) {
-  const kernels::Thumbnail& thumbnail = sketch.thumbnails[photo];
+  const Rect& sheet = sketch.sheets[photo].area;
   const int grid_width = sketch.grid.width;
-  std::vector<Span> rows(thumbnail.height);
-  std::vector<Span> columns(thumbnail.width);
-  for (int y = 0; y < thumbnail.height; ++y) {
-    for (int x = 0; x < thumbnail.width; ++x) {
-      const int column = thumbnail.x + x;
-      if (owners[(thumbnail.y + y) * grid_width + column - (column < grid_width ? 0 : grid_width)] != photo) {
-        continue;
-      }
+  std::vector<Span> rows(sheet.height);
+  std::vector<Span> columns(sheet.width);
+  for (int y = 0; y < sheet.height; ++y) {
+    for (int x = 0; x < sheet.width; ++x) {
+      if (owners[(sheet.y + y) * grid_width + sketch.wrapped(sheet.x + x)] != photo) continue;
       rows[y].include({x, x + 1});
       columns[x].include({y, y + 1});
     }
@@ -77,16 +76,9 @@ std::vector<Rect> owned_boxes(std::span<const int> owners, const Sketch& sketch,
   const bool by_rows = of_rows.cost <= of_columns.cost;
   std::vector<Rect> boxes = with_fringe(by_rows ? of_rows.boxes : of_columns.boxes);
   for (Rect& box : boxes) {
-    box = (by_rows ? box : Rect{box.y, box.x, box.height, box.width}).moved(thumbnail.x, thumbnail.y);
+    box = (by_rows ? box : Rect{box.y, box.x, box.height, box.width}).moved(sheet.x, sheet.y);
   }
   return boxes;
-}
-
-Rect in_pixels(const Rect& cells, const Canvas& grid, const Canvas& canvas) {
-  const auto x = [&](std::int64_t cell) { return static_cast<int>(cell * canvas.width / grid.width); };
-  const auto y = [&](std::int64_t cell) { return static_cast<int>(cell * canvas.height / grid.height); };
-  return {x(cells.x), y(cells.y), x(cells.x + cells.width) - x(cells.x),
-          y(cells.y + cells.height) - y(cells.y)};
 }
 
 }  // namespace
@@ -95,9 +87,12 @@ std::vector<PlannedLayer> plan_layers(std::span<const int> owners, const Sketch&
                                       const Rect& area, int margin) {
   const double margin_in_cells = 1.0 * margin * sketch.grid.width / canvas.width;
   const std::vector<int> turns = canvas.wraps ? std::vector{-2, -1, 0, 1} : std::vector{0};
+  std::vector<std::vector<Rect>> boxes(sketch.sheets.size());
+  parallel_for(static_cast<int>(boxes.size()),
+               [&](int photo) { boxes[photo] = owned_boxes(owners, sketch, photo, margin_in_cells); });
   std::vector<PlannedLayer> layers;
-  for (int photo = 0; photo < std::ssize(sketch.thumbnails); ++photo) {
-    for (const Rect& box : owned_boxes(owners, sketch, photo, margin_in_cells)) {
+  for (int photo = 0; photo < std::ssize(boxes); ++photo) {
+    for (const Rect& box : boxes[photo]) {
       for (const int turn : turns) {
         const Rect weighted =
             in_pixels(box, sketch.grid, canvas).moved(turn * canvas.width, 0).intersection(area);

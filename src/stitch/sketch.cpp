@@ -1,86 +1,112 @@
 #include "stitch/sketch.h"
 
 #include "runtime/integer_math.h"
+#include "runtime/parallel.h"
+#include "stitch/thumbnail.h"
 
 namespace pixmoor {
 namespace {
 
-using kernels::Thumbnail;
-
-// Fine enough for a seam to pass between people, and coarse enough to cost nothing.
-constexpr double cells_per_diagonal = 270;
-
-Rect area_of(const Thumbnail& thumbnail) {
-  return {thumbnail.x, thumbnail.y, thumbnail.width, thumbnail.height};
-}
+// Averaging hides clipped pixels among others, so this is well below white.
+constexpr float clipped_level = 245;
 
 Canvas plan_grid(std::span<const Camera> cameras, const Canvas& canvas) {
-  double mean_angle = 0;
+  double cell = 0;
   for (const Camera& camera : cameras) {
-    mean_angle += camera.diagonal() / camera.focal / static_cast<double>(cameras.size());
+    cell += std::max(1.0, camera.diagonal() / thumbnail_diagonal) / camera.pixels_per_unit() /
+            static_cast<double>(cameras.size());
   }
-  const double cell_pixels = std::max(1.0, mean_angle / cells_per_diagonal / canvas.step.x);
-  return canvas.resampled(static_cast<int>(std::ceil(canvas.width / cell_pixels)),
-                          static_cast<int>(std::ceil(canvas.height / cell_pixels)));
+  // A few photos on a whole sphere leave most of it empty.
+  constexpr double max_cells = 64e6;
+  const Point size{canvas.width * canvas.step.x, canvas.height * canvas.step.y};
+  cell = std::max(cell, std::sqrt(size.x * size.y / max_cells));
+  return canvas.resampled(static_cast<int>(std::ceil(size.x / cell)),
+                          static_cast<int>(std::ceil(size.y / cell)));
 }
 
-std::vector<kernels::Overlap> find_overlaps(const std::vector<Thumbnail>& thumbnails, const Canvas& grid) {
-  const std::vector<int> shifts = grid.wraps ? std::vector{-grid.width, 0, grid.width} : std::vector{0};
-  std::vector<kernels::Overlap> overlaps;
-  for (int b = 0; b < std::ssize(thumbnails); ++b) {
-    for (int a = 0; a < b; ++a) {
-      const Thumbnail& first = thumbnails[a];
-      const Thumbnail& second = thumbnails[b];
-      for (const int shift : shifts) {
-        const Rect both = area_of(first).intersection(area_of(second).moved(shift, 0));
-        if (both.empty()) continue;
-        overlaps.push_back({a, b, both.x, both.y, both.width, both.height,
-                            first.offset + (both.y - first.y) * first.width + both.x - first.x, first.width,
-                            second.offset + (both.y - second.y) * second.width + both.x - shift - second.x,
-                            second.width});
+Cell paint_cell(const Thumbnail& thumbnail, const Camera& camera, Vector3 local) {
+  Cell cell;
+  const std::optional<Point> pixel = camera.project_local(local);
+  if (!pixel) return cell;
+  const std::array<float, 3> colour = thumbnail.colour(*pixel);
+  for (int c = 0; c < 3; ++c) cell.colour[c] = static_cast<std::uint8_t>(colour[c] + 0.5F);
+  cell.is_clipped = std::ranges::max(colour) > clipped_level;
+  cell.squared_radius = static_cast<std::uint8_t>(
+      255 * std::min(1.0, squared_distance(*pixel, camera.centre()) / camera.squared_half_diagonal()) + 0.5);
+  const double across = std::min(pixel->x + 0.5, camera.width - 0.5 - pixel->x) / camera.width;
+  const double down = std::min(pixel->y + 0.5, camera.height - 0.5 - pixel->y) / camera.height;
+  if (across < 0 || down < 0 || local.z <= 0 || thumbnail.kept(*pixel) < 128) return cell;
+  double centrality = 2 * std::sqrt(across * down);
+  if (camera.lens == Lens::fisheye) centrality = std::min(centrality, local.z / std::sqrt(dot(local, local)));
+  cell.claim = static_cast<std::uint8_t>(Cell::covering + 253 * centrality);
+  return cell;
+}
+
+// Pixels at the panorama's edge lie in cells whose centres do not.
+void claim_the_rim(Sheet& sheet) {
+  const int width = sheet.area.width;
+  const int height = sheet.area.height;
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
+      Cell& cell = sheet.cells[y * width + x];
+      for (int k = 0; k < 9 && cell.claim == 0; ++k) {
+        const int near =
+            std::clamp(y + k / 3 - 1, 0, height - 1) * width + std::clamp(x + k % 3 - 1, 0, width - 1);
+        if (sheet.cells[near].is_covered()) cell.claim = 1;
       }
     }
   }
-  return overlaps;
 }
 
-void paint(Stream& stream, const Sketch& sketch) {
-  const Canvas& grid = sketch.grid;
-  const Directions directions(stream, grid, {0, 0, grid.wraps ? 2 * grid.width : grid.width, grid.height},
-                              grid);
-  for (std::size_t i = 0; i < sketch.sources.size(); ++i) {
-    const Thumbnail& thumbnail = sketch.thumbnails[i];
-    warp_thumbnail(stream, sketch.sources[i], directions, area_of(thumbnail),
-                   sketch.pixels.slice(thumbnail.offset, thumbnail.width * thumbnail.height));
-  }
+Sheet paint_sheet(const PhotoFacts& photo, const Camera& camera, const Canvas& grid) {
+  const Rect area = grid.bounds_of(camera, 2);
+  Sheet sheet{area, std::vector<Cell>(checked_count(area.area(), "the panorama's sketch"))};
+  const Thumbnail thumbnail(photo);
+  const Matrix3 to_camera = camera.inverse_pose();
+  std::vector<Vector3> columns;
+  for (int x = 0; x < area.width; ++x) columns.push_back(grid.column_part(area.x + x));
+  parallel_strips(area.height, 32, [&](int begin, int end) {
+    for (int y = begin; y < end; ++y) {
+      const Vector3 row = grid.row_part(area.y + y);
+      for (int x = 0; x < area.width; ++x) {
+        sheet.cells[y * area.width + x] =
+            paint_cell(thumbnail, camera, to_camera * Canvas::join(columns[x], row));
+      }
+    }
+  });
+  claim_the_rim(sheet);
+  return sheet;
 }
 
 }  // namespace
 
-Sketch make_sketch(Stream& stream, std::span<const DeviceArray> photos, std::span<const Camera> cameras,
-                   const Canvas& canvas) {
-  Sketch sketch;
-  sketch.grid = plan_grid(cameras, canvas);
-  const Canvas& grid = sketch.grid;
-  int total = 0;
-  for (const Camera& camera : cameras) {
-    const Rect area = grid.bounds_of(camera, 2);
-    sketch.thumbnails.push_back({area.x, area.y, area.width, area.height, total});
-    total = checked_count(total + std::int64_t{area.width} * area.height, "the panorama's sketch");
+Rect Sketch::overlap(int a, int b) const {
+  Rect both;
+  for (const int turn : {-1, 0, 1}) {
+    const Rect part = sheets[a].area.intersection(sheets[b].area.moved(turn * grid.width, 0));
+    if (part.empty()) continue;
+    if (both.empty()) both = part;
+    both.width = part.x + part.width - both.x;
   }
-  sketch.overlaps = find_overlaps(sketch.thumbnails, grid);
-  sketch.pixels = Buffer<std::uint32_t>(stream, total);
-
-  for (std::size_t i = 0; i < photos.size(); ++i) {
-    sketch.sources.emplace_back(stream, photos[i], cameras[i], grid);
-  }
-  paint(stream, sketch);
-  return sketch;
+  return both;
 }
 
-void apply_gains(Stream& stream, Sketch& sketch, std::span<const Gain> gains) {
-  for (std::size_t i = 0; i < gains.size(); ++i) sketch.sources[i].set_gain(gains[i]);
-  paint(stream, sketch);
+Rect in_pixels(const Rect& cells, const Canvas& grid, const Canvas& canvas) {
+  const auto scaled = [](std::int64_t cell, std::int64_t pixels, std::int64_t count) {
+    return static_cast<int>(divide_down(2 * cell * pixels + count, 2 * count));
+  };
+  const auto x = [&](int cell) { return scaled(cell, canvas.width, grid.width); };
+  const auto y = [&](int cell) { return scaled(cell, canvas.height, grid.height); };
+  return {x(cells.x), y(cells.y), x(cells.x + cells.width) - x(cells.x),
+          y(cells.y + cells.height) - y(cells.y)};
+}
+
+Sketch make_sketch(std::span<const PhotoFacts* const> photos, std::span<const Camera> cameras,
+                   const Canvas& canvas) {
+  Sketch sketch{plan_grid(cameras, canvas), std::vector<Sheet>(cameras.size())};
+  parallel_for(static_cast<int>(cameras.size()),
+               [&](int i) { sketch.sheets[i] = paint_sheet(*photos[i], cameras[i], sketch.grid); });
+  return sketch;
 }
 
 }  // namespace pixmoor

@@ -24,16 +24,17 @@ class Stages {
     if (progress_) progress_(stage, done_);
   }
 
-  std::vector<StageTime> finish() {
+  /// Ends the stage. The time until the next one begins is not counted.
+  const std::vector<StageTime>& finish() {
     end_current();
-    return std::move(times_);
+    return times_;
   }
 
  private:
   void end_current() {
-    section_.reset();
     const double elapsed = stopwatch_.lap_ms();
-    if (!times_.empty()) times_[current_].milliseconds += elapsed;
+    if (section_) times_[current_].milliseconds += elapsed;
+    section_.reset();
   }
 
   decltype(StitchOptions::progress) progress_;

@@ -1,180 +1,255 @@
 #include "pixmoor/stitch.h"
 
 #include <future>
-#include <utility>
+#include <numeric>
 
-#include "geometry/alignment.h"
-#include "geometry/levelling.h"
-#include "imgproc/shrink.h"
+#include "io/image_writer.h"
 #include "io/photo_files.h"
 #include "runtime/fail.h"
-#include "runtime/shape.h"
-#include "stitch/composition.h"
+#include "stitch/html_report.h"
+#include "stitch/layout.h"
+#include "stitch/masks.h"
+#include "stitch/panorama_metadata.h"
 #include "stitch/registration.h"
+#include "stitch/tiles.h"
 
 namespace pixmoor {
 namespace {
 
-// Fewer than an overlap needs to be verified.
-constexpr int too_few_features = 10;
-
-void check(const StitchOptions& options) {
+const StitchOptions& checked(const StitchOptions& options) {
   if (options.width < 0) fail<InputError>("the width is {}; expected 0 or more", options.width);
-  if (options.full_sphere &&
-      (options.projection == Projection::planar || options.projection == Projection::cylindrical)) {
+  if (options.full_sphere && options.projection != Projection::automatic &&
+      options.projection != Projection::spherical) {
     fail<InputError>("--full-sphere is spherical, and cannot be {}", name_of(options.projection));
   }
+  if (options.full_sphere && options.crop)
+    fail<InputError>("--full-sphere is the whole image, and cannot be cut by --crop");
+  if (options.model == Model::flat && options.lens == Lens::fisheye)
+    fail<InputError>("--model flat cannot be used with --lens fisheye");
+  return options;
 }
 
-void check(const std::vector<Photo>& photos) {
-  for (const Photo& photo : photos) {
-    const Shape& shape = photo.image.shape();
-    require_picture(shape, photo.name);
-    if (shape.empty() || shape.type != ElementType::u8) {
-      fail<InputError>("{} is {}; expected 8-bit pixels", photo.name, describe(shape));
-    }
-  }
-  if (photos.empty()) fail<InputError>("a panorama needs at least two photos, and none was given");
-  if (photos.size() == 1) {
-    fail<InputError>("a panorama needs at least two photos, and {} is the only one", photos[0].name);
-  }
-}
-
-/// The photos on the device, and what registration knows of them.
-struct Scene {
-  std::vector<std::string> names;
-  std::vector<DeviceArray> pixels;
-  std::vector<Camera> hinted;
-  std::vector<RegistrationFeatures> features;
-  std::vector<Link> links;
+/// Ends the stage, and so its Section, on the thread that began it, however the call ends.
+struct StageScope {
+  ~StageScope() { stages.finish(); }
+  Stages& stages;
 };
 
-Scene register_photos(Stream& stream, std::vector<Photo> photos, Stages& stages) {
-  Scene scene;
-  for (Photo& photo : photos) {
-    stages.begin("features",
-                 0.1 + 0.3 * static_cast<double>(scene.names.size()) / static_cast<double>(photos.size()));
-    const DeviceArray pixels = shrink_to_rgb(stream, upload(stream, std::exchange(photo.image, {})), 1);
-    Camera camera{pixels.width(), pixels.height()};
-    const double focal_in_diagonals = photo.focal_px / camera.diagonal();
-    if (focal_in_diagonals > 0.1 && focal_in_diagonals < 100) camera.focal = photo.focal_px;
-    scene.names.push_back(std::move(photo.name));
-    scene.pixels.push_back(pixels);
-    scene.hinted.push_back(camera);
-    scene.features.push_back(find_registration_features(stream, pixels));
-  }
-  scene.links = link_photos(stream, scene.features, scene.hinted, stages);
-  return scene;
-}
-
-Alignment align_group(const Scene& scene, const std::vector<int>& group) {
-  std::vector<int> index_in_group(scene.names.size(), -1);
-  std::vector<Camera> hinted;
-  for (const int photo : group) {
-    index_in_group[photo] = static_cast<int>(hinted.size());
-    hinted.push_back(scene.hinted[photo]);
-  }
-  std::vector<Link> links;
-  for (const Link& link : scene.links) {
-    if (index_in_group[link.a] >= 0 && index_in_group[link.b] >= 0) {
-      links.push_back({index_in_group[link.a], index_in_group[link.b], link.matches, link.inliers});
-    }
-  }
-  return align_cameras(hinted, links);
-}
-
-Panorama make_panorama(Stream& stream, Scene& scene, const std::vector<int>& group,
-                       const StitchOptions& options, Stages& stages) {
-  stages.begin("align", 0.6);
-  const Alignment alignment = align_group(scene, group);
-  const Canvas canvas = plan_canvas(alignment.cameras, options);
-  std::vector<DeviceArray> pixels;
-  pixels.reserve(group.size());
-  for (const int photo : group) pixels.push_back(std::exchange(scene.pixels[photo], {}));
-  const Composition composition = compose(stream, std::move(pixels), alignment.cameras, canvas, stages);
-
-  Panorama panorama{
-      composition.image, canvas.projection, !middle_longitude(alignment.cameras), alignment.rms_px, {}};
-  for (std::size_t i = 0; i < group.size(); ++i) {
-    const Camera& camera = alignment.cameras[i];
-
-    panorama.photos.push_back({scene.names[group[i]], camera.focal, camera.distortion, camera.rotation.values,
-                               composition.gains[i]});
-  }
-  return panorama;
-}
-
-std::string why_alone(Stream& stream, const RegistrationFeatures& photo) {
-  const int count = photo.features.size(stream);
-  if (count < too_few_features) return fmt::format("it has too little detail to match ({} features)", count);
-  return "it overlaps no other photo";
-}
-
-StitchResult stitch_in_stages(Stream& stream, std::vector<Photo> photos, const StitchOptions& options,
-                              Stages& stages) {
-  check(photos);
-  Scene scene = register_photos(stream, std::move(photos), stages);
-  const std::size_t count = scene.names.size();
-  const std::vector<std::vector<int>> groups = connected_groups(static_cast<int>(count), scene.links);
-  if (groups.size() == count) {
-    fail<NoAnswerError>("the photos do not overlap: no two of {}{}{} share enough detail",
-                        scene.names.front(), count == 2 ? " and " : " to ", scene.names.back());
-  }
-
-  StitchResult result;
-  for (const std::vector<int>& group : groups) {
-    if (group.size() == 1) {
-      result.left_out.push_back({scene.names[group[0]], why_alone(stream, scene.features[group[0]])});
-      continue;
-    }
-    try {
-      result.panoramas.push_back(make_panorama(stream, scene, group, options, stages));
-    } catch (const NoAnswerError& error) {
-      if (result.panoramas.empty()) throw;
-      for (const int photo : group) result.left_out.push_back({scene.names[photo], error.what()});
-    }
-  }
-  result.timings = stages.finish();
+StitchResult render_all(Stitcher stitcher) {
+  Project project = stitcher.align();
+  StitchResult result{{}, std::move(project.left_out), {}};
+  for (const Layout& layout : project.layouts) result.panoramas.push_back(stitcher.render(layout));
+  result.timings = stitcher.timings();
   return result;
 }
 
 }  // namespace
 
-StitchResult stitch(Stream& stream, std::vector<Photo> photos, const StitchOptions& options) {
-  check(options);
-  for (std::size_t i = 0; i < photos.size(); ++i) {
-    if (photos[i].name.empty()) photos[i].name = fmt::format("photo {}", i);
+struct Stitcher::State {
+  State(const StitchOptions& given, PhotoStore photos)
+      : options(checked(given)), store(std::move(photos)), stages(given.progress) {}
+
+  /// Decodes the first of these photos while the device starts.
+  Stream& start(std::span<const int> photos) {
+    if (!stream) {
+      stages.begin("read", 0);
+      store.read_ahead(photos);
+      stages.begin("start_device", 0.1);
+      stream.emplace(opening.get());
+    }
+    if (budget == 0) {
+      // A tenth is left for the gaps between the pool's blocks.
+      const std::uint64_t available = stream->device().available_memory();
+      budget = std::min(available - available / 10,
+                        options.max_memory_bytes > 0 ? options.max_memory_bytes : available);
+      store.set_room((budget - std::min(budget, registration_bytes)) / 2);
+    }
+    return *stream;
   }
-  Stages stages(options.progress);
-  return stitch_in_stages(stream, std::move(photos), options, stages);
+
+  /// Learns what is not yet known of the layout's photos.
+  void meet(const Layout& layout) {
+    std::vector<int> unknown;
+    for (const PlacedPhoto& photo : layout.photos) {
+      if (photo.index < 0 || photo.index >= store.size()) {
+        fail<InputError>("{}: its index {} is not among {} photos", photo.name, photo.index, store.size());
+      }
+      if (!store.is_known(photo.index)) unknown.push_back(photo.index);
+    }
+    start(unknown);
+    if (unknown.empty()) return;
+    stages.begin("read", 0.1);
+    store.visit(*stream, unknown, [](int, const DevicePhoto&) {});
+    stream->synchronize();
+  }
+
+  Panorama describe(const Layout& layout, const Composition& plan) const {
+    Panorama panorama{layout,
+                      {},
+                      plan.shape.width,
+                      plan.shape.height,
+                      plan.canvas.projection,
+                      plan.full_circle,
+                      std::vector<Exposure>(plan.photos.size()),
+                      metadata_of(plan, store)};
+    const std::vector<Camera> cameras = fitted_cameras(store, layout);
+    for (std::size_t i = 0; i < cameras.size(); ++i) {
+      panorama.exposures[plan.positions[i]] = plan.photometry.exposures[i];
+      PlacedPhoto& photo = panorama.photos[i];
+      photo.name = store.name(photo.index);
+      if (photo.width != cameras[i].width) place(photo, cameras[i]);
+    }
+    return panorama;
+  }
+
+  Tiling make_room(const Composition& plan, std::uint64_t held_bytes) {
+    const std::uint64_t room = budget - std::min(budget, held_bytes);
+    Tiling tiling = plan_tiles(plan, store, room);
+    store.set_room(room - tiling.working_bytes);
+    return tiling;
+  }
+
+  DeviceArray render(const Composition& plan) {
+    stages.begin("blend", 0.75);
+    const std::uint64_t bytes = plan.shape.row_bytes() * plan.shape.height;
+    if (bytes > budget || plan.shape.row_bytes() / element_bytes(plan.shape.type) * plan.shape.height >
+                              std::numeric_limits<int>::max()) {
+      fail<ResourceError>(
+          "a panorama of {}x{} is too large to keep on the device; write it straight to a file",
+          plan.shape.width, plan.shape.height);
+    }
+    const Tiling tiling = make_room(plan, bytes);
+    DeviceArray image(*stream, plan.shape);
+    render_tiles(
+        *stream, store, plan, tiling,
+        [&](const Rect& tile) { return image.region(tile.x, tile.y, tile.width, tile.height); },
+        [](const Rect&, const DeviceArray&) {});
+    return image;
+  }
+
+  void write(const Composition& plan, ImageWriter& writer) {
+    stages.begin("blend", 0.75);
+    const Tiling tiling = make_room(plan, 0);
+    const auto shape_of = [&](int width, int height) {
+      return Shape{width, height, plan.shape.channels, plan.shape.type};
+    };
+    Image band;
+    const auto on_tile = [&](const Rect& tile, const DeviceArray& pixels) {
+      if (band.height() != tile.height) band = Image(shape_of(plan.shape.width, tile.height));
+      download(*stream, pixels,
+               Image::wrap(band.row(0) + tile.x * plan.shape.pixel_bytes(), pixels.shape(), band.pitch(),
+                           std::make_shared<Image>(band)));
+      if (tile.x + tile.width < plan.shape.width) return;
+      stream->synchronize();
+      const double done = 0.75 + 0.24 * (tile.y + tile.height) / plan.shape.height;
+      stages.begin("write", done);
+      writer.write(band);
+      if (tile.y + tile.height < plan.shape.height) stages.begin("blend", done);
+    };
+    render_tiles(
+        *stream, store, plan, tiling,
+        [&](const Rect& tile) { return DeviceArray(*stream, shape_of(tile.width, tile.height)); }, on_tile);
+  }
+
+  StitchOptions options;
+  std::shared_future<Stream> opening;
+  std::optional<Stream> stream;
+  PhotoStore store;
+  Stages stages;
+  std::vector<LeftOut> refused;
+  std::uint64_t budget = 0;
+};
+
+Stitcher::Stitcher(Stream& stream, std::vector<Photo> photos, const StitchOptions& options)
+    : state_(std::make_shared<State>(options, PhotoStore(std::move(photos)))) {
+  if (!options.masks.empty())
+    fail<InputError>("a folder of masks is for files; give each Photo its own mask");
+  state_->stream = stream;
+}
+
+Stitcher::Stitcher(const std::vector<std::filesystem::path>& files_or_folders, const StitchOptions& options,
+                   std::string_view device) {
+  const PhotoFiles files = find_photo_files(files_or_folders);
+  state_ =
+      std::make_shared<State>(options, PhotoStore(files.photos, find_masks(options.masks, files.photos)));
+  for (const auto& [path, reason] : files.refused) state_->refused.push_back({path.string(), reason});
+  state_->opening =
+      std::async(std::launch::async, [name = std::string(device)] { return Stream(Device::open(name)); });
+}
+
+Project Stitcher::align() {
+  const StageScope scope{state_->stages};
+  std::vector<int> all(state_->store.size());
+  std::iota(all.begin(), all.end(), 0);
+  Project project = register_photos(state_->start(all), state_->store, state_->options, state_->stages);
+  std::ranges::copy(state_->refused, std::back_inserter(project.left_out));
+  return project;
+}
+
+Panorama Stitcher::render(const Layout& layout) {
+  const StageScope scope{state_->stages};
+  state_->meet(layout);
+  const Composition plan = plan_composition(state_->store, layout, state_->options, state_->stages);
+  Panorama panorama = state_->describe(layout, plan);
+  panorama.image = state_->render(plan);
+  return panorama;
+}
+
+Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path, int jpeg_quality) {
+  const StageScope scope{state_->stages};
+  require_writable_image(path);
+  state_->meet(layout);
+  if (!state_->options.crop) {
+    const Canvas canvas = plan_canvas(fitted_cameras(state_->store, layout), state_->options);
+    require_writable_size(path, canvas.width, canvas.height);
+  }
+  const Composition plan = plan_composition(state_->store, layout, state_->options, state_->stages);
+  Panorama panorama = state_->describe(layout, plan);
+  ImageWriter writer(path, plan.shape, jpeg_quality, panorama.metadata);
+  state_->write(plan, writer);
+  return panorama;
+}
+
+void Stitcher::write_html(const Project& project, const std::filesystem::path& path) {
+  constexpr double max_preview_side = 6000;
+  constexpr double max_preview_pixels = 12e6;
+  require_writable(path);
+  HtmlReport report(project, timings(), device().info());
+  const StageScope scope{state_->stages};
+  for (const Layout& layout : project.layouts) {
+    state_->meet(layout);
+    StitchOptions options = state_->options;
+    const Canvas full = plan_canvas(fitted_cameras(state_->store, layout), options);
+    const double scale = std::min({1.0, max_preview_side / std::max(full.width, full.height),
+                                   std::sqrt(max_preview_pixels / full.width / full.height)});
+    options.width = std::max(1, static_cast<int>(full.width * scale));
+    options.crop = options.alpha = false;
+    const Composition plan = plan_composition(state_->store, layout, options, state_->stages);
+    report.add(state_->describe(layout, plan), plan, to_host(*state_->stream, state_->render(plan)));
+  }
+  write_file(path, report.text());
+}
+
+const Device& Stitcher::device() {
+  return (state_->stream ? *state_->stream : state_->opening.get()).device();
+}
+
+std::vector<StageTime> Stitcher::timings() const { return state_->stages.finish(); }
+
+StitchResult stitch(Stream& stream, std::vector<Photo> photos, const StitchOptions& options) {
+  return render_all(Stitcher(stream, std::move(photos), options));
 }
 
 StitchResult stitch(const std::vector<std::filesystem::path>& files_or_folders, const StitchOptions& options,
                     std::string_view device) {
-  check(options);
-  Stages stages(options.progress);
-  stages.begin("read", 0);
-  const PhotoFiles files = find_photo_files(files_or_folders);
-  std::future<Stream> opening =
-      std::async(std::launch::async, [device] { return Stream(Device::open(device)); });
-  std::vector<Photo> photos = read_photos(files.photos);
-  stages.begin("start_device", 0.1);
-  Stream stream = opening.get();
-
-  StitchResult result = stitch_in_stages(stream, std::move(photos), options, stages);
-  for (const std::filesystem::path& path : files.other_formats) {
-    result.left_out.push_back({path.string(), "only JPEG and PNG files are read"});
-  }
-  // The stream ends here and waits for the blend, which belongs to the last stage.
-  Stopwatch last_wait;
-  stream.synchronize();
-  result.timings.back().milliseconds += last_wait.lap_ms();
-  return result;
+  return render_all(Stitcher(files_or_folders, options, device));
 }
 
 void Panorama::save(const std::filesystem::path& path, int jpeg_quality) const {
+  if (image.shape().empty())
+    fail<InputError>("{}: this panorama went straight to a file, and has no image to save", path.string());
   Stream stream(image.device());
-  write_image(path, to_host(stream, image), jpeg_quality);
+  write_image(path, to_host(stream, image), jpeg_quality, metadata);
 }
 
 }  // namespace pixmoor

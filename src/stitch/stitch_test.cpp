@@ -1,26 +1,20 @@
 #include "pixmoor/stitch.h"
 
+#include <numeric>
+
 #include "geometry/levelling.h"
 #include "io/photo_files.h"
-#include "synthetic/scene.h"
+
 #include "testing/cameras.h"
 #include "testing/data.h"
 #include "testing/devices.h"
 #include "testing/images.h"
+#include "testing/panoramas.h"
 
 namespace pixmoor::testing {
 namespace {
 
 PIXMOOR_DEVICE_SUITE(Stitching);
-
-std::vector<Camera> cameras_of(const Panorama& panorama) {
-  std::vector<Camera> cameras;
-  cameras.reserve(panorama.photos.size());
-  for (const PlacedPhoto& photo : panorama.photos) {
-    cameras.push_back({0, 0, photo.focal_px, photo.distortion, {photo.rotation}});
-  }
-  return cameras;
-}
 
 std::vector<Photo> small_views(unsigned seed, int count) {
   return render_views(paint_scene(1536, seed), sweep({241, 181, 240}, count, 25));
@@ -30,7 +24,7 @@ TEST_P(Stitching, PlacesShuffledPhotosOfAnyFormAndNamesTheRest) {
   std::vector<Photo> photos = small_views(1, 3);
   const Image colour = photos[0].image;
   photos[0].image =
-      make_image({241, 181, 4}, [&](int x, int y, int c) { return element(colour, x, y, c % 3); });
+      make_image({241, 181, 4}, [&](int x, int y, int c) { return c < 3 ? element(colour, x, y, c) : 1; });
   std::swap(photos[1], photos[2]);
   photos.push_back({small_views(2, 1)[0].image, "elsewhere"});
   photos.push_back({flat_image({1, 1}, 0), ""});
@@ -74,20 +68,113 @@ TEST_P(Stitching, SaysWhyThereIsNoPanorama) {
               throws<NoAnswerError>("do not overlap"));
   EXPECT_THAT([&] { stitch(stream, {photo}); }, throws<InputError>("at least two"));
   EXPECT_THAT([&] { stitch(stream, {photo, {Image(), "blank"}}); }, throws<InputError>("blank"));
-  EXPECT_THAT([&] { stitch(stream, {photo, photo}, {Projection::planar, true, 0, {}}); },
+  EXPECT_THAT([&] { stitch(stream, {photo, photo}, {Projection::planar, true}); },
               throws<InputError>("--full-sphere"));
 }
 
-/// Stitches ten views round a sphere, and checks the cameras and the band within 15 degrees of the horizon.
-void expect_full_circle(Stream& stream, const Image& sphere, double focal) {
-  const std::vector<Camera> truth = sweep({800, 600, focal}, 10, 36);
+TEST_P(Stitching, TheOrderOfPhotosChangesNothing) {
+  std::vector<Photo> photos = small_views(1, 4);
+  const Panorama first = stitch(stream, photos).panoramas[0];
+  std::ranges::reverse(photos);
+  const Panorama second = stitch(stream, photos).panoramas[0];
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(first.photos[i].rotation, second.photos[3 - i].rotation);
+  EXPECT_LE(max_difference(to_host(stream, first.image), to_host(stream, second.image)), 1);
+}
+
+TEST_P(Stitching, RescuesAPhotoOfFaintDetail) {
+  std::vector<Photo> photos = small_views(1, 3);
+  photos[2].image = make_image({241, 181, 3}, [view = photos[2].image](int x, int y, int c) {
+    return 150 + 0.05 * element(view, x, y, c);
+  });
+  const StitchResult result = stitch(stream, photos);
+  EXPECT_EQ(std::ranges::count(result.timings, "rescue", &StageTime::stage), 1);
+  ASSERT_EQ(result.panoramas[0].photos.size(), 3U);
+  EXPECT_LT(worst_rotation_error(cameras_of(result.panoramas[0]), sweep({241, 181, 240}, 3, 25)), 0.4);
+}
+
+TEST_P(Stitching, AWatermarkNeitherJoinsScenesNorHoldsPhotosTogether) {
+  const Image mark = blurred(random_image({241, 40}, 5), 1.2);
+  std::vector<Photo> photos = small_views(1, 2);
+  photos.push_back(small_views(2, 1)[0]);
+  for (Photo& photo : photos) {
+    photo.image = make_image({241, 181, 3}, [&, view = photo.image](int x, int y, int c) {
+      return y < 22 && x > 100 ? std::clamp(128 + 5 * (element(mark, x, y, 0) - 128), 0.0, 255.0)
+                               : element(view, x, y, c);
+    });
+  }
+  const Project project = Stitcher(stream, photos, {.model = Model::rotation}).align();
+  ASSERT_EQ(project.layouts[0].photos.size(), 2U);
+  EXPECT_LT(worst_rotation_error(cameras_of(project.layouts[0]), sweep({241, 181, 240}, 2, 25)), 1);
+}
+
+TEST_P(Stitching, FindsTheTilesOfAFlatScene) {
+  const Image page = render_view(paint_scene(2048), {520, 330, 330, 0, rotation_from(0, -12, 0)});
+  std::vector<Photo> tiles;
+  for (int i = 0; i < 6; ++i)
+    tiles.push_back({Image::wrap(page.row(i / 3 * 130) + i % 3 * 150 * 3, {220, 200, 3}, page.pitch())});
+  const Panorama panorama = stitch(stream, tiles).panoramas[0];
+  ASSERT_EQ(panorama.model, Model::flat);
+  ASSERT_EQ(panorama.photos.size(), 6U);
+  EXPECT_NEAR(panorama.photos[5].homography[2] - panorama.photos[0].homography[2], 300, 0.7);
+  EXPECT_NEAR(panorama.width, 520, 1);
+  EXPECT_NEAR(panorama.height, 330, 1);
+}
+
+TEST_P(Stitching, TakesAFisheye) {
+  if (is_too_slow()) GTEST_SKIP() << "slow in software";
+  const std::vector<Camera> truth = sweep({600, 400, 230, 0, {}, Lens::fisheye}, 6, 60);
   const Panorama panorama =
-      stitch(stream, render_views(sphere, truth), {Projection::automatic, true, sphere.width(), {}})
-          .panoramas[0];
+      stitch(stream, render_views(paint_scene(2048), truth), {.lens = Lens::fisheye}).panoramas[0];
+  ASSERT_EQ(panorama.photos.size(), truth.size());
+  EXPECT_LT(worst_rotation_error(cameras_of(panorama), truth), 0.1);
+  EXPECT_LT(worst_focal_error(cameras_of(panorama), truth), 0.005);
+}
+
+TEST_P(Stitching, AShortlistClosesRowsOfManyPhotos) {
+  if (is_too_slow()) GTEST_SKIP() << "slow in software";
+  std::vector<Camera> truth;
+  for (const double pitch : {-28, -8, 12}) {
+    std::ranges::copy(sweep({320, 240, 380, 0, rotation_from(0, pitch, 0)}, 15, 24),
+                      std::back_inserter(truth));
+  }
+  const Layout layout = Stitcher(stream, render_views(paint_scene(3072), truth)).align().layouts[0];
+  ASSERT_EQ(layout.photos.size(), truth.size());
+  EXPECT_LT(worst_rotation_error(cameras_of(layout), truth), 0.1);
+}
+
+struct Trial {
+  double focal;
+  double distortion;
+  bool has_uneven_light;
+  double degrees;
+  double decibels;
+};
+
+/// The peak signal-to-noise ratio of two blurred images, after the gain that brings them closest.
+double psnr_after_gain(const Image& image, const Image& expected) {
+  const Image smooth = blurred(image, 1);
+  const Image truth = blurred(expected, 1);
+  const std::span values(smooth.row<float>(0), smooth.row<float>(smooth.height()));
+  const double gain = std::inner_product(values.begin(), values.end(), truth.row<float>(0), 0.0) /
+                      std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+  for (float& value : values) value *= static_cast<float>(gain);
+  return psnr(smooth, truth);
+}
+
+/// Stitches ten views round a sphere, and checks the cameras and the band within 15 degrees of the horizon.
+void expect_full_circle(Stream& stream, const Image& sphere, const Trial& trial) {
+  const std::vector<Camera> truth = sweep({800, 600, trial.focal, trial.distortion}, 10, 36);
+  std::vector<Photo> photos;
+  for (int i = 0; i < 10; ++i) {
+    photos.push_back({trial.has_uneven_light ? render_view(sphere, truth[i], 0.55 + 0.05 * (i * 7 % 10), 0.35)
+                                             : render_view(sphere, truth[i])});
+  }
+  const Panorama panorama =
+      stitch(stream, photos, {Projection::automatic, true, sphere.width()}).panoramas[0];
   const std::vector<Camera> found = cameras_of(panorama);
   ASSERT_EQ(found.size(), truth.size());
   EXPECT_TRUE(panorama.full_circle);
-  EXPECT_LT(worst_rotation_error(found, truth), 0.015);
+  EXPECT_LT(worst_rotation_error(found, truth), trial.degrees);
   EXPECT_LT(worst_focal_error(found, truth), 0.005);
 
   const Matrix3 to_truth = frame_change(found, truth);
@@ -100,26 +187,34 @@ void expect_full_circle(Stream& stream, const Image& sphere, double focal) {
                           to_truth * Vector3{std::sin(longitude), std::tan(latitude), std::cos(longitude)});
   });
   const Image image = to_host(stream, panorama.image);
-  const double decibels = psnr(blurred(rows_of(image, top, rows), 1), blurred(expected, 1));
-  EXPECT_GT(decibels, 42);
-  std::cout << worst_rotation_error(found, truth) << " degrees, focal length "
-            << 100 * worst_focal_error(found, truth) << "%, " << decibels << " dB\n";
+  const Image band = rows_of(image, top, rows);
+  const double decibels =
+      trial.has_uneven_light ? psnr_after_gain(band, expected) : psnr(blurred(band, 1), blurred(expected, 1));
+  EXPECT_GT(decibels, trial.decibels);
+  std::cout << "distortion " << trial.distortion << ": " << worst_rotation_error(found, truth)
+            << " degrees, focal length " << 100 * worst_focal_error(found, truth) << "%, " << decibels
+            << " dB\n";
 }
 
 TEST_P(Stitching, RecoversKnownCamerasRoundAMadeUpScene) {
   if (is_too_slow()) GTEST_SKIP() << "slow in software";
-  expect_full_circle(stream, paint_scene(4096), 650);
+  for (const Trial& trial : {Trial{650, 0, false, 0.015, 42}, {650, -0.04, true, 0.05, 34}})
+    expect_full_circle(stream, paint_scene(4096), trial);
 }
 
 TEST_P(Stitching, RecoversKnownCamerasRoundAPhotograph) {
   PIXMOOR_NEEDS_DATA("equirect/rhein.jpg");
   if (is_too_slow()) GTEST_SKIP() << "slow in software";
-  for (const double focal : {570, 690}) {
-    expect_full_circle(stream, read_photo(data_path("equirect/rhein.jpg")).image, focal);
+  for (const Trial& trial : {Trial{570, 0, false, 0.015, 42},
+                             {690, 0, false, 0.015, 42},
+                             {570, -0.06, true, 0.05, 34},
+                             {690, 0.06, true, 0.05, 34}}) {
+    expect_full_circle(stream, read_photo(data_path("equirect/rhein.jpg")).image, trial);
   }
 }
 
-void expect_complete_and_repeatable(Stream& stream, const std::string& set, std::size_t unrelated) {
+void expect_complete_and_repeatable(Stream& stream, const std::string& set, Model model,
+                                    std::size_t unrelated = 0) {
   SCOPED_TRACE(set);
   const std::vector<Photo> photos =
       read_photos(find_photo_files(std::array{data_path("panorama/" + set)}).photos);
@@ -130,23 +225,26 @@ void expect_complete_and_repeatable(Stream& stream, const std::string& set, std:
   const Counters after = stream.device().counters();
   ASSERT_EQ(panorama.photos.size(), photos.size() - unrelated);
   EXPECT_EQ(result.left_out.size(), unrelated);
-  EXPECT_LT(panorama.rms_px, 4);
+  EXPECT_EQ(panorama.model, model);
+  EXPECT_EQ(panorama.full_circle, set == "durlach");
+  EXPECT_LT(panorama.rms_px, panorama.full_circle ? 20 : 4);
 
-  // Each photo goes up once and the panorama comes down once; the rest is tables, keypoints and matches.
+  // Each photo goes up once and the panorama comes down once; the rest is thumbnails, tables, keypoints and
+  // matches.
   std::size_t photo_bytes = 0;
   for (const Photo& photo : photos) photo_bytes += photo.image.pitch() * photo.image.height();
-  EXPECT_LT(after.to_device_bytes - before.to_device_bytes, photo_bytes + photo_bytes / 20);
+  EXPECT_LT(after.to_device_bytes - before.to_device_bytes, photo_bytes + photos.size() * 250'000);
   EXPECT_LT(after.to_host_bytes - before.to_host_bytes,
-            image.pitch() * image.height() + photos.size() * 250'000);
+            image.pitch() * image.height() + photos.size() * 500'000);
   EXPECT_EQ(max_difference(to_host(stream, stitch(stream, photos).panoramas[0].image), image), 0);
 
-  if (stream.device().info().api == Api::cpu) return;
+  if (stream.device().info().api == Api::cpu || model == Model::flat) return;
   Stream cpu(shared_device("cpu"));
   const std::vector<Camera> on_cpu = cameras_of(stitch(cpu, photos).panoramas[0]);
   const std::vector<Camera> here = cameras_of(panorama);
   double worst = 0;
   for (std::size_t i = 0; i < here.size(); ++i) {
-    worst = std::max(worst, degrees_between(here[i].rotation, on_cpu.at(i).rotation));
+    worst = std::max(worst, degrees_between(here[i].pose, on_cpu.at(i).pose));
   }
   EXPECT_LT(worst, 0.05);
   std::cout << set << ": " << worst << " degrees from the CPU's cameras\n";
@@ -154,12 +252,12 @@ void expect_complete_and_repeatable(Stream& stream, const std::string& set, std:
 
 TEST_P(Stitching, RealSetsAreCompleteRepeatableAndAgreeWithTheCpu) {
   PIXMOOR_NEEDS_DATA("panorama");
-  expect_complete_and_repeatable(stream, "roof", 0);
+  expect_complete_and_repeatable(stream, "roof", Model::rotation);
   if (is_too_slow()) return;
-  for (const char* set : {"arches", "arches_exif", "petra", "redrock", "campus"}) {
-    expect_complete_and_repeatable(stream, set, 0);
-  }
-  expect_complete_and_repeatable(stream, "weir", 1);
+  for (const char* set : {"arches", "arches_exif", "petra", "redrock", "campus", "durlach"})
+    expect_complete_and_repeatable(stream, set, Model::rotation);
+  for (const char* set : {"brighton", "budapest"}) expect_complete_and_repeatable(stream, set, Model::flat);
+  expect_complete_and_repeatable(stream, "weir", Model::rotation, 1);
 }
 
 }  // namespace

@@ -2,25 +2,27 @@
 
 #include "runtime/buffer.h"
 #include "stitch/canvas.h"
+#include "stitch/photo_store.h"
 #include "stitch/warp.shared.h"
 
 namespace pixmoor {
 
-/// Factors for red, green and blue.
-using Gain = std::array<double, 3>;
+/// The size at which a photo is sampled: its own, or the canvas's scale where that is much coarser, since
+/// sampling alone would alias.
+Shape sampled_shape(const Camera& camera, const Canvas& canvas, ElementType type);
 
-/// An 8-bit RGB photo of at least 2 x 2 pixels, ready to be warped.
+/// A photo, ready to be warped into layers of u8 or u16.
 struct WarpSource {
-  /// Shrinks the photo first where the canvas is much coarser, since sampling alone would alias.
-  WarpSource(Stream& stream, const DeviceArray& photo, const Camera& original, const Canvas& canvas);
-
-  void set_gain(const Gain& gain);
+  /// The camera is in the canvas's frame.
+  WarpSource(Stream& stream, const DevicePhoto& photo, const Camera& original, const Canvas& canvas,
+             ElementType type, const kernels::Tone& tone);
 
   DeviceArray pixels;
+  DeviceArray mask;
   kernels::WarpCamera camera{};
 };
 
-/// The factors of the directions of a rectangle of a canvas, which may lie past its edges. They are computed
+/// The parts of the directions of a rectangle of a canvas, which may lie past its edges. They are computed
 /// on the host, so kernels need no trigonometry and no variant for each projection. Each w holds the
 /// pixel's coordinate in a coarser grid of cells over the same canvas.
 class Directions {
@@ -51,29 +53,23 @@ struct Share {
   Rect within;
 };
 
-/// Warps into `area`, with each pixel's claim in its top byte.
-void warp_thumbnail(Stream& stream, const WarpSource& source, const Directions& directions, const Rect& area,
-                    const Buffer<std::uint32_t>& target);
-
-/// Warps into `area`, with the blender's mask in each top byte.
+/// Warps into `area`, in the form that blend.shared.h describes.
 void warp_layer(Stream& stream, const WarpSource& source, const Directions& directions, const Rect& area,
                 const Share& share, const Buffer<std::uint32_t>& target);
 
 /// One warp, in host memory.
 struct HostWarp {
-  const std::uint8_t* photo;
+  Image photo;
+  Image mask;
   kernels::WarpCamera camera;
   std::span<const kernels::float4> columns;
   std::span<const kernels::float4> rows;
   std::uint32_t* target;
-};
-struct HostShare {
   const int* owners;
   int grid_width;
   int owner;
   Rect within;  ///< From the corner of the warp.
 };
-void warp_thumbnail_cpu(const HostWarp& warp);
-void warp_layer_cpu(const HostWarp& warp, const HostShare& share);
+void warp_layer_cpu(const HostWarp& warp);
 
 }  // namespace pixmoor

@@ -1,90 +1,51 @@
 // The inverse warp of one pixel: from its direction to a place in the photo.
 #pragma once
 
-#include "stitch/rgba.shared.h"
 #include "stitch/tone.shared.h"
 
 BEGIN_SHARED
 
+// Places are in the pixels of the photo as it is sampled, which may have been shrunk.
 RECORD(WarpCamera) {
-  float matrix[9];  // from a direction to pixels about the centre, before distortion
+  float matrix[9];  // from a direction to the camera's frame
+  float focal;      // in half diagonals
+  int is_fisheye;
+  float distortion[3];  // the factors of r, r^2 and r^3
+  float max_squared_radius;
   float centre_x;
   float centre_y;
-  float distortion;  // for each squared pixel of radius
-  float max_squared_radius;
+  float half_diagonal_x;
+  float half_diagonal_y;
   int width;
   int height;
   int pitch;
-  ToneCurve tone[3];
+  int mask_pitch;  // 0 for no mask
+  Tone tone;
 };
 BUFFER_OF(WarpCamera)
 
-RECORD(PhotoPlace) {
-  float x;
-  float y;
-};
-
 // Directions behind the camera land far outside the photo.
 CONSTANT float least_depth = 1e-4f;
+CONSTANT float far_outside = 1e3f;
 
-FUNCTION PhotoPlace place_in_photo(WarpCamera camera, float4 column, float4 row) {
-  const float dx = column.x * row.x;
-  const float dy = column.y * row.y;
-  const float dz = column.z * row.z;
-  const float depth = camera.matrix[6] * dx + camera.matrix[7] * dy + camera.matrix[8] * dz;
-  const float inverse = 1.0f / max(depth, least_depth);
-  const float x =
-      depth > 0.0f ? (camera.matrix[0] * dx + camera.matrix[1] * dy + camera.matrix[2] * dz) * inverse : 1e6f;
-  const float y = (camera.matrix[3] * dx + camera.matrix[4] * dy + camera.matrix[5] * dz) * inverse;
-  const float scale = 1.0f + camera.distortion * min(x * x + y * y, camera.max_squared_radius);
-  PhotoPlace place;
-  place.x = camera.centre_x + x * scale;
-  place.y = camera.centre_y + y * scale;
-  return place;
+// The angle whose tangent is y / x, for y and x not negative, to within 2e-7.
+FUNCTION float first_quadrant_angle(float y, float x) {
+  const float t = min(x, y) / max(max(x, y), 1e-30f);
+  const float s = t * t;
+  const float angle =
+      t * (0.9999993329f +
+           s * (-0.3332985605f +
+                s * (0.1994653599f +
+                     s * (-0.1390853351f +
+                          s * (0.0964200441f +
+                               s * (-0.0559098861f + s * (0.0218612288f + s * -0.0040540580f)))))));
+  return y > x ? 1.5707963268f - angle : angle;
 }
 
-// How far inside the photo a place lies along one axis, in pixels; negative outside.
-FUNCTION float depth_inside(float position, int size) {
-  return min(position + 0.5f, float(size) - 0.5f - position);
-}
-
-// Bilinear. Outside the photo its edge continues, so that blurring a warped photo pulls in no black.
-FUNCTION uint sample_photo(IN(u8) photo, WarpCamera camera, PhotoPlace place) {
-  const float x = clamp(place.x, 0.0f, float(camera.width - 1));
-  const float y = clamp(place.y, 0.0f, float(camera.height - 1));
-  const int left = min(int(x), camera.width - 2);
-  const int top = min(int(y), camera.height - 2);
-  const float to_right = x - float(left);
-  const float to_below = y - float(top);
-  uint pixel = 0u;
-  UNROLL
-  for (int channel = 0; channel < 3; ++channel) {
-    const int at = top * camera.pitch + left * 3 + channel;
-    const float upper = float(AT(photo, at)) + (float(AT(photo, at + 3)) - float(AT(photo, at))) * to_right;
-    const int below = at + camera.pitch;
-    const float lower =
-        float(AT(photo, below)) + (float(AT(photo, below + 3)) - float(AT(photo, below))) * to_right;
-    pixel |= uint(apply_tone(camera.tone[channel], upper + (lower - upper) * to_below) + 0.5f)
-             << (8 * channel);
-  }
-  return pixel;
-}
-
-// A thumbnail's top byte is its claim to a cell: 0 for none, 1 just outside the photo, and from 2 at the
-// photo's edge up to 255 at its centre.
-CONSTANT int least_covering_claim = 2;
-
-FUNCTION uint thumbnail_pixel(IN(u8) photo, WarpCamera camera, float4 column, float4 row) {
-  const PhotoPlace place = place_in_photo(camera, column, row);
-  const float across = depth_inside(place.x, camera.width);
-  const float down = depth_inside(place.y, camera.height);
-  int claim = min(across, down) > -2.0f ? 1 : 0;
-  // A shrunken photo's edge is a little off the true one, so the outermost quarter pixel does not count.
-  if (min(across, down) >= 0.25f) {
-    claim =
-        least_covering_claim + int(253.0f * sqrt(4.0f * across * down / float(camera.width * camera.height)));
-  }
-  return sample_photo(photo, camera, place) | (uint(claim) << 24);
+// From the x and y of a direction to a place before distortion, in half diagonals.
+FUNCTION float fisheye_magnification(float focal, float x, float y, float depth) {
+  const float sideways = max(sqrt(x * x + y * y), 1e-20f);
+  return focal * first_quadrant_angle(sideways, max(depth, 0.0f)) / sideways;
 }
 
 // A layer's top byte inside the photo, from the share of the four nearest cells that it owns. The fourth

@@ -1,4 +1,6 @@
+// Places and weights are found for many pixels a vector; then each pixel's colour is one vector of four.
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "runtime/integer_math.h"
@@ -16,67 +18,28 @@ namespace pixmoor::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Ints = hn::RebindToSigned<Floats>;
+using Four = hn::FixedTag<float, 4>;
 using Vector = hn::Vec<Floats>;
-using IntVector = hn::Vec<Ints>;
+using Pixel = hn::Vec<Four>;
 
 constexpr Floats floats;
 constexpr Ints ints;
+constexpr Four four;
 constexpr int lanes = hn::MaxLanes(floats);
+// Few enough pixels at a time for all that is known of them to stay in the first cache.
+constexpr int run = 128;
+
+template <class T>
+using Run = std::array<T, run>;
 
 HWY_INLINE Vector all(float value) { return hn::Set(floats, value); }
-
-template <int Byte>
-HWY_INLINE Vector byte_of(IntVector words) {
-  return hn::ConvertTo(floats, hn::ShiftRight<8 * Byte>(words) & hn::Set(ints, 255));
-}
-
-HWY_INLINE Vector toned(const kernels::ToneCurve& curve, Vector value) {
-  const Vector scaled = value * all(curve.gain);
-  const Vector below = hn::Min(scaled, all(curve.knee));
-  const Vector above = scaled - below;
-  if (curve.squeeze == 0) return hn::MulAdd(above * all(curve.lift), above, scaled);
-  return below + above / hn::MulAdd(above, all(curve.squeeze), all(1));
-}
-
-/// Four neighbours. The right-hand words start a byte early, so that no load passes the photo's end.
-struct Quad {
-  template <int Channel>
-  HWY_INLINE IntVector interpolate(Vector to_right, Vector to_below,
-                                   const kernels::WarpCamera& camera) const {
-    const auto mix = [](Vector a, Vector b, Vector share) HWY_ATTR { return hn::MulAdd(b - a, share, a); };
-    const Vector upper = mix(byte_of<Channel>(upper_left), byte_of<Channel + 1>(upper_right), to_right);
-    const Vector lower = mix(byte_of<Channel>(lower_left), byte_of<Channel + 1>(lower_right), to_right);
-    return hn::ShiftLeft<8 * Channel>(
-        hn::NearestInt(toned(camera.tone[Channel], mix(upper, lower, to_below))));
-  }
-
-  IntVector upper_left;
-  IntVector upper_right;
-  IntVector lower_left;
-  IntVector lower_right;
-};
-
-HWY_INLINE IntVector sample(const std::uint8_t* photo, const kernels::WarpCamera& camera, Vector x,
-                            Vector y) {
-  x = hn::Min(hn::Max(x, all(0)), all(static_cast<float>(camera.width - 1)));
-  y = hn::Min(hn::Max(y, all(0)), all(static_cast<float>(camera.height - 1)));
-  const IntVector left = hn::Min(hn::ConvertTo(ints, x), hn::Set(ints, camera.width - 2));
-  const IntVector top = hn::Min(hn::ConvertTo(ints, y), hn::Set(ints, camera.height - 2));
-  const IntVector at = top * hn::Set(ints, camera.pitch) + left + left + left;
-  const auto gather = [&](int offset) HWY_ATTR {
-    return hn::GatherOffset(ints, reinterpret_cast<const std::int32_t*>(photo + offset), at);
-  };
-  const Quad quad{gather(0), gather(2), gather(camera.pitch), gather(camera.pitch + 2)};
-  const Vector to_right = x - hn::ConvertTo(floats, left);
-  const Vector to_below = y - hn::ConvertTo(floats, top);
-  return quad.interpolate<0>(to_right, to_below, camera) | quad.interpolate<1>(to_right, to_below, camera) |
-         quad.interpolate<2>(to_right, to_below, camera);
-}
+HWY_INLINE Vector load(const float& first) { return hn::LoadU(floats, &first); }
+HWY_INLINE void store(Vector values, float& first) { hn::StoreU(values, floats, &first); }
 
 /// The table of columns, one padded array for each coordinate.
 struct Columns {
   explicit Columns(std::span<const kernels::float4> table) {
-    for (std::size_t i = 0; i < round_up(table.size(), lanes); ++i) {
+    for (std::size_t i = 0; i < round_up(table.size(), run); ++i) {
       const kernels::float4& column = table[std::min(i, table.size() - 1)];
       x.push_back(column.x);
       y.push_back(column.y);
@@ -87,65 +50,258 @@ struct Columns {
   std::vector<float> x, y, z, cell;
 };
 
-/// For each column, how much of the way between two cells of one row of the grid is in the share.
-void find_shares(const Columns& columns, const HostShare& share, int cell_row, std::vector<float>& shares) {
-  const int* owners = share.owners + cell_row * share.grid_width;
-  shares.resize(columns.cell.size());
-  for (int i = share.within.x; i < share.within.x + share.within.width; ++i) {
-    const int left = static_cast<int>(columns.cell[i]);
-    const float to_right = columns.cell[i] - static_cast<float>(left);
-    shares[i] = (owners[left] == share.owner ? 1 - to_right : 0) +
-                (owners[left + 1 < share.grid_width ? left + 1 : 0] == share.owner ? to_right : 0);
+struct Places {
+  Run<float> x, y;    // clamped to the photo
+  Run<float> inside;  // 1 or 0
+  Run<float> falloff;
+};
+
+HWY_INLINE Vector magnification(const kernels::WarpCamera& camera, Vector x, Vector y, Vector depth) {
+  if (camera.is_fisheye == 0) return all(camera.focal) / hn::Max(depth, all(kernels::least_depth));
+  std::array<std::array<float, lanes>, 3> each{};
+  store(x, each[0][0]);
+  store(y, each[1][0]);
+  store(depth, each[2][0]);
+  for (int i = 0; i < lanes; ++i)
+    each[0][i] = kernels::fisheye_magnification(camera.focal, each[0][i], each[1][i], each[2][i]);
+  return load(each[0][0]);
+}
+
+void find_places(const kernels::WarpCamera& camera, const Columns& columns, kernels::float4 row, int first,
+                 Places& places) {
+  const bool has_odd_terms = camera.distortion[0] != 0 || camera.distortion[2] != 0;
+  const Vector last_x = all(static_cast<float>(camera.width - 1));
+  const Vector last_y = all(static_cast<float>(camera.height - 1));
+  for (int i = 0; i < run; i += lanes) {
+    const auto matrix_row = [&](int start) HWY_ATTR {
+      const float* m = camera.matrix + start;
+      return hn::MulAdd(load(columns.x[first + i]), all(m[0] * row.x),
+                        hn::MulAdd(load(columns.y[first + i]) + all(row.y), all(m[1]),
+                                   load(columns.z[first + i]) * all(m[2] * row.z)));
+    };
+    const Vector depth = matrix_row(6);
+    const Vector factor = magnification(camera, matrix_row(0), matrix_row(3), depth);
+    Vector u = matrix_row(0) * factor;
+    if (camera.is_fisheye == 0) u = hn::IfThenElse(depth > all(0), u, all(kernels::far_outside));
+    const Vector v = matrix_row(3) * factor;
+    const Vector squared = hn::Min(hn::MulAdd(u, u, v * v), all(camera.max_squared_radius));
+    Vector bulge = hn::MulAdd(squared, all(camera.distortion[1]), all(1));
+    if (has_odd_terms)
+      bulge = hn::MulAdd(hn::Sqrt(squared),
+                         hn::MulAdd(squared, all(camera.distortion[2]), all(camera.distortion[0])), bulge);
+    const Vector x = hn::MulAdd(u * bulge, all(camera.half_diagonal_x), all(camera.centre_x));
+    const Vector y = hn::MulAdd(v * bulge, all(camera.half_diagonal_y), all(camera.centre_y));
+    const auto inside = hn::And(hn::And(depth > all(0), hn::Min(x, y) >= all(-0.5F)),
+                                hn::Max(x - last_x, y - last_y) <= all(0.5F));
+    store(hn::IfThenElseZero(inside, all(1)), places.inside[i]);
+    store(hn::Min(hn::Max(x, all(0)), last_x), places.x[i]);
+    store(hn::Min(hn::Max(y, all(0)), last_y), places.y[i]);
+    const Vector r = hn::Min(squared * bulge * bulge, all(1));
+    const float* terms = camera.tone.falloff;
+    store(hn::MulAdd(r, hn::MulAdd(r, hn::MulAdd(r, all(terms[2]), all(terms[1])), all(terms[0])), all(1)),
+          places.falloff[i]);
   }
 }
 
-void warp_rows(const HostWarp& warp, const HostShare& share, int begin, int end) {
+/// Catmull-Rom's four taps along one axis.
+struct Taps {
+  explicit Taps(const Run<float>& positions) {
+    for (int i = 0; i < run; i += lanes) {
+      const auto whole = hn::ConvertTo(ints, load(positions[i]));
+      const Vector t = load(positions[i]) - hn::ConvertTo(floats, whole);
+      hn::StoreU(whole - hn::Set(ints, 1), ints, &first[i]);
+      store(t * hn::MulAdd(t, hn::NegMulAdd(t, all(0.5F), all(1)), all(-0.5F)), weights[0][i]);
+      store(hn::MulAdd(t * t, hn::MulAdd(t, all(1.5F), all(-2.5F)), all(1)), weights[1][i]);
+      store(t * hn::MulAdd(t, hn::NegMulAdd(t, all(1.5F), all(2)), all(0.5F)), weights[2][i]);
+      store(t * t * hn::MulAdd(t, all(0.5F), all(-0.5F)), weights[3][i]);
+    }
+  }
+  Run<int> first;
+  std::array<Run<float>, 4> weights;
+};
+
+template <class T>
+HWY_INLINE Pixel load_four(const T* elements) {
+  return hn::ConvertTo(four,
+                       hn::PromoteTo(hn::RebindToSigned<Four>(), hn::LoadU(hn::Rebind<T, Four>(), elements)));
+}
+
+// Four neighbours are three vectors of elements. The rows are mixed first, and the pixels then picked from
+// them.
+template <class T>
+HWY_INLINE Pixel bicubic(const T* corner, std::ptrdiff_t pitch, const Taps& across, const Taps& down, int i) {
+  const auto mixed = [&](int part) HWY_ATTR {
+    Pixel sum = load_four(corner + part) * hn::Set(four, down.weights[0][i]);
+    for (int k = 1; k < 4; ++k)
+      sum = hn::MulAdd(load_four(corner + k * pitch + part), hn::Set(four, down.weights[k][i]), sum);
+    return sum;
+  };
+  const Pixel a = mixed(0);
+  const Pixel b = mixed(4);
+  const Pixel c = mixed(8);
+  const auto weight = [&](int k) HWY_ATTR { return hn::Set(four, across.weights[k][i]); };
+  return hn::MulAdd(a, weight(0), hn::CombineShiftRightBytes<12>(four, b, a) * weight(1)) +
+         hn::MulAdd(hn::CombineShiftRightBytes<8>(four, c, b), weight(2),
+                    hn::CombineShiftRightBytes<4>(four, c, c) * weight(3));
+}
+
+/// Four floats for each pixel.
+using Colours = std::array<float, std::size_t{4} * run>;
+
+template <class T>
+void sample_bicubic(const Image& photo, const Places& places, int begin, int end, Colours& colours) {
+  const Taps across(places.x);
+  const Taps down(places.y);
+  const auto pitch = static_cast<std::ptrdiff_t>(photo.pitch() / sizeof(T));
+  const T* pixels = photo.row<T>(0);
+  const int last_x = photo.width() - 1;
+  const int last_y = photo.height() - 1;
+  std::array<T, 48> clamped{};
+  for (int i = begin; i < end; ++i) {
+    const int x = across.first[i];
+    const int y = down.first[i];
+    const bool is_clear = x >= 0 && y >= 0 && x + 3 <= last_x && y + 3 <= last_y;
+    for (int k = 0; k < 16 && !is_clear; ++k) {
+      std::memcpy(&clamped[3 * k],
+                  pixels + std::clamp(y + k / 4, 0, last_y) * pitch + 3 * std::clamp(x + k % 4, 0, last_x),
+                  3 * sizeof(T));
+    }
+    hn::StoreU(bicubic(is_clear ? pixels + y * pitch + 3 * x : clamped.data(), is_clear ? pitch : 12, across,
+                       down, i),
+               four, &colours[4 * i]);
+  }
+}
+
+template <class T>
+void sample_nearest(const Image& photo, const Places& places, int begin, int end, Colours& colours) {
+  const T* last = photo.row<T>(photo.height() - 1) + 3 * (photo.width() - 1);
+  const std::array<T, 4> padded_last{last[0], last[1], last[2], 0};
+  for (int i = begin; i < end; ++i) {
+    const T* pixel =
+        photo.row<T>(static_cast<int>(places.y[i] + 0.5F)) + 3 * static_cast<int>(places.x[i] + 0.5F);
+    hn::StoreU(load_four(pixel == last ? padded_last.data() : pixel), four, &colours[4 * i]);
+  }
+}
+
+// As apply_tone, on several whole pixels a vector. The results are levels of T.
+template <class T>
+void tone_pixels(const kernels::Tone& tone, const Places& places, Colours& colours) {
+  constexpr float unit = sizeof(T) == 2 ? 256 : 1;
+  Colours falloffs;
+  for (int i = 0; i < run; ++i) hn::StoreU(hn::Set(four, places.falloff[i]), four, &falloffs[4 * i]);
+  const auto for_each_pixel = [](const float* channels) HWY_ATTR {
+    HWY_ALIGN const std::array<float, 4> one{channels[0], channels[1], channels[2], 0};
+    return hn::LoadDup128(floats, one.data());
+  };
+  const Vector gains = for_each_pixel(tone.gain);
+  const Vector lifts =
+      for_each_pixel(tone.lift) * all(1 / ((255 - kernels::lift_start) * (255 - kernels::lift_start)));
+  for (int i = 0; i < 4 * run; i += lanes) {
+    const Vector value = hn::Max(load(colours[i]), all(0)) * all(1 / unit);
+    const Vector gain = gains * load(falloffs[i]);
+    const Vector offset = hn::Min(value * all(tone.offset / kernels::toe_end), all(tone.offset));
+    const Vector near_white = hn::Max(value - all(kernels::lift_start), all(0));
+    Vector even =
+        hn::MulAdd(near_white * near_white, lifts, hn::MulAdd(value + offset, gain, hn::Neg(offset)));
+    if (tone.squeeze > 0) {
+      const Vector above = hn::Max(even - all(tone.knee), all(0));
+      even = even - above + above / hn::MulAdd(above, all(tone.squeeze), all(1));
+    }
+    store(hn::Min(hn::Max(hn::MulAdd(even, all(unit), all(0.5F)), all(0)), all(256 * unit - 1)), colours[i]);
+  }
+}
+
+template <class T>
+void pack(const Colours& levels, const Run<float>& masks, int count, std::uint32_t* target) {
+  const hn::Rebind<std::uint8_t, Floats> bytes;
+  std::array<Run<std::uint32_t>, 2> words;
+  const auto put = [&](auto values, int word, int i) HWY_ATTR {
+    hn::StoreU(hn::DemoteTo(bytes, values), bytes, reinterpret_cast<std::uint8_t*>(words[word].data()) + i);
+  };
+  for (int i = 0; i < 4 * run; i += lanes) {
+    const auto whole = hn::ConvertTo(ints, load(levels[i]));
+    put(hn::ShiftRight<8 * (sizeof(T) - 1)>(whole), 0, i);
+    if (sizeof(T) == 2) put(whole & hn::Set(ints, 255), 1, i);
+  }
+  for (int i = 0; i < count; ++i) {
+    target[i * sizeof(T)] = words[0][i] | static_cast<std::uint32_t>(static_cast<int>(masks[i])) << 24;
+    if (sizeof(T) == 2) target[2 * i + 1] = words[1][i];
+  }
+}
+
+/// For each column, how much of the way between two cells of the grid's rows is in the share.
+class Shares {
+ public:
+  Shares(const HostWarp& warp, const Columns& columns) : warp_(warp), columns_(columns) {}
+
+  /// The top bytes of a run of pixels.
+  void find_masks(const Places& places, int first, int y, Run<float>& masks) {
+    const float cell = warp_.rows[y].w;
+    const float* above = row(0, static_cast<int>(cell));
+    const float* below = row(1, static_cast<int>(std::ceil(cell)));
+    const float full_weight = warp_.within.holds(warp_.within.x, y) ? 254 : 0;
+    for (int i = 0; i < run; i += lanes) {
+      const Vector owned = hn::MulAdd(load(below[first + i]) - load(above[first + i]),
+                                      all(cell - std::floor(cell)), load(above[first + i]));
+      const Vector square = owned * owned;
+      store(hn::MulAdd(square * square, all(full_weight), all(1.5F)) * load(places.inside[i]), masks[i]);
+    }
+    for (int i = 0; i < run && warp_.camera.mask_pitch > 0; ++i) {
+      if (warp_.mask.row(static_cast<int>(places.y[i] + 0.5F))[static_cast<int>(places.x[i] + 0.5F)] < 128)
+        masks[i] = 0;
+    }
+  }
+
+ private:
+  const float* row(int slot, int cell_row) {
+    std::vector<float>& shares = rows_[slot];
+    if (std::exchange(cell_rows_[slot], cell_row) == cell_row) return shares.data();
+    const int* owners = warp_.owners + cell_row * warp_.grid_width;
+    shares.resize(columns_.cell.size());
+    for (int i = warp_.within.x; i < warp_.within.x + warp_.within.width; ++i) {
+      const int left = static_cast<int>(columns_.cell[i]);
+      const float to_right = columns_.cell[i] - static_cast<float>(left);
+      shares[i] = (owners[left] == warp_.owner ? 1 - to_right : 0) +
+                  (owners[left + 1 < warp_.grid_width ? left + 1 : 0] == warp_.owner ? to_right : 0);
+    }
+    return shares.data();
+  }
+
+  const HostWarp& warp_;
+  const Columns& columns_;
+  std::array<std::vector<float>, 2> rows_;
+  std::array<int, 2> cell_rows_{-1, -1};
+};
+
+template <class T>
+void warp_typed_rows(const HostWarp& warp, int begin, int end) {
   const kernels::WarpCamera camera = warp.camera;  // a copy, which stores cannot alias
   const Columns columns(warp.columns);
   const int width = static_cast<int>(warp.columns.size());
-  std::vector<float> shares_above;
-  std::vector<float> shares_below;
-  std::vector<std::int32_t> line(columns.x.size());
-  std::pair<int, int> cell_rows{-1, -1};
-
+  Shares shares(warp, columns);
+  Places places;
+  Colours colours{};
+  Run<float> masks;
   for (int y = begin; y < end; ++y) {
-    const kernels::float4 row = warp.rows[y];
-    const std::pair<int, int> wanted{static_cast<int>(row.w), static_cast<int>(std::ceil(row.w))};
-    if (wanted.first != cell_rows.first) find_shares(columns, share, wanted.first, shares_above);
-    if (wanted.second != cell_rows.second) find_shares(columns, share, wanted.second, shares_below);
-    cell_rows = wanted;
-    const float full_weight = y >= share.within.y && y < share.within.y + share.within.height ? 254 : 0;
-
-    for (int i = 0; i < width; i += lanes) {
-      const auto matrix_row = [&](int first) HWY_ATTR {
-        const float* m = camera.matrix + first;
-        return hn::MulAdd(hn::LoadU(floats, &columns.x[i]), all(m[0] * row.x),
-                          hn::MulAdd(hn::LoadU(floats, &columns.y[i]), all(m[1] * row.y),
-                                     hn::LoadU(floats, &columns.z[i]) * all(m[2] * row.z)));
-      };
-      const Vector depth = matrix_row(6);
-      const Vector inverse = all(1) / hn::Max(depth, all(kernels::least_depth));
-      const Vector u = hn::IfThenElse(depth > all(0), matrix_row(0) * inverse, all(1e6F));
-      const Vector v = matrix_row(3) * inverse;
-      const Vector scale = hn::MulAdd(hn::Min(hn::MulAdd(u, u, v * v), all(camera.max_squared_radius)),
-                                      all(camera.distortion), all(1));
-      const Vector photo_x = hn::MulAdd(u, scale, all(camera.centre_x));
-      const Vector photo_y = hn::MulAdd(v, scale, all(camera.centre_y));
-      const auto inside = hn::And(hn::Min(photo_x, photo_y) >= all(-0.5F),
-                                  hn::And(photo_x <= all(static_cast<float>(camera.width) - 0.5F),
-                                          photo_y <= all(static_cast<float>(camera.height) - 0.5F)));
-
-      const Vector above = hn::LoadU(floats, &shares_above[i]);
-      const Vector owned = hn::MulAdd(hn::LoadU(floats, &shares_below[i]) - above,
-                                      all(row.w - static_cast<float>(wanted.first)), above);
-      const Vector square = owned * owned;
-      const Vector mask =
-          hn::IfThenElseZero(inside, hn::MulAdd(square * square, all(full_weight), all(1.5F)));
-      hn::StoreU(sample(warp.photo, camera, photo_x, photo_y) | hn::ShiftLeft<24>(hn::ConvertTo(ints, mask)),
-                 ints, &line[i]);
+    for (int first = 0; first < width; first += run) {
+      const int count = std::min(run, width - first);
+      const bool has_weights = warp.within.holds(warp.within.x, y);
+      const int left = has_weights ? std::clamp(warp.within.x - first, 0, count) : 0;
+      const int right = has_weights ? std::clamp(warp.within.x + warp.within.width - first, 0, count) : 0;
+      find_places(camera, columns, warp.rows[y], first, places);
+      sample_nearest<T>(warp.photo, places, 0, left, colours);
+      if (left < right) sample_bicubic<T>(warp.photo, places, left, right, colours);
+      sample_nearest<T>(warp.photo, places, right, count, colours);
+      tone_pixels<T>(camera.tone, places, colours);
+      shares.find_masks(places, first, y, masks);
+      pack<T>(colours, masks, count, warp.target + (static_cast<std::size_t>(y) * width + first) * sizeof(T));
     }
-    std::memcpy(warp.target + y * width, line.data(), warp.columns.size() * sizeof(std::uint32_t));
   }
+}
+
+void warp_rows(const HostWarp& warp, int begin, int end) {
+  (warp.photo.shape().type == ElementType::u16 ? warp_typed_rows<std::uint16_t>
+                                               : warp_typed_rows<std::uint8_t>)(warp, begin, end);
 }
 
 }  // namespace pixmoor::HWY_NAMESPACE
@@ -156,20 +312,9 @@ namespace pixmoor {
 
 HWY_EXPORT(warp_rows);
 
-void warp_thumbnail_cpu(const HostWarp& warp) {
-  parallel_strips(static_cast<int>(warp.rows.size()), 16, [&](int begin, int end) {
-    std::uint32_t* out = warp.target + begin * warp.columns.size();
-    for (int y = begin; y < end; ++y) {
-      for (const kernels::float4& column : warp.columns) {
-        *out++ = kernels::thumbnail_pixel(warp.photo, warp.camera, column, warp.rows[y]);
-      }
-    }
-  });
-}
-
-void warp_layer_cpu(const HostWarp& warp, const HostShare& share) {
-  parallel_strips(static_cast<int>(warp.rows.size()), 48,
-                  [&](int begin, int end) { HWY_DYNAMIC_DISPATCH(warp_rows)(warp, share, begin, end); });
+void warp_layer_cpu(const HostWarp& warp) {
+  parallel_strips(static_cast<int>(warp.rows.size()), 32,
+                  [&](int begin, int end) { HWY_DYNAMIC_DISPATCH(warp_rows)(warp, begin, end); });
 }
 
 }  // namespace pixmoor

@@ -13,6 +13,12 @@ std::array<double, 4> cubic_weights(double t) {
           0.5 * t * t * (t - 1)};
 }
 
+double exposed(double srgb, double factor) {
+  const double light =
+      factor * (srgb > 10.31 ? std::pow((srgb / 255 + 0.055) / 1.055, 2.4) : srgb / 255 / 12.92);
+  return 255 * (light > 0.0031308 ? 1.055 * std::pow(light, 1 / 2.4) - 0.055 : 12.92 * light);
+}
+
 }  // namespace
 
 Vector3 colour_towards(const Image& sphere, Vector3 direction) {
@@ -47,9 +53,15 @@ Image paint_pixels(int width, int height, const std::function<Vector3(int, int)>
   return image;
 }
 
-Image render_view(const Image& sphere, const Camera& camera, double exposure) {
+Image render_view(const Image& sphere, const Camera& camera, double exposure, double falloff) {
   return paint_pixels(camera.width, camera.height, [&](int x, int y) {
-    return colour_towards(sphere, camera.ray({1.0 * x, 1.0 * y})) * exposure;
+    const Point pixel{1.0 * x, 1.0 * y};
+    const Vector3 colour = colour_towards(sphere, camera.ray(pixel));
+    const double factor =
+        exposure * (1 - falloff * squared_distance(pixel, camera.centre()) / camera.squared_half_diagonal());
+    return factor == 1
+               ? colour
+               : Vector3{exposed(colour.x, factor), exposed(colour.y, factor), exposed(colour.z, factor)};
   });
 }
 
@@ -61,7 +73,7 @@ Matrix3 rotation_from(double yaw, double pitch, double roll) {
 std::vector<Camera> sweep(const Camera& first, int count, double step) {
   std::vector<Camera> cameras(count, first);
   for (int i = 0; i < count; ++i) {
-    cameras[i].rotation = rotation_from(i * step, 2 * std::sin(2.4 * i), std::sin(4.1 * i)) * first.rotation;
+    cameras[i].pose = rotation_from(i * step, 2 * std::sin(2.4 * i), std::sin(4.1 * i)) * first.pose;
   }
   return cameras;
 }

@@ -20,7 +20,7 @@ inline Matrix3 frame_change(std::span<const Camera> found, std::span<const Camer
   Matrix3 correlation{{}};
   for (std::size_t i = 0; i < found.size(); ++i) {
     for (int axis = 0; axis < 3; ++axis) {
-      add_outer_product(correlation, truth[i].rotation.column(axis), found[i].rotation.column(axis));
+      add_outer_product(correlation, truth[i].pose.column(axis), found[i].pose.column(axis));
     }
   }
   return nearest_rotation(correlation);
@@ -31,7 +31,7 @@ inline double worst_rotation_error(std::span<const Camera> found, std::span<cons
   const Matrix3 change = frame_change(found, truth);
   double worst = 0;
   for (std::size_t i = 0; i < found.size(); ++i) {
-    worst = std::max(worst, degrees_between(change * found[i].rotation, truth[i].rotation));
+    worst = std::max(worst, degrees_between(change * found[i].pose, truth[i].pose));
   }
   return worst;
 }

@@ -105,9 +105,4 @@ double psnr(const Image& a, const Image& b) {
   return 10 * std::log10(255.0 * 255 * a.width() * a.height() * a.channels() / sum);
 }
 
-Image rows_of(const Image& image, int first, int count) {
-  return Image::wrap(image.row(first), {image.width(), count, image.channels(), image.shape().type},
-                     image.pitch());
-}
-
 }  // namespace pixmoor::testing

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "pixmoor/image.h"
+#include "io/pixel_forms.h"
 
 namespace pixmoor::testing {
 
@@ -23,7 +23,5 @@ double max_difference(const Image& a, const Image& b);
 Image blurred(const Image& image, double sigma);
 /// In decibels, for a peak of 255.
 double psnr(const Image& a, const Image& b);
-/// A view of some rows.
-Image rows_of(const Image& image, int first, int count);
 
 }  // namespace pixmoor::testing

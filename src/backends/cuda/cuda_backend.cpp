@@ -18,6 +18,13 @@ class CudaContext final : public Context {
   std::unique_ptr<Queue> create_queue(bool /*timed*/) override { return make_queue(gpu_); }
   std::unique_ptr<Recording> create_recording() override { return make_recording(gpu_); }
   Interop* interop() override { return interop_.get(); }
+  std::uint64_t free_bytes() override {
+    const Current current = gpu_->enter();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(api().cuMemGetInfo(&free, &total), "ask for its free memory");
+    return free;
+  }
   std::uint64_t host_waits() const override { return gpu_->host_waits; }
 
  private:

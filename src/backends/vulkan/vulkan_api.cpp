@@ -67,7 +67,7 @@ std::string find_problem(VkPhysicalDevice device) {
 }  // namespace
 
 Functions::Functions() {
-  const DriverLibrary library("libvulkan.so.1", "install libvulkan1 and your GPU's Vulkan driver");
+  const SharedLibrary library("libvulkan.so.1", "install libvulkan1 and your GPU's Vulkan driver");
   PIXMOOR_VULKAN_FUNCTIONS(PIXMOOR_LOAD_FUNCTION)
 }
 
@@ -121,6 +121,22 @@ DeviceInfo describe(VkPhysicalDevice device) {
   info.driver = driver_of(device);
   info.problem = find_problem(device);
   return info;
+}
+
+std::uint64_t free_local_bytes(VkPhysicalDevice device) {
+  if (!has_extension(
+          enumerate<VkExtensionProperties>(api().vkEnumerateDeviceExtensionProperties, device, nullptr),
+          VK_EXT_MEMORY_BUDGET_EXTENSION_NAME))
+    return 0;
+  auto budget = structure<VkPhysicalDeviceMemoryBudgetPropertiesEXT>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT);
+  VkPhysicalDeviceMemoryProperties2 memory{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, &budget, {}};
+  api().vkGetPhysicalDeviceMemoryProperties2(device, &memory);
+  const auto& heaps = memory.memoryProperties.memoryHeaps;
+  const auto heap =
+      std::ranges::find(heaps, local_memory_bytes(device), &VkMemoryHeap::size) - std::begin(heaps);
+  return std::max(budget.heapBudget[heap], budget.heapUsage[heap] + 1) - budget.heapUsage[heap];
 }
 
 std::vector<DeviceInfo> list() {

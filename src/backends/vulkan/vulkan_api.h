@@ -28,7 +28,7 @@
   X(vkCreateQueryPool) X(vkDestroyQueryPool) X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp2) \
   X(vkGetQueryPoolResults) X(vkGetInstanceProcAddr) X(vkGetDeviceProcAddr) \
    X(vkEnumerateDeviceExtensionProperties) \
-  X(vkGetPhysicalDeviceFormatProperties2)
+  X(vkGetPhysicalDeviceFormatProperties2) X(vkGetPhysicalDeviceMemoryProperties2)
 // clang-format on
 
 namespace pixmoor::backend::vulkan {
@@ -84,5 +84,8 @@ VkInstance instance();
 std::vector<VkPhysicalDevice> all_devices();
 
 DeviceInfo describe(VkPhysicalDevice device);
+
+/// Of the largest heap on the device; 0 if the driver does not tell.
+std::uint64_t free_local_bytes(VkPhysicalDevice device);
 
 }  // namespace pixmoor::backend::vulkan

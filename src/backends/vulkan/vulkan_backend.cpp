@@ -29,6 +29,7 @@ class VulkanContext final : public Context {
   }
   std::unique_ptr<Recording> create_recording() override { return make_recording(gpu_); }
   Interop* interop() override { return interop_.get(); }
+  std::uint64_t free_bytes() override { return free_local_bytes(gpu_->physical); }
 
  private:
   std::shared_ptr<Gpu> gpu_;

@@ -1,11 +1,12 @@
 #include <png.h>
 
 #include <array>
+#include <bit>
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
 
-#include "io/codec.h"
+#include "io/exif.h"
 #include "runtime/fail.h"
 
 namespace pixmoor {
@@ -60,11 +61,7 @@ class Reader {
 
 std::string png_library() { return fmt::format("libpng {}", png_get_libpng_ver(nullptr)); }
 
-bool is_png(std::span<const std::uint8_t> bytes) {
-  return bytes.size() >= signature_bytes && png_sig_cmp(bytes.data(), 0, signature_bytes) == 0;
-}
-
-Decoded decode_png(std::span<const std::uint8_t> bytes) {
+Decoded decode_png(ByteSpan bytes) {
   Reader reader(bytes);
   png_structp png = reader.png;
   png_infop info = reader.info;
@@ -72,41 +69,34 @@ Decoded decode_png(std::span<const std::uint8_t> bytes) {
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // allocate_decoded has the limit
     png_read_info(png, info);
   });
-  const bool colour = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0;
-  Decoded decoded{
-      allocate_decoded(png_get_image_width(png, info), png_get_image_height(png, info), colour ? 3 : 1), {}};
+  const bool has_alpha = (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0 ||
+                         png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+  const int channels =
+      ((png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (has_alpha ? 1 : 0);
+  const Image image =
+      allocate_decoded(png_get_image_width(png, info), png_get_image_height(png, info), channels,
+                       png_get_bit_depth(png, info) == 16 ? ElementType::u16 : ElementType::u8);
   reader.run([&] {
     png_set_expand(png);
-    png_set_scale_16(png);
-    png_set_strip_alpha(png);
+    if (std::endian::native == std::endian::little) png_set_swap(png);
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
+    if (png_get_rowbytes(png, info) != image.pitch())
+      png_error(png, "its transparency does not fit its pixels");
     for (int pass = 0; pass < passes; ++pass) {
-      for (int y = 0; y < decoded.image.height(); ++y) png_read_row(png, decoded.image.row(y), nullptr);
+      for (int y = 0; y < image.height(); ++y) png_read_row(png, image.row(y), nullptr);
     }
     png_read_end(png, info);
   });
-  png_uint_32 exif_size = 0;
-  png_bytep exif = nullptr;
-  if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) decoded.exif.assign(exif, exif + exif_size);
-  return decoded;
-}
 
-Bytes encode_png(const Image& image) {
-  png_image header{};
-  header.version = PNG_IMAGE_VERSION;
-  header.width = image.width();
-  header.height = image.height();
-  header.format = image.channels() == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB;
-  header.flags = PNG_IMAGE_FLAG_FAST;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
-  Bytes bytes(size);
-  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, image.row(0),
-                                static_cast<png_int_32>(image.pitch()), nullptr) == 0) {
-    fail<InputError>("cannot encode a PNG: {}", header.message);
-  }
-  bytes.resize(size);
-  return bytes;
+  png_uint_32 size = 0;
+  png_bytep data = nullptr;
+  Tags tags = png_get_eXIf_1(png, info, &size, &data) != 0 ? read_exif({data, size}, image.shape()) : Tags();
+  png_charp name = nullptr;
+  int compression = 0;
+  if (png_get_iCCP(png, info, &name, &compression, &data, &size) != 0)
+    tags.metadata.icc_profile.assign(data, data + size);
+  return {image, std::move(tags)};
 }
 
 }  // namespace pixmoor

@@ -1,0 +1,66 @@
+"""What the tests of the command share."""
+
+import json
+import os
+import shutil
+import struct
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PIXMOOR = Path(os.environ["PIXMOOR_BUILD_DIR"]).resolve() / "bin/pixmoor"
+
+
+def pixmoor(*arguments, device="cpu", variables=(), **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    environment = {**os.environ, "PIXMOOR_DEVICE": device, "PIXMOOR_CHECK_MEMORY": "0", **dict(variables)}
+    command = [PIXMOOR, *map(str, arguments)]
+    return subprocess.run(command, env=environment, errors="replace", check=False, **options)
+
+
+def png_size(path):
+    return struct.unpack(">II", path.read_bytes()[16:24])
+
+
+def tool(*command, **options):
+    """Runs another program, and returns what it printed."""
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, errors="replace", check=False, **options
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+class CommandTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.demo = Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.demo)
+        pixmoor("demo", "-o", cls.demo, "--report", cls.demo / "report.json").check_returncode()
+        cls.views = sorted((cls.demo / "views").iterdir())
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+        self.output = self.folder / "out.png"
+
+    def report_of(self, *arguments):
+        path = self.folder / "report.json"
+        result = pixmoor(*arguments, "--report", path)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        report = json.loads(path.read_text())
+        self.assertEqual((report["version"], report["device"], report["guarded_blocks"]), (1, "cpu:0", 0))
+        self.assertEqual(set(report["transfers"]), {"to_device_bytes", "to_host_bytes", "host_waits"})
+        self.assertTrue(report["timings_ms"] and report["peak_device_bytes"] >= 0)
+        return report
+
+    def assert_fails(self, status, text, *arguments, **options):
+        self.output.write_bytes(b"earlier")
+        before = set(self.folder.iterdir())
+        result = pixmoor("--quiet", *arguments, **options)
+        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertIn(text, result.stderr)
+        self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
+        self.assertEqual(self.output.read_bytes(), b"earlier")
+        self.assertEqual(set(self.folder.iterdir()), before)

@@ -1,0 +1,134 @@
+"""Projects, Hugin's rendering of them, and the HTML report in a browser."""
+
+import html
+import os
+import re
+import shutil
+import statistics
+import unittest
+
+from harness_test import CommandTest, pixmoor, png_size, tool
+
+
+class Projects(CommandTest):
+    def test_a_project_renders_the_same_bytes_after_moving_with_its_photos(self):
+        home = self.folder / "home"
+        (home / "in").mkdir(parents=True)
+        for view in self.views[:3]:
+            shutil.copy(view, home / "in")
+        self.report_of("stitch", home / "in", "-o", self.output, "--save-project", home / "p.json")
+        moved = home.rename(self.folder / "moved")
+        again = self.folder / "again.png"
+        report = self.report_of("stitch", "--project", moved / "p.json", "-o", again, "--max-memory", "12M")
+        self.assertEqual(again.read_bytes(), self.output.read_bytes())
+        self.assertNotIn("features", report["timings_ms"])
+        self.assertLess(report["peak_device_bytes"], 12 << 20)
+
+        others = [self.folder / f"{index}.png" for index in range(3)]
+        for view, other in zip(self.views, others, strict=False):
+            tool("convert", view, "-resize", "50%", "-negate", other)
+        report = self.report_of("stitch", *others, "--project", moved / "p.json", "-o", again)
+        self.assertAlmostEqual(png_size(again)[0], png_size(self.output)[0] / 2, delta=1)
+        self.assertEqual(report["panoramas"][0]["images"][2]["path"], str(others[2]))
+        self.assert_fails(
+            2,
+            "also an input",
+            "stitch",
+            "--project",
+            moved / "p.json",
+            "-o",
+            again,
+            "--save-project",
+            moved / "p.json",
+        )
+
+    def assert_nona_agrees(self, *arguments):
+        project, theirs = self.folder / "p.pto", self.folder / "nona.png"
+        self.report_of("stitch", *arguments, "-o", self.output, "--save-project", project)
+        tool("nona", "-m", "PNG", "-o", theirs, project)
+        self.assertEqual(png_size(theirs), png_size(self.output))
+        imported = self.folder / "imported.png"
+        self.report_of("stitch", "--project", project, "-o", imported)
+        for other in (
+            (theirs,) if "--projection" in arguments or "--width" in arguments else (theirs, imported)
+        ):
+            matches = self.report_of("match", self.output, other)["matches"]
+            gaps = sorted(abs(complex(x - u, y - v)) for x, y, u, v in matches)
+            self.assertGreater(len(gaps), 200)
+            self.assertLess(statistics.quantiles(gaps, n=10)[8], 1 if other == imported else 0.6, arguments)
+
+    def test_nona_renders_our_layout(self):
+        # The middle photo is stored on its side, and all have distortion.
+        photos = [self.folder / f"{index}.jpg" for index in range(3)]
+        for index, photo in enumerate(photos):
+            turn = ["-rotate", -90] if index == 1 else []
+            tool("convert", self.views[index], "-distort", "Barrel", "0 0.015 0", *turn, photo)
+        tool("exiftool", "-Orientation#=6", photos[1])
+        self.assert_nona_agrees(*photos)
+        self.assert_nona_agrees(*self.views, "--width", 1800)
+        for projection in ("planar", "mercator", "stereographic"):
+            self.assert_nona_agrees(*photos[:2], "--projection", projection)
+
+    def test_nona_renders_a_flat_scene(self):
+        tiles = [self.folder / f"{index}.png" for index in range(3)]
+        for index, tile in enumerate(tiles):
+            tool(
+                "convert",
+                self.views[0],
+                "-distort",
+                "SRT",
+                f"{1 + index / 50} {3 * index}",
+                "-crop",
+                f"380x400+{20 + 190 * index}+150",
+                "+repage",
+                tile,
+            )
+        self.assertEqual(self.report_of("stitch", *tiles, "-o", self.output)["panoramas"][0]["model"], "flat")
+        self.assert_nona_agrees(*tiles)
+
+    def test_the_page_shows_awkward_names_as_text(self):
+        photos = self.folder / "in"
+        photos.mkdir()
+        names = [
+            "<img src=x onerror=document.body.remove()>",
+            "<!--<script>",
+            "a&amp;'\"b ${c} REPORT_DATA",
+            "日本\\",
+        ]
+        for name, view in zip(names, [*self.views[:3], self.views[6]], strict=True):
+            shutil.copy(view, photos / f"{name}.jpg")
+        shutil.copy(self.views[3], photos / os.fsdecode(b"caf\xe9.jpg"))
+        (photos / "<").mkdir()
+        shutil.copy(self.views[1], photos / "</script>.png")
+        page = self.folder / "report.html"
+        pixmoor("stitch", photos, photos / "<", "-o", self.output, "--html", page).check_returncode()
+
+        # Presses a key, and notes where the view went and whether the picture loads.
+        probe = """<script>
+        const view = document.querySelector("svg"), before = view.getAttribute("viewBox");
+        view.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}));
+        const picture = new Image();
+        picture.onload = () => document.title = `moved ${view.getAttribute("viewBox") != before} ${picture.width}`;
+        picture.src = view.querySelector("image").getAttribute("href");
+        </script>"""
+        page.write_bytes(page.read_bytes() + probe.encode())
+        browser = [
+            "chromium",
+            "--headless",
+            "--no-sandbox",
+            "--disable-gpu",
+            f"--user-data-dir={self.folder}/b",
+        ]
+        offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        dom = tool(*browser, *offline, "--virtual-time-budget=3000", "--dump-dom", page.as_uri(), timeout=120)
+        self.assertIn(f"<title>moved true {png_size(self.output)[0]}</title>", dom)
+        cells = [html.unescape(cell) for cell in re.findall(r'<td class="text">([^<]*)</td>', dom)]
+        for name in [*(f"{name}.jpg" for name in names), "caf\ufffd.jpg", "</script>.png"]:
+            self.assertIn(str(photos / name), cells)
+        self.assertLessEqual({"it overlaps no other photo", "features"}, set(cells))
+        self.assertEqual(len(re.findall(r'<path d="M[^"]+" data-photo=', dom)), 5)
+        self.assertGreaterEqual(dom.count('stroke="hsl('), 4)
+
+
+if __name__ == "__main__":
+    unittest.main()

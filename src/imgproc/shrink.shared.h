@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/host_prelude.h"
+
+BEGIN_SHARED
+
+// A little over a half, so that the many exact halves go up on every back end.
+CONSTANT float rounding = 0.501f;
+
+// The source's pixels under one of the target's, along one axis.
+RECORD(Stretch) {
+  float begin;
+  float end;
+  int first;
+  int last;
+};
+
+FUNCTION Stretch stretch_under(int position, float step, int source_size) {
+  Stretch stretch;
+  stretch.begin = float(position) * step;
+  stretch.end = min(float(position + 1) * step, float(source_size));
+  stretch.first = min(int(stretch.begin), source_size - 1);
+  stretch.last = clamp(int(stretch.end - 1e-3f), stretch.first, source_size - 1);
+  return stretch;
+}
+
+FUNCTION float share_of(Stretch stretch, int position) {
+  return (min(stretch.end, float(position + 1)) - max(stretch.begin, float(position))) /
+         (stretch.end - stretch.begin);
+}
+
+END_SHARED

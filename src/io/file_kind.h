@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "io/codec.h"
+
+namespace pixmoor {
+
+enum class FileKind : std::uint8_t { jpeg, png, tiff, heif, camera_raw, other_picture, unknown };
+
+/// Enough of a file's start for kind_of.
+inline constexpr std::size_t signature_bytes = 32;
+
+/// By its first bytes. The name counts only where they do not tell, as between TIFF and most camera raw.
+FileKind kind_of(const std::filesystem::path& path, ByteSpan start);
+
+/// Why a file of that kind is not read, with the remedy; empty if it is.
+std::string_view refusal_of(FileKind kind);
+
+}  // namespace pixmoor

@@ -1,0 +1,21 @@
+// The two halves of read_photo.
+#pragma once
+
+#include "io/file_kind.h"
+
+namespace pixmoor {
+
+struct PhotoFile {
+  std::filesystem::path path;
+  FileKind kind;
+  Bytes bytes;
+};
+
+/// Throws InputError unless the file is of a kind that is read.
+PhotoFile load_photo_file(const std::filesystem::path& path);
+Photo decode_photo(const PhotoFile& file);
+
+/// The EXIF orientation that read_photo undoes; 1 if the file cannot be read.
+int stored_orientation(const std::filesystem::path& path);
+
+}  // namespace pixmoor

@@ -1,0 +1,69 @@
+#include <cstdlib>
+#include <cstring>
+
+#include "io/exif.h"
+#include "io/libjpeg.h"
+#include "io/pixel_forms.h"
+
+namespace pixmoor {
+namespace {
+
+using Decoder = jpeg::Codec<jpeg_decompress_struct>;
+
+ByteSpan find_exif(jpeg_saved_marker_ptr marker) {
+  constexpr std::string_view prefix = jpeg::exif_prefix;
+  for (; marker != nullptr; marker = marker->next) {
+    if (marker->data_length > prefix.size() && std::memcmp(marker->data, prefix.data(), prefix.size()) == 0) {
+      return {marker->data + prefix.size(), marker->data + marker->data_length};
+    }
+  }
+  return {};
+}
+
+Tags read_header(Decoder& codec, ByteSpan bytes) {
+  JOCTET* profile = nullptr;
+  unsigned profile_size = 0;
+  codec.trap.run([&] {
+    jpeg_create_decompress(&codec);
+    jpeg_mem_src(&codec, bytes.data(), bytes.size());
+    jpeg_save_markers(&codec, JPEG_APP0 + 1, 0xFFFF);
+    jpeg_save_markers(&codec, JPEG_APP0 + 2, 0xFFFF);
+    jpeg_read_header(&codec, TRUE);
+    jpeg_read_icc_profile(&codec, &profile, &profile_size);
+  });
+  const std::unique_ptr<JOCTET, decltype(&std::free)> owner(profile, std::free);
+  Tags tags = read_exif(find_exif(codec.marker_list),
+                        {static_cast<int>(codec.image_width), static_cast<int>(codec.image_height)});
+  tags.metadata.icc_profile.assign(profile, profile + profile_size);
+  return tags;
+}
+
+}  // namespace
+
+std::string jpeg_library() {
+  constexpr int version = LIBJPEG_TURBO_VERSION_NUMBER;
+  return fmt::format("libjpeg-turbo {}.{}.{}", version / 1000000, version / 1000 % 1000, version % 1000);
+}
+
+Tags read_jpeg_tags(ByteSpan bytes) {
+  Decoder codec;
+  return read_header(codec, bytes);
+}
+
+Decoded decode_jpeg(ByteSpan bytes) {
+  Decoder codec;
+  Tags tags = read_header(codec, bytes);
+  const int channels = codec.num_components == 1 || codec.num_components == 4 ? codec.num_components : 3;
+  codec.out_color_space = channels == 1 ? JCS_GRAYSCALE : channels == 3 ? JCS_RGB : JCS_CMYK;
+  const Image image = allocate_decoded(codec.image_width, codec.image_height, channels);
+  std::vector<JSAMPROW> rows = jpeg::row_pointers(image);
+  codec.trap.run([&] {
+    jpeg_start_decompress(&codec);
+    while (codec.output_scanline < codec.output_height) {
+      jpeg_read_scanlines(&codec, &rows[codec.output_scanline], codec.output_height - codec.output_scanline);
+    }
+  });
+  return {channels == 4 ? cmyk_to_rgb(image, codec.saw_Adobe_marker != FALSE) : image, std::move(tags)};
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,29 @@
+// Bringing host pixels of u8 or u16 into the forms that the rest takes.
+#pragma once
+
+#include "pixmoor/image_file.h"
+
+namespace pixmoor {
+
+/// Turns and mirrors pixels as an EXIF orientation asks.
+Image make_upright(const Image& stored, int orientation);
+
+/// The first `channels` of each pixel, as `type`. The image itself if it is that already.
+Image converted(const Image& image, int channels, ElementType type);
+
+/// Inks, with 0 for none, to RGB by plain subtraction. JPEG files from Adobe's programs have them `inverted`.
+Image cmyk_to_rgb(const Image& inks, bool inverted);
+
+/// 255 where any of the channels from `first` to before `end` is not 0, else 0.
+Image mask_from(const Image& image, int first, int end);
+
+/// Leaves the photo grey or RGB, with its alpha joined to its mask, and with no mask if that hides nothing.
+void move_alpha_to_mask(Photo& photo);
+
+/// A view of some rows.
+inline Image rows_of(const Image& image, int first, int count) {
+  return Image::wrap(image.row(first), {image.width(), count, image.channels(), image.shape().type},
+                     image.pitch());
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "stitch/composition.h"
+
+namespace pixmoor {
+
+/// Fills report_page.html with one block of JSON. The page puts names into it only as text.
+class HtmlReport {
+ public:
+  HtmlReport(const Project& project, const std::vector<StageTime>& timings, const DeviceInfo& device);
+
+  void add(const Panorama& panorama, const Composition& plan, const Image& preview);
+  std::string text() const;
+
+ private:
+  std::shared_ptr<nlohmann::json> data_;
+};
+
+}  // namespace pixmoor

@@ -1,0 +1,56 @@
+#include "stitch/panorama_metadata.h"
+
+#include <fmt/core.h>
+
+namespace pixmoor {
+namespace {
+
+// Viewers put the image on a whole sphere of these pixels.
+std::string gpano_xmp(const Composition& plan) {
+  const Canvas& canvas = plan.canvas;
+  const Rect& window = plan.window;
+  const auto whole = [](double pixels) { return std::max(0L, std::lround(pixels)); };
+  const long top = whole((canvas.corner.y + pi / 2) / canvas.step.y) + window.y;
+  const long full_height = std::max<long>(whole(pi / canvas.step.y), window.height);
+  const std::array<std::pair<const char*, long>, 7> numbers{
+      {{"CroppedAreaImageWidthPixels", window.width},
+       {"CroppedAreaImageHeightPixels", window.height},
+       {"FullPanoWidthPixels", whole(2 * pi / canvas.step.x)},
+       {"FullPanoHeightPixels", full_height},
+       {"CroppedAreaLeftPixels", whole((canvas.corner.x + pi) / canvas.step.x) + window.x},
+       {"CroppedAreaTopPixels", std::min(top, full_height - window.height)},
+       {"SourcePhotosCount", std::ssize(plan.photos)}}};
+  std::string fields;
+  for (const auto& [name, value] : numbers)
+    fields += fmt::format("<GPano:{0}>{1}</GPano:{0}>\n", name, value);
+  return R"(<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description rdf:about="" xmlns:GPano="http://ns.google.com/photos/1.0/panorama/">
+<GPano:ProjectionType>equirectangular</GPano:ProjectionType>
+<GPano:UsePanoramaViewer>True</GPano:UsePanoramaViewer>
+<GPano:StitchingSoftware>pixmoor</GPano:StitchingSoftware>
+)" + fields +
+         "</rdf:Description>\n</rdf:RDF>\n</x:xmpmeta>\n";
+}
+
+}  // namespace
+
+Metadata metadata_of(const Composition& plan, const PhotoStore& store) {
+  std::vector<int> photos = plan.photos;
+  std::ranges::stable_sort(photos, {}, [&](int photo) {
+    return std::pair(store.facts(photo).shape.channels == 1, store.facts(photo).metadata.taken);
+  });
+  Metadata metadata;
+  for (const int photo : photos) {
+    const Metadata& own = store.facts(photo).metadata;
+    if (metadata.icc_profile.empty()) metadata.icc_profile = own.icc_profile;
+    for (const auto field : {&Metadata::camera_make, &Metadata::camera_model, &Metadata::taken,
+                             &Metadata::artist, &Metadata::copyright}) {
+      if ((metadata.*field).empty()) metadata.*field = own.*field;
+    }
+  }
+  if (plan.canvas.projection == Projection::spherical) metadata.xmp = gpano_xmp(plan);
+  return metadata;
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,36 @@
+// The features of photos, found at sizes that suit registration, and the matches between them.
+#pragma once
+
+#include "geometry/match_graph.h"
+#include "pixmoor/features.h"
+#include "stitch/photo_store.h"
+
+namespace pixmoor {
+
+struct FeatureEffort {
+  double working_pixels;  ///< The most in the first octave.
+  int max_features;
+  float contrast_threshold;
+};
+
+struct PhotoFeatures {
+  Features features;
+  Point scale;          ///< From the photo's pixels to the keypoints'.
+  double finest_pixel;  ///< A pixel of the first octave, in the photo's pixels.
+  std::vector<Keypoint> keypoints;
+};
+
+/// Of each photo in turn. It has synchronised the stream when it returns. `on_photo` gets the share that is
+/// done.
+std::vector<PhotoFeatures> find_features(Stream& stream, PhotoStore& store, std::span<const int> photos,
+                                         const FeatureEffort& effort,
+                                         const std::function<void(double)>& on_photo);
+
+/// An unverified link for each pair.
+std::vector<Link> match_photos(Stream& stream, std::span<const PhotoFeatures> photos,
+                               std::span<const FeaturePair> pairs, const MatchOptions& options);
+
+/// For each of all pairs, how many of their few strongest features match.
+std::vector<int> score_all_pairs(Stream& stream, std::span<const PhotoFeatures> photos);
+
+}  // namespace pixmoor

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <optional>
+#include <span>
+
+#include "pixmoor/device_array.h"
+#include "pixmoor/image_file.h"
+
+namespace pixmoor {
+
+/// The diagonal of thumbnails, in pixels: fine enough for a seam to pass between people.
+inline constexpr double thumbnail_diagonal = 270;
+
+/// What stays on the host once a photo has been read.
+struct PhotoFacts {
+  std::string name;
+  Shape shape;
+  double focal_px = 0;
+  Metadata metadata;
+  std::size_t fingerprint =
+      0;                 ///< Of its contents. Sorting by it undoes the order in which photos were given.
+  Image thumbnail;       ///< 8-bit RGB. It has arrived once the stream has been synchronised.
+  Image thumbnail_mask;  ///< As shrink_mask gives it; empty if nothing is hidden.
+};
+
+struct DevicePhoto {
+  DeviceArray pixels;  ///< Grey or RGB.
+  DeviceArray mask;    ///< Empty if nothing is hidden.
+};
+
+/// Brings photos to the device. It keeps there as many as it is given room for, and reads the others again.
+class PhotoStore {
+ public:
+  explicit PhotoStore(std::vector<Photo> photos);
+  /// `masks` has a path, which may be empty, for each file.
+  PhotoStore(const std::vector<std::filesystem::path>& files,
+             const std::vector<std::filesystem::path>& masks);
+
+  int size() const { return static_cast<int>(entries_.size()); }
+  const std::string& name(int photo) const { return entries_.at(photo).facts.name; }
+  bool is_known(int photo) const { return !entries_.at(photo).facts.shape.empty(); }
+  /// Of a photo that has been visited.
+  const PhotoFacts& facts(int photo) const { return entries_.at(photo).facts; }
+
+  /// Decodes the first of these in parallel, as many as a modest share of host memory holds.
+  void read_ahead(std::span<const int> photos);
+  /// Calls `use` with each in turn.
+  void visit(Stream& stream, std::span<const int> photos,
+             const std::function<void(int, const DevicePhoto&)>& use);
+  /// Drops from the device what was used longest ago, until the rest fits.
+  void set_room(std::uint64_t bytes);
+  void drop(int photo);
+
+ private:
+  struct Entry {
+    std::filesystem::path file;
+    std::filesystem::path mask_file;
+    std::optional<Photo> given;
+    std::optional<Photo> ready;  // decoded, with what is hidden filled in
+    std::optional<DevicePhoto> on_device;
+    PhotoFacts facts;
+  };
+
+  static void make_ready(Entry& entry);
+  static DevicePhoto send(Stream& stream, Entry& entry);
+
+  std::vector<Entry> entries_;
+  std::list<int> by_last_use_;  // of those on the device, the oldest first
+  std::uint64_t room_ = 0;
+  std::uint64_t used_ = 0;
+};
+
+}  // namespace pixmoor

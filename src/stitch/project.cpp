@@ -1,0 +1,139 @@
+#include "pixmoor/project.h"
+
+#include <map>
+#include <set>
+
+#include "runtime/fail.h"
+#include "runtime/file.h"
+#include "stitch/layout.h"
+#include "stitch/project_formats.h"
+
+namespace pixmoor {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// As UTF-8 without a byte-order mark. Windows's editors and shells save UTF-16 too.
+std::string text_of(const Bytes& bytes) {
+  const std::string raw(bytes.begin(), bytes.end());
+  if (raw.starts_with("\xEF\xBB\xBF")) return raw.substr(3);
+  const bool is_big_endian = raw.starts_with("\xFE\xFF");
+  if (!is_big_endian && !raw.starts_with("\xFF\xFE")) return raw;
+  std::u16string wide;
+  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
+    wide += static_cast<char16_t>(is_big_endian ? bytes[at] << 8 | bytes[at + 1]
+                                                : bytes[at + 1] << 8 | bytes[at]);
+  }
+  try {
+    return fs::path(wide).string();
+  } catch (const fs::filesystem_error&) {
+    fail<InputError>("it is not valid UTF-16");
+  }
+}
+
+template <class Visit>
+void for_each_photo(Project& project, const Visit& visit) {
+  for (Layout& layout : project.layouts) std::ranges::for_each(layout.photos, visit);
+}
+
+/// For each index of a placed photo, the file of the same name. Empty unless each has exactly one.
+std::map<int, fs::path> by_name(const std::map<int, fs::path>& own, std::span<const fs::path> files) {
+  std::multimap<fs::path, fs::path> offered;
+  for (const fs::path& file : files) offered.emplace(file.stem(), file);
+  std::map<int, fs::path> chosen;
+  for (const auto& [index, path] : own) {
+    if (offered.count(path.stem()) != 1) return {};
+    chosen[index] = offered.extract(path.stem()).mapped();
+  }
+  return chosen;
+}
+
+std::map<int, fs::path> by_order(const std::map<int, fs::path>& own, std::span<const fs::path> files,
+                                 int given_count) {
+  const bool has_gaps = std::ssize(files) == given_count;
+  if (!has_gaps && files.size() != own.size()) {
+    fail<InputError>("the project places {} photos, but {} were given, and their names are not its own",
+                     own.size(), files.size());
+  }
+  std::map<int, fs::path> chosen;
+  for (const auto& entry : own) chosen.emplace(entry.first, files[has_gaps ? entry.first : chosen.size()]);
+  return chosen;
+}
+
+}  // namespace
+
+std::string name_in_project(const std::string& photo, const fs::path& project) {
+  std::error_code error;
+  const fs::path folder = fs::weakly_canonical(fs::absolute(project).parent_path(), error);
+  const fs::path home = fs::weakly_canonical(fs::absolute(photo).parent_path(), error);
+  return (error ? fs::absolute(photo) : (home / fs::path(photo).filename()).lexically_proximate(folder))
+      .string();
+}
+
+Project Project::load(const fs::path& path) {
+  constexpr std::size_t max_bytes = std::size_t{256} << 20;
+  const Bytes bytes = read_file(path, max_bytes);
+  try {
+    if (bytes.size() == max_bytes) fail<InputError>("it is too large to be a project");
+    const std::string text = text_of(bytes);
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    if (first == std::string::npos) fail<InputError>("the file is empty");
+    Project project = text[first] == '{' || lowercase_extension(path) == ".json"
+                          ? parse_project_json(text)
+                          : parse_pto(text, path.parent_path());
+    for (const Layout& layout : project.layouts) cameras_of(layout);
+    for_each_photo(project,
+                   [&](PlacedPhoto& photo) { photo.name = (path.parent_path() / photo.name).string(); });
+    for (LeftOut& photo : project.left_out) photo.name = (path.parent_path() / photo.name).string();
+    return project;
+  } catch (const InputError& error) {
+    fail<InputError>("{}: {}", path.string(), error.what());
+  }
+}
+
+void Project::save(const fs::path& path) const {
+  Project stored = *this;
+  for_each_photo(stored, [&](PlacedPhoto& photo) { photo.name = name_in_project(photo.name, path); });
+  for (LeftOut& photo : stored.left_out) photo.name = name_in_project(photo.name, path);
+  write_file(path, project_json(stored));
+}
+
+std::vector<fs::path> Project::use_photos(std::span<const fs::path> files) {
+  std::map<int, fs::path> chosen;
+  int given_count = 0;
+  for_each_photo(*this, [&](const PlacedPhoto& photo) {
+    chosen[photo.index] = photo.name;
+    given_count = std::max(given_count, photo.index + 1);
+  });
+  for (const LeftOut& photo : left_out) given_count = std::max(given_count, photo.index + 1);
+  if (!files.empty()) {
+    const std::map<int, fs::path> named = by_name(chosen, files);
+    chosen = named.empty() ? by_order(chosen, files, given_count) : named;
+    std::set<fs::path> used;
+    for (const auto& entry : chosen) used.insert(entry.second);
+    left_out.clear();
+    for (const fs::path& file : files) {
+      if (!used.contains(file)) left_out.push_back({file.string(), "the project has no place for it"});
+    }
+  }
+  for (LeftOut& photo : left_out) photo.index = -1;
+
+  // A file that stands in two places is listed once, as a Stitcher would.
+  std::vector<fs::path> paths;
+  std::map<fs::path, int> index_of;
+  std::map<int, int> renumbered;
+  for (const auto& [index, path] : chosen) {
+    std::error_code ignored;
+    const auto [known, is_new] =
+        index_of.try_emplace(fs::weakly_canonical(path, ignored), static_cast<int>(paths.size()));
+    if (is_new) paths.push_back(path);
+    renumbered[index] = known->second;
+  }
+  for_each_photo(*this, [&](PlacedPhoto& photo) {
+    photo.index = renumbered[photo.index];
+    photo.name = paths[photo.index].string();
+  });
+  return paths;
+}
+
+}  // namespace pixmoor

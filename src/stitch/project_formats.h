@@ -1,0 +1,22 @@
+// Projects as text. Errors are InputErrors that give the line or the field; the caller adds the file's name.
+#pragma once
+
+#include <string_view>
+
+#include "pixmoor/project.h"
+
+namespace pixmoor {
+
+Project parse_project_json(std::string_view text);
+std::string project_json(const Project& project);
+
+/// The "f" of a "p" line, for each Projection.
+inline constexpr std::array hugin_projections{-1, 0, 1, 2, 5, 4};
+
+/// It looks at the photos, from `folder`, since Hugin takes them as they are stored and not upright.
+Project parse_pto(std::string_view text, const std::filesystem::path& folder);
+
+/// A photo's path from the folder of a project.
+std::string name_in_project(const std::string& photo, const std::filesystem::path& project);
+
+}  // namespace pixmoor

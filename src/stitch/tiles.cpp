@@ -1,0 +1,140 @@
+#include "stitch/tiles.h"
+
+#include "io/codec.h"
+#include "runtime/fail.h"
+#include "runtime/integer_math.h"
+#include "stitch/blend.h"
+#include "stitch/warp.h"
+
+namespace pixmoor {
+namespace {
+
+constexpr int tile_unit = StripEncoder::strip_rows;
+// Larger tiles gain nothing, and near the 31 bits that kernels index with.
+constexpr std::uint64_t max_working_bytes = std::uint64_t{3} << 29;
+// A row of tiles waits on the host to be encoded.
+constexpr std::uint64_t max_band_bytes = std::uint64_t{512} << 20;
+
+/// What a tile is blended from, in the canvas's pixels. It starts on a pixel of the coarsest band.
+Rect area_for(const Composition& plan, const Rect& tile) {
+  const Rect wanted = tile.moved(plan.window.x, plan.window.y).grown(blend_reach(plan.bands));
+  const int coarsest = 1 << plan.bands;
+  const int left = plan.area.x + round_down(wanted.x - plan.area.x, coarsest);
+  const int top = round_down(wanted.y, coarsest);
+  return Rect{left, top, round_up(wanted.x + wanted.width - left, coarsest),
+              round_up(wanted.y + wanted.height - top, coarsest)}
+      .intersection(plan.area);
+}
+
+std::vector<PlannedLayer> layers_in(const Composition& plan, const Rect& area) {
+  std::vector<PlannedLayer> layers;
+  for (const PlannedLayer& layer : plan.layers) {
+    if (const Rect part = layer.area.intersection(area); !part.empty())
+      layers.push_back({layer.photo, part, layer.weighted});
+  }
+  return layers;
+}
+
+std::uint64_t bytes_for(const Composition& plan, const Rect& tile) {
+  // The coarser levels have a third as many pixels as the finest, of 16 bytes; odd sizes round up.
+  constexpr std::uint64_t pyramid_bytes = 6;
+  const Rect area = area_for(plan, tile);
+  std::uint64_t bytes = area.area() * pyramid_bytes + tile.area() * plan.shape.pixel_bytes();
+  for (const PlannedLayer& layer : layers_in(plan, area))
+    bytes += layer.area.area() * (4 * element_bytes(plan.shape.type) + pyramid_bytes);
+  return bytes;
+}
+
+// The seams, and the largest photo with its copy for sampling.
+std::uint64_t bytes_beside_tiles(const Composition& plan, const PhotoStore& store) {
+  std::uint64_t largest = 0;
+  for (std::size_t i = 0; i < plan.photos.size(); ++i) {
+    const PhotoFacts& photo = store.facts(plan.photos[i]);
+    const Shape sampled = sampled_shape(plan.cameras[i], plan.canvas, plan.shape.type);
+    const auto bytes = [&](const Shape& shape) {
+      return (shape.row_bytes() + (photo.thumbnail_mask.shape().empty() ? 0 : shape.width)) * shape.height;
+    };
+    largest = std::max(largest, bytes(photo.shape) + (sampled == photo.shape ? 0 : bytes(sampled)));
+  }
+  constexpr std::uint64_t tables = 1 << 20;
+  return largest + plan.owners.size() * sizeof(int) + tables;
+}
+
+std::vector<Rect> cut_into(const Shape& shape, int width, int height) {
+  std::vector<Rect> tiles;
+  for (int y = 0; y < shape.height; y += height) {
+    for (int x = 0; x < shape.width; x += width)
+      tiles.push_back(Rect{x, y, width, height}.intersection({0, 0, shape.width, shape.height}));
+  }
+  return tiles;
+}
+
+void render_tile(Stream& stream, PhotoStore& store, const Composition& plan, const Ownership& ownership,
+                 const Rect& tile, bool is_last, const DeviceArray& target) {
+  const Rect area = area_for(plan, tile);
+  const std::vector<PlannedLayer> layers = layers_in(plan, area);
+  const auto from_tile = [&](const Rect& rect) {
+    return rect.moved(-plan.window.x - tile.x, -plan.window.y - tile.y);
+  };
+  std::vector<Rect> rects;
+  std::vector<int> photos;
+  for (const PlannedLayer& layer : layers) {
+    rects.push_back(from_tile(layer.area));
+    if (photos.empty() || photos.back() != plan.photos[layer.photo])
+      photos.push_back(plan.photos[layer.photo]);
+  }
+  const LayerStack stack(stream, rects, from_tile(area), plan.shape.type);
+  const Directions directions(stream, plan.canvas, area, plan.grid);
+  std::size_t next = 0;
+  store.visit(stream, photos, [&](int index, const DevicePhoto& pixels) {
+    if (is_last) store.drop(index);
+    for (std::optional<WarpSource> source; next < layers.size() && plan.photos[layers[next].photo] == index;
+         ++next) {
+      const auto& [photo, part, weighted] = layers[next];
+      if (!source || layers[next - 1].photo != photo)
+        source.emplace(stream, pixels, plan.cameras[photo], plan.canvas, plan.shape.type,
+                       plan.photometry.tones[photo]);
+      warp_layer(stream, *source, directions, part, {ownership, photo, weighted}, stack.pixels_of(next));
+    }
+  });
+  blend(stream, stack, plan.bands, target);
+}
+
+}  // namespace
+
+Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget) {
+  const std::uint64_t beside = bytes_beside_tiles(plan, store);
+  const auto halved = [](int side) { return round_up(divide_up(side, 2), tile_unit); };
+  int width = plan.shape.width;
+  int height = plan.shape.height;
+  while (height > tile_unit && plan.shape.row_bytes() * height > max_band_bytes) height = halved(height);
+  while (true) {
+    Tiling tiling{cut_into(plan.shape, width, height)};
+    std::uint64_t largest = 0;
+    for (const Rect& tile : tiling.tiles) largest = std::max(largest, bytes_for(plan, tile));
+    tiling.working_bytes = beside + largest;
+    if (tiling.working_bytes <= budget && largest <= max_working_bytes) return tiling;
+    // Below this, a tile is nearly all rim.
+    if (std::max(width, height) <= std::max(tile_unit, blend_reach(plan.bands) / 2)) {
+      fail<ResourceError>(
+          "the panorama needs {} MiB of device memory even in small tiles, and has {}; raise --max-memory, "
+          "or lower --width",
+          divide_up(tiling.working_bytes, 1 << 20), budget >> 20);
+    }
+    width > height ? width = halved(width) : height = halved(height);
+  }
+}
+
+void render_tiles(Stream& stream, PhotoStore& store, const Composition& plan, const Tiling& tiling,
+                  const std::function<DeviceArray(const Rect&)>& target_for,
+                  const std::function<void(const Rect&, const DeviceArray&)>& on_tile) {
+  const Ownership ownership{Buffer<int>(stream, plan.owners), plan.grid.width};
+  for (std::size_t i = 0; i < tiling.tiles.size(); ++i) {
+    const Rect& tile = tiling.tiles[i];
+    const DeviceArray target = target_for(tile);
+    render_tile(stream, store, plan, ownership, tile, i + 1 == tiling.tiles.size(), target);
+    on_tile(tile, target);
+  }
+}
+
+}  // namespace pixmoor

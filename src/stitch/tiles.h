@@ -1,0 +1,23 @@
+// Making a composition's pixels. A tile is blended with a rim wide enough that it cannot tell it is one, so
+// the size of tiles changes no byte.
+#pragma once
+
+#include "stitch/composition.h"
+
+namespace pixmoor {
+
+struct Tiling {
+  /// Row by row, in the result's pixels. Heights are multiples of 64, but for the last row's.
+  std::vector<Rect> tiles;
+  std::uint64_t working_bytes = 0;  ///< On the device, beside the photos that are kept there.
+};
+
+/// The largest tiles that fit the budget. Throws ResourceError if none does.
+Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget);
+
+/// `target_for` gives the array of a tile's size to blend into, and `on_tile` gets it once that is enqueued.
+void render_tiles(Stream& stream, PhotoStore& store, const Composition& plan, const Tiling& tiling,
+                  const std::function<DeviceArray(const Rect&)>& target_for,
+                  const std::function<void(const Rect&, const DeviceArray&)>& on_tile);
+
+}  // namespace pixmoor
