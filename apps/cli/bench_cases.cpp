@@ -110,16 +110,18 @@ PreparedCase prepare_stitch(Stream& stream, const Photos& photos) {
       fail<NoAnswerError>("the stitch placed {} of {} photos", placed, photos.size());
     }
     save_picture(stem, *image);
-    std::string note = fmt::format("{}x{};", image->width(), image->height());
-    for (const StageTime& time : result->timings) {
-      note += fmt::format(" {} {:.1f}", time.stage, time.milliseconds);
-    }
-    return note;
+    return fmt::format("{}x{};{}", image->width(), image->height(), describe_stages(result->timings));
   };
   return {run, finish};
 }
 
 }  // namespace
+
+std::string describe_stages(std::span<const StageTime> timings) {
+  std::string text;
+  for (const StageTime& time : timings) text += fmt::format(" {} {:.1f}", time.stage, time.milliseconds);
+  return text;
+}
 
 void save_picture(fs::path stem, const Image& picture) {
   if (!stem.empty()) write_image(stem.replace_extension(".png"), picture);

@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pixmoor/device.h"
-#include "pixmoor/image_file.h"
+#include "pixmoor/stitch.h"
 
 namespace pixmoor::cli {
 
@@ -27,6 +26,11 @@ struct BenchCase {
 
 std::span<const BenchCase> operator_cases();
 std::span<const BenchCase> transfer_cases();
+/// Run only when --filter names them.
+std::span<const BenchCase> large_cases();
+
+/// Each stage's name and milliseconds.
+std::string describe_stages(std::span<const StageTime> timings);
 
 /// Writes a PNG, unless the path is empty.
 void save_picture(std::filesystem::path stem, const Image& picture);

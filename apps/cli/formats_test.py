@@ -11,7 +11,7 @@ FORMS = {
     "progressive.jpg": ["-interlace", "JPEG"],
     "cmyk.jpg": ["-colorspace", "CMYK", "-quality", 98],
     "interlaced.png": ["-interlace", "PNG"],
-    "palette.png": ["+dither", "-colors", 256, "-type", "Palette"],
+    "palette.png": ["+dither", "-colors", 255, "-define", "png:format=png8"],
     "alpha.png": ["-alpha", "set", "-define", "png:color-type=6"],
     "deep.png": ["-define", "png:bit-depth=16"],
     "lzw.tif": ["-compress", "LZW"],
@@ -147,7 +147,9 @@ class Formats(CommandTest):
         )
         self.rendered(self.photo, "--masks", masks)
         self.assertAlmostEqual(
-            float(tool("convert", self.output, "-format", "%[fx:mean.a]", "info:")), 201 / 301, 3
+            float(tool("convert", self.output, "-alpha", "extract", "-format", "%[fx:mean]", "info:")),
+            201 / 301,
+            3,
         )
         self.rendered(self.photo, "--masks", masks, "--crop")
         self.assertEqual(png_size(self.output), (201, 227))

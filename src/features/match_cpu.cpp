@@ -1,4 +1,5 @@
 #include <cstring>
+#include <limits>
 #include <numeric>
 
 #include "features/match.h"
@@ -46,15 +47,12 @@ struct LaneBest {
   }
 
   kernels::Nearest merged() const {
-    std::int32_t values[3][lanes];
-    hn::StoreU(index, Sums(), values[0]);
-    hn::StoreU(distance, Sums(), values[1]);
-    hn::StoreU(second, Sums(), values[2]);
-    kernels::Nearest nearest = kernels::nothing_near();
-    for (int i = 0; i < lanes; ++i) {
-      nearest = kernels::merge_nearest(nearest, {values[0][i], values[1][i], values[2][i]});
-    }
-    return nearest;
+    const Sums d;
+    const auto least = hn::MinOfLanes(d, distance);
+    const auto first = hn::MinOfLanes(
+        d, hn::IfThenElse(distance == least, index, hn::Set(d, std::numeric_limits<std::int32_t>::max())));
+    return {hn::GetLane(first), hn::GetLane(least),
+            hn::GetLane(hn::MinOfLanes(d, hn::IfThenElse(index == first, second, distance)))};
   }
 
   hn::Vec<Sums> index;

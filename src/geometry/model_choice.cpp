@@ -10,6 +10,8 @@ namespace {
 
 // A turning camera counts as seen if it leaves at most this share of the error of mere shifts.
 constexpr double perspective_evidence = 0.8;
+// In diagonals: what keypoints miss by in the cleanest images. A gain below it is chance.
+constexpr double noise = 1e-4;
 // In diagonals: more than the parallax of hand-held photos.
 constexpr double poor_fit = 0.008;
 
@@ -61,13 +63,13 @@ std::vector<Camera> rough_cameras(const std::vector<Camera>& hinted, std::span<c
   const double turning = mean_error(asked);
   const double shifting = mean_error(asked, [&](const Ties& ties) { return similarity_error(hinted, ties); });
   const double ratio = focal_over_hint(asked.cameras, hinted);
-  const bool shows_perspective = turning < perspective_evidence * shifting;
+  const bool shows_perspective = turning < std::min(perspective_evidence * shifting, shifting - noise);
   const bool is_vouched_for = ratio > 0.7 && ratio < 1.4 && turning < 2 * shifting;
   const bool turns = shows_perspective || is_vouched_for;
   if (turns && (turning < poor_fit || looks_all_round(asked.cameras))) return std::move(asked.cameras);
   RoughAlignment flat(hinted, links, true);
   return std::move(
-      (mean_error(flat) < (turns ? 0.4 : 2) * turning + (turns ? 0 : 1e-4) ? flat : asked).cameras);
+      (mean_error(flat) < (turns ? 0.4 : 2) * turning + (turns ? 0 : noise) ? flat : asked).cameras);
 }
 
 }  // namespace pixmoor

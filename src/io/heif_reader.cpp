@@ -40,7 +40,9 @@ const Functions& api() {
 }
 
 void check(const heif_error& error) {
-  if (error.code != heif_error_Ok) fail<InputError>("bad or truncated HEIC: {}", error.message);
+  if (error.code == heif_error_Ok) return;
+  const std::string_view message = error.message;
+  fail<InputError>("bad or truncated HEIC: {}", message.substr(0, message.find('\n')));
 }
 
 template <class T, class Release>

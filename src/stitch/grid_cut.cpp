@@ -8,7 +8,7 @@ namespace pixmoor {
 void GridCut::join(int cell, Direction direction, int neighbour, int cost) {
   nodes_[cell].neighbour[direction] = neighbour;
   nodes_[neighbour].neighbour[direction ^ 1] = cell;
-  nodes_[cell].room[direction] = nodes_[neighbour].room[direction ^ 1] = cost;
+  nodes_[neighbour].room[direction ^ 1] = nodes_[cell].room[direction] += cost;
 }
 
 int& GridCut::room_to_child(Tree tree, int cell, int direction) {

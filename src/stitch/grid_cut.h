@@ -18,7 +18,7 @@ class GridCut {
 
   /// What it costs to give a cell to the first side, and to the second.
   void add_costs(int cell, int on_first, int on_second) { nodes_[cell].excess += on_second - on_first; }
-  /// What it costs to part a cell from its neighbour. Call it once for the two.
+  /// Adds to what it costs to part a cell from its neighbour.
   void join(int cell, Direction direction, int neighbour, int cost);
 
   void solve();

@@ -4,8 +4,9 @@
 
 #include <set>
 
+#include "runtime/integer_math.h"
 #include "runtime/parallel.h"
-#include "stitch/grid_cut.h"
+#include "stitch/coarse_to_fine_cut.h"
 
 namespace pixmoor {
 namespace {
@@ -81,26 +82,33 @@ class Contest {
     const int count = static_cast<int>(places_.size());
     std::vector<int> costs;
     for (const Place place : places_) costs.push_back(cost_between(a_, b_, place));
-    GridCut cut(count);
+    constexpr int block_side = 3;
+    const int blocks_across = divide_up(area_.width, block_side);
+    CutProblem problem{blocks_across * divide_up(area_.height, block_side), {}, {}};
     for (int node = 0; node < count; ++node) {
       const Place place = places_[node];
-      cut.add_costs(node, cell_of(a_, place)->is_clipped ? cost_of_clipped_cell : 0,
-                    cell_of(b_, place)->is_clipped ? cost_of_clipped_cell : 0);
+      const auto clipping = [&](int photo) {
+        return cell_of(photo, place)->is_clipped ? cost_of_clipped_cell : 0;
+      };
+      CutProblem::Cell cell{inside(place).y / block_side * blocks_across + inside(place).x / block_side,
+                            clipping(a_), clipping(b_)};
       for (const auto direction : {GridCut::left, GridCut::right, GridCut::up, GridCut::down}) {
         const std::optional<Place> next = beside(place, direction);
         if (!next || owner_of(*next) < 0) continue;
         const int other = node_of(*next);
         if (other < 0) {
-          cut.add_costs(node, border_cost(a_, place, *next), border_cost(b_, place, *next));
+          cell.on_first += border_cost(a_, place, *next);
+          cell.on_second += border_cost(b_, place, *next);
         } else if (direction == GridCut::right || direction == GridCut::down) {
-          cut.join(node, direction, other, costs[node] + costs[other]);
+          problem.edges.push_back({node, direction, other, costs[node] + costs[other]});
         }
       }
+      problem.cells.push_back(cell);
     }
-    cut.solve();
+    const std::vector<bool> is_first = cut_coarse_to_fine(problem);
     std::vector<std::pair<int, int>> settled;
     for (int node = 0; node < count; ++node)
-      settled.emplace_back(index_of(places_[node]), cut.is_first(node) ? a_ : b_);
+      settled.emplace_back(index_of(places_[node]), is_first[node] ? a_ : b_);
     return settled;
   }
 

@@ -11,6 +11,8 @@ std::vector<FeaturePair> all_pairs(int count) {
 }
 
 std::vector<FeaturePair> Shortlist::next_pairs(std::span<const Link> links, int per_photo) {
+  // Chance gives any two photos a match or two.
+  constexpr int least_promising_score = 3;
   const std::vector<std::vector<int>> neighbours = verified_neighbours(count_, links);
   std::vector<FeaturePair> pairs;
   for (int photo = 0; photo < count_; ++photo) {
@@ -21,7 +23,8 @@ std::vector<FeaturePair> Shortlist::next_pairs(std::span<const Link> links, int 
     }
     std::vector<FeaturePair> candidates;
     for (int other = 0; other < count_; ++other) {
-      if (!is_near[other]) candidates.push_back({photo, other});
+      if (!is_near[other] && (links.empty() || scores_[index_of(photo, other)] >= least_promising_score))
+        candidates.push_back({photo, other});
     }
     take_best(std::move(candidates), per_photo, pairs);
   }

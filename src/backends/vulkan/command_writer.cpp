@@ -180,7 +180,7 @@ void CommandWriter::settle() {
   }
   // Earlier reads need only to have ended.
   const VkMemoryBarrier2 order_only{VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, nullptr, stages_, 0, stages_, 0};
-  barrier({&order_only, buffers.empty() ? 1U : 0U}, buffers, {});
+  barrier({&order_only, 1}, buffers, {});
 }
 
 void CommandWriter::barrier(std::span<const VkMemoryBarrier2> global,
