@@ -12,10 +12,8 @@ target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects GTest::gmock GTest::
 target_compile_options(pixmoor_tests PRIVATE -O1)  # they compile in half the time
 
 add_subdirectory(examples)
-if(PIXMOOR_NVCC AND TARGET CUDA::nvjpeg)
-  add_executable(jpeg_decoders bench/jpeg_decoders.cpp)
-  target_link_libraries(jpeg_decoders PRIVATE pixmoor_objects CUDA::nvjpeg)
-endif()
+add_executable(jpeg_decoders bench/jpeg_decoders.cpp)
+target_link_libraries(jpeg_decoders PRIVATE pixmoor_objects)
 
 add_test(NAME host COMMAND pixmoor_tests --gtest_filter=-On/*)
 foreach(api IN ITEMS cpu opencl vulkan cuda)

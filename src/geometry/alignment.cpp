@@ -26,13 +26,19 @@ std::vector<Ties> weigh_all_matches(std::span<const Link> links, const std::vect
 /// The weighted mean over all ties of `term(error in pixels, sigma)`.
 template <class Term>
 double mean_over(std::span<const Ties> all, const std::vector<Camera>& cameras, const Term& term) {
+  std::vector<std::pair<double, double>> by_link(all.size());
+  parallel_for(static_cast<int>(all.size()), [&](int i) {
+    for (const Tie& tie : all[i].points) {
+      by_link[i].first +=
+          tie.weight * term(error_px(cameras[all[i].a], cameras[all[i].b], tie.match), tie.match.sigma);
+      by_link[i].second += tie.weight;
+    }
+  });
   double sum = 0;
   double total = std::numeric_limits<double>::min();
-  for (const Ties& ties : all) {
-    for (const Tie& tie : ties.points) {
-      sum += tie.weight * term(error_px(cameras[ties.a], cameras[ties.b], tie.match), tie.match.sigma);
-      total += tie.weight;
-    }
+  for (const auto& [terms, weights] : by_link) {
+    sum += terms;
+    total += weights;
   }
   return sum / total;
 }
@@ -72,14 +78,16 @@ void measure(Alignment& alignment, std::span<const Link> links) {
     return std::sqrt(
         mean_over(ties, cameras, [&](double error, double) { return std::pow(std::min(error, cap), 2); }));
   };
-  std::vector<Ties> agreeing;
-  for (const Link& link : links) {
-    Ties ties{link.a, link.b, {}};
-    for (const int inlier : link.inliers) ties.points.push_back({link.matches[inlier]});
-    if (ties.points.empty() || error_of(cameras, ties) >= 4 * agreeing_error) continue;
-    alignment.overlaps.push_back({link.a, link.b, static_cast<int>(ties.points.size()), rms_px({&ties, 1})});
-    agreeing.push_back(std::move(ties));
-  }
+  std::vector<Ties> agreeing(links.size());
+  alignment.overlaps.resize(links.size());
+  parallel_for(static_cast<int>(links.size()), [&](int i) {
+    Ties ties{links[i].a, links[i].b, {}};
+    for (const int inlier : links[i].inliers) ties.points.push_back({links[i].matches[inlier]});
+    if (ties.points.empty() || error_of(cameras, ties) >= 4 * agreeing_error) return;
+    alignment.overlaps[i] = {ties.a, ties.b, static_cast<int>(ties.points.size()), rms_px({&ties, 1})};
+    agreeing[i] = std::move(ties);
+  });
+  std::erase_if(alignment.overlaps, [](const Overlap& overlap) { return overlap.matches == 0; });
   alignment.rms_px = rms_px(agreeing);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "pixmoor/image_file.h"
 #include "runtime/file.h"
@@ -28,6 +29,13 @@ Image allocate_decoded(std::uint32_t width, std::uint32_t height, int channels,
 
 Decoded decode_jpeg(ByteSpan bytes);
 Tags read_jpeg_tags(ByteSpan bytes);
+struct PlainJpegHeader {
+  Shape shape;
+  Tags tags;
+};
+/// Empty unless the file is what decoders in hardware take: baseline YCbCr in one scan, that ends as it
+/// should.
+std::optional<PlainJpegHeader> plain_jpeg_header(ByteSpan bytes);
 Decoded decode_png(ByteSpan bytes);
 Decoded decode_tiff(ByteSpan bytes);
 Decoded decode_heif(ByteSpan bytes);

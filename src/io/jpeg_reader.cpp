@@ -50,6 +50,22 @@ Tags read_jpeg_tags(ByteSpan bytes) {
   return read_header(codec, bytes);
 }
 
+std::optional<PlainJpegHeader> plain_jpeg_header(ByteSpan bytes) try {
+  constexpr JDIMENSION max_side = 16384;
+  Decoder codec;
+  Tags tags = read_header(codec, bytes);
+  const bool is_whole = bytes[bytes.size() - 2] == 0xFF && bytes.back() == JPEG_EOI;
+  if (!is_whole || codec.jpeg_color_space != JCS_YCbCr || codec.comps_in_scan != 3 ||
+      codec.progressive_mode != FALSE || codec.arith_code != FALSE ||
+      std::max(codec.image_width, codec.image_height) > max_side) {
+    return std::nullopt;
+  }
+  return PlainJpegHeader{{static_cast<int>(codec.image_width), static_cast<int>(codec.image_height), 3},
+                         std::move(tags)};
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 Decoded decode_jpeg(ByteSpan bytes) {
   Decoder codec;
   Tags tags = read_header(codec, bytes);

@@ -21,22 +21,27 @@ void for_each_row(const Image& image, const Visit& visit) {
 
 }  // namespace
 
-Image make_upright(const Image& stored, int orientation) {
-  if (orientation == 1) return stored;
-  const bool transposed = orientation >= 5;
+UprightWalk walk_upright(const Shape& stored, std::size_t pitch, int orientation) {
   const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
   const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  const int size = static_cast<int>(stored.shape().pixel_bytes());
-  const std::uint8_t* corner = stored.row(from_bottom ? stored.height() - 1 : 0) +
-                               (from_right ? stored.shape().row_bytes() - size : 0);
-  std::ptrdiff_t step_x = from_right ? -size : size;
-  std::ptrdiff_t step_y = static_cast<std::ptrdiff_t>(stored.pitch()) * (from_bottom ? -1 : 1);
-  Shape shape = stored.shape();
-  if (transposed) {
-    std::swap(step_x, step_y);
-    std::swap(shape.width, shape.height);
+  const auto across = static_cast<std::ptrdiff_t>(stored.pixel_bytes());
+  const auto down = static_cast<std::ptrdiff_t>(pitch);
+  UprightWalk walk{
+      stored, (from_bottom ? (stored.height - 1) * down : 0) + (from_right ? (stored.width - 1) * across : 0),
+      from_right ? -across : across, from_bottom ? -down : down};
+  if (orientation >= 5) {
+    std::swap(walk.step_x, walk.step_y);
+    std::swap(walk.shape.width, walk.shape.height);
   }
+  return walk;
+}
 
+Image make_upright(const Image& stored, int orientation) {
+  if (orientation == 1) return stored;
+  const UprightWalk walk = walk_upright(stored.shape(), stored.pitch(), orientation);
+  const Shape& shape = walk.shape;
+  const int size = static_cast<int>(shape.pixel_bytes());
+  const std::uint8_t* corner = stored.row(0) + walk.corner;
   Image upright(shape);
   constexpr int tile = 32;  // a transposed tile stays in the cache
   parallel_strips(shape.height, tile, [&](int top, int bottom) {
@@ -44,7 +49,7 @@ Image make_upright(const Image& stored, int orientation) {
       for (int y = top; y < bottom; ++y) {
         std::uint8_t* out = upright.row(y) + static_cast<std::ptrdiff_t>(left) * size;
         for (int x = left; x < std::min(shape.width, left + tile); ++x) {
-          for (int c = 0; c < size; ++c) *out++ = corner[y * step_y + x * step_x + c];
+          for (int c = 0; c < size; ++c) *out++ = corner[y * walk.step_y + x * walk.step_x + c];
         }
       }
     }

@@ -5,6 +5,15 @@
 
 namespace pixmoor {
 
+/// Where the stored image has each pixel of the upright one, in bytes.
+struct UprightWalk {
+  Shape shape;
+  std::ptrdiff_t corner;
+  std::ptrdiff_t step_x;
+  std::ptrdiff_t step_y;
+};
+UprightWalk walk_upright(const Shape& stored, std::size_t pitch, int orientation);
+
 /// Turns and mirrors pixels as an EXIF orientation asks.
 Image make_upright(const Image& stored, int orientation);
 

@@ -53,6 +53,8 @@ class SharedMemory : public Resource {
   virtual void acquire(Queue& queue, std::uint64_t turn) = 0;
 };
 
+class JpegDecoder;
+
 class Interop : public Resource {
  public:
   virtual NativeContext native_context() = 0;
@@ -67,6 +69,8 @@ class Interop : public Resource {
   virtual View view_host(std::byte* host, std::size_t bytes) = 0;
   /// Vulkan allocates `handles.bytes` and fills the rest in; CUDA imports them.
   virtual std::unique_ptr<SharedMemory> share(SharedHandles& /*handles*/) { return nullptr; }
+  /// Null unless the card has one and its vendor's library is installed.
+  virtual std::shared_ptr<JpegDecoder> create_jpeg_decoder() { return nullptr; }
 };
 
 }  // namespace pixmoor::backend

@@ -29,8 +29,9 @@ std::size_t fingerprint_of(const Image& image) {
   return hash;
 }
 
+std::uint64_t size_of(const Shape& shape) { return shape.row_bytes() * shape.height; }
 std::uint64_t size_of(const DevicePhoto& photo) {
-  return photo.pixels.pitch() * photo.pixels.height() + photo.mask.pitch() * photo.mask.height();
+  return size_of(photo.pixels.shape()) + size_of(photo.mask.shape());
 }
 
 }  // namespace
@@ -59,19 +60,45 @@ PhotoStore::PhotoStore(const std::vector<std::filesystem::path>& files,
   }
 }
 
-void PhotoStore::make_ready(Entry& entry) {
+bool PhotoStore::repays_jpeg_engine() const {
+  // About 1,000 megapixels, where it overtakes 16 cores. The count of cores is left out, as it must change no
+  // pixel.
+  constexpr std::uintmax_t least_bytes = 300'000'000;
+  std::uintmax_t bytes = 0;
+  for (const Entry& entry : entries_) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(entry.file, error);
+    if (!error && lowercase_extension(entry.file).starts_with(".jp")) bytes += size;
+  }
+  return bytes >= least_bytes;
+}
+
+bool PhotoStore::use_jpeg_engine(const Device& device) {
+  if (!jpeg_engine_.emplace(device).is_present()) jpeg_engine_.reset();
+  return jpeg_engine_.has_value();
+}
+
+void PhotoStore::make_ready(Entry& entry) const {
   Photo photo;
   std::size_t fingerprint = 0;
   if (entry.given) {
     photo = *entry.given;
     fingerprint = fingerprint_of(photo.image);
   } else {
-    const PhotoFile file = load_photo_file(entry.file);
+    PhotoFile file = load_photo_file(entry.file);
     fingerprint = hash_of(file.bytes.data(), file.bytes.size());
-    photo = decode_photo(file);
-    if (!entry.mask_file.empty()) apply_mask_file(photo, entry.mask_file);
     std::error_code ignored;
-    if (std::filesystem::is_fifo(entry.file, ignored)) entry.given = photo;  // it cannot be read again
+    const bool is_pipe = std::filesystem::is_fifo(entry.file, ignored);
+    const bool suits_engine =
+        jpeg_engine_ && file.kind == FileKind::jpeg && entry.mask_file.empty() && !is_pipe;
+    if (auto header = suits_engine ? plain_jpeg_header(file.bytes) : std::nullopt) {
+      photo = {{}, entry.facts.name, header->tags.focal_px, {}, header->tags.metadata};
+      entry.encoded = {std::move(file), std::move(*header)};
+    } else {
+      photo = decode_photo(file);
+    }
+    if (!entry.mask_file.empty()) apply_mask_file(photo, entry.mask_file);
+    if (is_pipe) entry.given = photo;  // it cannot be read again
   }
   if (!entry.facts.shape.empty() && !entry.given && fingerprint != entry.facts.fingerprint) {
     fail<InputError>("{}: the file changed while it was being stitched", photo.name);
@@ -91,7 +118,8 @@ void PhotoStore::read_ahead(std::span<const int> photos) {
       Entry& entry = entries_.at(photos[i]);
       try {
         if (!entry.on_device && !entry.ready) make_ready(entry);
-        if (entry.ready) bytes += entry.ready->image.pitch() * entry.ready->image.height();
+        if (entry.ready)
+          bytes += size_of(entry.encoded ? entry.encoded->header.shape : entry.ready->image.shape());
       } catch (const std::exception&) {
         errors[i] = std::current_exception();
         bytes = read_ahead_bytes;
@@ -103,13 +131,15 @@ void PhotoStore::read_ahead(std::span<const int> photos) {
   }
 }
 
-DevicePhoto PhotoStore::send(Stream& stream, Entry& entry) {
+void PhotoStore::send(Stream& stream, Entry& entry, const DeviceArray& pixels) {
   const Photo photo = *std::exchange(entry.ready, std::nullopt);
-  DevicePhoto sent{upload(stream, photo.image), upload(stream, photo.mask)};
+  const DevicePhoto& sent = entry.on_device.emplace(DevicePhoto{pixels, upload(stream, photo.mask)});
+  used_ += size_of(sent);
+  by_last_use_.push_back(static_cast<int>(&entry - entries_.data()));
   PhotoFacts& facts = entry.facts;
-  if (!facts.shape.empty()) return sent;
+  if (!facts.shape.empty()) return;
 
-  const Shape& shape = photo.image.shape();
+  const Shape& shape = pixels.shape();
   const double scale = std::min(1.0, thumbnail_diagonal / std::hypot(shape.width, shape.height));
   const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
   facts.thumbnail = Image({scaled(shape.width), scaled(shape.height), 3});
@@ -119,7 +149,22 @@ DevicePhoto PhotoStore::send(Stream& stream, Entry& entry) {
   facts.shape = shape;
   facts.focal_px = photo.focal_px;
   facts.metadata = photo.metadata;
-  return sent;
+}
+
+// The decoder has several engines, so it takes all that wait and have room.
+void PhotoStore::send_encoded(Stream& stream, std::span<const int> photos) {
+  std::vector<PlainJpeg> batch;
+  std::uint64_t bytes = 0;
+  for (const int photo : photos) {
+    std::optional<PlainJpeg>& encoded = entries_.at(photo).encoded;
+    if (!encoded || (!batch.empty() && bytes + size_of(encoded->header.shape) > room_)) break;
+    bytes += size_of(encoded->header.shape);
+    batch.push_back(std::move(*encoded));
+    encoded.reset();
+  }
+  trim_to(room_ - std::min(room_, bytes));
+  const std::vector<DeviceArray> decoded = decode_on_device(stream, *jpeg_engine_, batch);
+  for (std::size_t i = 0; i < decoded.size(); ++i) send(stream, entries_[photos[i]], decoded[i]);
 }
 
 void PhotoStore::visit(Stream& stream, std::span<const int> photos,
@@ -129,8 +174,11 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
     Entry& entry = entries_.at(photo);
     if (!entry.on_device) {
       if (!entry.ready) read_ahead(photos.subspan(i));
-      entry.on_device = send(stream, entry);
-      used_ += size_of(*entry.on_device);
+      if (entry.encoded) {
+        send_encoded(stream, photos.subspan(i));
+      } else {
+        send(stream, entry, upload(stream, entry.ready->image));
+      }
     }
     by_last_use_.remove(photo);
     by_last_use_.push_back(photo);
@@ -141,7 +189,11 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
 
 void PhotoStore::set_room(std::uint64_t bytes) {
   room_ = bytes;
-  while (used_ > room_) drop(by_last_use_.front());
+  trim_to(room_);
+}
+
+void PhotoStore::trim_to(std::uint64_t bytes) {
+  while (used_ > bytes) drop(by_last_use_.front());
 }
 
 void PhotoStore::drop(int photo) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "io/device_jpeg.h"
 #include "pixmoor/device_array.h"
 #include "pixmoor/image_file.h"
 
@@ -19,8 +20,8 @@ struct PhotoFacts {
   Shape shape;
   double focal_px = 0;
   Metadata metadata;
-  std::size_t fingerprint =
-      0;                 ///< Of its contents. Sorting by it undoes the order in which photos were given.
+  /// Of its contents. Sorting by it undoes the order in which photos were given.
+  std::size_t fingerprint = 0;
   Image thumbnail;       ///< 8-bit RGB. It has arrived once the stream has been synchronised.
   Image thumbnail_mask;  ///< As shrink_mask gives it; empty if nothing is hidden.
 };
@@ -44,6 +45,11 @@ class PhotoStore {
   /// Of a photo that has been visited.
   const PhotoFacts& facts(int photo) const { return entries_.at(photo).facts; }
 
+  /// Whether the files are enough to repay the start of a JPEG decoder on the device.
+  bool repays_jpeg_engine() const;
+  /// False if the device has none.
+  bool use_jpeg_engine(const Device& device);
+
   /// Decodes the first of these in parallel, as many as a modest share of host memory holds.
   void read_ahead(std::span<const int> photos);
   /// Calls `use` with each in turn.
@@ -58,15 +64,19 @@ class PhotoStore {
     std::filesystem::path file;
     std::filesystem::path mask_file;
     std::optional<Photo> given;
-    std::optional<Photo> ready;  // decoded, with what is hidden filled in
+    std::optional<Photo> ready;        // decoded, with what is hidden filled in
+    std::optional<PlainJpeg> encoded;  // the pixels of `ready`, for the device to decode
     std::optional<DevicePhoto> on_device;
     PhotoFacts facts;
   };
 
-  static void make_ready(Entry& entry);
-  static DevicePhoto send(Stream& stream, Entry& entry);
+  void make_ready(Entry& entry) const;
+  void send(Stream& stream, Entry& entry, const DeviceArray& pixels);
+  void trim_to(std::uint64_t bytes);
+  void send_encoded(Stream& stream, std::span<const int> photos);
 
   std::vector<Entry> entries_;
+  std::optional<JpegEngine> jpeg_engine_;
   std::list<int> by_last_use_;  // of those on the device, the oldest first
   std::uint64_t room_ = 0;
   std::uint64_t used_ = 0;

@@ -52,6 +52,10 @@ struct Stitcher::State {
   /// Decodes the first of these photos while the device starts.
   Stream& start(std::span<const int> photos) {
     if (!stream) {
+      if (store.repays_jpeg_engine()) {
+        stages.begin("start_device", 0);
+        store.use_jpeg_engine(opening.get().device());
+      }
       stages.begin("read", 0);
       store.read_ahead(photos);
       stages.begin("start_device", 0.1);

@@ -27,8 +27,8 @@ int cell_of(const Camera& camera, Point pixel) {
 }
 
 struct Surroundings {
-  double likeness =
-      0;  ///< Of the photos' slopes of brightness where there are no inliers: 1 if equal or blank.
+  /// Of the photos' slopes of brightness where there are no inliers: 1 if equal or blank.
+  double likeness = 0;
   double spread = 0;  ///< The share of the overlap that has inliers.
 };
 
