@@ -12,8 +12,11 @@ target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects GTest::gmock GTest::
 target_compile_options(pixmoor_tests PRIVATE -O1)  # they compile in half the time
 
 add_subdirectory(examples)
-add_executable(jpeg_decoders bench/jpeg_decoders.cpp)
-target_link_libraries(jpeg_decoders PRIVATE pixmoor_objects)
+foreach(source IN ITEMS bench/jpeg_decoders.cpp tools/train_orb_pattern.cpp)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE pixmoor_objects)
+endforeach()
 
 add_test(NAME host COMMAND pixmoor_tests --gtest_filter=-On/*)
 foreach(api IN ITEMS cpu opencl vulkan cuda)
@@ -44,7 +47,7 @@ set_tests_properties(guarded PROPERTIES
   FAIL_REGULAR_EXPRESSION "pixmoor: [^\n]*memory")  # what is listed at exit
 
 foreach(script IN ITEMS apps/cli/cli_test.py apps/cli/formats_test.py apps/cli/projects_test.py
-                        cmake/install_test.py tools/kernelc_test.py)
+                        apps/cli/video_test.py cmake/install_test.py tools/kernelc_test.py)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/${script} -v)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PIXMOOR_BUILD_DIR=${PROJECT_BINARY_DIR})

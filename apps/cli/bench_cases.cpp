@@ -22,12 +22,20 @@ using Photos = std::vector<Photo>;
 
 constexpr Shape frame{1920, 1080, 3};
 
-PreparedCase prepare_sift(Stream& stream, const Photos& photos, const SiftOptions& options,
-                          bool replayed = false) {
+using Detector = std::function<Features(Stream&, const DeviceArray&)>;
+
+Detector with(const SiftOptions& options) {
+  return [options](Stream& stream, const DeviceArray& image) { return sift(stream, image, options); };
+}
+
+Features plain_orb(Stream& stream, const DeviceArray& image) { return orb(stream, image); }
+
+PreparedCase prepare_detector(Stream& stream, const Photos& photos, const Detector& detect,
+                              bool replayed = false) {
   const auto features = std::make_shared<std::optional<Features>>();
-  const Graph<Features> graph([options](Stream& on, Arrays arrays) { return sift(on, arrays[0], options); });
-  const auto run = [&stream, features, options, graph, replayed, pixels = upload(stream, photos[0].image)] {
-    *features = replayed ? graph.run(stream, {pixels}) : sift(stream, pixels, options);
+  const Graph<Features> graph([detect](Stream& on, Arrays arrays) { return detect(on, arrays[0]); });
+  const auto run = [&stream, features, detect, graph, replayed, pixels = upload(stream, photos[0].image)] {
+    *features = replayed ? graph.run(stream, {pixels}) : detect(stream, pixels);
   };
   const auto finish = [&stream, &photos, features](const fs::path& stem) {
     const std::vector<Keypoint> keypoints = (*features)->keypoints(stream);
@@ -56,10 +64,9 @@ Features gather_features(Stream& stream, const Photos& photos, std::size_t first
   return {stream, keypoints, descriptors};
 }
 
-PreparedCase prepare_match(Stream& stream, const Photos& photos, int count) {
+PreparedCase prepare_match(Stream& stream, const Features& a, const Features& b) {
   const auto matches = std::make_shared<std::optional<Matches>>();
-  const auto run = [&stream, matches, a = gather_features(stream, photos, 0, count),
-                    b = gather_features(stream, photos, 1, count)] { *matches = match(stream, a, b); };
+  const auto run = [&stream, matches, a, b] { *matches = match(stream, a, b); };
   const auto finish = [&stream, matches](fs::path stem) {
     const std::vector<Match> found = (*matches)->read(stream);
     std::string table = "query,train,distance,second_distance\n";
@@ -70,6 +77,20 @@ PreparedCase prepare_match(Stream& stream, const Photos& photos, int count) {
     return fmt::format("{} matches", found.size());
   };
   return {run, finish};
+}
+
+PreparedCase prepare_l2(Stream& stream, const Photos& photos, int count) {
+  return prepare_match(stream, gather_features(stream, photos, 0, count),
+                       gather_features(stream, photos, 1, count));
+}
+
+PreparedCase prepare_hamming(Stream& stream, const Photos& photos) {
+  const std::array features{orb(stream, upload(stream, photos[0].image)),
+                            orb(stream, upload(stream, photos[1].image))};
+  for (const Features& found : features) {
+    if (found.size(stream) < 2000) fail<InputError>("a photo has fewer than 2000 corners");
+  }
+  return prepare_match(stream, features[0], features[1]);
 }
 
 // The inputs are in the form that the stitcher's warp writes. The seam runs down the middle of the overlap.
@@ -131,22 +152,30 @@ std::span<const BenchCase> operator_cases() {
   static constexpr std::array cases{
       BenchCase{"sift_1080p",
                 [](Stream& stream, const Photos& photos) {
-                  return prepare_sift(stream, photos, {.max_features = 8000});
+                  return prepare_detector(stream, photos, with({.max_features = 8000}));
                 }},
       BenchCase{"sift_1080p_graph",
                 [](Stream& stream, const Photos& photos) {
-                  return prepare_sift(stream, photos, {.max_features = 8000}, true);
+                  return prepare_detector(stream, photos, with({.max_features = 8000}), true);
                 }},
       BenchCase{"sift_1080p_native",
                 [](Stream& stream, const Photos& photos) {
-                  return prepare_sift(
+                  return prepare_detector(
                       stream, photos,
-                      {.max_features = 8000, .contrast_threshold = 0.001F, .double_image = false});
+                      with({.max_features = 8000, .contrast_threshold = 0.001F, .double_image = false}));
                 }},
       BenchCase{"match_l2_8k",
-                [](Stream& stream, const Photos& photos) { return prepare_match(stream, photos, 8192); }},
+                [](Stream& stream, const Photos& photos) { return prepare_l2(stream, photos, 8192); }},
       BenchCase{"match_l2_16k",
-                [](Stream& stream, const Photos& photos) { return prepare_match(stream, photos, 16384); }},
+                [](Stream& stream, const Photos& photos) { return prepare_l2(stream, photos, 16384); }},
+      BenchCase{
+          "orb_1080p",
+          [](Stream& stream, const Photos& photos) { return prepare_detector(stream, photos, plain_orb); }},
+      BenchCase{"orb_1080p_graph",
+                [](Stream& stream, const Photos& photos) {
+                  return prepare_detector(stream, photos, plain_orb, true);
+                }},
+      BenchCase{"match_hamming_2k", prepare_hamming},
       BenchCase{"blend_pair", prepare_blend},
       BenchCase{"stitch_redrock", prepare_stitch},
   };

@@ -25,6 +25,7 @@ struct BenchCase {
 };
 
 std::span<const BenchCase> operator_cases();
+std::span<const BenchCase> video_cases();
 std::span<const BenchCase> transfer_cases();
 /// Run only when --filter names them.
 std::span<const BenchCase> large_cases();

@@ -27,7 +27,7 @@ std::vector<double> repeat(Stream& stream, const PreparedCase& prepared, double 
 
 void run_bench(const CommonFlags& common, const BenchFlags& flags) {
   std::vector<BenchCase> chosen;
-  for (const auto& group : {operator_cases(), transfer_cases(),
+  for (const auto& group : {operator_cases(), video_cases(), transfer_cases(),
                             flags.filter.empty() ? std::span<const BenchCase>() : large_cases()}) {
     std::ranges::copy_if(group, std::back_inserter(chosen), [&](const BenchCase& one) {
       return one.name.find(flags.filter) != std::string_view::npos;

@@ -19,15 +19,16 @@ struct Flags {
   CommonFlags common;
   StitchFlags stitch;
   MatchFlags match;
+  VideoFlags video;
   BenchFlags bench;
   std::string demo_folder = "pixmoor-demo";
-
-  std::string features = "sift";
 };
 
 CLI::Validator at_least(int least) {
   return CLI::Range(least, std::numeric_limits<int>::max()).description("");
 }
+
+CLI::Validator a_time() { return CLI::Range(0.0, 1e9).description(""); }
 
 // Commands take these too, so they work before and after a command's name, and show in each one's help.
 void add_common(CLI::App& app, CommonFlags& flags) {
@@ -47,10 +48,6 @@ CLI::App& add_command(CLI::App& app, Flags& flags, const char* name, const char*
   add_common(command, flags.common);
   command.callback([&flags, run = std::move(run)] { run_traced(flags.common, run); });
   return command;
-}
-
-void add_features(CLI::App& command, Flags& flags) {
-  command.add_option("--features", flags.features, "The kind of feature")->check(CLI::IsMember({"sift"}));
 }
 
 /// An option whose value is one of the names of an enumeration.
@@ -80,7 +77,7 @@ void add_stitch(CLI::App& app, Flags& flags) {
   command.add_option("--quality", own.quality, "Of a JPEG")->check(CLI::Range(1, 100))->capture_default_str();
   add_choice(command, "--model", options.model, model_names, "A camera that turns, or a flat scene");
   add_choice(command, "--lens", options.lens, lens_names, "The kind of lens");
-  add_features(command, flags);
+  add_choice(command, "--features", options.features, feature_names, "The kind of feature");
   command
       .add_option_function<std::string>(
           "--masks", [&options](const std::string& folder) { options.masks = folder; },
@@ -110,10 +107,83 @@ void add_match(CLI::App& app, Flags& flags) {
   command.add_option("first", own.first, "An image file")->required();
   command.add_option("second", own.second, "Another")->required();
   command.add_option("-o,--output", own.picture, "A picture of the matches, .jpg or .png")->type_name("FILE");
-  command.add_option("--max-features", own.max_features, "Keep only the strongest (default: all)")
+  command
+      .add_option("--max-features", own.max_features,
+                  "Keep only the strongest (default: all of SIFT, 5000 of ORB)")
       ->check(at_least(0));
   command.add_flag("--cross-check", own.cross_check, "Keep only matches that hold both ways");
-  add_features(command, flags);
+  add_choice(command, "--features", own.features, feature_names, "The kind of feature");
+}
+
+// What calibrating and stitching share.
+void add_video_inputs(CLI::App& command, VideoFlags& own) {
+  command
+      .add_option("inputs", own.inputs, "2 to 16 files, pipes, V4L2 devices or addresses such as rtsp://...")
+      ->required();
+  command.add_option("--offsets-ms", own.offsets_ms, "What to add to each input's times, such as 0,-40,12")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(-1e9, 1e9).description(""));
+  command
+      .add_option("--tolerance-ms", own.tolerance_ms,
+                  "How far apart frames of one panorama may be (default: half a frame)")
+      ->check(a_time());
+  command
+      .add_option("--stall-ms", own.stall_ms,
+                  "Go on without a source that is silent for so long; 0 never (default: 1000, pipes 3000)")
+      ->check(a_time());
+  command
+      .add_option("--input-option", own.input_options, "For FFmpeg's demuxer, such as video_size=1280x720")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--software-decoding", own.software_decoding, "Do not use the card's decoder");
+  add_choice(command, "--model", own.calibration.model, model_names,
+             "Cameras on one spot, or over a flat scene");
+  add_choice(command, "--lens", own.calibration.lens, lens_names, "The kind of lens");
+  add_choice(command, "--features", own.calibration.features, feature_names,
+             "The kind of feature to calibrate with");
+}
+
+void add_video(CLI::App& app, Flags& flags) {
+  VideoFlags& own = flags.video;
+  CLI::App& video =
+      *app.add_subcommand("video", "Stitch the frames of several cameras")->require_subcommand(1);
+  add_common(video, flags.common);
+  CLI::App& calibrate = add_command(video, flags, "calibrate", "Find how the cameras are fixed to each other",
+                                    [&flags] { run_video_calibrate(flags.common, flags.video); });
+  calibrate.add_option("-o,--output", own.output, "The rig, as JSON")->required()->type_name("FILE");
+  calibrate.add_option("--moments", own.moments, "How many frames of each camera to pool")
+      ->check(CLI::Range(1, 16))
+      ->capture_default_str();
+  add_video_inputs(calibrate, own);
+
+  CLI::App& command = add_command(video, flags, "stitch", "Turn the cameras' frames into a panoramic video",
+                                  [&flags] { run_video_stitch(flags.common, flags.video); });
+  command
+      .add_option("-o,--output", own.output,
+                  "Such as .mp4, .mkv or .y4m; - for Y4M on standard output; or an address")
+      ->required()
+      ->type_name("FILE");
+  command.add_option("--rig", own.rig, "From video calibrate (default: calibrate from the first frames)")
+      ->type_name("FILE");
+  add_choice(command, "--projection", own.options.projection, projection_names, "The surface to draw on");
+  command.add_flag("--full-sphere", own.options.full_sphere, "Write the whole 2:1 equirectangular image");
+  command.add_option("--width", own.options.width, "In pixels (default: the cameras' scale)")
+      ->check(at_least(1));
+  command.add_flag("--track", own.options.track,
+                   "Register every frame, for cameras that move against each other");
+  command.add_option("--deadline-ms", own.deadline_ms, "Count the frames whose latency is more")
+      ->check(a_time());
+  command.add_option("--duration", own.duration, "Stop after so many seconds of video")->check(a_time());
+  command.add_flag("--realtime", own.realtime, "Play files at their own pace, as live cameras");
+  command
+      .add_option("--audio", own.audio,
+                  "Keep the audio of this input, from 1; 0 for none (default: the first that has any)")
+      ->check(at_least(0));
+  command.add_option("--crf", own.quality, "The encoder's quality; lower is better")
+      ->check(CLI::Range(1, 51))
+      ->capture_default_str();
+  add_video_inputs(command, own);
 }
 
 void add_bench(CLI::App& app, Flags& flags) {
@@ -142,6 +212,7 @@ int parse_and_run(int argc, char** argv) {
   add_common(app, flags.common);
   add_stitch(app, flags);
   add_match(app, flags);
+  add_video(app, flags);
   add_command(app, flags, "demo", "Render views of a made-up scene and stitch them",
               [&] { run_demo(flags.common, flags.demo_folder); })
       .add_option("-o,--output", flags.demo_folder, "Where the views and the panorama go")
@@ -160,7 +231,7 @@ int parse_and_run(int argc, char** argv) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
   if (app.get_subcommands().empty()) {
-    throw InputError("name a command: stitch, match, demo, devices, doctor or bench; see --help");
+    throw InputError("name a command: stitch, match, video, demo, devices, doctor or bench; see --help");
   }
   return done;
 }

@@ -17,6 +17,7 @@ namespace pixmoor::cli {
 namespace {
 
 constexpr double inlier_threshold_px = 3;
+constexpr int default_orb_features = 5000;
 
 Json to_json(const std::optional<Homography>& homography) {
   if (!homography) return nullptr;
@@ -48,9 +49,14 @@ void run_match(const CommonFlags& common, const MatchFlags& flags) {
   Stream stream = opening.get();
 
   stages.begin("features", 0.2);
-  const SiftOptions options{.max_features = flags.max_features};
-  const std::array features{sift(stream, upload(stream, a), options),
-                            sift(stream, upload(stream, b), options)};
+  const auto detect = [&](const Image& image) {
+    const DeviceArray pixels = upload(stream, image);
+    return flags.features == FeatureKind::sift
+               ? sift(stream, pixels, {.max_features = flags.max_features})
+               : orb(stream, pixels,
+                     {.max_features = flags.max_features > 0 ? flags.max_features : default_orb_features});
+  };
+  const std::array features{detect(a), detect(b)};
   const std::vector<std::vector<Keypoint>> keypoints = read_keypoints(stream, features);
 
   stages.begin("match", 0.6);

@@ -43,6 +43,7 @@ struct Counters {
   std::uint64_t to_host_bytes = 0;
   std::uint64_t host_waits = 0;
   std::uint64_t guarded_blocks = 0;
+  std::uint64_t allocations = 0;  ///< Of device and mapped memory, whether or not the pool had it ready.
 };
 
 struct MemoryUsage {

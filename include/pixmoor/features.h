@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
@@ -20,23 +22,23 @@ struct Keypoint {
   float size = 0;      ///< The diameter of its neighbourhood, in pixels.
   float angle = 0;     ///< Degrees clockwise from the x axis, in [0, 360).
   float response = 0;  ///< Its strength.
-  int octave = 0;      ///< From the low byte up: octave, layer, and offset within the layer.
+  int octave = 0;      ///< ORB's level; or from the low byte up, SIFT's octave, layer, and offset in that.
 
   bool operator==(const Keypoint&) const = default;
 };
 
-/// Keypoints and their 128-byte descriptors, on a device. Copies share them; use them from one thread at a
-/// time.
+/// Keypoints and their descriptors, on a device: 128 bytes each as in SIFT, or 32 of bits as in ORB. Copies
+/// share them; use them from one thread at a time.
 class PIXMOOR_API Features {
  public:
-  /// Uploads features found elsewhere. `descriptors` has one row of 128 u8 for each keypoint.
+  /// Uploads features found elsewhere. `descriptors` has one row of 128 or 32 u8 for each keypoint.
   Features(Stream& stream, std::span<const Keypoint> keypoints, const Image& descriptors);
 
   /// The number of keypoints. The first call of this or of the two below waits for the detector.
   int size(Stream& stream) const;
   /// Copies the keypoints to the host, and waits.
   std::vector<Keypoint> keypoints(Stream& stream) const;
-  /// One row of 128 u8 for each keypoint, still on the device.
+  /// One row of u8 for each keypoint, still on the device.
   DeviceArray descriptors(Stream& stream) const;
 
  private:
@@ -56,10 +58,30 @@ struct SiftOptions {
 /// Enqueues SIFT on a grey, RGB or RGBA image of u8, u16 or f32 (0 to 1). Keypoints come strongest first.
 PIXMOOR_API Features sift(Stream& stream, const DeviceArray& image, const SiftOptions& options = {});
 
+/// One bit of ORB: it is 1 if the blurred image is darker at (x1, y1) than at (x2, y2). The four are in that
+/// order, in pixels from a keypoint whose angle is 0.
+using OrbTest = std::array<int, 4>;
+
+struct OrbOptions {
+  int max_features = 2000;  ///< Shared among the levels by their sides.
+  int levels = 8;
+  float scale_factor = 1.2F;  ///< From one level to the next: more than 1, and at most 2.
+  int fast_threshold = 20;
+  bool spread = false;  ///< Prefers the best corner of each part of the image to the strongest of all.
+  DeviceArray mask{};   ///< Optional: one u8 a pixel, 0 where no keypoint may lie.
+  /// 256 tests within 18.5 pixels of the keypoint, such as OpenCV's; empty for pixmoor's own.
+  std::vector<OrbTest> pattern{};
+};
+
+/// Enqueues ORB on an image as sift() takes. Keypoints come by level, and within one strongest first.
+PIXMOOR_API Features orb(Stream& stream, const DeviceArray& image, const OrbOptions& options = {});
+
+enum class FeatureKind : std::uint8_t { sift, orb };
+
 struct Match {
   int query = 0;
   int train = 0;
-  float distance = 0;         ///< Euclidean, to the nearest train descriptor.
+  float distance = 0;         ///< To the nearest train descriptor: Euclidean, or for bits Hamming.
   float second_distance = 0;  ///< To the next nearest; infinite if there is none.
 
   bool operator==(const Match&) const = default;

@@ -14,3 +14,5 @@
 #include "pixmoor/profiler.h"
 #include "pixmoor/project.h"
 #include "pixmoor/stitch.h"
+#include "pixmoor/video.h"
+#include "pixmoor/video_frame.h"

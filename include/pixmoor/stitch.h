@@ -11,6 +11,7 @@
 
 #include "pixmoor/device_array.h"
 #include "pixmoor/export.h"
+#include "pixmoor/features.h"
 #include "pixmoor/image_file.h"
 #include "pixmoor/project.h"
 
@@ -24,6 +25,7 @@ struct StitchOptions {
   bool alpha = false;        ///< RGBA, transparent where nothing was seen.
   Model model = Model::automatic;
   Lens lens = Lens::rectilinear;
+  FeatureKind features = FeatureKind::sift;
   /// For files: a folder of masks, each named as its photo but for the extension. Any value but 0 keeps a
   /// pixel.
   std::filesystem::path masks{};

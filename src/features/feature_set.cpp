@@ -7,9 +7,9 @@
 
 namespace pixmoor {
 
-void FeatureSet::reserve(Stream& stream, int capacity) {
+void FeatureSet::reserve(Stream& stream, int capacity, int bytes_each) {
   keypoints = Buffer<Keypoint>(stream, capacity);
-  descriptors = DeviceArray(stream, {descriptor_bytes, capacity});
+  descriptors = DeviceArray(stream, {bytes_each, capacity});
   require_indexable(descriptors);
 }
 
@@ -60,10 +60,12 @@ Features strongest(Stream& stream, const Features& features, int count) {
 Features::Features(Stream& stream, std::span<const Keypoint> keypoints, const Image& descriptors)
     : set_(std::make_shared<FeatureSet>()) {
   const int count = checked_count(std::ssize(keypoints), "the list of keypoints");
+  const int bytes_each =
+      descriptors.width() == binary_descriptor_bytes ? binary_descriptor_bytes : descriptor_bytes;
   if (count > 0 || !descriptors.shape().empty()) {
-    require_shape(descriptors.shape(), {descriptor_bytes, count}, "the image of descriptors");
+    require_shape(descriptors.shape(), {bytes_each, count}, "the image of descriptors");
   }
-  set_->reserve(stream, count);
+  set_->reserve(stream, count, bytes_each);
   upload_bytes(stream, keypoints.data(), set_->keypoints.bytes());
   if (count > 0) upload(stream, descriptors, set_->descriptors);
   set_->counts = Buffer<int>(stream, std::array{count, count});
@@ -81,7 +83,7 @@ std::vector<Keypoint> Features::keypoints(Stream& stream) const {
 
 DeviceArray Features::descriptors(Stream& stream) const {
   const int count = size(stream);
-  return set_->descriptors.region(0, 0, descriptor_bytes, count);
+  return set_->descriptors.region(0, 0, set_->descriptors.width(), count);
 }
 
 }  // namespace pixmoor

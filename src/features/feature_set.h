@@ -9,6 +9,7 @@
 namespace pixmoor {
 
 inline constexpr int descriptor_bytes = 128;
+inline constexpr int binary_descriptor_bytes = 32;
 
 /// What a Features handle points to. A detector is given room for some number of points, and counts on the
 /// device how many it needed; the first host read runs it again if that was more.
@@ -19,7 +20,7 @@ struct FeatureSet {
   static FeatureSet& of(const Features& features) { return *features.set_; }
 
   /// Allocates for `capacity` keypoints.
-  void reserve(Stream& stream, int capacity);
+  void reserve(Stream& stream, int capacity, int bytes_each = descriptor_bytes);
   /// The most keypoints that there can be, as far as the host knows.
   int size_bound() const { return size.value_or(descriptors.height()); }
 

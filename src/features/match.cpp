@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <set>
 
 #include "features/match.launch.h"
 #include "features/match_cuda.launch.h"
@@ -16,7 +17,9 @@ using kernels::StoredMatch;
 using kernels::uint4;
 
 constexpr int max_pairs = backend::max_groups / 2;
-constexpr int parts_per_descriptor = descriptor_bytes / sizeof(uint4);
+int parts_of(const MatchBatch& batch) {
+  return (batch.is_binary ? binary_descriptor_bytes : descriptor_bytes) / static_cast<int>(sizeof(uint4));
+}
 
 /// The descriptors of a batch in one allocation.
 struct Bank {
@@ -30,6 +33,7 @@ struct Bank {
 
 Bank pack(Stream& stream, const MatchBatch& batch) {
   const int set_count = static_cast<int>(batch.features.size());
+  const int parts_per_descriptor = parts_of(batch);
   std::vector<bool> used(set_count);
   for (const FeaturePair& pair : batch.pairs) used[pair.query] = used[pair.train] = true;
   Bank bank;
@@ -48,7 +52,8 @@ Bank pack(Stream& stream, const MatchBatch& batch) {
     const std::size_t start = bank.starts[i];
     const std::size_t room = bank.room_of(i);
     launch_along(stream, bank.room_of(i),
-                 kernels::PackDescriptors{.descriptors = set.descriptors,
+                 kernels::PackDescriptors{.parts = parts_per_descriptor,
+                                          .descriptors = set.descriptors,
                                           .counts = set.counts,
                                           .bank = bank.descriptors.slice(start * parts_per_descriptor,
                                                                          room * parts_per_descriptor),
@@ -66,16 +71,17 @@ int choose_splits(int query_room, int largest_set) {
   return std::clamp(std::max(to_fill, largest_set / longest_split), 1, 16);
 }
 
-template <class Kernel>
-void search(Stream& stream, Grid grid, const Bank& bank, const Buffer<MatchJob>& jobs,
-            const Buffer<kernels::Nearest>& results) {
-  launch(stream, grid,
-         Kernel{.bank = bank.descriptors,
-                .norms = bank.norms,
-                .sizes = bank.sizes,
-                .jobs = jobs,
-                .results = results,
-                .splits = grid.y});
+bool has_binary_descriptors(std::span<const Features> features, std::span<const FeaturePair> pairs) {
+  std::set<int> sizes;
+  for (const FeaturePair& pair : pairs) {
+    for (const int index : {pair.query, pair.train}) {
+      const DeviceArray& descriptors = FeatureSet::of(features[index]).descriptors;
+      if (!descriptors.shape().empty()) sizes.insert(descriptors.width());
+    }
+  }
+  if (sizes.size() > 1)
+    fail<InputError>("descriptors of 32 bytes cannot be matched together with those of 128");
+  return sizes.contains(binary_descriptor_bytes);
 }
 
 void enqueue(Stream& stream, MatchBatch& batch) {
@@ -108,9 +114,13 @@ void enqueue(Stream& stream, MatchBatch& batch) {
       stream, checked_count(std::int64_t{query_room} * splits, "the batch of pairs"));
   const Grid grid{largest_set / MATCH_QUERIES, splits, static_cast<int>(job_list.size())};
   if (batch.use_tensor_cores) {
-    search<kernels::FindNearestOnTensorCores>(stream, grid, bank, jobs, results);
+    launch(
+        stream, grid,
+        kernels::FindNearestOnTensorCores{bank.descriptors, bank.norms, bank.sizes, jobs, results, splits});
   } else {
-    search<kernels::FindNearest>(stream, grid, bank, jobs, results);
+    launch(stream, grid,
+           kernels::FindNearest{parts_of(batch), bank.descriptors, bank.norms, bank.sizes, jobs, results,
+                                splits});
   }
 
   const Buffer<StoredMatch> survivors(stream, match_room);
@@ -126,7 +136,7 @@ void enqueue(Stream& stream, MatchBatch& batch) {
                                     .survivor_counts = survivor_counts,
                                     .splits = splits,
                                     .reverse_jobs = batch.options.cross_check ? pair_count : 0,
-                                    .squared_ratio = batch.options.ratio * batch.options.ratio});
+                                    .squared_ratio = stored_ratio(batch.options, batch.is_binary)});
   launch_over(stream, largest_set, pair_count,
               kernels::GatherMatches{.survivors = survivors,
                                      .survivor_counts = survivor_counts,
@@ -155,11 +165,12 @@ Matches start(Stream& stream, std::span<const Features> features, std::span<cons
   batch.features.assign(features.begin(), features.end());
   batch.pairs.assign(pairs.begin(), pairs.end());
   batch.options = options;
-  batch.use_tensor_cores = use_tensor_cores;
+  batch.is_binary = has_binary_descriptors(features, pairs);
+  batch.use_tensor_cores = use_tensor_cores && !batch.is_binary;
   if (is_cpu(stream)) {
     std::vector<Image> descriptors;
     for (const Features& set : features) descriptors.push_back(on_cpu(stream, set.descriptors(stream)));
-    batch.on_host = match_cpu(descriptors, pairs, options);
+    batch.on_host = match_cpu(descriptors, pairs, options, batch.is_binary);
   } else if (!pairs.empty()) {
     enqueue(stream, batch);
   }
@@ -178,9 +189,9 @@ std::vector<std::vector<StoredMatch>> fetch(Stream& stream, MatchBatch& batch) {
   return read_all(stream, lists);
 }
 
-float euclidean(int squared) {
-  return squared == kernels::no_distance ? std::numeric_limits<float>::infinity()
-                                         : std::sqrt(static_cast<float>(squared));
+float true_distance(int stored, bool is_binary) {
+  if (stored == kernels::no_distance) return std::numeric_limits<float>::infinity();
+  return is_binary ? static_cast<float>(stored) : std::sqrt(static_cast<float>(stored));
 }
 
 }  // namespace
@@ -193,7 +204,8 @@ std::vector<Match> Matches::read(Stream& stream, int pair) const {
   if (!on_host) on_host = fetch(stream, *batch_);
   std::vector<Match> matches;
   for (const auto& [query, train] : (*on_host)[pair]) {
-    matches.push_back({query, train.index, euclidean(train.distance), euclidean(train.second)});
+    matches.push_back({query, train.index, true_distance(train.distance, batch_->is_binary),
+                       true_distance(train.second, batch_->is_binary)});
   }
   return matches;
 }

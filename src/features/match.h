@@ -18,6 +18,7 @@ struct MatchBatch {
   std::vector<Features> features;
   std::vector<FeaturePair> pairs;
   MatchOptions options;
+  bool is_binary = false;
   bool use_tensor_cores = false;
 
   std::vector<int> versions;  ///< Of the features, when the search was enqueued.
@@ -34,8 +35,13 @@ std::vector<int> count_matches(Stream& stream, const Matches& matches);
 Matches match_portably(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,
                        const MatchOptions& options);
 
+/// The factor on stored distances in the ratio test. They are squared, unless they count bits.
+inline float stored_ratio(const MatchOptions& options, bool is_binary) {
+  return is_binary ? options.ratio : options.ratio * options.ratio;
+}
+
 std::vector<std::vector<kernels::StoredMatch>> match_cpu(std::span<const Image> descriptors,
                                                          std::span<const FeaturePair> pairs,
-                                                         const MatchOptions& options);
+                                                         const MatchOptions& options, bool is_binary);
 
 }  // namespace pixmoor

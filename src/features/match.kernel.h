@@ -6,38 +6,44 @@ FUNCTION uint add_dot_16(uint sum, uint4 a, uint4 b) {
                        b.w);
 }
 
+// For bits, the square of the Euclidean distance is the Hamming distance, so only the dot product differs.
+#define ADD_DOT(sum, a, b) (PARTS == 8 ? add_dot_16(sum, a, b) : add_common_bits(sum, a, b))
+FUNCTION uint add_common_bits(uint sum, uint4 a, uint4 b) {
+  return sum + count_bits(a.x & b.x) + count_bits(a.y & b.y) + count_bits(a.z & b.z) + count_bits(a.w & b.w);
+}
+
 // Copies one set into its part of the bank, with norms and padding.
-KERNEL(pack_descriptors, GROUP(64, 1), READS(uint4, descriptors), READS(int, counts), WRITES(uint4, bank),
-       WRITES(int, norms), WRITES(int, size)) {
+KERNEL(pack_descriptors, GROUP(64, 1), VARIANTS(PARTS, 2, 8), READS(uint4, descriptors), READS(int, counts),
+       WRITES(uint4, bank), WRITES(int, norms), WRITES(int, size)) {
   const int index = LINEAR_INDEX;
   const int count = AT(counts, 0);
   if (index == 0) AT(size, 0) = count;
   if (index >= split_length(count, 1)) return;
   uint norm = 0u;
   UNROLL
-  for (int i = 0; i < 8; ++i) {
+  for (int i = 0; i < PARTS; ++i) {
     uint4 part = uint4(0u, 0u, 0u, 0u);
-    if (index < count) part = AT(descriptors, index * 8 + i);
-    AT(bank, index * 8 + i) = part;
-    norm = add_dot_16(norm, part, part);
+    if (index < count) part = AT(descriptors, index * PARTS + i);
+    AT(bank, index * PARTS + i) = part;
+    norm = ADD_DOT(norm, part, part);
   }
   AT(norms, index) = index < count ? int(norm) : no_distance;
 }
 
 // Each invocation keeps two queries in registers, while train descriptors pass through shared memory.
-KERNEL(find_nearest, GROUP(128, 1), SHARED(uint4, staged, 64 * 8), SHARED(int, staged_norms, 64),
-       READS(uint4, bank), READS(int, norms), READS(int, sizes), READS(MatchJob, jobs),
-       WRITES(Nearest, results), VALUE(int, splits)) {
+KERNEL(find_nearest, GROUP(128, 1), VARIANTS(PARTS, 2, 8), SHARED(uint4, staged, 64 * 8),
+       SHARED(int, staged_norms, 64), READS(uint4, bank), READS(int, norms), READS(int, sizes),
+       READS(MatchJob, jobs), WRITES(Nearest, results), VALUE(int, splits)) {
   const MatchJob job = AT(jobs, GROUP_Z);
   const int query_count = AT(sizes, job.query_set);
   const int train_count = GROUP_X * MATCH_QUERIES < query_count ? AT(sizes, job.train_set) : 0;
   const int query = GROUP_X * MATCH_QUERIES + LOCAL_X;
-  uint4 own[16];
+  uint4 own[2 * PARTS];
   UNROLL
-  for (int i = 0; i < 16; ++i) {
-    const int index = query + i / 8 * 128;
+  for (int i = 0; i < 2 * PARTS; ++i) {
+    const int index = query + i / PARTS * 128;
     own[i] = uint4(0u, 0u, 0u, 0u);
-    if (index < query_count) own[i] = AT(bank, (job.first_query + index) * 8 + i % 8);
+    if (index < query_count) own[i] = AT(bank, (job.first_query + index) * PARTS + i % PARTS);
   }
 
   Nearest first = nothing_near();
@@ -47,8 +53,8 @@ KERNEL(find_nearest, GROUP(128, 1), SHARED(uint4, staged, 64 * 8), SHARED(int, s
   for (int start = begin; start < end; start += 64) {
     BARRIER();
     UNROLL
-    for (int i = 0; i < 4; ++i) {
-      staged[i * 128 + LOCAL_X] = AT(bank, (job.first_train + start) * 8 + i * 128 + LOCAL_X);
+    for (int i = 0; i < PARTS / 2; ++i) {
+      staged[i * 128 + LOCAL_X] = AT(bank, (job.first_train + start) * PARTS + i * 128 + LOCAL_X);
     }
     if (LOCAL_X < 64) staged_norms[LOCAL_X] = AT(norms, job.first_train + start + LOCAL_X);
     BARRIER();
@@ -56,9 +62,9 @@ KERNEL(find_nearest, GROUP(128, 1), SHARED(uint4, staged, 64 * 8), SHARED(int, s
       uint first_dot = 0u;
       uint second_dot = 0u;
       UNROLL
-      for (int i = 0; i < 8; ++i) {
-        first_dot = add_dot_16(first_dot, own[i], staged[k * 8 + i]);
-        second_dot = add_dot_16(second_dot, own[8 + i], staged[k * 8 + i]);
+      for (int i = 0; i < PARTS; ++i) {
+        first_dot = ADD_DOT(first_dot, own[i], staged[k * PARTS + i]);
+        second_dot = ADD_DOT(second_dot, own[PARTS + i], staged[k * PARTS + i]);
       }
       first =
           merge_nearest(first, make_nearest(start + k, staged_norms[k] - 2 * int(first_dot), no_distance));

@@ -99,6 +99,28 @@ void search_block(const DescriptorBlock& queries, std::span<const DescriptorBloc
   }
 }
 
+// Each target's own instructions count the bits.
+void search_bits(const Image& queries, const Image& train, int begin, int end, kernels::Nearest* results) {
+  using Words = std::array<std::uint64_t, binary_descriptor_bytes / 8>;
+  for (int query = begin; query < end; ++query) {
+    Words own;
+    std::memcpy(own.data(), queries.row(query), sizeof own);
+    kernels::Nearest best = kernels::nothing_near();
+    const std::uint8_t* row = train.row(0);
+    for (int i = 0, count = train.height(); i < count; ++i, row += sizeof own) {
+      int distance = 0;
+      for (std::size_t k = 0; k < own.size(); ++k) {
+        std::uint64_t other = 0;
+        std::memcpy(&other, row + 8 * k, sizeof other);
+        distance += __builtin_popcountll(own[k] ^ other);
+      }
+      if (HWY_UNLIKELY(distance < best.second))
+        best = kernels::merge_nearest(best, {i, distance, kernels::no_distance});
+    }
+    results[query] = best;
+  }
+}
+
 }  // namespace pixmoor::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -106,6 +128,7 @@ HWY_AFTER_NAMESPACE();
 namespace pixmoor {
 
 HWY_EXPORT(search_block);
+HWY_EXPORT(search_bits);
 
 namespace {
 
@@ -132,27 +155,38 @@ std::vector<kernels::Nearest> search(const Blocks& queries, const Blocks& train)
   return results;
 }
 
+std::vector<kernels::Nearest> search(const Image& queries, const Image& train) {
+  std::vector<kernels::Nearest> results(queries.height());
+  parallel_strips(queries.height(), 64, [&](int begin, int end) {
+    HWY_DYNAMIC_DISPATCH(search_bits)(queries, train, begin, end, results.data());
+  });
+  return results;
+}
+
 }  // namespace
 
 std::vector<std::vector<kernels::StoredMatch>> match_cpu(std::span<const Image> descriptors,
                                                          std::span<const FeaturePair> pairs,
-                                                         const MatchOptions& options) {
+                                                         const MatchOptions& options, bool is_binary) {
   std::vector<bool> used(descriptors.size());
   for (const FeaturePair& pair : pairs) used[pair.query] = used[pair.train] = true;
   std::vector<Blocks> sets(descriptors.size());
   parallel_for(static_cast<int>(sets.size()), [&](int i) {
-    if (used[i]) sets[i] = transpose(descriptors[i]);
+    if (used[i] && !is_binary) sets[i] = transpose(descriptors[i]);
   });
+  const auto nearest_of = [&](int query, int train) {
+    return is_binary ? search(descriptors[query], descriptors[train]) : search(sets[query], sets[train]);
+  };
 
   std::vector<std::vector<kernels::StoredMatch>> matches(pairs.size());
   parallel_for(static_cast<int>(pairs.size()), [&](int i) {
     const FeaturePair& pair = pairs[i];
-    const auto forward = search(sets[pair.query], sets[pair.train]);
+    const auto forward = nearest_of(pair.query, pair.train);
     const auto reverse =
-        options.cross_check ? search(sets[pair.train], sets[pair.query]) : std::vector<kernels::Nearest>();
+        options.cross_check ? nearest_of(pair.train, pair.query) : std::vector<kernels::Nearest>();
     for (int query = 0; query < descriptors[pair.query].height(); ++query) {
       const kernels::Nearest& nearest = forward[query];
-      if (!kernels::passes_ratio(nearest, options.ratio * options.ratio)) continue;
+      if (!kernels::passes_ratio(nearest, stored_ratio(options, is_binary))) continue;
       if (!options.cross_check || reverse[nearest.index].index == query) {
         matches[i].push_back({query, nearest});
       }

@@ -1,52 +1,18 @@
 #include "features/sift.h"
 
-#include <fstream>
 #include <limits>
 #include <opencv2/features2d.hpp>
 
-#include "geometry/homography.h"
-#include "pixmoor/image_file.h"
-#include "synthetic/scene.h"
+#include "geometry/linear.h"
 #include "testing/data.h"
 #include "testing/devices.h"
+#include "testing/features.h"
 #include "testing/images.h"
 
 namespace pixmoor::testing {
 namespace {
 
 PIXMOOR_DEVICE_SUITE(Sift);
-
-struct HostFeatures {
-  std::vector<Keypoint> keypoints;
-  Image descriptors;
-};
-
-HostFeatures fetch(Stream& stream, const Features& features) {
-  return {features.keypoints(stream), to_host(stream, features.descriptors(stream))};
-}
-
-/// With its positions as OpenCV reports them.
-HostFeatures opencv_sift(const Image& grey) {
-  std::vector<cv::KeyPoint> keypoints;
-  cv::Mat descriptors;
-  cv::setNumThreads(0);  // ThreadSanitizer cannot follow its thread pool
-  cv::SIFT::create()->detectAndCompute(cv::Mat(grey.height(), grey.width(), CV_8U, grey.row(0), grey.pitch()),
-                                       cv::noArray(), keypoints, descriptors);
-  HostFeatures found{{}, make_image({128, descriptors.rows}, [&](int x, int y, int) {
-                       return descriptors.at<float>(y, x);
-                     })};
-  for (const cv::KeyPoint& k : keypoints) {
-    found.keypoints.push_back({k.pt.x, k.pt.y, k.size, k.angle, k.response, k.octave});
-  }
-  return found;
-}
-
-const Image& town() {
-  static const Image colour = render_view(paint_scene(2048), {251, 173, 330});
-  static const Image grey =
-      make_image({251, 173}, [](int x, int y, int) { return element(colour, x, y, 1); });
-  return grey;
-}
 
 void expect_prefix(const HostFeatures& part, const HostFeatures& whole, int count) {
   ASSERT_LE(count, std::ssize(whole.keypoints));
@@ -56,7 +22,7 @@ void expect_prefix(const HostFeatures& part, const HostFeatures& whole, int coun
 
 TEST_P(Sift, FindsOpenCvsKeypointsAndDescriptors) {
   const HostFeatures ours = fetch(stream, sift(stream, upload_padded(town())));
-  const HostFeatures theirs = opencv_sift(town());
+  const HostFeatures theirs = detect_with_opencv(*cv::SIFT::create(), town());
   const auto count = static_cast<double>(theirs.keypoints.size());
   ASSERT_GT(count, 200);
   EXPECT_NEAR(ours.keypoints.size(), count, 0.01 * count);
@@ -148,48 +114,13 @@ TEST_P(Sift, NamesBadOptions) {
   EXPECT_THAT([&] { sift(stream, image, {.edge_threshold = 0}); }, throws<InputError>("edge_threshold"));
 }
 
-struct Score {
-  double correct = 0;
-  double matches = 0;
-
-  /// A match is correct within 3 pixels of where the published homography puts it.
-  void add(const HostFeatures& a, const HostFeatures& b, const Matrix3& a_to_b) {
-    Stream cpu(shared_device("cpu"));
-    for (const Match& found :
-         match(cpu, {cpu, a.keypoints, a.descriptors}, {cpu, b.keypoints, b.descriptors}).read(cpu)) {
-      const Vector3 moved = a_to_b * Vector3{a.keypoints[found.query].x, a.keypoints[found.query].y, 1};
-      const Keypoint& seen = b.keypoints[found.train];
-      correct += std::hypot(moved.x / moved.z - seen.x, moved.y / moved.z - seen.y) < 3 ? 1 : 0;
-      ++matches;
-    }
-  }
-};
-
 TEST_P(Sift, MatchesAsWellAsOpenCvOnOxford) {
   PIXMOOR_NEEDS_DATA("oxford");
   for (const std::string set : {"graf", "boat", "bark", "leuven"}) {
     if (is_too_slow() && set != "graf") continue;
-    const auto both = [&](int number) {
-      const Image grey =
-          read_photo(data_path("oxford/" + set + "/img" + std::to_string(number) + ".png")).image;
-      return std::pair(fetch(stream, sift(stream, upload(stream, grey))), opencv_sift(grey));
-    };
-    const auto first = both(1);
-    Score ours;
-    Score theirs;
-    for (int number = 2; number <= 4; ++number) {
-      Matrix3 homography;
-      std::ifstream file(data_path("oxford/" + set + "/H1to" + std::to_string(number) + "p"));
-      for (double& value : homography.values) file >> value;
-      const auto other = both(number);
-      ours.add(first.first, other.first, homography);
-      theirs.add(first.second, other.second, homography);
-    }
-    std::cout << set << ": " << ours.correct << " of " << ours.matches << " correct; OpenCV "
-              << theirs.correct << " of " << theirs.matches << '\n';
-    EXPECT_GT(theirs.correct, 500);
-    EXPECT_GE(ours.correct, 0.97 * theirs.correct) << set;
-    EXPECT_GE(ours.correct / ours.matches, theirs.correct / theirs.matches - 0.01) << set;
+    expect_as_good_on_oxford(
+        set, [&](const Image& grey) { return fetch(stream, sift(stream, upload(stream, grey))); },
+        *cv::SIFT::create());
   }
 }
 

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int max_unknowns = Transfer::max_unknowns;
 constexpr int max_iterations = 60;
+constexpr double immovable = 1e20;
 // Real errors, such as parallax, are systematic, so more matches do not average them out; and in a sweep
 // along one line they easily trade focal length for distortion. So a prior multiplies the cost instead of
 // adding to it, by (1 + (departure / tolerance)^2) ^ prior_strength. A true departure cuts the cost by far
@@ -162,13 +163,18 @@ Linearization linearize(const std::vector<Camera>& cameras, std::span<const Ties
                        hint > 0 ? hinted_focal_tolerance : guessed_focal_tolerance);
     }
     result.add_prior(unknowns.distortion[i], direct, cameras[i].distortion, distortion_tolerance);
+    if (options.hold_lenses) {
+      for (const int lens : {unknowns.focal[i], unknowns.distortion[i]}) {
+        if (lens >= 0) result.equations.at(lens, lens) += immovable;
+      }
+    }
     // A camera that has lost its ties stays where it is.
     for (int k = 0; k < unknowns.per_pose; ++k)
       result.equations.at(unknowns.pose[i] + k, unknowns.pose[i] + k) += 1e-6;
   }
   // The first camera holds the whole in place.
   for (int i = 0; i < (is_flat ? shape_keeping_unknowns : turn_unknowns); ++i) {
-    result.equations.at(unknowns.pose[0] + i, unknowns.pose[0] + i) += 1e20;
+    result.equations.at(unknowns.pose[0] + i, unknowns.pose[0] + i) += immovable;
   }
   return result;
 }

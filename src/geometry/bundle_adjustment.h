@@ -21,6 +21,7 @@ struct BundleOptions {
   double outlier_sigmas = 2;
   /// It stops when a step gains less than this share of the cost.
   double tolerance = 1e-6;
+  bool hold_lenses = false;  ///< Moves only the poses.
 };
 
 /// Moves the cameras, but for the first one's place in the panorama, to minimise the robust reprojection

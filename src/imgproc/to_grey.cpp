@@ -9,7 +9,7 @@ void to_grey(Stream& stream, const DeviceArray& source, const DeviceArray& targe
   require_picture(source.shape(), "the image");
   require_target(target, {source.width(), source.height(), 1, ElementType::f32}, "the grey image");
   const ElementType type = source.shape().type;
-  const float scale = type == ElementType::u8 ? 1.0F : type == ElementType::u16 ? 1.0F / 257 : 255.0F;
+  const float scale = level_scale(type);
   if (is_cpu(stream)) {
     to_grey_cpu(on_cpu(stream, source), on_cpu(stream, target), scale);
     return;

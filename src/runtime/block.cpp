@@ -9,6 +9,7 @@ namespace {
 Allocation allocate_from(DeviceState& state, MemoryResource& memory, std::size_t bytes,
                          const Requester& requester) {
   state.retirement.collect();
+  ++state.allocations;
   try {
     return memory.allocate(bytes, requester);
   } catch (const ResourceError&) {

@@ -168,7 +168,7 @@ Counters Device::counters() const {
     return heap.guard != nullptr ? heap.guard->blocks_guarded() : 0;
   };
   return {state_->to_device_bytes, state_->to_host_bytes, state_->host_waits + state_->context->host_waits(),
-          guarded(state_->memory) + guarded(state_->mapped)};
+          guarded(state_->memory) + guarded(state_->mapped), state_->allocations};
 }
 
 MemoryUsage Device::memory_usage() const {

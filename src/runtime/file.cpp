@@ -99,6 +99,21 @@ void OutputFile::commit() {
   temporary_.clear();
 }
 
+fs::path OutputFile::salvage(std::uint64_t bytes) noexcept try {
+  if (temporary_.empty() || bytes == 0) return {};
+  fs::resize_file(temporary_, bytes);
+  fs::path kept = destination_;
+  for (int i = 1; fs::exists(kept); ++i) {
+    kept.replace_filename(fmt::format("{}.partial{}{}", destination_.stem().string(),
+                                      i > 1 ? fmt::format("-{}", i) : "", destination_.extension().string()));
+  }
+  fs::rename(temporary_, kept);
+  temporary_.clear();
+  return kept;
+} catch (const std::exception&) {
+  return {};
+}
+
 void OutputFile::fail(int error) const { fail_to_write(path_, error); }
 
 void write_file(const fs::path& path, std::span<const std::uint8_t> bytes) {

@@ -27,6 +27,9 @@ class OutputFile {
 
   void write(std::span<const std::uint8_t> bytes);
   void commit();
+  /// Keeps the first `bytes` of a file that cannot be finished, and returns where: at its path, or beside an
+  /// earlier file as NAME.partial.EXT. Empty if that fails too.
+  std::filesystem::path salvage(std::uint64_t bytes) noexcept;
   /// For a library that writes and seeks by itself. Call fail() if it cannot.
   std::FILE* handle() const { return file_; }
   [[noreturn]] void fail(int error) const;

@@ -35,6 +35,7 @@ struct DeviceState {
   std::atomic<std::uint64_t> to_device_bytes = 0;
   std::atomic<std::uint64_t> to_host_bytes = 0;
   std::atomic<std::uint64_t> host_waits = 0;
+  std::atomic<std::uint64_t> allocations = 0;
   std::unique_ptr<backend::Context> context;
   Heap memory;
   Heap mapped;

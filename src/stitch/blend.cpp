@@ -39,6 +39,7 @@ std::vector<BlendLevel> plan_levels(Stream& stream, const LayerStack& stack, int
     }
     levels[i].area = whole = halved(whole, 0);
     levels[i].pixels = Buffer<float4>(stream, offset);
+    levels[i].blended = Buffer<float4>(stream, static_cast<std::size_t>(whole.width) * whole.height);
   }
   return levels;
 }
@@ -52,60 +53,6 @@ void reduce(Stream& stream, const BlendLevel& coarse, const Kernel& kernel) {
     height = std::max(height, layer.fine.height);
   }
   launch_over(stream, width, height, static_cast<int>(coarse.layers.size()), kernel);
-}
-
-void blend_gpu(Stream& stream, const LayerStack& stack, const std::vector<BlendLevel>& levels,
-               const DeviceArray& target) {
-  const int bands = static_cast<int>(levels.size()) - 1;
-  const int count = static_cast<int>(stack.layers().size());
-  std::vector<LayerLevel> all_layers;
-  for (const BlendLevel& level : levels) {
-    all_layers.insert(all_layers.end(), level.layers.begin(), level.layers.end());
-  }
-  const Buffer<LayerLevel> table(stream, all_layers);
-  const auto layers_at = [&](std::size_t level) { return table.slice(level * count, count); };
-
-  reduce(stream, levels[1],
-         kernels::ReduceFinest{.words = stack.words_per_pixel(),
-                               .fine = stack.pixels(),
-                               .layers = layers_at(0),
-                               .coarse = levels[1].pixels});
-  for (int i = 1; i < bands; ++i) {
-    reduce(stream, levels[i + 1],
-           kernels::ReduceLevel{
-               .fine = levels[i].pixels, .layers = layers_at(i), .coarse = levels[i + 1].pixels});
-  }
-
-  const BlendLevel nothing;
-  Buffer<float4> coarse_blend;
-  for (int i = bands; i >= 1; --i) {
-    const Patch& area = levels[i].area;
-    const BlendLevel& coarse = i < bands ? levels[i + 1] : nothing;
-    const Buffer<float4> blended(stream, static_cast<std::size_t>(area.width) * area.height);
-    launch_over(stream, area.width, area.height,
-                kernels::CollapseLevel{.fine = levels[i].pixels,
-                                       .coarse = coarse.pixels,
-                                       .layers = layers_at(i),
-                                       .coarse_blend = coarse_blend,
-                                       .blend = blended,
-                                       .count = count,
-                                       .area = area,
-                                       .coarse_area = coarse.area});
-    coarse_blend = blended;
-  }
-  launch_over(stream, target.width(), target.height(),
-              kernels::CollapseFinest{.pixel = stack.type(),
-                                      .fine = stack.pixels(),
-                                      .coarse = levels[1].pixels,
-                                      .layers = layers_at(0),
-                                      .coarse_blend = coarse_blend,
-                                      .target = target,
-                                      .count = count,
-                                      .area = levels[0].area,
-                                      .coarse_area = levels[1].area,
-                                      .target_pitch = element_pitch(target),
-                                      .channels = target.channels(),
-                                      .words = stack.words_per_pixel()});
 }
 
 bool lies_inside(const Rect& part, const Rect& whole) { return part.intersection(whole) == part; }
@@ -124,20 +71,75 @@ LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& are
   pixels_ = Buffer<std::uint32_t>(stream, offsets_.back());
 }
 
-void blend(Stream& stream, const LayerStack& stack, int bands, const DeviceArray& target) {
+Blender::Blender(Stream& stream, LayerStack stack, int bands, const Shape& target)
+    : stack_(std::move(stack)),
+      shape_{target.width, target.height, target.channels == 4 ? 4 : 3, stack_.type()} {
   if (bands < 1 || bands > 12) fail<InputError>("cannot blend {} bands; expected 1 to 12", bands);
-  require_target(target, {target.width(), target.height(), target.channels() == 4 ? 4 : 3, stack.type()},
-                 "the blend's target");
-  if (target.shape().empty()) return;
-  if (!lies_inside({0, 0, target.width(), target.height()}, stack.area())) {
+  if (target.empty()) return;
+  if (!lies_inside({0, 0, target.width, target.height}, stack_.area())) {
     fail<InputError>("the blend's target leaves the area to blend");
   }
-  const std::vector<BlendLevel> levels = plan_levels(stream, stack, bands, target.shape());
+  levels_ = plan_levels(stream, stack_, bands, target);
+  if (is_cpu(stream)) return;
+  std::vector<LayerLevel> all_layers;
+  for (const BlendLevel& level : levels_)
+    all_layers.insert(all_layers.end(), level.layers.begin(), level.layers.end());
+  table_ = Buffer<LayerLevel>(stream, all_layers);
+}
+
+void Blender::run(Stream& stream, const DeviceArray& target) const {
+  require_target(target, shape_, "the blend's target");
+  if (shape_.empty()) return;
   if (is_cpu(stream)) {
-    blend_cpu(stream, stack, levels, on_cpu(stream, target));
+    blend_cpu(stream, stack_, levels_, on_cpu(stream, target));
   } else {
-    blend_gpu(stream, stack, levels, target);
+    run_on_gpu(stream, target);
   }
+}
+
+void Blender::run_on_gpu(Stream& stream, const DeviceArray& target) const {
+  const int bands = static_cast<int>(levels_.size()) - 1;
+  const int count = static_cast<int>(stack_.layers().size());
+  const auto layers_at = [&](std::size_t level) { return table_.slice(level * count, count); };
+
+  reduce(stream, levels_[1],
+         kernels::ReduceFinest{.words = stack_.words_per_pixel(),
+                               .fine = stack_.pixels(),
+                               .layers = layers_at(0),
+                               .coarse = levels_[1].pixels});
+  for (int i = 1; i < bands; ++i) {
+    reduce(stream, levels_[i + 1],
+           kernels::ReduceLevel{
+               .fine = levels_[i].pixels, .layers = layers_at(i), .coarse = levels_[i + 1].pixels});
+  }
+
+  const BlendLevel nothing;
+  for (int i = bands; i >= 1; --i) {
+    const Patch& area = levels_[i].area;
+    const BlendLevel& coarse = i < bands ? levels_[i + 1] : nothing;
+    launch_over(stream, area.width, area.height,
+                kernels::CollapseLevel{.fine = levels_[i].pixels,
+                                       .coarse = coarse.pixels,
+                                       .layers = layers_at(i),
+                                       .coarse_blend = coarse.blended,
+                                       .blend = levels_[i].blended,
+                                       .count = count,
+                                       .area = area,
+                                       .coarse_area = coarse.area});
+  }
+  launch_over(stream, target.width(), target.height(),
+              kernels::CollapseFinest{.pixel = stack_.type(),
+                                      .fine = stack_.pixels(),
+                                      .coarse = levels_[1].pixels,
+                                      .layers = layers_at(0),
+                                      .coarse_blend = levels_[1].blended,
+                                      .target = target,
+                                      .count = count,
+                                      .area = levels_[0].area,
+                                      .coarse_area = levels_[1].area,
+                                      .target_pitch = element_pitch(target),
+                                      .channels = target.channels(),
+                                      .words = stack_.words_per_pixel()});
 }
 
 }  // namespace pixmoor

@@ -37,16 +37,37 @@ constexpr int blend_margin(int bands) { return 2 << bands; }
 /// A pixel of the blend depends on no layer's pixel that is further away than this.
 constexpr int blend_reach(int bands) { return 4 << bands; }
 
-/// Enqueues a blend over `bands` halvings, 1 to 12. `target` is RGB or RGBA of the stack's type, and its
-/// first pixel is (0, 0) of the stack's area. Pixels that no mask covers are black and transparent.
-void blend(Stream& stream, const LayerStack& stack, int bands, const DeviceArray& target);
-
 /// One level of a blend. Its `layers` describe this level and the next coarser.
 struct BlendLevel {
   std::vector<kernels::LayerLevel> layers;
   kernels::Patch area{};
-  Buffer<kernels::float4> pixels;  ///< Empty for the finest level, which is the stack's.
+  /// The layers, and their blend. Both are empty for the finest level, which has the stack and the target.
+  Buffer<kernels::float4> pixels;
+  Buffer<kernels::float4> blended;
 };
+
+/// A blend over `bands` halvings, 1 to 12, with all the memory that it needs.
+class Blender {
+ public:
+  /// The target is RGB or RGBA of the stack's type, and its first pixel is (0, 0) of the stack's area.
+  Blender(Stream& stream, LayerStack stack, int bands, const Shape& target);
+
+  /// Enqueues the blend. Pixels that no mask covers are black and transparent.
+  void run(Stream& stream, const DeviceArray& target) const;
+
+ private:
+  void run_on_gpu(Stream& stream, const DeviceArray& target) const;
+
+  LayerStack stack_;
+  Shape shape_;
+  std::vector<BlendLevel> levels_;
+  Buffer<kernels::LayerLevel> table_;
+};
+
+inline void blend(Stream& stream, const LayerStack& stack, int bands, const DeviceArray& target) {
+  Blender(stream, stack, bands, target.shape()).run(stream, target);
+}
+
 void blend_cpu(Stream& stream, const LayerStack& stack, const std::vector<BlendLevel>& levels,
                const Image& target);
 

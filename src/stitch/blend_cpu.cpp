@@ -311,19 +311,16 @@ void blend_cpu(Stream& stream, const LayerStack& stack, const std::vector<BlendL
     }
   });
 
-  Buffer<float4> coarse_blend;
   const auto host_level = [&](int i) {
     return HostLevel{levels[i].layers, levels[i].area, i < bands ? levels[i + 1].area : kernels::Patch{},
-                     pixels[i + 1], coarse_blend.on_cpu(stream).data()};
+                     pixels[i + 1], i < bands ? levels[i + 1].blended.on_cpu(stream).data() : nullptr};
   };
   for (int i = bands; i >= 1; --i) {
     const HostLevel level = host_level(i);
-    const Buffer<float4> blended(stream, static_cast<std::size_t>(level.area.width) * level.area.height);
-    float4* out = blended.on_cpu(stream).data();
+    float4* out = levels[i].blended.on_cpu(stream).data();
     parallel_strips(level.area.height, strip_rows, [&](int begin, int end) {
       HWY_DYNAMIC_DISPATCH(collapse_level)(level, pixels[i], out, begin, end);
     });
-    coarse_blend = blended;
   }
   const HostLevel level = host_level(0);
   parallel_strips(target.height(), strip_rows, [&](int begin, int end) {

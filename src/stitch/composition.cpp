@@ -11,17 +11,6 @@
 namespace pixmoor {
 namespace {
 
-// The coarsest band fades over about a quarter of a photo's shorter side. More bands than the limit would
-// make the rims of tiles larger than the tiles.
-int choose_bands(std::span<const Camera> cameras, const Canvas& canvas) {
-  double mean_side = 0;
-  for (const Camera& camera : cameras) {
-    mean_side += std::min(camera.width, camera.height) / camera.pixels_per_unit() / canvas.step.x /
-                 static_cast<double>(cameras.size());
-  }
-  return std::clamp(static_cast<int>(std::lround(std::log2(mean_side / 16))), 1, 8);
-}
-
 // A width that was asked for is the cropped one, so the canvas grows until its crop is that wide.
 void crop(Composition& plan, const Sketch& sketch, std::span<const PhotoFacts* const> photos, int width) {
   plan.window = largest_covered(sketch, photos, plan.cameras, plan.canvas);
@@ -37,6 +26,17 @@ void crop(Composition& plan, const Sketch& sketch, std::span<const PhotoFacts* c
 }
 
 }  // namespace
+
+// The coarsest band fades over about a quarter of a photo's shorter side. More bands than the limit would
+// make the rims of tiles larger than the tiles.
+int choose_bands(std::span<const Camera> cameras, const Canvas& canvas) {
+  double mean_side = 0;
+  for (const Camera& camera : cameras) {
+    mean_side += std::min(camera.width, camera.height) / camera.pixels_per_unit() / canvas.step.x /
+                 static_cast<double>(cameras.size());
+  }
+  return std::clamp(static_cast<int>(std::lround(std::log2(mean_side / 16))), 1, 8);
+}
 
 std::vector<Camera> fitted_cameras(const PhotoStore& store, const Layout& layout) {
   std::vector<Camera> cameras = cameras_of(layout);

@@ -30,6 +30,9 @@ struct Composition {
 Composition plan_composition(const PhotoStore& store, const Layout& layout, const StitchOptions& options,
                              Stages& stages);
 
+/// How many bands suit the photos' size on the canvas.
+int choose_bands(std::span<const Camera> cameras, const Canvas& canvas);
+
 /// The layout's cameras, for the sizes that the store's photos have.
 std::vector<Camera> fitted_cameras(const PhotoStore& store, const Layout& layout);
 

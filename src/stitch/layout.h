@@ -23,6 +23,7 @@ std::vector<int> lens_groups(std::span<const Camera> cameras);
 inline constexpr std::array<std::string_view, 6> projection_names{"auto",      "planar",   "cylindrical",
                                                                   "spherical", "mercator", "stereographic"};
 inline constexpr std::array<std::string_view, 3> model_names{"auto", "rotation", "flat"};
+inline constexpr std::array<std::string_view, 2> feature_names{"sift", "orb"};
 inline constexpr std::array<std::string_view, 2> lens_names{"rectilinear", "fisheye"};
 
 inline std::string_view name_of(Projection projection) {

@@ -12,40 +12,6 @@ constexpr std::size_t queries_per_batch = std::size_t{1} << 20;
 // Features keep a copy of their photo until their number is known.
 constexpr std::size_t max_unsettled = 8;
 
-PhotoFeatures detect(Stream& stream, const DeviceArray& photo, const FeatureEffort& effort) {
-  const double pixels = 1.0 * photo.width() * photo.height();
-  const int factor = std::max(1, static_cast<int>(std::ceil(std::sqrt(pixels / effort.working_pixels))));
-  const Shape shape{std::max(1, photo.width() / factor), std::max(1, photo.height() / factor),
-                    photo.channels(), photo.shape().type};
-  const SiftOptions options{.max_features = effort.max_features,
-                            .contrast_threshold = effort.contrast_threshold,
-                            .double_image = 4 * pixels <= effort.working_pixels};
-  return {sift(stream, shrink(stream, photo, shape), options),
-          {1.0 * shape.width / photo.width(), 1.0 * shape.height / photo.height()},
-          options.double_image ? 0.5 : factor,
-          {}};
-}
-
-std::vector<Correspondence> correspondences(const std::vector<Match>& matches, const PhotoFeatures& a,
-                                            const PhotoFeatures& b) {
-  const auto position = [](const Keypoint& keypoint, const PhotoFeatures& photo) {
-    return Point{rescaled(keypoint.x, 1 / photo.scale.x), rescaled(keypoint.y, 1 / photo.scale.y)};
-  };
-  // A blob's centre is less certain the larger it is.
-  const auto variance = [](const Keypoint& keypoint, const PhotoFeatures& photo) {
-    return std::pow(photo.finest_pixel / 2, 2) + std::pow(keypoint.size / photo.scale.x / 16, 2);
-  };
-  std::vector<Correspondence> points;
-  points.reserve(matches.size());
-  for (const Match& match : matches) {
-    const Keypoint& from = a.keypoints[match.query];
-    const Keypoint& to = b.keypoints[match.train];
-    points.push_back({position(from, a), position(to, b), std::sqrt(variance(from, a) + variance(to, b)),
-                      match.second_distance > 0 ? match.distance / match.second_distance : 1});
-  }
-  return points;
-}
-
 /// Calls `use(batch, matches)` for runs of the pairs.
 template <class Use>
 void in_batches(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,
@@ -61,14 +27,55 @@ void in_batches(Stream& stream, std::span<const Features> features, std::span<co
 
 }  // namespace
 
+PhotoFeatures detect_features(Stream& stream, const DeviceArray& photo, FeatureKind kind,
+                              const FeatureEffort& effort) {
+  const double pixels = 1.0 * photo.width() * photo.height();
+  const int factor = std::max(1, static_cast<int>(std::ceil(std::sqrt(pixels / effort.working_pixels))));
+  const Shape shape{std::max(1, photo.width() / factor), std::max(1, photo.height() / factor),
+                    photo.channels(), photo.shape().type};
+  const Point scale{1.0 * shape.width / photo.width(), 1.0 * shape.height / photo.height()};
+  const DeviceArray shrunk = shrink(stream, photo, shape);
+  if (kind == FeatureKind::orb) {
+    // Each corner tells less than one of SIFT's, and they would crowd in the richest part.
+    const OrbOptions options{
+        .max_features = 2 * effort.max_features, .fast_threshold = effort.fast_threshold, .spread = true};
+    return {orb(stream, shrunk, options), scale, 1.0 * factor, {}, orb_size_per_sigma};
+  }
+  const SiftOptions options{.max_features = effort.max_features,
+                            .contrast_threshold = effort.contrast_threshold,
+                            .double_image = 4 * pixels <= effort.working_pixels};
+  return {sift(stream, shrunk, options), scale, options.double_image ? 0.5 : factor, {}, sift_size_per_sigma};
+}
+
+std::vector<Correspondence> correspondences(const std::vector<Match>& matches, const PhotoFeatures& a,
+                                            const PhotoFeatures& b) {
+  const auto position = [](const Keypoint& keypoint, const PhotoFeatures& photo) {
+    return Point{rescaled(keypoint.x, 1 / photo.scale.x), rescaled(keypoint.y, 1 / photo.scale.y)};
+  };
+  // A blob's centre is less certain the larger it is.
+  const auto variance = [](const Keypoint& keypoint, const PhotoFeatures& photo) {
+    return std::pow(photo.finest_pixel / 2, 2) +
+           std::pow(keypoint.size / photo.scale.x / photo.size_per_sigma, 2);
+  };
+  std::vector<Correspondence> points;
+  points.reserve(matches.size());
+  for (const Match& match : matches) {
+    const Keypoint& from = a.keypoints[match.query];
+    const Keypoint& to = b.keypoints[match.train];
+    points.push_back({position(from, a), position(to, b), std::sqrt(variance(from, a) + variance(to, b)),
+                      match.second_distance > 0 ? match.distance / match.second_distance : 1});
+  }
+  return points;
+}
+
 std::vector<PhotoFeatures> find_features(Stream& stream, PhotoStore& store, std::span<const int> photos,
-                                         const FeatureEffort& effort,
+                                         FeatureKind kind, const FeatureEffort& effort,
                                          const std::function<void(double)>& on_photo) {
   std::vector<PhotoFeatures> found;
   std::vector<Features> unsettled;
   store.visit(stream, photos, [&](int, const DevicePhoto& photo) {
     on_photo(static_cast<double>(found.size()) / static_cast<double>(photos.size()));
-    found.push_back(detect(stream, photo.pixels, effort));
+    found.push_back(detect_features(stream, photo.pixels, kind, effort));
     unsettled.push_back(found.back().features);
     if (unsettled.size() < max_unsettled && found.size() < photos.size()) return;
     auto next = found.end() - std::ssize(unsettled);

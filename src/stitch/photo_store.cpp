@@ -131,6 +131,14 @@ void PhotoStore::read_ahead(std::span<const int> photos) {
   }
 }
 
+Image fetch_thumbnail(Stream& stream, const DeviceArray& pixels) {
+  const double scale = std::min(1.0, thumbnail_diagonal / std::hypot(pixels.width(), pixels.height()));
+  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
+  Image thumbnail({scaled(pixels.width()), scaled(pixels.height()), 3});
+  download(stream, shrink(stream, pixels, thumbnail.shape()), thumbnail);
+  return thumbnail;
+}
+
 void PhotoStore::send(Stream& stream, Entry& entry, const DeviceArray& pixels) {
   const Photo photo = *std::exchange(entry.ready, std::nullopt);
   const DevicePhoto& sent = entry.on_device.emplace(DevicePhoto{pixels, upload(stream, photo.mask)});
@@ -140,10 +148,7 @@ void PhotoStore::send(Stream& stream, Entry& entry, const DeviceArray& pixels) {
   if (!facts.shape.empty()) return;
 
   const Shape& shape = pixels.shape();
-  const double scale = std::min(1.0, thumbnail_diagonal / std::hypot(shape.width, shape.height));
-  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
-  facts.thumbnail = Image({scaled(shape.width), scaled(shape.height), 3});
-  download(stream, shrink(stream, sent.pixels, facts.thumbnail.shape()), facts.thumbnail);
+  facts.thumbnail = fetch_thumbnail(stream, sent.pixels);
   if (!photo.mask.shape().empty())
     facts.thumbnail_mask = shrink_mask(photo.mask, facts.thumbnail.width(), facts.thumbnail.height());
   facts.shape = shape;

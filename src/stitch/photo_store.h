@@ -26,6 +26,9 @@ struct PhotoFacts {
   Image thumbnail_mask;  ///< As shrink_mask gives it; empty if nothing is hidden.
 };
 
+/// Enqueues a thumbnail as PhotoFacts has it.
+Image fetch_thumbnail(Stream& stream, const DeviceArray& pixels);
+
 struct DevicePhoto {
   DeviceArray pixels;  ///< Grey or RGB.
   DeviceArray mask;    ///< Empty if nothing is hidden.

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "io/text_file.h"
 #include "runtime/fail.h"
 #include "runtime/file.h"
 #include "stitch/layout.h"
@@ -12,24 +13,6 @@ namespace pixmoor {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// As UTF-8 without a byte-order mark. Windows's editors and shells save UTF-16 too.
-std::string text_of(const Bytes& bytes) {
-  const std::string raw(bytes.begin(), bytes.end());
-  if (raw.starts_with("\xEF\xBB\xBF")) return raw.substr(3);
-  const bool is_big_endian = raw.starts_with("\xFE\xFF");
-  if (!is_big_endian && !raw.starts_with("\xFF\xFE")) return raw;
-  std::u16string wide;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    wide += static_cast<char16_t>(is_big_endian ? bytes[at] << 8 | bytes[at + 1]
-                                                : bytes[at + 1] << 8 | bytes[at]);
-  }
-  try {
-    return fs::path(wide).string();
-  } catch (const fs::filesystem_error&) {
-    fail<InputError>("it is not valid UTF-16");
-  }
-}
 
 template <class Visit>
 void for_each_photo(Project& project, const Visit& visit) {
@@ -71,24 +54,17 @@ std::string name_in_project(const std::string& photo, const fs::path& project) {
 }
 
 Project Project::load(const fs::path& path) {
-  constexpr std::size_t max_bytes = std::size_t{256} << 20;
-  const Bytes bytes = read_file(path, max_bytes);
-  try {
-    if (bytes.size() == max_bytes) fail<InputError>("it is too large to be a project");
-    const std::string text = text_of(bytes);
-    const std::size_t first = text.find_first_not_of(" \t\r\n");
-    if (first == std::string::npos) fail<InputError>("the file is empty");
-    Project project = text[first] == '{' || lowercase_extension(path) == ".json"
-                          ? parse_project_json(text)
-                          : parse_pto(text, path.parent_path());
+  Project project;
+  parse_text_file(path, [&](const std::string& text) {
+    const bool is_json =
+        text[text.find_first_not_of(" \t\r\n")] == '{' || lowercase_extension(path) == ".json";
+    project = is_json ? parse_project_json(text) : parse_pto(text, path.parent_path());
     for (const Layout& layout : project.layouts) cameras_of(layout);
-    for_each_photo(project,
-                   [&](PlacedPhoto& photo) { photo.name = (path.parent_path() / photo.name).string(); });
-    for (LeftOut& photo : project.left_out) photo.name = (path.parent_path() / photo.name).string();
-    return project;
-  } catch (const InputError& error) {
-    fail<InputError>("{}: {}", path.string(), error.what());
-  }
+  });
+  for_each_photo(project,
+                 [&](PlacedPhoto& photo) { photo.name = (path.parent_path() / photo.name).string(); });
+  for (LeftOut& photo : project.left_out) photo.name = (path.parent_path() / photo.name).string();
+  return project;
 }
 
 void Project::save(const fs::path& path) const {

@@ -16,8 +16,8 @@ namespace {
 
 // Hundreds of matches average out what finer detail would add. The threshold is half of SIFT's default, since
 // the cap already drops the weak where there are enough.
-constexpr FeatureEffort first_effort{2.0e6, 2000, 0.02F};
-constexpr FeatureEffort rescue_effort{4.0e6, 10000, 0.003F};
+constexpr FeatureEffort first_effort{2.0e6, 2000, 0.02F, 7};
+constexpr FeatureEffort rescue_effort{4.0e6, 10000, 0.003F, 2};
 // Up to this many photos, all pairs are matched.
 constexpr int small_set = 16;
 // How many partners each photo is given in each round of a larger set.
@@ -31,9 +31,9 @@ class Registration {
   Registration(Stream& stream, PhotoStore& store, const StitchOptions& options, Stages& stages)
       : stream_(stream), store_(store), options_(options), stages_(stages), order_(store.size()) {
     std::iota(order_.begin(), order_.end(), 0);
-    std::vector<PhotoFeatures> found = find_features(stream, store, order_, first_effort, [&](double done) {
-      stages.begin("features", 0.1 + 0.3 * done);
-    });
+    std::vector<PhotoFeatures> found =
+        find_features(stream, store, order_, options.features, first_effort,
+                      [&](double done) { stages.begin("features", 0.1 + 0.3 * done); });
     std::ranges::stable_sort(order_, {}, [&](int photo) { return store.facts(photo).fingerprint; });
     for (const int photo : order_) {
       const PhotoFacts& facts = store.facts(photo);
@@ -135,7 +135,7 @@ class Registration {
     std::vector<int> in_store;
     for (const int member : members) in_store.push_back(order_[member]);
     const std::vector<PhotoFeatures> finer =
-        find_features(stream_, store_, in_store, rescue_effort, [](double) {});
+        find_features(stream_, store_, in_store, options_.features, rescue_effort, [](double) {});
     std::vector<Link> links = match_photos(stream_, finer, pairs, {.ratio = 1});
     parallel_for(static_cast<int>(links.size()), [&](int i) {
       Link& link = links[i];

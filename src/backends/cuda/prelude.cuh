@@ -18,6 +18,7 @@ typedef float f32;
 #define STORE4(buffer, index, value) (*reinterpret_cast<float4*>((buffer) + (index)) = (value))
 #define SHARED_LOAD4(array, index) (*reinterpret_cast<const float4*>((array) + (index)))
 #define ATOMIC_ADD(place, value) atomicAdd(&(place), value)
+#define ATOMIC_MAX(place, value) atomicMax(&(place), value)
 #define BARRIER() __syncthreads()
 
 #define LOCAL_X int(threadIdx.x)
@@ -40,6 +41,7 @@ FUNCTION float4 operator*(float4 a, float b) { return float4(a.x * b, a.y * b, a
 FUNCTION int clamp(int value, int low, int high) { return min(max(value, low), high); }
 FUNCTION float clamp(float value, float low, float high) { return min(max(value, low), high); }
 FUNCTION int float_bits(float value) { return __float_as_int(value); }
+FUNCTION uint count_bits(uint value) { return __popc(value); }
 FUNCTION float fast_exp(float value) { return __expf(value); }
 FUNCTION float fast_divide(float a, float b) { return __fdividef(a, b); }
 FUNCTION float fast_sqrt(float value) {

@@ -17,6 +17,7 @@ typedef float f32;
 #define STORE4(buffer, index, value) (*(__global float4*)((buffer) + (index)) = (value))
 #define SHARED_LOAD4(array, index) (*(__local const float4*)((array) + (index)))
 #define ATOMIC_ADD(place, value) atomic_add(&(place), value)
+#define ATOMIC_MAX(place, value) atomic_max(&(place), value)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define LOCAL_X ((int)get_local_id(0))
@@ -33,6 +34,7 @@ __constant sampler_t linear_sampler = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_
 #endif
 
 FUNCTION int float_bits(float value) { return as_int(value); }
+FUNCTION uint count_bits(uint value) { return popcount(value); }
 FUNCTION float fast_exp(float value) { return native_exp(value); }
 FUNCTION float fast_divide(float a, float b) { return native_divide(a, b); }
 FUNCTION float fast_sqrt(float value) { return native_sqrt(value); }

@@ -40,6 +40,7 @@ BUFFER_OF(uint)
 #define STORE4(buffer, index, value) Out_float4(buffer).at[(index) >> 2] = (value)
 #define SHARED_LOAD4(array, index) vec4(array[index], array[(index) + 1], array[(index) + 2], array[(index) + 3])
 #define ATOMIC_ADD(place, value) atomicAdd(place, value)
+#define ATOMIC_MAX(place, value) atomicMax(place, value)
 #define BARRIER() barrier()
 
 #define LOCAL_X int(gl_LocalInvocationID.x)
@@ -55,6 +56,8 @@ BUFFER_OF(uint)
 #define fabs abs
 #define rint roundEven
 #define float_bits floatBitsToInt
+#define count_bits(value) uint(bitCount(value))
+#define atan2 atan
 #define fast_exp exp
 #define fast_sqrt sqrt
 float fast_divide(float a, float b) { return a / b; }

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "outputs.h"
+#include "progress.h"
+#include "report.h"
+#include "runtime/fail.h"
+#include "stitch/layout.h"
+#include "stitch/layout_json.h"
+#include "video/pipeline.h"
+
+namespace pixmoor::cli {
+namespace {
+
+std::atomic<bool> is_interrupted = false;
+
+// A second signal ends the process at once.
+void finish_on_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { is_interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before{};
+    sigaction(signal, nullptr, &before);
+    if (signal != SIGHUP || before.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+bool shows_a_bar(const CommonFlags& common) { return !common.quiet && isatty(STDERR_FILENO) != 0; }
+
+VideoJob job_of(const CommonFlags& common, const VideoFlags& flags) {
+  std::vector<std::filesystem::path> inputs(flags.inputs.begin(), flags.inputs.end());
+  inputs.emplace_back(flags.rig);
+  if (flags.output != "-" && !is_url(flags.output)) require_output(flags.output, inputs);
+  require_report(common, inputs, flags.output);
+
+  VideoJob job{
+      {.locations = flags.inputs, .realtime = flags.realtime, .software_decoding = flags.software_decoding},
+      flags.options,
+      flags.calibration,
+      flags.moments};
+  job.options.tolerance = flags.tolerance_ms / 1000;
+  for (const double offset : flags.offsets_ms) job.feeds.offsets.push_back(offset / 1000);
+  if (flags.stall_ms) job.feeds.stall_timeout = *flags.stall_ms / 1000;
+  for (const std::string& option : flags.input_options) {
+    const std::size_t equals = option.find('=');
+    if (equals == std::string::npos) fail<InputError>("--input-option {}: expected KEY=VALUE", option);
+    job.feeds.demuxer_options.emplace_back(option.substr(0, equals), option.substr(equals + 1));
+  }
+  job.feeds.warn = [wipe = shows_a_bar(common) ? "\r\033[K" : ""](const std::string& text) {
+    std::fprintf(stderr, "%s%s\n", wipe, text.c_str());
+  };
+  return job;
+}
+
+Json to_json(const VideoSummary& summary, const std::string& output) {
+  Json cameras = Json::array();
+  for (const CameraSummary& camera : summary.cameras)
+    cameras.push_back({{"path", camera.name},
+                       {"decoder", camera.decoder},
+                       {"stalls", camera.stalls},
+                       {"ended_early", camera.ended_early}});
+  return {{"output", output},
+          {"width", summary.format.width},
+          {"height", summary.format.height},
+          {"encoder", summary.encoder},
+          {"frames", summary.frames},
+          {"dropped", summary.dropped},
+          {"fps", summary.fps},
+          {"latency_ms", {{"p50", summary.p50_ms}, {"p99", summary.p99_ms}, {"max", summary.max_ms}}},
+          {"deadline_misses", summary.deadline_misses},
+          {"allocations_after_warmup", summary.allocations_after_warmup},
+          {"cameras", cameras}};
+}
+
+}  // namespace
+
+void run_video_calibrate(const CommonFlags& common, const VideoFlags& flags) {
+  const VideoJob job = job_of(common, flags);
+  Progress progress(common.quiet);
+  Stages stages([&](std::string_view stage, double done) { progress.show(stage, done); });
+  stages.begin("start_device", 0);
+  const Device device = Device::open(common.device);
+  const Rig rig = calibrate_videos(device, job, stages);
+  rig.save(flags.output);
+  progress.clear();
+  fmt::print("{}: {} cameras, {}, error {:.2f} px, on {}\n", flags.output, rig.photos.size(),
+             name_of(rig.model), rig.rms_px, device.info().id);
+  Json report = layout_json(rig);
+  report["output"] = flags.output;
+  write_report(common, device, stages.finish(), report);
+}
+
+void run_video_stitch(const CommonFlags& common, const VideoFlags& flags) {
+  require_writable_video(flags.output);
+  VideoJob job = job_of(common, flags);
+  if (!flags.rig.empty()) job.rig = Rig::load(flags.rig);
+  job.output = flags.output;
+  job.quality = flags.quality;
+  if (flags.audio) job.audio_camera = *flags.audio - 1;
+  job.duration = flags.duration;
+  job.deadline_ms = flags.deadline_ms;
+  job.feeds.should_stop = [] { return is_interrupted.load(); };
+  if (shows_a_bar(common)) {
+    job.on_frame = [](std::uint64_t frames) {
+      if (frames % 10 == 0)
+        std::fputs(fmt::format("\r{} frames; Ctrl-C ends the video\033[K", frames).c_str(), stderr);
+    };
+  }
+
+  Progress progress(common.quiet);
+  Stages stages([&](std::string_view stage, double done) { progress.show(stage, done); });
+  stages.begin("start_device", 0);
+  const Device device = Device::open(common.device);
+  finish_on_signals();
+  VideoSummary summary;
+  try {
+    summary = stitch_videos(device, job, stages);
+  } catch (const InputError&) {
+    if (is_interrupted)
+      fail<NoAnswerError>("{}: interrupted before the first frame", public_name(flags.output));
+    throw;
+  }
+  progress.clear();
+
+  const std::string late = flags.deadline_ms > 0 ? fmt::format(", {} late", summary.deadline_misses) : "";
+  const bool video_is_on_stdout = flags.output == "-" || flags.output == "/dev/stdout";
+  fmt::print(
+      video_is_on_stdout ? stderr : stdout,
+      "{}: {}x{}, {}, {} frames, {} dropped{}, {:.1f} frames/s, latency {:.1f} ms (p99 {:.1f}), on {}\n",
+      public_name(flags.output), summary.format.width, summary.format.height, summary.encoder, summary.frames,
+      summary.dropped, late, summary.fps, summary.p50_ms, summary.p99_ms, device.info().id);
+  write_report(common, device, stages.finish(), to_json(summary, public_name(flags.output)));
+}
+
+}  // namespace pixmoor::cli

@@ -1,0 +1,105 @@
+// Stitching the frames of several cameras as they come. docs/video.md has the rules of time.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "pixmoor/features.h"
+#include "pixmoor/project.h"
+#include "pixmoor/video_frame.h"
+
+namespace pixmoor {
+
+struct RigCameraLook {
+  std::array<double, 2> vignetting{};  ///< As in Exposure.
+  /// A small picture of the camera's frame, one u8 a pixel: 0 where another camera is to be shown. If it is
+  /// empty, seams run midway through the overlaps.
+  Image seam{};
+};
+
+/// Cameras that are fixed to each other: 2 to 16, in the order of their inputs.
+struct PIXMOOR_API Rig : Layout {
+  std::vector<RigCameraLook> looks{};  ///< One for each camera, or none.
+
+  static Rig load(const std::filesystem::path& path);
+  void save(const std::filesystem::path& path) const;
+};
+
+struct CalibrationOptions {
+  Model model = Model::automatic;
+  Lens lens = Lens::rectilinear;
+  FeatureKind features = FeatureKind::sift;
+  std::vector<std::string> names{};  ///< What the rig and messages call the cameras.
+};
+
+/// Finds a rig from the pooled matches of several moments, each a frame of every camera. Throws
+/// NoAnswerError, naming the camera, if one overlaps no other.
+PIXMOOR_API Rig calibrate(Stream& stream, std::span<const std::vector<Frame>> moments,
+                          const CalibrationOptions& options = {});
+
+struct VideoInput {
+  VideoFormat format;
+  double frame_rate = 30;
+  double offset = 0;  ///< Seconds to add to its frames' times.
+  /// When its queue is full, a live camera drops its oldest frame, and any other makes push() wait.
+  bool live = false;
+  double stall_timeout = 0;  ///< The seconds without a frame after which the rest go on; 0 means never.
+  std::string name{};        ///< For messages.
+};
+
+enum class CameraState : std::uint8_t { running, stalled, ended };
+
+struct VideoOptions {
+  Projection projection = Projection::automatic;
+  bool full_sphere = false;
+  int width = 0;                           ///< In pixels; 0 keeps the cameras' scale.
+  PixelFormat pixels = PixelFormat::nv12;  ///< Of the panoramas: nv12 or i420.
+  bool track = false;  ///< Registers every frame, for cameras that move against each other.
+  /// How many seconds apart frames of one panorama may be; 0 means half the fastest camera's interval.
+  double tolerance = 0;
+  int queue_length = 3;  ///< Frames, for each camera.
+  /// Called inside pull(), to enqueue work on each panorama. Its stream runs beside the next frame's stitch.
+  std::function<void(Stream& stream, const Frame& panorama)> stage{};
+  /// Called inside pull() when a camera stalls, returns or ends.
+  std::function<void(int camera, CameraState state)> on_camera{};
+};
+
+struct VideoPanorama : Frame {
+  std::chrono::steady_clock::time_point arrival;  ///< When the first of its new frames was pushed.
+  std::vector<double> camera_times;  ///< Of the frames shown, with offsets; NaN where there is none.
+};
+
+/// Each camera may push from a thread of its own, while one thread pulls. Copies share it.
+class PIXMOOR_API VideoStitcher {
+ public:
+  /// Takes all the memory that it will need. Throws InputError, naming the camera, unless the rig fits.
+  VideoStitcher(const Device& device, const Rig& rig, std::vector<VideoInput> inputs,
+                const VideoOptions& options = {});
+
+  const VideoFormat& format() const;
+
+  /// Enqueues a copy of the frame. A camera's times must rise.
+  void push(int camera, const Frame& frame);
+  /// The same through pinned memory. The frame may be changed as soon as the call returns.
+  void push(int camera, const HostFrame& frame);
+  /// Says that a camera has no more frames. A push() that waits returns, and later ones do nothing.
+  void end(int camera);
+
+  /// Waits for the next frames that belong together, enqueues their stitch, and hands the panorama to
+  /// `consumer`. The third pull() after this reuses its memory. Empty once the cameras have ended.
+  std::optional<VideoPanorama> pull(const StreamOrQueue& consumer);
+  /// Whether pull() has its frames already.
+  bool ready();
+
+  /// The frames that were pushed and will never be shown.
+  std::uint64_t dropped() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace pixmoor

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "pixmoor/device_array.h"
+#include "pixmoor/export.h"
+
+namespace pixmoor {
+
+/// How a frame's samples lie in its planes. Chroma planes of half the size are rounded up.
+enum class PixelFormat : std::uint8_t {
+  rgb,      ///< One plane of 3 x u8.
+  grey,     ///< Luma alone.
+  nv12,     ///< Luma, then a plane of 2 x u8 at half the width and height.
+  p010,     ///< As nv12 in u16, with 10 bits at the top.
+  i420,     ///< Three planes of u8; chroma at half the width and height.
+  i420_10,  ///< The same in u16, with 10 bits at the bottom.
+  i422,
+  i422_10,
+  i444,
+  i444_10,
+  yuyv,  ///< One plane of 2 x u8, of an even width.
+};
+
+/// `automatic` is BT.601 below 720 lines, and BT.709 from there up.
+enum class ColourMatrix : std::uint8_t { automatic, bt601, bt709, bt2020 };
+
+/// RGB is always full.
+enum class ColourRange : std::uint8_t { limited, full };
+
+/// Where a chroma sample lies among its pixels: `left` as in H.264, `centre` as in JPEG.
+enum class ChromaSiting : std::uint8_t { left, centre, top_left };
+
+struct PIXMOOR_API VideoFormat {
+  int width = 0;
+  int height = 0;
+  PixelFormat pixels = PixelFormat::nv12;
+  ColourMatrix matrix = ColourMatrix::automatic;
+  ColourRange range = ColourRange::limited;
+  ChromaSiting siting = ChromaSiting::left;
+
+  /// Empty past the last plane.
+  Shape plane(int index) const;
+  bool operator==(const VideoFormat&) const = default;
+};
+
+template <class Plane>
+struct BasicFrame {
+  VideoFormat format;
+  std::array<Plane, 3> planes{};
+  double time = 0;  ///< In seconds, on any clock that all cameras share.
+};
+using Frame = BasicFrame<DeviceArray>;
+using HostFrame = BasicFrame<Image>;
+
+/// Uninitialised, with packed planes in one allocation.
+PIXMOOR_API Frame allocate_frame(Stream& stream, const VideoFormat& format,
+                                 std::source_location where = std::source_location::current());
+
+/// Enqueues a conversion to RGB or RGBA of u8 or u16, with chroma interpolated linearly.
+PIXMOOR_API void to_rgb(Stream& stream, const Frame& source, const DeviceArray& target);
+PIXMOOR_API DeviceArray to_rgb(Stream& stream, const Frame& source);
+
+/// Enqueues the opposite conversion.
+PIXMOOR_API void from_rgb(Stream& stream, const DeviceArray& source, const Frame& target);
+
+}  // namespace pixmoor

@@ -1,0 +1,186 @@
+// ORB, after Rublee, Rabaud, Konolige and Bradski (2011). All but the response and the angle is in integers,
+// and so the same on every back end.
+#pragma once
+
+#include "runtime/host_prelude.h"
+
+BEGIN_SHARED
+
+CONSTANT int orb_test_reach = 18;
+CONSTANT int orb_blur_reach = 3;
+CONSTANT int orb_border = 21;  // their sum
+CONSTANT int orb_disc_radius = 15;
+CONSTANT int orb_harris_reach = 3;
+
+// A level of the pyramid. Its corners, and the shortlist of them, have room for a quarter of its pixels,
+// which is all that suppressing neighbours can leave.
+RECORD(OrbLevel) {
+  int offset;
+  int width;
+  int height;
+  int pitch;
+  float scale;  // the image's pixels in one of its own
+  int quota;
+  int first_tile;
+  int first_corner;
+  int cell_side;  // for an even spread; 0 without
+  int first_cell;
+};
+BUFFER_OF(OrbLevel)
+
+RECORD(Corner) {
+  uint place;  // y in the high half, and x in the low
+  int detail;  // from the low byte up: FAST's score, then 128 + 256 times the peak's offset in x and in y
+};
+BUFFER_OF(Corner)
+
+RECORD(RankedCorner) {
+  Corner corner;
+  float response;
+  int leads_cell;
+};
+BUFFER_OF(RankedCorner)
+
+RECORD(OrbKeypoint) {
+  float x;
+  float y;
+  float size;
+  float angle;
+  float response;
+  int level;
+};
+BUFFER_OF(OrbKeypoint)
+
+FUNCTION int column_of(Corner corner) { return int(corner.place & 0xFFFFu); }
+FUNCTION int row_of(Corner corner) { return int(corner.place >> 16); }
+FUNCTION int pixel_of(OrbLevel level, Corner corner) {
+  return level.offset + row_of(corner) * level.pitch + column_of(corner);
+}
+
+// Where a pixel's centre lies in the finer level, in 128ths. The step has 16 bits after the point.
+FUNCTION int finer_position(int pixel, uint stride) {
+  return int((uint(pixel) * stride + stride / 2u - 32768u) >> 9);
+}
+
+// The circle of FAST, clockwise from the top.
+FUNCTION int ring_x(int i) { return (i < 8 ? 1 : -1) * min(3, min(i & 7, 8 - (i & 7))); }
+FUNCTION int ring_y(int i) { return ring_x((i + 12) & 15); }
+
+// The top of a parabola through three scores, of which the middle is highest.
+FUNCTION int peak_offset(int before, int score, int after) {
+  const int curve = max(1, 2 * score - before - after);
+  return min(255, (128 * (after - before) + 128 * curve) / curve);
+}
+
+FUNCTION Corner make_corner(int x, int y, int score, int left, int right, int above, int below) {
+  Corner corner;
+  corner.place = uint(y) << 16 | uint(x);
+  corner.detail = score | peak_offset(left, score, right) << 8 | peak_offset(above, score, below) << 16;
+  return corner;
+}
+
+FUNCTION bool is_unmasked(IN(u8) mask, int pitch, OrbLevel level, int x, int y) {
+  return int(AT(mask, int((float(y) + 0.5f) * level.scale) * pitch + int((float(x) + 0.5f) * level.scale))) !=
+         0;
+}
+
+FUNCTION int cell_of(OrbLevel level, Corner corner) {
+  return level.first_cell + row_of(corner) / level.cell_side * (level.width / level.cell_side + 1) +
+         column_of(corner) / level.cell_side;
+}
+
+// The highest in a cell leads it. No two in one cell are equal.
+FUNCTION int claim_to_cell(OrbLevel level, Corner corner) {
+  return (corner.detail & 255) << 22 | (row_of(corner) % level.cell_side) << 11 |
+         column_of(corner) % level.cell_side;
+}
+
+// Harris's measure over 7 x 7 pixels, on OpenCV's scale.
+FUNCTION float harris_response(IN(u8) pyramid, int centre, int pitch) {
+  int xx = 0;
+  int yy = 0;
+  int xy = 0;
+  for (int y = -orb_harris_reach; y <= orb_harris_reach; ++y) {
+    int smoothed[9];
+    int rise[9];
+    UNROLL
+    for (int i = 0; i < 9; ++i) {
+      const int at = centre + y * pitch + i - 4;
+      smoothed[i] = int(AT(pyramid, at - pitch)) + 2 * int(AT(pyramid, at)) + int(AT(pyramid, at + pitch));
+      rise[i] = int(AT(pyramid, at + pitch)) - int(AT(pyramid, at - pitch));
+    }
+    UNROLL
+    for (int i = 0; i < 7; ++i) {
+      const int dx = smoothed[i + 2] - smoothed[i];
+      const int dy = rise[i] + 2 * rise[i + 1] + rise[i + 2];
+      xx += dx * dx;
+      yy += dy * dy;
+      xy += dx * dy;
+    }
+  }
+  const float unit = 1.0f / (7140.0f * 7140.0f);
+  return (float(xx) * float(yy) - float(xy) * float(xy) - 0.04f * float(xx + yy) * float(xx + yy)) * unit *
+         unit;
+}
+
+FUNCTION bool outranks(RankedCorner a, RankedCorner b) {
+  if (a.leads_cell != b.leads_cell) return a.leads_cell > b.leads_cell;
+  return a.response > b.response || (a.response == b.response && a.corner.place < b.corner.place);
+}
+
+// Half the width of the disc that gives the angle, at a row.
+FUNCTION int disc_reach(int y) {
+  return int(sqrt(float(orb_disc_radius * (orb_disc_radius + 1) - y * y) + 0.5f));
+}
+
+// A Gaussian of 2 pixels, in 256ths.
+FUNCTION int orb_blur_tap(int i) { return i == 3 ? 54 : i == 2 || i == 4 ? 49 : i == 1 || i == 5 ? 34 : 18; }
+
+RECORD(Heading) {
+  float cosine;
+  float sine;
+};
+
+FUNCTION Heading heading_of(int moment_x, int moment_y) {
+  const float x = moment_x == 0 && moment_y == 0 ? 1.0f : float(moment_x);
+  const float unit = 1.0f / sqrt(x * x + float(moment_y) * float(moment_y));
+  Heading heading;
+  heading.cosine = x * unit;
+  heading.sine = float(moment_y) * unit;
+  return heading;
+}
+
+// A point of the pattern, turned, as an index into a patch that starts orb_test_reach before the keypoint.
+FUNCTION int turned_index(Heading heading, float x, float y, int pitch) {
+  const float middle = float(orb_test_reach) + 0.5f;
+  return int(x * heading.sine + y * heading.cosine + middle) * pitch +
+         int(x * heading.cosine - y * heading.sine + middle);
+}
+
+FUNCTION OrbKeypoint make_keypoint(OrbLevel level, int index, RankedCorner ranked, Heading heading) {
+  const float angle = atan2(heading.sine, heading.cosine) * 57.29577951f;
+  OrbKeypoint keypoint;
+  keypoint.x =
+      (float(column_of(ranked.corner)) + float(ranked.corner.detail >> 8 & 255) / 256.0f) * level.scale -
+      0.5f;
+  keypoint.y =
+      (float(row_of(ranked.corner)) + float(ranked.corner.detail >> 16) / 256.0f) * level.scale - 0.5f;
+  keypoint.size = float(2 * orb_disc_radius + 1) * level.scale;
+  keypoint.angle = angle < 0.0f ? min(angle + 360.0f, 359.9999f) : angle;
+  keypoint.response = ranked.response;
+  keypoint.level = index;
+  return keypoint;
+}
+
+// The corners that one workgroup looks for, each way.
+#define ORB_TILE 30
+FUNCTION int orb_tiles(int side) { return (side - 2 * orb_border + ORB_TILE - 1) / ORB_TILE; }
+
+// The tally: for each level its corners, its shortlist and how many corners have each score; then the cells.
+CONSTANT int orb_max_levels = 16;
+CONSTANT int orb_tally_corners = 0;
+CONSTANT int orb_tally_shortlist = 16;
+CONSTANT int orb_tally_scores = 32;
+CONSTANT int orb_tally_cells = 32 + 16 * 256;
+
+END_SHARED

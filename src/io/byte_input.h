@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace pixmoor {
+
+/// Reads a file or a pipe, and can be told to stop while it waits. Errors name the file.
+class ByteInput {
+ public:
+  /// "-" is standard input.
+  ByteInput(std::string path, std::function<bool()> should_stop);
+  ByteInput(const ByteInput&) = delete;
+  ByteInput& operator=(const ByteInput&) = delete;
+  ~ByteInput();
+
+  bool is_pipe() const { return is_pipe_; }
+
+  /// At least a byte; none at the end, or when told to stop.
+  std::size_t read_some(std::span<std::uint8_t> target);
+  /// All that was asked for, unless the end comes first.
+  std::size_t read(std::span<std::uint8_t> target);
+  /// The same, leaving it to be read again.
+  std::string peek(std::size_t count);
+
+ private:
+  std::size_t read_new(std::span<std::uint8_t> target);
+
+  std::string path_;
+  std::function<bool()> should_stop_;
+  int descriptor_;
+  bool is_pipe_ = false;
+  std::vector<std::uint8_t> ahead_;
+};
+
+}  // namespace pixmoor

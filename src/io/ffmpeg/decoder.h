@@ -1,0 +1,32 @@
+#pragma once
+
+#include "io/ffmpeg/ffmpeg.h"
+
+struct SwsContext;
+
+namespace pixmoor::ffmpeg {
+
+/// Opens a decoder of the stream, in the card of the options' CUDA context if that can. Null if FFmpeg has
+/// none.
+Owner<AVCodecContext> open_decoder(const AVStream& stream, const SourceOptions& options, bool is_live);
+
+/// The nearest of our formats.
+VideoFormat format_of(const AVFrame& frame);
+
+/// Gives frames one format. Those that have it stay where they are.
+class Conformer {
+ public:
+  Conformer() = default;
+  Conformer(const Conformer&) = delete;
+  Conformer& operator=(const Conformer&) = delete;
+  ~Conformer();
+
+  /// Valid as long as `frame`, and until the next call. Empty if it cannot be converted.
+  std::optional<DecodedFrame> conform(const AVFrame& frame, const VideoFormat& format);
+
+ private:
+  SwsContext* scaler_ = nullptr;
+  Owner<AVFrame> converted_;
+};
+
+}  // namespace pixmoor::ffmpeg

@@ -1,0 +1,104 @@
+// What the parts of the FFmpeg module share.
+#pragma once
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+}
+
+#include <deque>
+#include <mutex>
+
+#include "io/video_module.h"
+#include "runtime/fail.h"
+
+namespace pixmoor::ffmpeg {
+
+struct Free {
+  void operator()(AVFrame* frame) const { av_frame_free(&frame); }
+  void operator()(AVPacket* packet) const { av_packet_free(&packet); }
+  void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(AVCodecParameters* parameters) const { avcodec_parameters_free(&parameters); }
+  void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
+  void operator()(AVIOContext* io) const {
+    av_freep(static_cast<void*>(&io->buffer));
+    avio_context_free(&io);
+  }
+};
+template <class T>
+using Owner = std::unique_ptr<T, Free>;
+
+template <class T>
+T* allocated(T* object) {
+  if (object == nullptr) throw std::bad_alloc();
+  return object;
+}
+
+class Dictionary {
+ public:
+  Dictionary() = default;
+  Dictionary(const Dictionary&) = delete;
+  Dictionary& operator=(const Dictionary&) = delete;
+  ~Dictionary() { av_dict_free(&entries); }
+
+  void set(const std::string& key, const std::string& value) {
+    av_dict_set(&entries, key.c_str(), value.c_str(), 0);
+  }
+
+  AVDictionary* entries = nullptr;
+};
+
+inline std::string describe(int error) {
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+  av_strerror(error, text.data(), text.size());
+  return text.data();
+}
+
+inline constexpr int io_buffer_bytes = 1 << 16;
+
+std::unique_ptr<VideoSource> open_source(const std::string& location, const std::string& name, ReadBytes pipe,
+                                         const SourceOptions& options);
+std::unique_ptr<VideoSink> open_sink(const std::string& location, const std::string& name,
+                                     const char* container, ByteSink* bytes, const SinkOptions& options);
+
+}  // namespace pixmoor::ffmpeg
+
+namespace pixmoor {
+
+class AudioTrack {
+ public:
+  struct Packet {
+    ffmpeg::Owner<AVPacket> data;
+    double time;  ///< On the clock of its source's frames.
+    double duration;
+  };
+
+  explicit AudioTrack(const AVCodecParameters& codec)
+      : parameters(ffmpeg::allocated(avcodec_parameters_alloc())) {
+    avcodec_parameters_copy(parameters.get(), &codec);
+  }
+
+  /// It keeps about a minute and a half, for a sink that is behind or absent.
+  void add(Packet packet) {
+    constexpr std::size_t most = 4096;
+    const std::scoped_lock lock(mutex_);
+    if (packets_.size() == most) packets_.pop_front();
+    packets_.push_back(std::move(packet));
+  }
+
+  std::optional<Packet> take_before(double time) {
+    const std::scoped_lock lock(mutex_);
+    if (packets_.empty() || packets_.front().time >= time) return std::nullopt;
+    Packet packet = std::move(packets_.front());
+    packets_.pop_front();
+    return packet;
+  }
+
+  const ffmpeg::Owner<AVCodecParameters> parameters;
+
+ private:
+  std::mutex mutex_;
+  std::deque<Packet> packets_;
+};
+
+}  // namespace pixmoor

@@ -1,0 +1,44 @@
+#include "io/text_file.h"
+
+#include "runtime/fail.h"
+#include "runtime/file.h"
+
+namespace pixmoor {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// As UTF-8 without a byte-order mark. Windows's editors and shells save UTF-16 too.
+std::string text_of(const Bytes& bytes) {
+  const std::string raw(bytes.begin(), bytes.end());
+  if (raw.starts_with("\xEF\xBB\xBF")) return raw.substr(3);
+  const bool is_big_endian = raw.starts_with("\xFE\xFF");
+  if (!is_big_endian && !raw.starts_with("\xFF\xFE")) return raw;
+  std::u16string wide;
+  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
+    wide += static_cast<char16_t>(is_big_endian ? bytes[at] << 8 | bytes[at + 1]
+                                                : bytes[at + 1] << 8 | bytes[at]);
+  }
+  try {
+    return fs::path(wide).string();
+  } catch (const fs::filesystem_error&) {
+    fail<InputError>("it is not valid UTF-16");
+  }
+}
+
+}  // namespace
+
+void parse_text_file(const fs::path& path, const std::function<void(const std::string&)>& parse) {
+  constexpr std::size_t max_bytes = std::size_t{256} << 20;
+  const Bytes bytes = read_file(path, max_bytes);
+  try {
+    if (bytes.size() == max_bytes) fail<InputError>("it is too large; the limit is {} MiB", max_bytes >> 20);
+    const std::string text = text_of(bytes);
+    if (text.find_first_not_of(" \t\r\n") == std::string::npos) fail<InputError>("the file is empty");
+    parse(text);
+  } catch (const InputError& error) {
+    fail<InputError>("{}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,48 @@
+#include "video/moment_sampler.h"
+
+#include <bit>
+
+#include "runtime/fail.h"
+
+namespace pixmoor {
+namespace {
+
+constexpr double simultaneous = 0.002;
+
+}  // namespace
+
+void MomentSampler::offer(Stream& stream, const FrameSet& frames, const Moment& moment) {
+  if (std::ranges::any_of(moment.camera_times, [](double time) { return std::isnan(time); })) return;
+  const auto [earliest, latest] = std::ranges::minmax(moment.camera_times);
+  if (std::has_single_bit(++offered_)) samples_.push_back({{}, std::numeric_limits<double>::infinity()});
+  Sample& sample = samples_.back();
+  if (latest - earliest > sample.skew - simultaneous) return;
+  sample = {{}, latest - earliest};
+  for (int i = 0; i < frames.size(); ++i) {
+    const DeviceArray bytes(stream, frames.bytes_of(i).shape());
+    copy(stream, frames.bytes_of(i), bytes);
+    sample.frames.push_back(frame_over(bytes, frames.frame(i).format));
+  }
+}
+
+bool MomentSampler::is_full() const {
+  return std::ssize(samples_) == count_ &&
+         (samples_.back().skew < simultaneous || std::has_single_bit(offered_ + 1));
+}
+
+Rig MomentSampler::calibrate(Stream& stream, std::span<const VideoInput> inputs,
+                             CalibrationOptions options) const {
+  if (samples_.empty())
+    fail<NoAnswerError>("{} and the other inputs never all have a frame at one time; see --offsets-ms",
+                        inputs[0].name);
+  // Where the scene moves, frames that are apart in time would bend the rig.
+  const double most_skew = 2 * std::ranges::min(samples_, {}, &Sample::skew).skew + simultaneous;
+  std::vector<std::vector<Frame>> moments;
+  for (const Sample& sample : samples_) {
+    if (sample.skew <= most_skew) moments.push_back(sample.frames);
+  }
+  for (const VideoInput& input : inputs) options.names.push_back(input.name);
+  return pixmoor::calibrate(stream, moments, options);
+}
+
+}  // namespace pixmoor

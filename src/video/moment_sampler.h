@@ -1,0 +1,29 @@
+#pragma once
+
+#include "video/intake.h"
+
+namespace pixmoor {
+
+/// Chooses the moments to calibrate from. It looks at runs of 1, 2, 4 and so on, so that a short clip gives
+/// several and a long one distinct ones, and of each run keeps that whose frames are closest in time.
+class MomentSampler {
+ public:
+  explicit MomentSampler(int count) : count_(count) {}
+
+  void offer(Stream& stream, const FrameSet& frames, const Moment& moment);
+  bool is_full() const;
+  /// Throws NoAnswerError if the cameras never all had a frame.
+  Rig calibrate(Stream& stream, std::span<const VideoInput> inputs, CalibrationOptions options) const;
+
+ private:
+  struct Sample {
+    std::vector<Frame> frames;
+    double skew;
+  };
+
+  int count_;
+  std::uint64_t offered_ = 0;
+  std::vector<Sample> samples_;
+};
+
+}  // namespace pixmoor

@@ -1,0 +1,183 @@
+#include "video/pipeline.h"
+
+#include "runtime/fail.h"
+#include "video/delivery.h"
+#include "video/moment_sampler.h"
+#include "video/renderer.h"
+#include "video/rig.h"
+
+namespace pixmoor {
+namespace {
+
+bool is_file(const std::string& location) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(location, ignored);
+}
+
+SinkOptions sink_options(const VideoJob& job, Feeds& feeds, const VideoFormat& format) {
+  const std::vector<VideoInput>& inputs = feeds.intake().inputs();
+  const auto fastest = std::ranges::max_element(inputs, {}, &VideoInput::frame_rate) - inputs.begin();
+  SinkOptions options{.format = format,
+                      .rate = feeds.source(static_cast<int>(fastest)).rate,
+                      .is_live = std::ranges::any_of(inputs, &VideoInput::live) || is_url(job.output),
+                      .quality = job.quality,
+                      .warn = job.feeds.warn};
+  for (int i = 0; i < feeds.size() && !options.audio; ++i) {
+    if (job.audio_camera.value_or(i) != i) continue;
+    options.audio = feeds.source(i).audio;
+    options.audio_offset = inputs[i].offset;
+  }
+  return options;
+}
+
+void require_audio(const VideoJob& job, Feeds& feeds) {
+  const int camera = job.audio_camera.value_or(-1);
+  if (camera >= feeds.size())
+    fail<InputError>("--audio {}: there are only {} inputs", camera + 1, feeds.size());
+  if (camera >= 0 && !feeds.source(camera).audio)
+    fail<InputError>("--audio {}: {} has no audio", camera + 1, feeds.intake().inputs()[camera].name);
+}
+
+class Run {
+ public:
+  Run(const Device& device, VideoJob job)
+      : job_(std::move(job)),
+        stream_(device),
+        feeds_(device, job_.feeds, with_notices(job_.options)),
+        frames_(stream_, feeds_.intake().inputs()) {
+    for (int i = 0; i < feeds_.size(); ++i)
+      summary_.cameras.push_back({feeds_.intake().inputs()[i].name, feeds_.source(i).decoder});
+    require_audio(job_, feeds_);
+  }
+
+  VideoSummary run(Stages& stages) {
+    const bool has_rig = job_.rig.has_value();
+    if (!has_rig) calibrate_on_the_way(stages);
+    stages.begin("plan", 0.2);
+    require_fit(*job_.rig, feeds_.intake().inputs());
+    Renderer renderer(stream_, *job_.rig, frames_, job_.options);
+    const std::unique_ptr<VideoSink> sink =
+        create_video(job_.output, sink_options(job_, feeds_, renderer.format()));
+    Delivery delivery(stream_.device(), renderer.format(), *sink, job_.deadline_ms);
+    if (has_rig) feeds_.start();
+
+    stages.begin("stitch", 0.3);
+    Stopwatch stopwatch;
+    const std::uint64_t allocations = stream_.device().counters().allocations;
+    while (const std::optional<Moment> moment = next_moment()) {
+      renderer.render(*moment);
+      delivery.send(renderer.last_bytes(), *moment);
+      ++summary_.frames;
+      if (job_.on_frame) job_.on_frame(summary_.frames);
+    }
+    summary_.allocations_after_warmup = stream_.device().counters().allocations - allocations;
+    summary_.dropped += feeds_.intake().dropped();
+    delivery.finish();
+    feeds_.finish();
+    if (summary_.frames == 0)
+      fail<InputError>("{} and the other inputs gave no whole frame", summary_.cameras[0].name);
+    sink->finish();
+    summary_.format = renderer.format();
+    summary_.encoder = sink->encoder;
+    summary_.fps = static_cast<double>(summary_.frames) * 1000 / stopwatch.lap_ms();
+    summary_.p50_ms = delivery.latencies.percentile(50);
+    summary_.p99_ms = delivery.latencies.percentile(99);
+    summary_.max_ms = delivery.latencies.max();
+    summary_.deadline_misses = delivery.deadline_misses;
+    return summary_;
+  }
+
+ private:
+  VideoOptions with_notices(VideoOptions options) {
+    options.on_camera = [this](int index, CameraState state) {
+      if (job_.feeds.should_stop()) return;
+      CameraSummary& camera = summary_.cameras[index];
+      camera.stalls += state == CameraState::stalled ? 1 : 0;
+      camera.ended_early = state == CameraState::ended;
+      const char* news = state == CameraState::running   ? "is back"
+                         : state == CameraState::stalled ? "has stalled"
+                                                         : "has ended";
+      job_.feeds.warn(fmt::format("{} {} after {} frames{}", camera_name(index, camera.name), news,
+                                  summary_.frames, state == CameraState::running ? "" : "; the rest go on"));
+    };
+    return options;
+  }
+
+  // Pipes and cameras cannot be read twice, so the moments that calibration passes are kept, unless they are
+  // live.
+  void calibrate_on_the_way(Stages& stages) {
+    constexpr int moments = 3;
+    constexpr std::size_t most_kept = 64;
+    stages.begin("calibrate", 0.15);
+    const std::size_t room = std::ranges::any_of(feeds_.intake().inputs(), &VideoInput::live) ? 0 : most_kept;
+    MomentSampler sampler(moments);
+    feeds_.start();
+    for (std::optional<Moment> moment;
+         !sampler.is_full() && (moment = feeds_.intake().pull(stream_, frames_));) {
+      sampler.offer(stream_, frames_, *moment);
+      backlog_.emplace_back(*moment, DeviceArray(stream_, frames_.bytes().shape()));
+      copy(stream_, frames_.bytes(), backlog_.back().second);
+      if (backlog_.size() <= room) continue;
+      backlog_.pop_front();
+      summary_.dropped += feeds_.size();
+    }
+    job_.rig = sampler.calibrate(stream_, feeds_.intake().inputs(), job_.calibration);
+  }
+
+  std::optional<Moment> next_moment() {
+    std::optional<Moment> moment;
+    if (backlog_.empty()) {
+      moment = feeds_.intake().pull(stream_, frames_);
+    } else {
+      moment = backlog_.front().first;
+      moment->arrival = std::chrono::steady_clock::now();
+      copy(stream_, backlog_.front().second, frames_.bytes());
+      backlog_.pop_front();
+    }
+    if (!moment || job_.feeds.should_stop()) return std::nullopt;
+    if (!first_time_) first_time_ = moment->time;
+    constexpr double rounding = 0.001;
+    return job_.duration > 0 && moment->time - *first_time_ >= job_.duration - rounding && summary_.frames > 0
+               ? std::nullopt
+               : moment;
+  }
+
+  VideoJob job_;
+  VideoSummary summary_;
+  Stream stream_;
+  Feeds feeds_;
+  FrameSet frames_;
+  std::deque<std::pair<Moment, DeviceArray>> backlog_;
+  std::optional<double> first_time_;
+};
+
+}  // namespace
+
+Rig calibrate_videos(const Device& device, const VideoJob& job, Stages& stages) {
+  stages.begin("read", 0.1);
+  Stream stream(device);
+  FeedOptions options = job.feeds;
+  options.realtime = false;
+  Feeds feeds(device, options, job.options);
+  const FrameSet frames(stream, feeds.intake().inputs());
+  MomentSampler sampler(job.calibration_moments);
+  feeds.start();
+  for (std::optional<Moment> moment; !sampler.is_full() && (moment = feeds.intake().pull(stream, frames));)
+    sampler.offer(stream, frames, *moment);
+  feeds.finish();
+  stages.begin("calibrate", 0.15);
+  return sampler.calibrate(stream, feeds.intake().inputs(), job.calibration);
+}
+
+VideoSummary stitch_videos(const Device& device, VideoJob job, Stages& stages) {
+  job.options.pixels = PixelFormat::i420;
+  if (!job.rig && std::ranges::all_of(job.feeds.locations, is_file)) {
+    VideoJob first_pass = job;
+    first_pass.feeds.warn = [](const std::string&) {};  // the second tells the same
+    job.rig = calibrate_videos(device, first_pass, stages);
+  }
+  stages.begin("read", 0.1);
+  return Run(device, std::move(job)).run(stages);
+}
+
+}  // namespace pixmoor

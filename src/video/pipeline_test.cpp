@@ -1,0 +1,110 @@
+#include "video/pipeline.h"
+
+#include "imgproc/video_format.h"
+#include "runtime/file.h"
+#include "testing/cameras.h"
+#include "testing/data.h"
+#include "testing/devices.h"
+#include "testing/rigs.h"
+#include "video/rig.h"
+
+namespace pixmoor::testing {
+namespace {
+
+PIXMOOR_DEVICE_SUITE(VideoFiles);
+
+constexpr int frame_count = 8;
+
+Matrix3 scene_turn(int frame) { return rotation_from(1.5 * frame, 0, 0); }
+
+void write_y4m(const std::string& path, const Image& sphere, const Camera& camera) {
+  Stream cpu(shared_device("cpu"));
+  const VideoFormat format{camera.width, camera.height, PixelFormat::i420, {}, {}, ChromaSiting::centre};
+  const auto sink = create_video(path, {format});
+  const DeviceArray bytes(cpu, packed_shape(format));
+  for (int i = 0; i < frame_count; ++i) {
+    from_rgb(cpu, upload(cpu, render_view(sphere, turned(camera, scene_turn(i)))), frame_over(bytes, format));
+    sink->write({bytes.host_view().row(0), bytes.shape().row_bytes()}, i);
+  }
+  sink->finish();
+}
+
+Image last_picture(const std::string& path) {
+  Stream cpu(shared_device("cpu"));
+  const auto source = open_video(path, {});
+  const DeviceArray bytes(cpu, packed_shape(source->format));
+  while (const auto frame = source->read()) upload(cpu, Image::wrap(frame->planes[0], bytes.shape()), bytes);
+  return to_host(cpu, to_rgb(cpu, frame_over(bytes, source->format)));
+}
+
+void expect_circle(const Device& device, const Image& sphere, const std::vector<Camera>& cameras,
+                   double least_psnr) {
+  const ScratchFolder folder;
+  VideoJob job{{}, {.full_sphere = true, .width = sphere.width()}};
+  for (const Camera& camera : cameras) {
+    job.feeds.locations.push_back(folder.path / (std::to_string(job.feeds.locations.size()) + ".y4m"));
+    write_y4m(job.feeds.locations.back(), sphere, camera);
+  }
+  Stages stages;
+  calibrate_videos(device, job, stages).save(folder.path / "rig.json");
+  job.rig = Rig::load(folder.path / "rig.json");
+  const std::vector<Camera> found = cameras_of(*job.rig);
+  EXPECT_LT(worst_rotation_error(found, cameras), 0.05);
+  EXPECT_LT(worst_focal_error(found, cameras), 0.005);
+
+  job.output = folder.path / "out.y4m";
+  const VideoSummary summary = stitch_videos(device, job, stages);
+  EXPECT_EQ(summary.frames, frame_count);
+  EXPECT_EQ(summary.dropped + summary.allocations_after_warmup, 0U);
+  const Image expected =
+      expected_panorama(sphere, plan_canvas(found, {.full_sphere = true, .width = sphere.width()}),
+                        scene_turn(frame_count - 1) * frame_change(found, cameras));
+  const double quality = psnr(horizon_of(last_picture(job.output), 15), horizon_of(expected, 15));
+  EXPECT_GT(quality, least_psnr);
+  std::cout << worst_rotation_error(found, cameras) << " degrees, " << quality << " dB\n";
+}
+
+TEST_P(VideoFiles, CalibrateAndStitchCamerasOfMixedSizes) {
+  if (is_too_slow()) GTEST_SKIP() << "slow in software";
+  std::vector<Camera> cameras = sweep({480, 320, 260, -0.03}, 6, 60);
+  cameras[4] = {640, 360, 330, 0, cameras[4].pose};
+  expect_circle(device, paint_scene(1536), cameras, 30);
+}
+
+TEST_P(VideoFiles, CalibrateAndStitchSixCamerasRoundAPhotograph) {
+  PIXMOOR_NEEDS_DATA("equirect/rhein.jpg");
+  if (is_too_slow()) GTEST_SKIP() << "slow in software";
+  for (const double focal : {500, 640})
+    expect_circle(device, read_photo(data_path("equirect/rhein.jpg")).image, sweep({960, 540, focal}, 6, 60),
+                  36);
+}
+
+TEST(RigFile, KeepsEverythingAndNamesWhatIsWrong) {
+  const ScratchFolder folder;
+  const std::filesystem::path path = folder.path / "rig.json";
+  const Image seam = make_image({5, 3}, [](int x, int y, int) { return x <= y ? 255 : 0; });
+  Rig rig{layout_of(sweep({64, 48, 60, 0.01}, 2, 30)), {{{-0.25, 0.125}, seam}, {}}};
+  rig.overlaps.push_back({0, 1, 40, 0.5});
+  rig.save(path);
+  const Rig loaded = Rig::load(path);
+  EXPECT_EQ(static_cast<const Layout&>(loaded), static_cast<const Layout&>(rig));
+  EXPECT_EQ(loaded.looks[0].vignetting, rig.looks[0].vignetting);
+  EXPECT_EQ(max_difference(loaded.looks[0].seam, seam), 0);
+  EXPECT_TRUE(loaded.looks[1].seam.shape().empty());
+
+  const Bytes bytes = read_file(path);
+  const auto refuses = [&](const std::string& from, const std::string& to, const std::string& message) {
+    std::string text(bytes.begin(), bytes.end());
+    write_file(path, text.replace(text.find(from), from.size(), to));
+    EXPECT_THAT([&] { Rig::load(path); },
+                ::testing::AllOf(throws<InputError>("rig.json: "), throws<InputError>(message)));
+  };
+  refuses("\"version\": 1", "\"version\": 2", "update pixmoor");
+  refuses("pixmoor-rig", "pixmoor-project", "not a pixmoor rig");
+  for (const char* runs : {"0 1 4 2 3 3 1", "0 1 4 2 3 3 3", "0 1 4 2 3 3 2 9", "0 1 4 2 3 3 2 x", "-1 16"})
+    refuses("0 1 4 2 3 3 2", runs, "images[0].seam.runs");
+  refuses("-0.25", "-250", "vignetting");
+}
+
+}  // namespace
+}  // namespace pixmoor::testing

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "video/compositor.h"
+#include "video/intake.h"
+#include "video/tracker.h"
+
+namespace pixmoor {
+
+/// Makes the panorama of each moment of a FrameSet, in a ring of arrays, and runs the user's stage on it.
+class Renderer {
+ public:
+  static constexpr int ring_length = 3;
+
+  /// Warms up on what the FrameSet holds, so that the first frame is as quick as the rest.
+  Renderer(const Stream& stream, const Rig& rig, const FrameSet& frames, const VideoOptions& options);
+
+  const VideoFormat& format() const { return compositor_.format(); }
+  VideoPanorama render(const Moment& moment);
+  /// The last panorama, packed.
+  const DeviceArray& last_bytes() const { return ring_[(count_ - 1) % ring_length].bytes; }
+
+ private:
+  struct Target {
+    DeviceArray bytes;
+    Event done{};
+  };
+
+  Stream stream_;
+  std::optional<Stream> stage_stream_;
+  std::function<void(Stream&, const Frame&)> stage_;
+  Compositor compositor_;
+  std::optional<Tracker> tracker_;
+  std::vector<Target> ring_;
+  std::uint64_t count_ = 0;
+};
+
+}  // namespace pixmoor

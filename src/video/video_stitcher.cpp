@@ -1,0 +1,45 @@
+#include "video/renderer.h"
+#include "video/rig.h"
+
+namespace pixmoor {
+
+struct VideoStitcher::State {
+  State(const Device& device, const Rig& rig, std::vector<VideoInput> inputs, const VideoOptions& options)
+      : stream(device),
+        intake(device, std::move(inputs), options),
+        frames(stream, intake.inputs()),
+        renderer(stream, rig, frames, options) {}
+
+  Stream stream;
+  Intake intake;
+  FrameSet frames;
+  Renderer renderer;
+};
+
+VideoStitcher::VideoStitcher(const Device& device, const Rig& rig, std::vector<VideoInput> inputs,
+                             const VideoOptions& options) {
+  require_fit(rig, inputs);
+  state_ = std::make_shared<State>(device, rig, std::move(inputs), options);
+}
+
+const VideoFormat& VideoStitcher::format() const { return state_->renderer.format(); }
+
+void VideoStitcher::push(int camera, const Frame& frame) { state_->intake.push(camera, frame); }
+
+void VideoStitcher::push(int camera, const HostFrame& frame) { state_->intake.push(camera, frame); }
+
+void VideoStitcher::end(int camera) { state_->intake.end(camera); }
+
+std::optional<VideoPanorama> VideoStitcher::pull(const StreamOrQueue& consumer) {
+  const std::optional<Moment> moment = state_->intake.pull(state_->stream, state_->frames);
+  if (!moment) return std::nullopt;
+  VideoPanorama panorama = state_->renderer.render(*moment);
+  state_->renderer.last_bytes().hand_to(consumer);
+  return panorama;
+}
+
+bool VideoStitcher::ready() { return state_->intake.ready(); }
+
+std::uint64_t VideoStitcher::dropped() const { return state_->intake.dropped(); }
+
+}  // namespace pixmoor
