@@ -162,22 +162,18 @@ KERNEL(describe_corners, GROUP(256, 1), SHARED(int, pixels, ORB_PATCH* ORB_PATCH
       pixels[i] = int(AT(pyramid, origin + i / ORB_PATCH * level.pitch + i % ORB_PATCH));
     if (LOCAL_X < 10) words[LOCAL_X] = 0;
     BARRIER();
-    if (LOCAL_X <= 2 * orb_disc_radius) {
-      const int y = LOCAL_X - orb_disc_radius;
-      int sum = 0;
-      int moment = 0;
-      // PoCL 3.1 miscompiles a loop here whose length differs among invocations.
-      UNROLL
-      for (int x = -orb_disc_radius; x <= orb_disc_radius; ++x) {
-        const int value = x * x + y * y <= orb_disc_radius * (orb_disc_radius + 1)
-                              ? pixels[(orb_border + y) * ORB_PATCH + orb_border + x]
-                              : 0;
-        sum += value;
-        moment += x * value;
-      }
-      ATOMIC_ADD(words[8], moment);
-      ATOMIC_ADD(words[9], y * sum);
+    int moment_x = 0;
+    int moment_y = 0;
+    UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const int x = (LOCAL_X & 31) - orb_disc_radius;
+      const int y = (LOCAL_X >> 5) + 8 * i - orb_disc_radius;
+      const int value = is_in_disc(x, y) ? pixels[(orb_border + y) * ORB_PATCH + orb_border + x] : 0;
+      moment_x += x * value;
+      moment_y += y * value;
     }
+    ATOMIC_ADD(words[8], moment_x);
+    ATOMIC_ADD(words[9], moment_y);
     for (int i = LOCAL_X; i < 37 * ORB_PATCH; i += 256) {
       int sum = 0;
       UNROLL

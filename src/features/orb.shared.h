@@ -128,10 +128,8 @@ FUNCTION bool outranks(RankedCorner a, RankedCorner b) {
   return a.response > b.response || (a.response == b.response && a.corner.place < b.corner.place);
 }
 
-// Half the width of the disc that gives the angle, at a row.
-FUNCTION int disc_reach(int y) {
-  return int(sqrt(float(orb_disc_radius * (orb_disc_radius + 1) - y * y) + 0.5f));
-}
+// The disc whose centre of mass gives the angle.
+FUNCTION bool is_in_disc(int x, int y) { return x * x + y * y <= orb_disc_radius * (orb_disc_radius + 1); }
 
 // A Gaussian of 2 pixels, in 256ths.
 FUNCTION int orb_blur_tap(int i) { return i == 3 ? 54 : i == 2 || i == 4 ? 49 : i == 1 || i == 5 ? 34 : 18; }

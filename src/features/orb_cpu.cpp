@@ -143,9 +143,8 @@ kernels::Heading find_heading(const std::uint8_t* centre, int pitch) {
   int moment_x = 0;
   int moment_y = 0;
   for (int y = -kernels::orb_disc_radius; y <= kernels::orb_disc_radius; ++y) {
-    const int reach = kernels::disc_reach(y);
     for (int x = -16; x < 16; ++x) {
-      const int value = centre[y * pitch + x] * (std::abs(x) <= reach ? 1 : 0);
+      const int value = centre[y * pitch + x] * (kernels::is_in_disc(x, y) ? 1 : 0);
       moment_x += x * value;
       moment_y += y * value;
     }

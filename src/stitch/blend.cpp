@@ -60,7 +60,13 @@ bool lies_inside(const Rect& part, const Rect& whole) { return part.intersection
 }  // namespace
 
 LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area, ElementType type)
-    : layers_(std::move(layers)), area_(area), type_(type), offsets_{0} {
+    : LayerStack(Buffer<std::uint32_t>(), std::move(layers), area, type) {
+  pixels_ = Buffer<std::uint32_t>(stream, offsets_.back());
+}
+
+LayerStack::LayerStack(Buffer<std::uint32_t> pixels, std::vector<Rect> layers, const Rect& area,
+                       ElementType type)
+    : layers_(std::move(layers)), area_(area), type_(type), offsets_{0}, pixels_(std::move(pixels)) {
   for (const Rect& layer : layers_) {
     if (layer.empty() || !lies_inside(layer, area)) {
       fail<InputError>("a layer is empty, or leaves the area to blend");
@@ -68,7 +74,6 @@ LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& are
     offsets_.push_back(
         checked_count(offsets_.back() + layer.area() * words_per_pixel(), "the stack of warped photos"));
   }
-  pixels_ = Buffer<std::uint32_t>(stream, offsets_.back());
 }
 
 Blender::Blender(Stream& stream, LayerStack stack, int bands, const Shape& target)

@@ -12,6 +12,9 @@ class LayerStack {
  public:
   /// Each layer lies inside `area`.
   LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area, ElementType type = ElementType::u8);
+  /// The same at the start of memory that is large enough.
+  LayerStack(Buffer<std::uint32_t> pixels, std::vector<Rect> layers, const Rect& area,
+             ElementType type = ElementType::u8);
 
   ElementType type() const { return type_; }
   int words_per_pixel() const { return static_cast<int>(element_bytes(type_)); }

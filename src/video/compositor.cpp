@@ -64,14 +64,31 @@ Compositor::Compositor(Stream& stream, const Rig& rig, const FrameSet& frames, c
 void Compositor::plan(Stream& stream) {
   const int bands = std::clamp(choose_bands(cameras_, canvas_) - 1, 1, most_bands - 1);
   const int slack = may_move_ ? canvas_.height / 32 + 4 : 0;
-  const RigMap map(stream, cameras_, looks_, canvas_, blend_margin(bands), slack);
-  std::vector<Rect> areas;
-  for (const kernels::RigLayer& layer : map.layers)
-    areas.push_back({layer.area.x, layer.area.y, layer.area.width, layer.area.height});
-  const LayerStack means(stream, areas, map.area);
-  plan_.emplace(Plan{map, means, Buffer<std::uint32_t>(stream, means.pixels().size()),
-                     Blender(stream, means, bands, blended_.shape()), ExposureFollower(stream, cameras_),
+  // A GPU is quicker with the launches of one blend than with those of several small ones.
+  const RigMap map(stream, cameras_, looks_, canvas_, blend_margin(bands), slack, is_cpu(stream));
+  plan_.emplace(Plan{map,
+                     {stream, map.block_count()},
+                     {stream, map.block_count()},
+                     {},
+                     {},
+                     ExposureFollower(stream, cameras_),
                      Graph<>([this](Stream& on, Arrays arrays) { enqueue(on, arrays[0]); })});
+  for (const RigMap::Strip& strip : map.strips) {
+    const Rect part = strip.area.intersection({0, 0, blended_.width(), blended_.height()});
+    if (part.empty()) continue;
+    if (!strip.is_blended) {
+      plan_->plain_strips.push_back(part);
+      continue;
+    }
+    std::vector<Rect> areas;
+    for (const kernels::RigLayer& layer : std::span(map.layers).subspan(strip.first_layer, strip.layer_count))
+      areas.push_back({layer.area.x - part.x, layer.area.y, layer.area.width, layer.area.height});
+    const std::size_t start = areas.empty() ? 0 : map.layers[strip.first_layer].area.offset;
+    const LayerStack stack(plan_->means.slice(start, map.block_count() - start), areas,
+                           strip.area.moved(-part.x, 0));
+    const DeviceArray target = blended_.region(part.x, 0, part.width, part.height);
+    plan_->blends.emplace_back(Blender(stream, stack, bands, target.shape()), target);
+  }
   mapped_.clear();
 }
 
@@ -91,21 +108,27 @@ void Compositor::run(Stream& stream, const std::vector<bool>& shown, const Devic
 }
 
 void Compositor::enqueue(Stream& stream, const DeviceArray& target) const {
-  const auto& [map, means, lumas, blender, follower, graph] = *plan_;
+  const auto& [map, means, lumas, blends, plain_strips, follower, graph] = *plan_;
   if (is_cpu(stream)) {
-    const HostRig rig{frames_.bytes.on_cpu(stream).data(),  frames_.views.on_cpu(stream),
-                      map.device_cameras.on_cpu(stream),    map.layers,
-                      map.nodes.on_cpu(stream).data(),      exposures_.on_cpu(stream).data(),
-                      means.pixels().on_cpu(stream).data(), lumas.on_cpu(stream).data()};
+    const HostRig rig{frames_.bytes.on_cpu(stream).data(),
+                      frames_.views.on_cpu(stream),
+                      map.device_cameras.on_cpu(stream),
+                      map.layers,
+                      map.nodes.on_cpu(stream).data(),
+                      exposures_.on_cpu(stream).data(),
+                      means.on_cpu(stream).data(),
+                      lumas.on_cpu(stream).data(),
+                      plain_strips};
     warp_rig_cpu(rig);
-    blender.run(stream, blended_);
+    for (const auto& [blender, part] : blends) blender.run(stream, part);
     finish_rig_cpu(rig, on_cpu(stream, blended_), target_view_.on_cpu(stream)[0],
                    on_cpu(stream, target).row(0));
   } else {
     const int count = static_cast<int>(map.layers.size());
     Rect largest;
-    for (const Rect& layer : means.layers())
-      largest = {0, 0, std::max(largest.width, layer.width), std::max(largest.height, layer.height)};
+    for (const kernels::RigLayer& layer : map.layers)
+      largest = {0, 0, std::max(largest.width, layer.area.width),
+                 std::max(largest.height, layer.area.height)};
     launch_over(stream, largest.width, largest.height, count,
                 kernels::WarpRig{.frames = frames_.bytes,
                                  .views = frames_.views,
@@ -113,12 +136,12 @@ void Compositor::enqueue(Stream& stream, const DeviceArray& target) const {
                                  .layers = map.device_layers,
                                  .nodes = map.nodes,
                                  .exposures = exposures_,
-                                 .means = means.pixels(),
+                                 .means = means,
                                  .lumas = lumas});
-    blender.run(stream, blended_);
+    for (const auto& [blender, part] : blends) blender.run(stream, part);
     launch_over(stream, blended_.width(), blended_.height(),
                 kernels::FinishRig{.layers = map.device_layers,
-                                   .means = means.pixels(),
+                                   .means = means,
                                    .lumas = lumas,
                                    .blended = blended_,
                                    .views = target_view_,

@@ -28,9 +28,10 @@ class Compositor {
  private:
   struct Plan {
     RigMap map;
-    LayerStack means;
+    Buffer<std::uint32_t> means;
     Buffer<std::uint32_t> lumas;
-    Blender blender;
+    std::vector<std::pair<Blender, DeviceArray>> blends;  // each with its part of blended_
+    std::vector<Rect> plain_strips;
     ExposureFollower follower;
     Graph<> graph;
   };
@@ -62,6 +63,7 @@ struct HostRig {
   const kernels::float4* exposures;
   std::uint32_t* means;
   std::uint32_t* lumas;
+  std::span<const Rect> plain_strips;  ///< What was not blended.
 };
 void warp_rig_cpu(const HostRig& rig);
 void finish_rig_cpu(const HostRig& rig, const Image& blended, const kernels::FrameView& view,

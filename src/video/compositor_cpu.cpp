@@ -1,5 +1,6 @@
 #include <vector>
 
+#include "runtime/integer_math.h"
 #include "runtime/parallel.h"
 #include "video/compositor.h"
 
@@ -41,12 +42,18 @@ HWY_INLINE Places stepped(Places from, Places step, float share) {
   return {hn::MulAdd(step.x, all(share), from.x), hn::MulAdd(step.y, all(share), from.y)};
 }
 
+HWY_INLINE Places among_samples(const Component& part, Places places) {
+  return {within(hn::MulAdd(places.x, all(part.scale_x), all(part.shift_x)), 0,
+                 static_cast<float>(part.width - 1)),
+          within(hn::MulAdd(places.y, all(part.scale_y), all(part.shift_y)), 0,
+                 static_cast<float>(part.height - 1))};
+}
+
 // One gather of four bytes holds a sample and, unless they are far apart, the next.
 HWY_INLINE Floats sample(const std::uint8_t* frames, const Component& part, Places places) {
-  const Floats x = within(hn::MulAdd(places.x, all(part.scale_x), all(part.shift_x)), 0,
-                          static_cast<float>(part.width - 1));
-  const Floats y = within(hn::MulAdd(places.y, all(part.scale_y), all(part.shift_y)), 0,
-                          static_cast<float>(part.height - 1));
+  const Places place = among_samples(part, places);
+  const Floats x = place.x;
+  const Floats y = place.y;
   const Ints column = hn::ConvertTo(ints, x);
   const Ints row = hn::ConvertTo(ints, y);
   const Ints at = row * hn::Set(ints, part.pitch) + column * hn::Set(ints, part.stride);
@@ -65,6 +72,88 @@ HWY_INLINE Floats sample(const std::uint8_t* frames, const Component& part, Plac
   return hn::MulAdd(along(frames + part.offset + part.pitch) - top, y - hn::ConvertTo(floats, row), top);
 }
 
+/// Sixteen bytes from a place of their own for each four lanes.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_windows(Tag tag, const std::uint8_t* bytes, const std::int32_t* starts) {
+  constexpr int count = hn::MaxLanes(Tag());
+  if constexpr (count == 16) {
+    return hn::LoadU(tag, bytes + starts[0]);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_windows(half, bytes, starts + count / 8), load_windows(half, bytes, starts));
+  }
+}
+
+HWY_INLINE Ints least_of_four(Ints values) {
+  values = hn::Min(values, hn::Shuffle2301(values));
+  return hn::Min(values, hn::Shuffle1032(values));
+}
+
+// Gathers are slow. The samples of four neighbouring blocks mostly lie in a window of 16 bytes by a few rows,
+// from which shuffles pick them all at once: a byte of each lane for each of its places. The places are
+// inside the component. False if they do not fit.
+template <int Count>
+HWY_INLINE bool sample_windows(const std::uint8_t* frames, const Component& part,
+                               const std::array<Places, Count>& places, Floats* samples) {
+  constexpr int last_row = Count > 1 ? 2 : 1;
+  std::array<Ints, Count> columns;
+  std::array<Ints, Count> rows;
+#pragma GCC unroll 4
+  for (int i = 0; i < Count; ++i) {
+    columns[i] = hn::ConvertTo(ints, places[i].x);
+    rows[i] = hn::ConvertTo(ints, places[i].y);
+  }
+  const auto least = [](const std::array<Ints, Count>& values) HWY_ATTR {
+    return least_of_four(
+        hn::Min(hn::Min(values[0], values[1 % Count]), hn::Min(values[2 % Count], values[3 % Count])));
+  };
+  const Ints left = least(columns);
+  const Ints top = least(rows);
+  Ints across = hn::Zero(ints);
+  Ints down = across;
+  Ints excess = across;
+#pragma GCC unroll 4
+  for (int i = 0; i < Count; ++i) {
+    excess = hn::Max(excess, hn::Max(columns[i] - left - hn::Set(ints, (16 >> part.stride / 2) - 2),
+                                     rows[i] - top - hn::Set(ints, last_row)));
+    across = across | hn::ShiftLeftSame(columns[i] - left, 8 * i + part.stride / 2);
+    down = down | hn::ShiftLeftSame(rows[i] - top, 8 * i);
+  }
+  if (!hn::AllTrue(ints, excess == hn::Zero(ints))) return false;
+
+  HWY_ALIGN std::array<std::int32_t, lanes> starts;
+  hn::Store(top * hn::Set(ints, part.pitch) + hn::ShiftLeftSame(left, part.stride / 2), ints, starts.data());
+  const hn::Repartition<std::uint8_t, IntLanes> bytes;
+  const auto first = hn::BitCast(bytes, across);
+  const auto second = first + hn::Set(bytes, part.stride);
+  std::array<hn::Vec<decltype(bytes)>, 4> corners;
+#pragma GCC unroll 4
+  for (int row = 0; row <= last_row + 1; ++row) {
+    const auto window = load_windows(bytes, frames + part.offset + row * part.pitch, starts.data());
+    const std::array picked{hn::TableLookupBytes(window, first), hn::TableLookupBytes(window, second)};
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; ++k) {
+      const int own = row - k / 2;
+      if (own == 0) corners[k] = picked[k % 2];
+      if (own > 0 && own <= last_row)
+        corners[k] =
+            hn::IfThenElse(hn::BitCast(bytes, down) == hn::Set(bytes, own), picked[k % 2], corners[k]);
+    }
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < Count; ++i) {
+    const auto corner = [&](int k) HWY_ATTR {
+      return hn::ConvertTo(floats,
+                           hn::ShiftRightSame(hn::BitCast(ints, corners[k]), 8 * i) & hn::Set(ints, 255));
+    };
+    const Floats right = places[i].x - hn::ConvertTo(floats, columns[i]);
+    const Floats upper = hn::MulAdd(corner(1) - corner(0), right, corner(0));
+    const Floats lower = hn::MulAdd(corner(3) - corner(2), right, corner(2));
+    samples[i] = hn::MulAdd(lower - upper, places[i].y - hn::ConvertTo(floats, rows[i]), upper);
+  }
+  return true;
+}
+
 /// The blocks of one vector.
 struct Blocks {
   Places centre;
@@ -72,7 +161,15 @@ struct Blocks {
   Places down;
   Floats lead;
   Floats falloff;
+
+  HWY_INLINE Places pixel(int i) const {
+    return stepped(stepped(centre, across, static_cast<float>(i & 1) - 0.5F), down,
+                   static_cast<float>(i >> 1) - 0.5F);
+  }
 };
+
+/// The three components at each pixel of the blocks.
+using Samples = std::array<std::array<Floats, 4>, 3>;
 
 template <bool IsFiltered>
 HWY_INLINE Floats sample_square(const std::uint8_t* frames, const Component& part, Places centre,
@@ -87,10 +184,11 @@ HWY_INLINE Floats sample_square(const std::uint8_t* frames, const Component& par
   return sum * all(share * share);
 }
 
-HWY_INLINE Floats colour_channel(const FrameView& view, int channel, const std::array<Floats, 3>& samples) {
+HWY_INLINE Floats colour_channel(const FrameView& view, int channel, Floats first, Floats second,
+                                 Floats third) {
   const float* row = &view.colour[4 * channel];
-  return hn::MulAdd(samples[0], all(row[0]),
-                    hn::MulAdd(samples[1], all(row[1]), hn::MulAdd(samples[2], all(row[2]), all(row[3]))));
+  return hn::MulAdd(first, all(row[0]),
+                    hn::MulAdd(second, all(row[1]), hn::MulAdd(third, all(row[2]), all(row[3]))));
 }
 
 HWY_INLINE Ints to_byte(Floats value, float high) {
@@ -108,41 +206,76 @@ HWY_INLINE Ints if_inside(const RigCamera& camera, Places at, Ints value) {
 }
 
 template <bool IsFiltered>
-HWY_INLINE void warp_blocks(const std::uint8_t* frames, const FrameView& view, const RigCamera& camera,
-                            const float4& exposure, const Blocks& blocks, std::int32_t* means,
-                            std::int32_t* lumas) {
+HWY_INLINE void gather_samples(const std::uint8_t* frames, const FrameView& view, const Blocks& blocks,
+                               int taps, Samples& samples) {
+  for (int k = 0; k < 3; ++k) {
+    if (k > 0 && view.is_rgb == 0) {
+      samples[k].fill(sample_square<IsFiltered>(frames, view.components[k], blocks.centre, blocks, 2, taps));
+      continue;
+    }
+    for (int i = 0; i < 4; ++i)
+      samples[k][i] = sample_square<IsFiltered>(frames, view.components[k], blocks.pixel(i), blocks, 1, taps);
+  }
+}
+
+HWY_INLINE Floats pick_one(const std::uint8_t* frames, const Component& part, Places centre) {
+  Floats value;
+  return sample_windows<1>(frames, part, {among_samples(part, centre)}, &value)
+             ? value
+             : sample(frames, part, centre);
+}
+
+/// What picking 8-bit lumas has found of some blocks.
+enum class Picked : std::uint8_t { nothing, inside, hidden };
+
+HWY_INLINE Picked pick_lumas(const std::uint8_t* frames, const Component& luma, const Blocks& blocks,
+                             Floats* samples) {
+  const auto& [x, y] = blocks.centre;
+  const Floats reach = all(2) + hn::Max(hn::Max(hn::Abs(blocks.across.x), hn::Abs(blocks.across.y)),
+                                        hn::Max(hn::Abs(blocks.down.x), hn::Abs(blocks.down.y)));
+  const Floats room = hn::Min(hn::Min(x, y), hn::Min(all(static_cast<float>(luma.width)) - x,
+                                                     all(static_cast<float>(luma.height)) - y));
+  // Blocks that are not shown count only in the coarser bands, for which one sample will do.
+  if (hn::AllTrue(floats, hn::Or(room + reach < all(0), blocks.lead < all(-1 / kernels::weight_per_lead)))) {
+    samples[0] = pick_one(frames, luma, blocks.centre);
+    return Picked::hidden;
+  }
+  const bool fits =
+      hn::AllTrue(floats, room > reach) &&
+      sample_windows<4>(frames, luma, {blocks.pixel(0), blocks.pixel(1), blocks.pixel(2), blocks.pixel(3)},
+                        samples);
+  return fits ? Picked::inside : Picked::nothing;
+}
+
+template <bool IsInside>
+HWY_INLINE void finish_blocks(const FrameView& view, const RigCamera& camera, const float4& exposure,
+                              const Blocks& blocks, const Samples& samples, std::int32_t* means,
+                              std::int32_t* lumas) {
   const Floats gain = blocks.falloff * all(exposure.w);
-  const auto read = [&](int component, Places at, float side) HWY_ATTR {
-    return sample_square<IsFiltered>(frames, view.components[component], at, blocks, side, camera.taps);
-  };
-  std::array samples{all(0), all(0), all(0)};
-  std::array sums = samples;
-  if (view.is_rgb == 0) samples = {all(0), read(1, blocks.centre, 2), read(2, blocks.centre, 2)};
   Floats light_sum = all(0);
   Ints four = hn::Zero(ints);
   Ints total = hn::Set(ints, 2);
+#pragma GCC unroll 4
   for (int i = 0; i < 4; ++i) {
-    const Places at = stepped(stepped(blocks.centre, blocks.across, static_cast<float>(i & 1) - 0.5F),
-                              blocks.down, static_cast<float>(i >> 1) - 0.5F);
-    samples[0] = read(0, at, 1);
-    if (view.is_rgb != 0) samples = {samples[0], read(1, at, 1), read(2, at, 1)};
-    const Floats luma = colour_channel(view, 0, samples);
-    const Floats light =
-        hn::MulAdd(hn::Min(luma * all(1 / kernels::luma_toe), all(1)), all(kernels::luma_offset), luma);
+    const Floats luma = colour_channel(view, 0, samples[0][i], samples[1][i], samples[2][i]);
+    const Floats light = hn::MulAdd(hn::Min(luma, all(kernels::luma_toe)),
+                                    all(kernels::luma_offset / kernels::luma_toe), luma);
     const Ints level =
         to_byte(hn::MulAdd(gain - all(1), light, luma + all(kernels::video_black)), kernels::video_white);
-    for (int k = 0; k < 3; ++k) sums[k] = hn::MulAdd(samples[k], all(0.25F), sums[k]);
     light_sum += light;
     total += level;
-    four = four | hn::ShiftLeftSame(if_inside(camera, at, level), 8 * i);
+    four = four | hn::ShiftLeftSame(IsInside ? level : if_inside(camera, blocks.pixel(i), level), 8 * i);
   }
+  const auto mean = [&](int k) HWY_ATTR {
+    return (samples[k][0] + samples[k][1] + (samples[k][2] + samples[k][3])) * all(0.25F);
+  };
   const auto chroma = [&](int channel, float tint) HWY_ATTR {
-    return to_byte(
-        hn::MulAdd(hn::MulAdd(light_sum, all(tint / 4), colour_channel(view, channel, sums)), gain, all(128)),
-        240);
+    return to_byte(hn::MulAdd(hn::MulAdd(light_sum, all(tint / 4),
+                                         colour_channel(view, channel, mean(0), mean(1), mean(2))),
+                              gain, all(128)),
+                   240);
   };
   const Floats weight = within(hn::MulAdd(blocks.lead, all(kernels::weight_per_lead), all(0.5F)), 0, 1);
-  four = four & hn::Set(ints, camera.is_shown != 0 ? -1 : 0);
   const Ints mask = hn::IfThenZeroElse(four == hn::Zero(ints),
                                        hn::ConvertTo(ints, hn::MulAdd(weight, all(254), all(1.5F))));
   hn::StoreU(hn::ShiftRight<2>(total) | hn::ShiftLeft<8>(chroma(1, exposure.y)) |
@@ -177,24 +310,73 @@ void spread_nodes(const float4* above, int count, float below, int pitch, float*
   }
 }
 
+constexpr int run_length = 32;
+
+// Each step passes over the whole run, since the processor overlaps the long chains only of a short loop.
+HWY_INLINE void warp_run(const std::uint8_t* frames, const FrameView& view, const RigCamera& camera,
+                         const float4& exposure, const float* lines, int pitch, int count,
+                         std::int32_t* words) {
+  const auto blocks_at = [&](int i) HWY_ATTR {
+    const auto line = [&](int k) HWY_ATTR { return hn::LoadU(floats, lines + k * pitch + i * lanes); };
+    return Blocks{{line(0), line(1)}, {line(2), line(3)}, {line(4), line(5)}, line(6), line(7)};
+  };
+  std::array<std::array<Floats, 6>, run_length> picked;
+  std::array<Picked, run_length> kinds{};
+  if (camera.taps == 1 && view.is_rgb == 0 && view.components[0].is_wide == 0) {
+    for (int i = 0; i < count; ++i)
+      kinds[i] = pick_lumas(frames, view.components[0], blocks_at(i), picked[i].data());
+  }
+  for (int k = 1; k < 3; ++k) {
+    for (int i = 0; i < count; ++i) {
+      if (kinds[i] != Picked::nothing)
+        picked[i][3 + k] = pick_one(frames, view.components[k], blocks_at(i).centre);
+    }
+  }
+  for (int i = 0; i < count; ++i) {
+    const Blocks blocks = blocks_at(i);
+    const auto finish = [&](auto is_inside, const Blocks& where, const Samples& samples) HWY_ATTR {
+      finish_blocks<is_inside>(view, camera, exposure, where, samples, words + i * lanes,
+                               words + pitch + i * lanes);
+    };
+    const auto four = [&](int k) HWY_ATTR {
+      return std::array{picked[i][k], picked[i][k], picked[i][k], picked[i][k]};
+    };
+    const auto inside = [&]() HWY_ATTR {
+      return Samples{{{picked[i][0], picked[i][1], picked[i][2], picked[i][3]}, four(4), four(5)}};
+    };
+    if (kinds[i] == Picked::hidden) {
+      const Blocks point{blocks.centre, {all(0), all(0)}, {all(0), all(0)}, blocks.lead, blocks.falloff};
+      finish(std::false_type(), point, {four(0), four(4), four(5)});
+    } else if (kinds[i] == Picked::inside) {
+      camera.is_fisheye == 0 ? finish(std::true_type(), blocks, inside())
+                             : finish(std::false_type(), blocks, inside());
+    } else {
+      Samples samples;
+      camera.taps > 1 ? gather_samples<true>(frames, view, blocks, camera.taps, samples)
+                      : gather_samples<false>(frames, view, blocks, 1, samples);
+      finish(std::false_type(), blocks, samples);
+    }
+  }
+}
+
 HWY_FLATTEN void warp_rows(const HostRig& rig, const RigLayer& layer, int begin, int end) {
   const FrameView view = rig.views[layer.camera];
   const RigCamera camera = rig.cameras[layer.camera];
   const float4 exposure = rig.exposures[layer.camera];
   const int width = layer.area.width;
+  if (camera.is_shown == 0) {
+    std::fill(rig.means + layer.area.offset + begin * width, rig.means + layer.area.offset + end * width, 0);
+    return;
+  }
   const int pitch = node_spacing * layer.nodes_across + lanes;
   std::vector<float> lines(std::size_t{8} * pitch);
   std::vector<std::int32_t> words(std::size_t{2} * pitch);
   for (int y = begin; y < end; ++y) {
     spread_nodes(rig.nodes + layer.first_node + y / node_spacing * layer.nodes_across, layer.nodes_across,
                  static_cast<float>(y % node_spacing) / node_spacing, pitch, lines.data());
-    for (int x = 0; x < width; x += lanes) {
-      const auto line = [&](int i) HWY_ATTR { return hn::LoadU(floats, &lines[i * pitch + x]); };
-      const Blocks blocks{{line(0), line(1)}, {line(2), line(3)}, {line(4), line(5)}, line(6), line(7)};
-      camera.taps > 1
-          ? warp_blocks<true>(rig.frames, view, camera, exposure, blocks, &words[x], &words[pitch + x])
-          : warp_blocks<false>(rig.frames, view, camera, exposure, blocks, &words[x], &words[pitch + x]);
-    }
+    for (int x = 0; x < width; x += run_length * lanes)
+      warp_run(rig.frames, view, camera, exposure, &lines[x], pitch,
+               std::min(run_length, divide_up(width - x, lanes)), &words[x]);
     std::copy_n(words.data(), width, rig.means + layer.area.offset + y * width);
     std::copy_n(&words[pitch], width, rig.lumas + layer.area.offset + y * width);
   }
@@ -249,7 +431,10 @@ void finish_rows(const HostRig& rig, const Image& blended, const FrameView& view
       const int from = kernels::row_start_in(layer.area, y) + left - layer.area.x;
       pick_leader(rig.means + from, rig.lumas + from, count, &means[left], &lumas[left]);
     }
-    const auto* colours = blended.row<std::uint32_t>(y);
+    auto* colours = blended.row<std::uint32_t>(y);
+    for (const Rect& strip : rig.plain_strips) {
+      std::copy_n(&means[strip.x], strip.width, colours + strip.x);
+    }
     for (int row = 2 * y; row < std::min(2 * y + 2, luma.height); ++row)
       write_lumas(means.data(), lumas.data(), colours, row % 2 * 2, luma.width, target + row * luma.pitch);
     (blue.stride == 2 ? write_chroma<2> : write_chroma<1>)(colours, blue.width,

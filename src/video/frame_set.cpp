@@ -7,7 +7,7 @@ namespace pixmoor {
 
 FrameSet::FrameSet(Stream& stream, std::span<const VideoInput> inputs) {
   constexpr int alignment = 256;
-  constexpr int widest_pixel = 3;
+  constexpr int spare_bytes_per_column = 8;
   std::int64_t size = 0;
   int widest = 0;
   for (const VideoInput& input : inputs) {
@@ -16,8 +16,8 @@ FrameSet::FrameSet(Stream& stream, std::span<const VideoInput> inputs) {
     size += round_up(packed_shape(input.format).width, alignment);
     widest = std::max(widest, input.format.width);
   }
-  // The CPU reads the row below a sample, and the next bytes, even where they have no weight.
-  size += round_up(std::int64_t{widest_pixel} * widest + alignment, alignment);
+  // The CPU reads a few rows below a sample, and the next bytes, even where they have no weight.
+  size += round_up(std::int64_t{spare_bytes_per_column} * widest + alignment, alignment);
   bytes_ = DeviceArray(stream, {checked_count(size, "the cameras' frames"), 1});
   Buffer<std::uint8_t>(bytes_).clear(stream);
 }

@@ -79,20 +79,61 @@ RigCamera describe_lens(const Camera& camera, const RigCameraLook& look, const C
           .taps = static_cast<int>(std::clamp(std::ceil(shrinking / 1.5), 1.0, 1.0 * most_taps))};
 }
 
+struct Sight {
+  int camera;
+  Rect blocks;
+};
+
+// Round a full circle a camera near the join is seen at each end, unless those would meet.
+void add_sights(int camera, const Rect& bounds, const Canvas& canvas, const Rect& area,
+                std::vector<Sight>& sights) {
+  const bool goes_round = canvas.wraps && bounds.width + 4 >= canvas.width;
+  for (const int turn : canvas.wraps && !goes_round ? std::vector{-2, -1, 0, 1} : std::vector{0}) {
+    const int left = goes_round ? area.x : divide_down(bounds.x + turn * canvas.width, 2);
+    const Rect blocks = Rect{left, divide_down(bounds.y, 2), goes_round ? area.width : bounds.width / 2 + 1,
+                             bounds.height / 2 + 1}
+                            .intersection(area);
+    if (!blocks.empty()) sights.push_back({camera, blocks});
+  }
+}
+
+std::vector<RigMap::Strip> cut_strips(const Rect& area, std::span<const Sight> sights) {
+  std::vector<RigMap::Strip> strips;
+  for (int x = area.x; x < area.x + area.width; ++x) {
+    const bool is_shared = std::ranges::count_if(sights, [x](const Sight& sight) {
+                             return sight.blocks.holds(x, sight.blocks.y);
+                           }) > 1;
+    if (strips.empty() || strips.back().is_blended != is_shared)
+      strips.push_back({{x, area.y, 0, area.height}, is_shared});
+    ++strips.back().area.width;
+  }
+  return strips;
+}
+
 }  // namespace
 
 RigMap::RigMap(Stream& stream, std::span<const Camera> cameras, std::span<const RigCameraLook> looks,
-               const Canvas& canvas, int margin, int slack)
-    : area{0, 0, divide_up(canvas.width, 2), divide_up(canvas.height, 2)}, canvas_(canvas) {
-  if (canvas.wraps) area = {-margin, 0, area.width + 2 * margin, area.height};
+               const Canvas& canvas, int margin, int slack, bool in_strips)
+    : canvas_(canvas) {
+  const int overhang = canvas.wraps ? margin : 0;
+  const Rect area{-overhang, 0, divide_up(canvas.width, 2) + 2 * overhang, divide_up(canvas.height, 2)};
   std::vector<std::uint8_t> seams;
-  std::vector<kernels::float4> parts;
+  std::vector<Sight> sights;
   for (int i = 0; i < std::ssize(cameras); ++i) {
     const RigCameraLook look = looks.empty() ? RigCameraLook() : looks[i];
     cameras_.push_back(describe_lens(cameras[i], look, canvas));
     cameras_.back().seam = append_seam(cameras[i], look.seam, seams);
     bounds_.push_back(canvas.bounds_of(cameras[i], 2 * slack));
-    if (!bounds_.back().empty()) add_layers(i, bounds_.back().grown(2 * margin), parts);
+    if (!bounds_.back().empty()) add_sights(i, bounds_.back().grown(2 * margin), canvas, area, sights);
+  }
+  strips = in_strips ? cut_strips(area, sights) : std::vector<Strip>{{area, true}};
+  std::vector<kernels::float4> parts;
+  for (Strip& strip : strips) {
+    strip.first_layer = layers.size();
+    for (const auto& [camera, blocks] : sights) {
+      if (const Rect part = blocks.intersection(strip.area); !part.empty()) add_layer(camera, part, parts);
+    }
+    strip.layer_count = layers.size() - strip.first_layer;
   }
   seams_ = Buffer<std::uint8_t>(stream, seams);
   parts_ = Buffer<kernels::float4>(stream, parts);
@@ -103,36 +144,27 @@ RigMap::RigMap(Stream& stream, std::span<const Camera> cameras, std::span<const 
       layers.empty() ? 0 : layers.back().first_node + layers.back().nodes_across * layers.back().nodes_down);
 }
 
-// Round a full circle a camera near the join has a layer at each end, unless those would meet.
-void RigMap::add_layers(int camera, const Rect& bounds, std::vector<kernels::float4>& parts) {
-  const bool goes_round = canvas_.wraps && bounds.width + 4 >= canvas_.width;
-  for (const int turn : canvas_.wraps && !goes_round ? std::vector{-2, -1, 0, 1} : std::vector{0}) {
-    const int left = goes_round ? area.x : divide_down(bounds.x + turn * canvas_.width, 2);
-    const Rect blocks = Rect{left, divide_down(bounds.y, 2), goes_round ? area.width : bounds.width / 2 + 1,
-                             bounds.height / 2 + 1}
-                            .intersection(area);
-    if (blocks.empty()) continue;
-    RigLayer layer{{blocks.x, blocks.y, blocks.width, blocks.height, 0},
-                   camera,
-                   0,
-                   (blocks.width - 1) / node_spacing + 2,
-                   (blocks.height - 1) / node_spacing + 2,
-                   static_cast<int>(parts.size())};
-    if (!layers.empty()) {
-      const RigLayer& last = layers.back();
-      layer.area.offset = checked_count(last.area.offset + std::int64_t{last.area.width} * last.area.height,
-                                        "the warped frames");
-      layer.first_node = last.first_node + last.nodes_across * last.nodes_down;
-    }
-    layers.push_back(layer);
-    const auto add = [&](Vector3 part) {
-      parts.push_back(
-          {static_cast<float>(part.x), static_cast<float>(part.y), static_cast<float>(part.z), 0});
-    };
-    for (int i = 0; i < layer.nodes_across; ++i)
-      add(canvas_.column_part(2 * (blocks.x + node_spacing * i) + 0.5));
-    for (int i = 0; i < layer.nodes_down; ++i) add(canvas_.row_part(2 * (blocks.y + node_spacing * i) + 0.5));
-  }
+std::size_t RigMap::block_count() const {
+  if (layers.empty()) return 0;
+  const kernels::Patch& last = layers.back().area;
+  return checked_count(last.offset + std::int64_t{last.width} * last.height, "the warped frames");
+}
+
+void RigMap::add_layer(int camera, const Rect& blocks, std::vector<kernels::float4>& parts) {
+  const RigLayer last = layers.empty() ? RigLayer{} : layers.back();
+  const RigLayer layer{{blocks.x, blocks.y, blocks.width, blocks.height, static_cast<int>(block_count())},
+                       camera,
+                       last.first_node + last.nodes_across * last.nodes_down,
+                       (blocks.width - 1) / node_spacing + 2,
+                       (blocks.height - 1) / node_spacing + 2,
+                       static_cast<int>(parts.size())};
+  layers.push_back(layer);
+  const auto add = [&](Vector3 part) {
+    parts.push_back({static_cast<float>(part.x), static_cast<float>(part.y), static_cast<float>(part.z), 0});
+  };
+  for (int i = 0; i < layer.nodes_across; ++i)
+    add(canvas_.column_part(2 * (blocks.x + node_spacing * i) + 0.5));
+  for (int i = 0; i < layer.nodes_down; ++i) add(canvas_.row_part(2 * (blocks.y + node_spacing * i) + 0.5));
 }
 
 bool RigMap::covers(std::span<const Camera> cameras) const {
