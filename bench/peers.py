@@ -4,6 +4,7 @@ Needs opencv-python-headless. FOLDER holds panorama/redrock, as for `pixmoor ben
 """
 
 import argparse
+import functools
 import json
 import os
 import statistics
@@ -82,13 +83,13 @@ class Comparison:
                 f"peak memory, {device}", statistics.median(run[1] for run in runs), "OpenCV", megabytes, "MB"
             )
 
-    def cpu_sift(self) -> None:
+    def cpu_features(self) -> None:
         import cv2
 
         frame = cv2.imread(self.photos[0])
-        sift = cv2.SIFT.create(8000)
-        theirs = median_ms(lambda: sift.detectAndCompute(frame, None), self.options.runs)
-        show("sift_1080p, cpu", self.bench("sift_1080p", "cpu"), "OpenCV", theirs, "ms")
+        for case, detector in {"sift_1080p": cv2.SIFT.create(8000), "orb_1080p": cv2.ORB.create(2000)}.items():
+            theirs = median_ms(functools.partial(detector.detectAndCompute, frame, None), self.options.runs)
+            show(f"{case}, cpu", self.bench(case, "cpu"), "OpenCV", theirs, "ms")
 
     def gpu_matching(self, case: str, count: int) -> None:
         import torch
@@ -118,7 +119,7 @@ def main() -> None:
         comparison = Comparison(options, Path(scratch))
         # First, since a child's peak memory counts this process's size when it started.
         comparison.whole_process()
-        comparison.cpu_sift()
+        comparison.cpu_features()
         if "cuda" in options.devices:
             comparison.gpu_matching("match_l2_8k", 8192)
             comparison.gpu_matching("match_l2_16k", 16384)

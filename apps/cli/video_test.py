@@ -185,6 +185,18 @@ class Files(VideoTest):
         self.assertIn(f"camera 2 ({slow}) has ended after 6 frames", result.stderr)
         self.assertEqual([luma == 16 for luma in lumas_at(self.output, 0.9)], [False] * 6 + [True] * 6)
 
+    def test_a_cards_decoder_moves_no_pixel_from_the_host(self):
+        clips = [self.convert(f"{i}.mp4", "-vf", "loop=19:12", camera=i) for i in (0, 1)]
+        report = self.folder / "report.json"
+        if pixmoor(*self.command(*clips), "--software-decoding", device="cuda").returncode != 0:
+            self.skipTest("no CUDA device")
+        in_software = self.output.read_bytes()
+        pixmoor(*self.command(*clips), "--report", report, device="cuda").check_returncode()
+        report = json.loads(report.read_text())
+        self.assertEqual([camera["decoder"] for camera in report["cameras"]], ["nvdec"] * 2)
+        self.assertLess(report["transfers"]["to_device_bytes"], 400 * 300 * 2)
+        self.assertEqual(self.output.read_bytes(), in_software)
+
     def test_tracks_and_stops_after_a_duration(self):
         self.assertEqual(self.stitch(*self.clips, "--track", "--duration", 0.5)["frames"], 5)
         self.assertGreater(psnr(self.output, self.reference), 30)

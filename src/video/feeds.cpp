@@ -89,7 +89,7 @@ bool Feeds::push(int camera, const DecodedFrame& decoded) {
     frame.planes[i].hand_to(decoding);
   }
   const bool is_open = intake_->push(camera, frame);
-  // The decoder takes its surface back at the next read.
+  // The source reuses that memory at the next read.
   for (const DeviceArray& plane : frame.planes) plane.hand_to(decoding);
   decoding.synchronize();
   return is_open;

@@ -120,11 +120,29 @@ VideoFormat format_of(const AVFrame& frame) {
 
 Conformer::~Conformer() { sws_freeContext(scaler_); }
 
+// The decoder's own surfaces lie outside CUDA's unified addresses, where no array can view them.
+std::optional<DecodedFrame> Conformer::copy_on_card(const AVFrame& frame) {
+  if (!on_card_) {
+    const auto& theirs = *reinterpret_cast<const AVHWFramesContext*>(frame.hw_frames_ctx->data);
+    const Owner<AVBufferRef> pool(allocated(av_hwframe_ctx_alloc(theirs.device_ref)));
+    auto& ours = *reinterpret_cast<AVHWFramesContext*>(pool->data);
+    ours.format = theirs.format;
+    ours.sw_format = theirs.sw_format;
+    ours.width = frame.width + frame.width % 2;
+    ours.height = frame.height + frame.height % 2;
+    on_card_.reset(allocated(av_frame_alloc()));
+    if (av_hwframe_ctx_init(pool.get()) < 0 || av_hwframe_get_buffer(pool.get(), on_card_.get(), 0) < 0)
+      fail<ResourceError>("the card has no room for a decoded frame of {}x{}", frame.width, frame.height);
+  }
+  if (av_hwframe_transfer_data(on_card_.get(), &frame, 0) < 0) return std::nullopt;
+  return planes_of(*on_card_);
+}
+
 std::optional<DecodedFrame> Conformer::conform(const AVFrame& frame, const VideoFormat& format) {
   const VideoFormat own = format_of(frame);
   if (find_known(frame) != nullptr && frame.linesize[0] > 0 && own.width == format.width &&
       own.height == format.height && own.pixels == format.pixels)
-    return planes_of(frame);
+    return frame.hw_frames_ctx != nullptr ? copy_on_card(frame) : planes_of(frame);
 
   const Owner<AVFrame> fetched(allocated(av_frame_alloc()));
   if (frame.hw_frames_ctx != nullptr && av_hwframe_transfer_data(fetched.get(), &frame, 0) < 0)

@@ -13,7 +13,7 @@ Owner<AVCodecContext> open_decoder(const AVStream& stream, const SourceOptions& 
 /// The nearest of our formats.
 VideoFormat format_of(const AVFrame& frame);
 
-/// Gives frames one format. Those that have it stay where they are.
+/// Gives frames one format. Those that have it stay on the host or the card where they are.
 class Conformer {
  public:
   Conformer() = default;
@@ -25,6 +25,9 @@ class Conformer {
   std::optional<DecodedFrame> conform(const AVFrame& frame, const VideoFormat& format);
 
  private:
+  std::optional<DecodedFrame> copy_on_card(const AVFrame& frame);
+
+  Owner<AVFrame> on_card_;
   SwsContext* scaler_ = nullptr;
   Owner<AVFrame> converted_;
 };
