@@ -87,7 +87,10 @@ class Comparison:
         import cv2
 
         frame = cv2.imread(self.photos[0])
-        for case, detector in {"sift_1080p": cv2.SIFT.create(8000), "orb_1080p": cv2.ORB.create(2000)}.items():
+        for case, detector in {
+            "sift_1080p": cv2.SIFT.create(8000),
+            "orb_1080p": cv2.ORB.create(2000),
+        }.items():
             theirs = median_ms(functools.partial(detector.detectAndCompute, frame, None), self.options.runs)
             show(f"{case}, cpu", self.bench(case, "cpu"), "OpenCV", theirs, "ms")
 

@@ -32,6 +32,13 @@ class Installation(unittest.TestCase):
             self.run_command(prefix / "bin/pixmoor", "stitch", *views[:2], "--width", "300", "-o", small)
             for example in ("own_opencl_kernel", "opencv_mat"):
                 self.assertGreater(int(self.run_command(build / example, small).split()[0]), 20, example)
+            self.assertGreater(
+                int(self.run_command(build / "stitch_frames", small, *views[:2]).split()[0]), 900
+            )
+            # The installed command finds its FFmpeg module.
+            self.run_command(
+                prefix / "bin/pixmoor", "video", "calibrate", *views[:2], "-o", demo / "rig.json"
+            )
             # The library's exceptions are caught across its boundary.
             refused = subprocess.run([build / "match_pair", "no", "no"], capture_output=True, check=False)
             self.assertEqual(refused.returncode, 1)

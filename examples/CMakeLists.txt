@@ -14,6 +14,7 @@ endfunction()
 
 add_example(stitch_folder.cpp)
 add_example(match_pair.cpp)
+add_example(stitch_frames.cpp)
 
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)

@@ -114,7 +114,8 @@ class Formats(CommandTest):
     def test_sixteen_bits_come_out_as_they_went_in(self):
         deep = self.folder / "deep.tif"
         tool("convert", "-size", "301x227", "gradient:#100020003000-#110021003100", "-depth", 16, deep)
-        for self.output in (self.folder / "out.png", self.folder / "out.tif"):
+        for name in ("out.png", "out.tif"):
+            self.output = self.folder / name
             self.rendered(deep)
             worst = tool(
                 "convert",

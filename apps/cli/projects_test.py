@@ -108,7 +108,8 @@ class Projects(CommandTest):
         const view = document.querySelector("svg"), before = view.getAttribute("viewBox");
         view.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}));
         const picture = new Image();
-        picture.onload = () => document.title = `moved ${view.getAttribute("viewBox") != before} ${picture.width}`;
+        const moved = view.getAttribute("viewBox") != before;
+        picture.onload = () => document.title = `moved ${moved} ${picture.width}`;
         picture.src = view.querySelector("image").getAttribute("href");
         </script>"""
         page.write_bytes(page.read_bytes() + probe.encode())

@@ -5,12 +5,12 @@ import os
 import resource
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import threading
 import time
 import unittest
-from pathlib import Path
 
 from harness_test import PIXMOOR, CommandTest, pixmoor, tool
 from rtsp_server_test import RtspCamera
@@ -75,7 +75,10 @@ class VideoTest(CommandTest):
     def start(self, *arguments):
         command = [PIXMOOR, "--device", "cpu", "--quiet", "--report", self.folder / "report.json"]
         process = subprocess.Popen(
-            [*command, *self.command(*arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+            [*command, *self.command(*arguments)],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
         )
         watchdog = threading.Timer(120, process.kill)
         watchdog.start()
@@ -106,7 +109,9 @@ class VideoTest(CommandTest):
 class Files(VideoTest):
     def test_the_rig_and_the_report_have_the_documented_fields(self):
         rig = json.loads(self.rig.read_text())
-        self.assertEqual((rig["version"], [image["path"] for image in rig["images"]]), (1, list(map(str, self.clips))))
+        self.assertEqual(
+            (rig["version"], [image["path"] for image in rig["images"]]), (1, list(map(str, self.clips)))
+        )
         self.assertAlmostEqual(rig["images"][0]["focal_px"], 325, delta=3)
         self.assertEqual(len(rig["images"][1]["rotation"]), 9)
         report = self.stitch(*self.clips, "--deadline-ms", "0.001", "--full-sphere", "--width", 512)
@@ -139,7 +144,8 @@ class Files(VideoTest):
             "deep.y4m": "-pix_fmt yuv420p10le -strict -1",
             "444.y4m": "-pix_fmt yuv444p",
             "709.mp4": f"-vf scale={exact}:out_color_matrix=bt709 -colorspace bt709 -crf 1",
-            "2020.mkv": f"-vf scale={exact}:out_color_matrix=bt2020 -colorspace bt2020nc -pix_fmt yuv420p10le -c:v ffv1",
+            "2020.mkv": f"-vf scale={exact}:out_color_matrix=bt2020 -colorspace bt2020nc "
+            "-pix_fmt yuv420p10le -c:v ffv1",
             "yuyv.avi": "-pix_fmt yuyv422 -c:v rawvideo",
             "with:colon.mov": f"-vf scale={exact} -c:v png",
             "bgr.mkv": f"-vf scale={exact} -pix_fmt bgr0 -c:v ffv1",
@@ -160,7 +166,9 @@ class Files(VideoTest):
                 video, *audio = streams_of(self.output)
                 self.assertEqual(int(video["nb_read_frames"]), FRAMES)
                 self.assertGreater(psnr(self.output, self.reference), 33)
-                self.assertEqual([track["codec_name"] for track in audio], [] if extension == "webm" else ["aac"])
+                self.assertEqual(
+                    [track["codec_name"] for track in audio], [] if extension == "webm" else ["aac"]
+                )
                 for track in audio:
                     self.assertAlmostEqual(int(track["nb_read_frames"]) * 1024 / 44100, 1.2, delta=0.06)
         self.output = self.folder / "silent.mp4"
@@ -171,7 +179,9 @@ class Files(VideoTest):
         numbered = "geq=lum=40+10*N:cb=128:cr=128"
         first = self.convert("a.y4m", "-vf", numbered, camera=0)
         uneven = f"{numbered},select='not(eq(n,5))',settb=1/1000,setpts='PTS+2000+20*sin(N*N)'"
-        second = self.convert("b.mkv", "-vf", uneven, "-c:v", "ffv1", "-vsync", "passthrough", "-enc_time_base", "1:1000")
+        second = self.convert(
+            "b.mkv", "-vf", uneven, "-c:v", "ffv1", "-vsync", "passthrough", "-enc_time_base", "1:1000"
+        )
         report = self.stitch(first, second, "--offsets-ms", "0,-2000")
         self.assertEqual((report["frames"], report["dropped"]), (FRAMES, 0))
         expected = [40 + 10 * i for i in range(FRAMES)]
@@ -197,6 +207,17 @@ class Files(VideoTest):
         self.assertLess(report["transfers"]["to_device_bytes"], 400 * 300 * 2)
         self.assertEqual(self.output.read_bytes(), in_software)
 
+    def test_sends_to_a_network_address(self):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            listener.settimeout(60)
+            self.output = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
+            process = self.start(*self.clips, "--realtime")
+            with listener.accept()[0] as client, client.makefile("rb") as received:
+                (self.folder / "received.ts").write_bytes(received.read())
+        self.assertEqual(process.wait(), 0)
+        report = json.loads((self.folder / "report.json").read_text())
+        self.assertEqual(frames_in(self.folder / "received.ts"), report["frames"])
+
     def test_tracks_and_stops_after_a_duration(self):
         self.assertEqual(self.stitch(*self.clips, "--track", "--duration", 0.5)["frames"], 5)
         self.assertGreater(psnr(self.output, self.reference), 30)
@@ -216,15 +237,21 @@ class Faults(VideoTest):
         }.items():
             (self.folder / name).write_bytes(data)
             self.assert_fails(2, name, *self.command(self.clips[0], self.folder / name))
-        self.assert_fails(2, "absent.mp4: cannot read", *self.command(self.clips[0], self.folder / "absent.mp4"))
+        self.assert_fails(
+            2, "absent.mp4: cannot read", *self.command(self.clips[0], self.folder / "absent.mp4")
+        )
         self.assert_fails(2, f"camera 2 ({small}) is 200x150", *self.command(self.clips[0], small))
         self.assert_fails(2, f"no place for camera 3 ({small})", *self.command(*self.clips, small))
         self.assert_fails(2, "--offsets-ms has 1", *self.command(*self.clips, "--offsets-ms", 5))
         self.assert_fails(2, "has no audio", *self.command(*self.clips, "--audio", 1))
         self.assert_fails(2, "also an input", *self.command(self.clips[0], self.output))
-        self.assert_fails(2, "/dev/null: cannot open it as a video", *self.command(self.clips[0], "/dev/null"))
+        self.assert_fails(
+            2, "/dev/null: cannot open it as a video", *self.command(self.clips[0], "/dev/null")
+        )
         self.assert_fails(2, "2 to 16", "video", "calibrate", small, "-o", self.output)
-        self.assert_fails(3, f"camera 3 ({blank})", "video", "calibrate", *self.clips, blank, "-o", self.output)
+        self.assert_fails(
+            3, f"camera 3 ({blank})", "video", "calibrate", *self.clips, blank, "-o", self.output
+        )
         self.assert_fails(2, "out.gif", "video", "stitch", *self.clips, "-o", self.folder / "out.gif")
 
     def test_y4m_needs_no_ffmpeg_and_the_rest_says_what_to_install(self):
@@ -278,7 +305,9 @@ class Faults(VideoTest):
         cameras = []
         for number in (0, 1):
             options = ["-x264-params", "aud=1:repeat-headers=1:keyint=4:bframes=0"]
-            cameras.append(RtspCamera(self.convert(f"{number}.h264", *options, camera=number).read_bytes(), RATE))
+            cameras.append(
+                RtspCamera(self.convert(f"{number}.h264", *options, camera=number).read_bytes(), RATE)
+            )
             self.addCleanup(cameras[-1].close)
         self.output = self.folder / "live.mp4"
         process = self.start(*(f"rtsp://user:secret@{camera.address}" for camera in cameras))

@@ -213,6 +213,14 @@ TEST_P(Stitching, RecoversKnownCamerasRoundAPhotograph) {
   }
 }
 
+TEST_P(Stitching, PlacesPhotosByOrbToo) {
+  const std::vector<Camera> cameras = sweep({400, 300, 420}, 3, 22);
+  const Project project =
+      Stitcher(stream, render_views(paint_scene(2048), cameras), {.features = FeatureKind::orb}).align();
+  ASSERT_EQ(project.layouts[0].photos.size(), 3U);
+  EXPECT_LT(worst_rotation_error(cameras_of(project.layouts[0]), cameras), 0.3);
+}
+
 void expect_complete_and_repeatable(Stream& stream, const std::string& set, Model model,
                                     std::size_t unrelated = 0) {
   SCOPED_TRACE(set);

@@ -288,25 +288,29 @@ HWY_INLINE void finish_blocks(const FrameView& view, const RigCamera& camera, co
 void spread_nodes(const float4* above, int count, float below, int pitch, float* lines) {
   const hn::FixedTag<float, node_spacing> four;
   const auto share = hn::Iota(four, 0) * hn::Set(four, 1.0F / node_spacing);
-  for (int i = 0; i + 1 < count; ++i) {
-    const auto put = [&](int line, float left, float right, float scale) HWY_ATTR {
-      hn::StoreU(hn::MulAdd(share, hn::Set(four, (right - left) * scale), hn::Set(four, left * scale)), four,
-                 lines + line * pitch + node_spacing * i);
-    };
-    const auto spread = [&](float float4::* member, int line, bool with_slopes) HWY_ATTR {
-      const float left_rise = above[count + i].*member - above[i].*member;
-      const float right_rise = above[count + i + 1].*member - above[i + 1].*member;
-      const float left = above[i].*member + left_rise * below;
-      const float right = above[i + 1].*member + right_rise * below;
-      put(line, left, right, 1);
-      if (!with_slopes) return;
-      put(line + 2, right - left, right - left, 0.125F);
-      put(line + 4, left_rise, right_rise, 0.125F);
-    };
-    spread(&float4::x, 0, true);
-    spread(&float4::y, 1, true);
-    spread(&float4::z, 6, false);
-    spread(&float4::w, 7, false);
+  const auto eighth = hn::Set(four, 0.125F);
+  const auto rise_at = [&](int i) HWY_ATTR {
+    return hn::Load(four, &above[count + i].x) - hn::Load(four, &above[i].x);
+  };
+  const auto node_at = [&](int i) HWY_ATTR {
+    return hn::MulAdd(rise_at(i), hn::Set(four, below), hn::Load(four, &above[i].x));
+  };
+  for (int i = 0; i + 1 < count; ++i, lines += node_spacing) {
+    const auto left = node_at(i);
+    const auto step = node_at(i + 1) - left;
+    const auto across = step * eighth;
+    const auto down = rise_at(i) * eighth;
+    const auto down_step = rise_at(i + 1) * eighth - down;
+    hn::StoreU(hn::MulAdd(share, hn::Broadcast<0>(step), hn::Broadcast<0>(left)), four, lines);
+    hn::StoreU(hn::MulAdd(share, hn::Broadcast<1>(step), hn::Broadcast<1>(left)), four, lines + pitch);
+    hn::StoreU(hn::Broadcast<0>(across), four, lines + 2 * pitch);
+    hn::StoreU(hn::Broadcast<1>(across), four, lines + 3 * pitch);
+    hn::StoreU(hn::MulAdd(share, hn::Broadcast<0>(down_step), hn::Broadcast<0>(down)), four,
+               lines + 4 * pitch);
+    hn::StoreU(hn::MulAdd(share, hn::Broadcast<1>(down_step), hn::Broadcast<1>(down)), four,
+               lines + 5 * pitch);
+    hn::StoreU(hn::MulAdd(share, hn::Broadcast<2>(step), hn::Broadcast<2>(left)), four, lines + 6 * pitch);
+    hn::StoreU(hn::MulAdd(share, hn::Broadcast<3>(step), hn::Broadcast<3>(left)), four, lines + 7 * pitch);
   }
 }
 

@@ -1,10 +1,13 @@
 #include "video/delivery.h"
 
+#include "video/renderer.h"
+
 namespace pixmoor {
 
 Delivery::Delivery(const Device& device, const VideoFormat& format, VideoSink& sink, double deadline_ms)
     : stream_(device), sink_(sink), deadline_ms_(deadline_ms) {
-  while (ring_.size() < ring_length) ring_.push_back({DeviceArray::mapped(device, packed_shape(format))});
+  while (ring_.size() < ring_length)
+    ring_.push_back({is_cpu(stream_) ? DeviceArray() : DeviceArray::mapped(device, packed_shape(format))});
   thread_ = std::thread(&Delivery::write_all, this);
 }
 
@@ -14,7 +17,12 @@ void Delivery::send(const DeviceArray& packed, const Moment& moment) {
   if (failure_) std::rethrow_exception(failure_);
   Slot& slot = ring_[sent_ % ring_length];
   lock.unlock();
-  copy(stream_, packed, slot.pinned);
+  if (is_cpu(stream_)) {
+    static_assert(ring_length < Renderer::ring_length, "a panorama must last until it has been written");
+    slot.pinned = packed;
+  } else {
+    copy(stream_, packed, slot.pinned);
+  }
   slot.arrived = stream_.record();
   slot.moment = moment;
   lock.lock();

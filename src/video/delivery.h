@@ -16,7 +16,7 @@ class Delivery {
   Delivery& operator=(const Delivery&) = delete;
   ~Delivery() { close(); }
 
-  /// Waits while the ring is full. Throws what the sink has thrown.
+  /// `packed` is a Renderer's. Waits while the ring is full. Throws what the sink has thrown.
   void send(const DeviceArray& packed, const Moment& moment);
   /// Waits until all are written. Only then may the figures be read.
   void finish();

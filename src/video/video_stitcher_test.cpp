@@ -111,8 +111,8 @@ TEST_P(Video, FiltersWhenItShrinks) {
     frame = frame_of(stream,
                      make_image({400, 300, 3}, [](int x, int y, int) { return (x + y) / 2 % 2 * 100 + 50; }));
   VideoStitcher stitcher = make({.width = 80});
-  const Image picture = rows_of(next_picture(stitcher), stitcher.format().height / 2, 1);
-  for (int x = 8; x < 72; ++x) EXPECT_NEAR(element(picture, x, 0, 1), 100, 8) << x;
+  const Image picture = next_picture(stitcher);
+  for (int x = 8; x < 72; ++x) EXPECT_NEAR(element(picture, x, picture.height() / 2, 1), 100, 8) << x;
 }
 
 TEST_P(Video, FollowsTheRigsSeamsAndUndoesItsVignetting) {
