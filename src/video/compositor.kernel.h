@@ -48,6 +48,7 @@ KERNEL(warp_rig, GROUP(32, 8), READS(u8, frames), READS(FrameView, views), READS
   float4 sums = float4(0.0f, 0.0f, 0.0f, 0.0f);
   uint four = 0u;
   uint total = 2u;
+  int inside = 0;
   UNROLL
   for (int i = 0; i < 4; ++i) {
     const float4 place = centre + across * (float(i & 1) - 0.5f) + down * (float(i >> 1) - 0.5f);
@@ -60,14 +61,16 @@ KERNEL(warp_rig, GROUP(32, 8), READS(u8, frames), READS(FrameView, views), READS
     const uint level = to_byte(video_black + luma + (gain - 1.0f) * light_of(luma), video_white);
     sums = sums + float4(value, second, third, light_of(luma)) * 0.25f;
     total += level;
-    if (camera.is_shown != 0 && edge_distance(camera, place.x, place.y) >= 0.0f) four |= level << (8 * i);
+    if (camera.is_shown == 0 || edge_distance(camera, place.x, place.y) < 0.0f) continue;
+    four |= level << (8 * i);
+    ++inside;
   }
   const uint blue = to_byte(
       128.0f + gain * (colour_channel(view, 1, sums.x, sums.y, sums.z) + exposure.y * sums.w), 240.0f);
   const uint red = to_byte(
       128.0f + gain * (colour_channel(view, 2, sums.x, sums.y, sums.z) + exposure.z * sums.w), 240.0f);
-  const uint mask =
-      four == 0u ? 0u : uint(1.5f + 254.0f * clamp(0.5f + centre.z * weight_per_lead, 0.0f, 1.0f));
+  const uint whole_mask = uint(1.5f + 254.0f * clamp(0.5f + centre.z * weight_per_lead, 0.0f, 1.0f)) | 1u;
+  const uint mask = inside == 4 ? whole_mask : inside > 0 ? uint(partial_mask) : 0u;
   const int at = layer.area.offset + GLOBAL_Y * layer.area.width + GLOBAL_X;
   AT(means, at) = total >> 2 | blue << 8 | red << 16 | mask << 24;
   AT(lumas, at) = four;
@@ -85,7 +88,7 @@ KERNEL(finish_rig, GROUP(32, 8), READS(RigLayer, layers), READS(uint, means), RE
     const Patch area = AT(layers, i).area;
     if (GLOBAL_X < area.x || GLOBAL_X >= area.x + area.width || !holds_row(area, GLOBAL_Y)) continue;
     const int at = row_start_in(area, GLOBAL_Y) + GLOBAL_X - area.x;
-    if (top_byte(AT(means, at)) <= top_byte(mean)) continue;
+    if (rank_of(AT(means, at)) <= rank_of(mean)) continue;
     mean = AT(means, at);
     from = at;
   }

@@ -276,8 +276,14 @@ HWY_INLINE void finish_blocks(const FrameView& view, const RigCamera& camera, co
                    240);
   };
   const Floats weight = within(hn::MulAdd(blocks.lead, all(kernels::weight_per_lead), all(0.5F)), 0, 1);
-  const Ints mask = hn::IfThenZeroElse(four == hn::Zero(ints),
-                                       hn::ConvertTo(ints, hn::MulAdd(weight, all(254), all(1.5F))));
+  Ints mask = hn::ConvertTo(ints, hn::MulAdd(weight, all(254), all(1.5F))) | hn::Set(ints, 1);
+  if (!IsInside) {
+    const hn::Repartition<std::uint8_t, IntLanes> bytes;
+    const Ints outside =
+        hn::BitCast(ints, hn::VecFromMask(bytes, hn::BitCast(bytes, four) == hn::Zero(bytes)));
+    mask = hn::IfThenElse(outside == hn::Zero(ints), mask,
+                          hn::IfThenZeroElse(four == hn::Zero(ints), hn::Set(ints, kernels::partial_mask)));
+  }
   hn::StoreU(hn::ShiftRight<2>(total) | hn::ShiftLeft<8>(chroma(1, exposure.y)) |
                  hn::ShiftLeft<16>(chroma(2, exposure.z)) | hn::ShiftLeft<24>(mask),
              ints, means);
@@ -390,7 +396,7 @@ HWY_FLATTEN void warp_rows(const HostRig& rig, const RigLayer& layer, int begin,
 void pick_leader(const std::uint32_t* HWY_RESTRICT means, const std::uint32_t* HWY_RESTRICT lumas, int count,
                  std::uint32_t* HWY_RESTRICT best_means, std::uint32_t* HWY_RESTRICT best_lumas) {
   for (int x = 0; x < count; ++x) {
-    const std::uint32_t leads = kernels::top_byte(means[x]) > kernels::top_byte(best_means[x]) ? ~0U : 0;
+    const std::uint32_t leads = kernels::rank_of(means[x]) > kernels::rank_of(best_means[x]) ? ~0U : 0;
     best_lumas[x] ^= (best_lumas[x] ^ lumas[x]) & leads;
     best_means[x] ^= (best_means[x] ^ means[x]) & leads;
   }

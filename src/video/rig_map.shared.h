@@ -101,6 +101,11 @@ CONSTANT float video_white = 235.0f;
 // A seam is half a cell wide.
 CONSTANT float weight_per_lead = 0.125f;
 
+// A block that is only partly in its frame has this mask, and is shown only where no camera has a whole one.
+// Those have odd masks.
+CONSTANT int partial_mask = 2;
+FUNCTION int rank_of(uint block) { return top_byte(block) == partial_mask ? 1 : 2 * top_byte(block); }
+
 // As in Tone, on the scale of limited luma.
 CONSTANT float luma_offset = 12.0f;
 CONSTANT float luma_toe = 8.85f;

@@ -115,6 +115,17 @@ TEST_P(Video, FiltersWhenItShrinks) {
   for (int x = 8; x < 72; ++x) EXPECT_NEAR(element(picture, x, picture.height() / 2, 1), 100, 8) << x;
 }
 
+TEST_P(Video, NoFramesEdgeShowsInsideAnother) {
+  film({{160, 120, 120}, {60, 45, 120, 0, rotation_from(3, 2, 10)}});
+  for (Frame& frame : frames)
+    frame = frame_of(stream, flat_image({frame.format.width, frame.format.height, 3}, 128));
+  const Rig rig{layout_of(cameras), {{{}, flat_image({160, 120}, 0)}, {{}, flat_image({60, 45}, 1)}}};
+  VideoStitcher stitcher(device, rig, inputs);
+  const Image picture = next_picture(stitcher);
+  const Image middle = to_host(stream, upload(stream, picture).region(20, 20, 110, 80));
+  EXPECT_LE(max_difference(middle, flat_image(middle.shape(), 128)), 1);
+}
+
 TEST_P(Video, FollowsTheRigsSeamsAndUndoesItsVignetting) {
   film(sweep({160, 120, 160}, 2, 20));
   Rig rig{layout_of(cameras), {{{-0.4, 0}, flat_image({16, 12}, 1)}, {{-0.4, 0}, flat_image({16, 12}, 0)}}};
