@@ -10,7 +10,7 @@ namespace fs = std::filesystem;
 
 /// As UTF-8 without a byte-order mark. Windows's editors and shells save UTF-16 too.
 std::string text_of(const Bytes& bytes) {
-  const std::string raw(bytes.begin(), bytes.end());
+  std::string raw(bytes.begin(), bytes.end());
   if (raw.starts_with("\xEF\xBB\xBF")) return raw.substr(3);
   const bool is_big_endian = raw.starts_with("\xFE\xFF");
   if (!is_big_endian && !raw.starts_with("\xFF\xFE")) return raw;

@@ -8,7 +8,7 @@ namespace pixmoor::dlpack {
 inline constexpr std::uint32_t major_version = 1;
 inline constexpr std::uint64_t read_only_flag = 1;
 
-enum class Place : std::int32_t {
+enum class Place : std::int32_t {  // NOLINT(performance-enum-size): DLPack fixes it
   cpu = 1,
   cuda = 2,
   cuda_host = 3,

@@ -21,8 +21,8 @@ using u8 = std::uint8_t;
 using u16 = std::uint16_t;
 using f32 = float;
 using uint = std::uint32_t;
-using std::atan2, std::clamp, std::cos, std::sin, std::exp2, std::fabs, std::floor, std::max, std::min,
-    std::rint, std::sqrt;
+using std::atan2, std::clamp, std::cos, std::sin, std::exp, std::exp2, std::log, std::fabs, std::floor,
+    std::max, std::min, std::rint, std::sqrt;
 
 struct alignas(16) float4 {
   float x, y, z, w;

@@ -28,13 +28,13 @@ std::shared_ptr<Trace> Trace::active() {
   return active_trace.lock();
 }
 
-void Trace::add_section(std::string name, double start) {
+void Trace::add_section(const std::string& name, double start) {
   const double end = host_microseconds();
   const std::scoped_lock lock(mutex_);
   const auto [known, is_new] = track_of_thread_.try_emplace(std::this_thread::get_id(), tracks_.size());
   if (is_new) tracks_.emplace_back().name = fmt::format("host thread {}", track_of_thread_.size());
   start = std::max(start, start_);
-  tracks_[known->second].spans.push_back({std::move(name), {start, end - start}});
+  tracks_[known->second].spans.push_back({name, {start, end - start}});
 }
 
 int Trace::add_stream(const std::string& device) {

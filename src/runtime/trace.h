@@ -21,7 +21,7 @@ class Trace {
   static std::shared_ptr<Trace> active();
 
   /// A stage of this thread that ends now.
-  void add_section(std::string name, double start);
+  void add_section(const std::string& name, double start);
   /// Returns the number of a new stream's track.
   int add_stream(const std::string& device);
   /// `enqueued` is on the host's clock.

@@ -28,7 +28,8 @@ class Coverage {
     const int count = static_cast<int>(cameras_.size());
     int photo = 0;  // the one that showed the last pixel is tried first
     for (int i = 0; i < line.area(); ++i) {
-      const Vector3 direction = canvas.direction(line.x + i % line.width, line.y + i / line.width);
+      const int row = line.y + i / line.width;
+      const Vector3 direction = canvas.direction(line.x + i % line.width, row);
       for (int tried = 1; !sees(photo, direction); photo = (photo + 1) % count) {
         if (tried++ == count) return false;
       }

@@ -16,7 +16,7 @@
 namespace pixmoor {
 namespace {
 
-const StitchOptions& checked(const StitchOptions& options) {
+StitchOptions checked(StitchOptions options) {
   if (options.width < 0) fail<InputError>("the width is {}; expected 0 or more", options.width);
   if (options.full_sphere && options.projection != Projection::automatic &&
       options.projection != Projection::spherical) {

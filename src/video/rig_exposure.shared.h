@@ -37,7 +37,7 @@ FUNCTION float4 gap_between(int count, int light_a, int blue_a, int red_a, int l
   const float a = float(max(light_a, 1));
   const float b = float(max(light_b, 1));
   float4 gap;
-  gap.x = float(log(a / b));
+  gap.x = log(a / b);
   gap.y = float(blue_a) / a - float(blue_b) / b;
   gap.z = float(red_a) / a - float(red_b) / b;
   gap.w = min(1.0f, float(count) / 64.0f);
@@ -62,7 +62,7 @@ FUNCTION float4 settled(float4 exposure, float rate) {
   result.x = clamp(exposure.x * kept, -1.0f, 1.0f);
   result.y = clamp(exposure.y * kept, -0.15f, 0.15f);
   result.z = clamp(exposure.z * kept, -0.15f, 0.15f);
-  result.w = float(exp(result.x));
+  result.w = exp(result.x);
   return result;
 }
 

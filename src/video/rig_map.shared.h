@@ -67,7 +67,7 @@ FUNCTION float4 place_in(RigCamera camera, float4 towards) {
   place.x = camera.centre_x + camera.half_diagonal * seen * (sideways > 1e-20f ? x / sideways : 1.0f);
   place.y = camera.centre_y + camera.half_diagonal * seen * y / sideways;
   place.z = 0.0f;
-  place.w = float(exp(squared * (camera.falloff[0] + squared * camera.falloff[1])));
+  place.w = exp(squared * (camera.falloff[0] + squared * camera.falloff[1]));
   return place;
 }
 

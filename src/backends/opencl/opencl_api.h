@@ -48,8 +48,8 @@ DeviceInfo describe(cl_device_id device);
 template <class T, class Query, class Handle>
 T property(Query query, Handle handle, cl_uint name) {
   T value{};
-  query(handle, name, sizeof value, static_cast<void*>(&value),
-        nullptr);  // NOLINT(bugprone-sizeof-expression)
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): some properties are handles
+  query(handle, name, sizeof value, static_cast<void*>(&value), nullptr);
   return value;
 }
 
