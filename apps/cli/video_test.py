@@ -218,6 +218,22 @@ class Files(VideoTest):
         report = json.loads((self.folder / "report.json").read_text())
         self.assertEqual(frames_in(self.folder / "received.ts"), report["frames"])
 
+    def test_frames_that_are_stored_sideways_come_out_upright(self):
+        clips = []
+        for camera, (transpose, tag) in enumerate((("clock", 90), ("cclock", 270))):
+            stored = self.convert(
+                f"stored{camera}.mp4", "-vf", f"transpose={transpose}", "-crf", 5, camera=camera
+            )
+            clips.append(self.folder / f"{camera}.mp4")
+            ffmpeg("-i", stored, "-c", "copy", "-metadata:s:v", f"rotate={tag}", clips[-1])
+            self.assertGreater(psnr(clips[-1], self.clips[camera]), 35)
+        self.report_of("video", "stitch", *clips, "-o", self.output)
+        self.assertGreater(psnr(self.output, self.reference), 33)
+
+    def test_inputs_in_another_order_get_a_warning(self):
+        result = pixmoor(*self.command(*reversed(self.clips)))
+        self.assertIn(f"camera 1 ({self.clips[1]}) was camera 2", result.stderr)
+
     def test_tracks_and_stops_after_a_duration(self):
         self.assertEqual(self.stitch(*self.clips, "--track", "--duration", 0.5)["frames"], 5)
         self.assertGreater(psnr(self.output, self.reference), 30)

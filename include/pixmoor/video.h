@@ -33,6 +33,8 @@ struct CalibrationOptions {
   Lens lens = Lens::rectilinear;
   FeatureKind features = FeatureKind::sift;
   std::vector<std::string> names{};  ///< What the rig and messages call the cameras.
+  /// For each camera, or none: the clockwise quarter turns that make its frames upright.
+  std::vector<int> quarter_turns{};
 };
 
 /// Finds a rig from the pooled matches of several moments, each a frame of every camera. Throws

@@ -55,6 +55,7 @@ class VideoSource {
   VideoFormat format;
   FrameRate rate;
   double start_time = 0;
+  int quarter_turns = 0;  ///< Clockwise, to make its frames upright.
   bool is_live = false;
   bool is_pipe = false;
   std::string decoder;

@@ -1,5 +1,6 @@
 #include "features/feature_set.h"
 #include "geometry/alignment.h"
+#include "geometry/levelling.h"
 #include "imgproc/shrink.h"
 #include "imgproc/video_format.h"
 #include "runtime/fail.h"
@@ -103,6 +104,24 @@ std::vector<RigCameraLook> find_looks(std::vector<Camera> cameras, const Facts& 
   return looks;
 }
 
+// Frames stay as they are stored, and the poses take the turns.
+void stand_upright(std::vector<Camera>& cameras, std::vector<int> quarter_turns) {
+  if (std::ranges::all_of(quarter_turns, [](int turns) { return turns % 4 == 0; })) return;
+  quarter_turns.resize(cameras.size());
+  const auto turn_of = [&](std::size_t i) { return rotation_about({0, 0, quarter_turns[i] * pi / 2}); };
+  if (cameras[0].is_flat) {
+    for (Camera& camera : cameras) camera.pose = turn_of(0) * camera.pose;
+    return;
+  }
+  std::vector<Camera> upright = cameras;
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    upright[i].pose = cameras[i].pose * turn_of(i).transposed();
+    if (quarter_turns[i] % 2 != 0) std::swap(upright[i].width, upright[i].height);
+  }
+  level(upright);
+  for (std::size_t i = 0; i < cameras.size(); ++i) cameras[i].pose = upright[i].pose * turn_of(i);
+}
+
 std::vector<Camera> checked_cameras(std::span<const std::vector<Frame>> moments,
                                     const CalibrationOptions& options) {
   if (moments.empty()) fail<InputError>("a calibration needs at least one frame of each camera");
@@ -148,7 +167,8 @@ Rig calibrate(Stream& stream, std::span<const std::vector<Frame>> moments,
         camera_name(groups[1][0], names[groups[1][0]]), camera_name(groups[0][0], names[groups[0][0]]));
   }
 
-  const Alignment alignment = align_cameras(hinted, links, options.model);
+  Alignment alignment = align_cameras(hinted, links, options.model);
+  stand_upright(alignment.cameras, options.quarter_turns);
   Rig rig{{alignment.cameras[0].is_flat ? Model::flat : Model::rotation,
            alignment.rms_px,
            {},

@@ -30,8 +30,8 @@ bool MomentSampler::is_full() const {
          (samples_.back().skew < simultaneous || std::has_single_bit(offered_ + 1));
 }
 
-Rig MomentSampler::calibrate(Stream& stream, std::span<const VideoInput> inputs,
-                             CalibrationOptions options) const {
+Rig MomentSampler::calibrate(Stream& stream, Feeds& feeds, CalibrationOptions options) const {
+  const std::vector<VideoInput>& inputs = feeds.intake().inputs();
   if (samples_.empty())
     fail<NoAnswerError>("{} and the other inputs never all have a frame at one time; see --offsets-ms",
                         inputs[0].name);
@@ -41,7 +41,10 @@ Rig MomentSampler::calibrate(Stream& stream, std::span<const VideoInput> inputs,
   for (const Sample& sample : samples_) {
     if (sample.skew <= most_skew) moments.push_back(sample.frames);
   }
-  for (const VideoInput& input : inputs) options.names.push_back(input.name);
+  for (int i = 0; i < feeds.size(); ++i) {
+    options.names.push_back(inputs[i].name);
+    options.quarter_turns.push_back(feeds.source(i).quarter_turns);
+  }
   return pixmoor::calibrate(stream, moments, options);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "video/intake.h"
+#include "video/feeds.h"
 
 namespace pixmoor {
 
@@ -13,7 +13,7 @@ class MomentSampler {
   void offer(Stream& stream, const FrameSet& frames, const Moment& moment);
   bool is_full() const;
   /// Throws NoAnswerError if the cameras never all had a frame.
-  Rig calibrate(Stream& stream, std::span<const VideoInput> inputs, CalibrationOptions options) const;
+  Rig calibrate(Stream& stream, Feeds& feeds, CalibrationOptions options) const;
 
  private:
   struct Sample {

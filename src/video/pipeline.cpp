@@ -38,6 +38,16 @@ void require_audio(const VideoJob& job, Feeds& feeds) {
     fail<InputError>("--audio {}: {} has no audio", camera + 1, feeds.intake().inputs()[camera].name);
 }
 
+void warn_of_another_order(const Rig& rig, std::span<const VideoInput> inputs, const Notify& warn) {
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    const auto known = std::ranges::find(rig.photos, inputs[i].name, &PlacedPhoto::name);
+    if (known == rig.photos.end() || rig.photos[i].name == inputs[i].name) continue;
+    warn(fmt::format("{} was camera {} when the rig was calibrated; give the inputs in that order",
+                     camera_name(i, inputs[i].name), known - rig.photos.begin() + 1));
+    return;
+  }
+}
+
 class Run {
  public:
   Run(const Device& device, VideoJob job)
@@ -55,6 +65,7 @@ class Run {
     if (!has_rig) calibrate_on_the_way(stages);
     stages.begin("plan", 0.2);
     require_fit(*job_.rig, feeds_.intake().inputs());
+    warn_of_another_order(*job_.rig, feeds_.intake().inputs(), job_.feeds.warn);
     Renderer renderer(stream_, *job_.rig, frames_, job_.options);
     const std::unique_ptr<VideoSink> sink =
         create_video(job_.output, sink_options(job_, feeds_, renderer.format()));
@@ -121,7 +132,7 @@ class Run {
       backlog_.pop_front();
       summary_.dropped += feeds_.size();
     }
-    job_.rig = sampler.calibrate(stream_, feeds_.intake().inputs(), job_.calibration);
+    job_.rig = sampler.calibrate(stream_, feeds_, job_.calibration);
   }
 
   std::optional<Moment> next_moment() {
@@ -166,7 +177,7 @@ Rig calibrate_videos(const Device& device, const VideoJob& job, Stages& stages) 
     sampler.offer(stream, frames, *moment);
   feeds.finish();
   stages.begin("calibrate", 0.15);
-  return sampler.calibrate(stream, feeds.intake().inputs(), job.calibration);
+  return sampler.calibrate(stream, feeds, job.calibration);
 }
 
 VideoSummary stitch_videos(const Device& device, VideoJob job, Stages& stages) {

@@ -6,6 +6,10 @@
 #include "io/ffmpeg/decoder.h"
 #include "runtime/shared_library.h"
 
+extern "C" {
+#include <libavutil/display.h>
+}
+
 namespace pixmoor::ffmpeg {
 namespace {
 
@@ -30,6 +34,19 @@ const AVInputFormat* v4l2_format(const std::string& name) try {
   fail<InputError>("{}: {}", name, error.what());
 }
 
+int quarter_turns_of(const AVStream& stream) {
+#if LIBAVFORMAT_VERSION_MAJOR < 61
+  const std::uint8_t* matrix = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr);
+#else
+  const AVPacketSideData* found = av_packet_side_data_get(
+      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+  const std::uint8_t* matrix = found != nullptr ? found->data : nullptr;
+#endif
+  const double anticlockwise =
+      matrix != nullptr ? av_display_rotation_get(reinterpret_cast<const std::int32_t*>(matrix)) : 0;
+  return std::isfinite(anticlockwise) ? static_cast<int>(std::lround(-anticlockwise / 90)) : 0;
+}
+
 class Source final : public VideoSource {
  public:
   Source(std::string location, std::string name, ReadBytes pipe, SourceOptions options)
@@ -49,6 +66,7 @@ class Source final : public VideoSource {
     if (guess.num > 0 && guess.den > 0 && av_q2d(guess) <= 1000) rate = {guess.num, guess.den};
     if (!decode()) fail<InputError>("{}: it has no frame that can be decoded", name_);
     format = format_of(*frame_);
+    quarter_turns = quarter_turns_of(*input_->streams[video_index_]);
     decoder = frame_->hw_frames_ctx != nullptr ? "nvdec" : codec_->codec->name;
     start_time = is_live ? 0 : seconds(frame_->best_effort_timestamp, video_index_).value_or(0);
   }
