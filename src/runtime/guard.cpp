@@ -84,7 +84,10 @@ void GuardedResource::release_checked(Allocation allocation) {
                         : fmt::format("free of {} bytes that are not {} memory in use", range.bytes, name_));
     return;
   }
-  if (process_is_exiting()) return;
+  if (process_is_exiting()) {
+    freed_at_exit_.push_back(std::move(entry.mapped()));
+    return;
+  }
 
   Guarded& block = held_.emplace_back(std::move(entry.mapped()));
   held_total_ += block.padded.range.bytes;

@@ -53,6 +53,7 @@ class GuardedResource final : public MemoryResource {
   std::map<Place, Guarded> in_use_;
   std::deque<Guarded> held_;  // oldest first
   std::size_t held_total_ = 0;
+  std::vector<Guarded> freed_at_exit_;  // too late to release, but no leak for a sanitizer to find
   std::set<std::string> reports_;
 };
 
