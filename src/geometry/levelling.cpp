@@ -90,6 +90,15 @@ std::optional<double> middle_longitude(std::span<const Camera> cameras) {
   return middle;
 }
 
+Camera quarter_turned(Camera camera, int quarters) {
+  const Matrix3 turn = rotation_about({0, 0, quarters * pi / 2});
+  const Vector3 offset = turn.transposed() * Vector3{camera.centre_offset.x, camera.centre_offset.y, 0};
+  if (quarters % 2 != 0) std::swap(camera.width, camera.height);
+  camera.pose = camera.pose * turn;
+  camera.centre_offset = {offset.x, offset.y};
+  return camera;
+}
+
 void level(std::vector<Camera>& cameras) {
   const Vector3 down = find_down(cameras);
   const Matrix3& first = cameras.front().pose;

@@ -12,6 +12,9 @@ namespace pixmoor {
 /// In a full circle, the first camera faces longitude 0.
 void level(std::vector<Camera>& cameras);
 
+/// The same view, in a picture that was turned anticlockwise by so many quarters.
+Camera quarter_turned(Camera camera, int quarters);
+
 /// A box of longitudes and latitudes, in radians. It may reach past 180 degrees either way.
 struct Footprint {
   double west;

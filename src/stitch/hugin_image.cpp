@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "geometry/levelling.h"
 #include "geometry/solvers.h"
 #include "runtime/fail.h"
 
@@ -177,15 +178,6 @@ class PlaneFit {
   double focal_;
   Values values_{};
 };
-
-Camera quarter_turned(Camera camera, int quarters) {
-  const Matrix3 turn = rotation_about({0, 0, quarters * pi / 2});
-  const Vector3 offset = turn.transposed() * Vector3{camera.centre_offset.x, camera.centre_offset.y, 0};
-  if (quarters % 2 != 0) std::swap(camera.width, camera.height);
-  camera.pose = camera.pose * turn;
-  camera.centre_offset = {offset.x, offset.y};
-  return camera;
-}
 
 int quarters_of(int orientation) {
   if (orientation == 1 || orientation == 3) return orientation - 1;

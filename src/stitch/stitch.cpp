@@ -9,25 +9,13 @@
 #include "stitch/html_report.h"
 #include "stitch/layout.h"
 #include "stitch/masks.h"
+#include "stitch/options.h"
 #include "stitch/panorama_metadata.h"
 #include "stitch/registration.h"
 #include "stitch/tiles.h"
 
 namespace pixmoor {
 namespace {
-
-StitchOptions checked(StitchOptions options) {
-  if (options.width < 0) fail<InputError>("the width is {}; expected 0 or more", options.width);
-  if (options.full_sphere && options.projection != Projection::automatic &&
-      options.projection != Projection::spherical) {
-    fail<InputError>("--full-sphere is spherical, and cannot be {}", name_of(options.projection));
-  }
-  if (options.full_sphere && options.crop)
-    fail<InputError>("--full-sphere is the whole image, and cannot be cut by --crop");
-  if (options.model == Model::flat && options.lens == Lens::fisheye)
-    fail<InputError>("--model flat cannot be used with --lens fisheye");
-  return options;
-}
 
 /// Ends the stage, and so its Section, on the thread that began it, however the call ends.
 struct StageScope {
@@ -47,7 +35,9 @@ StitchResult render_all(Stitcher stitcher) {
 
 struct Stitcher::State {
   State(const StitchOptions& given, PhotoStore photos)
-      : options(checked(given)), store(std::move(photos)), stages(given.progress) {}
+      : options(given), store(std::move(photos)), stages(given.progress) {
+    require_valid(options);
+  }
 
   /// Decodes the first of these photos while the device starts.
   Stream& start(std::span<const int> photos) {

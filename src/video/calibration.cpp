@@ -7,6 +7,7 @@
 #include "runtime/parallel.h"
 #include "runtime/section.h"
 #include "stitch/layout.h"
+#include "stitch/options.h"
 #include "stitch/photo_features.h"
 #include "stitch/photometry.h"
 #include "stitch/seams.h"
@@ -108,25 +109,20 @@ std::vector<RigCameraLook> find_looks(std::vector<Camera> cameras, const Facts& 
 void stand_upright(std::vector<Camera>& cameras, std::vector<int> quarter_turns) {
   if (std::ranges::all_of(quarter_turns, [](int turns) { return turns % 4 == 0; })) return;
   quarter_turns.resize(cameras.size());
-  const auto turn_of = [&](std::size_t i) { return rotation_about({0, 0, quarter_turns[i] * pi / 2}); };
   if (cameras[0].is_flat) {
-    for (Camera& camera : cameras) camera.pose = turn_of(0) * camera.pose;
+    for (Camera& camera : cameras)
+      camera.pose = rotation_about({0, 0, quarter_turns[0] * pi / 2}) * camera.pose;
     return;
   }
-  std::vector<Camera> upright = cameras;
-  for (std::size_t i = 0; i < cameras.size(); ++i) {
-    upright[i].pose = cameras[i].pose * turn_of(i).transposed();
-    if (quarter_turns[i] % 2 != 0) std::swap(upright[i].width, upright[i].height);
-  }
-  level(upright);
-  for (std::size_t i = 0; i < cameras.size(); ++i) cameras[i].pose = upright[i].pose * turn_of(i);
+  for (std::size_t i = 0; i < cameras.size(); ++i) cameras[i] = quarter_turned(cameras[i], -quarter_turns[i]);
+  level(cameras);
+  for (std::size_t i = 0; i < cameras.size(); ++i) cameras[i] = quarter_turned(cameras[i], quarter_turns[i]);
 }
 
 std::vector<Camera> checked_cameras(std::span<const std::vector<Frame>> moments,
                                     const CalibrationOptions& options) {
   if (moments.empty()) fail<InputError>("a calibration needs at least one frame of each camera");
-  if (options.model == Model::flat && options.lens == Lens::fisheye)
-    fail<InputError>("--model flat cannot be used with --lens fisheye");
+  require_valid({.model = options.model, .lens = options.lens});
   require_camera_count(moments[0].size());
   std::vector<Camera> cameras;
   for (const Frame& frame : moments[0])

@@ -4,7 +4,7 @@
 
 #include "runtime/fail.h"
 #include "stitch/composition.h"
-#include "stitch/layout.h"
+#include "stitch/options.h"
 #include "video/compositor.launch.h"
 #include "video/rig.h"
 
@@ -17,12 +17,9 @@ constexpr float exposure_rate = 0.08F;
 
 // Encoders of 4:2:0 want even sides.
 Canvas plan_video_canvas(std::span<const Camera> cameras, const VideoOptions& options) {
-  if (options.width < 0) fail<InputError>("the width is {}; expected 0 or more", options.width);
-  if (options.full_sphere && options.projection != Projection::automatic &&
-      options.projection != Projection::spherical)
-    fail<InputError>("--full-sphere is spherical, and cannot be {}", name_of(options.projection));
   StitchOptions still{
       .projection = options.projection, .full_sphere = options.full_sphere, .width = options.width};
+  require_valid(still);
   if (options.width == 0)
     still.width = round_up(plan_canvas(cameras, still).width, options.full_sphere ? 4 : 2);
   Canvas canvas = plan_canvas(cameras, still);
