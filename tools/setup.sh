@@ -4,7 +4,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config python3 glslang-tools libvulkan-dev opencl-c-headers
   libhwy-dev libtbb-dev libeigen3-dev libjpeg-dev libpng-dev libexif-dev libfmt-dev libcli11-dev
   nlohmann-json3-dev libtiff-dev libdeflate-dev libheif-dev ocl-icd-libopencl1
-  libavformat-dev libavcodec-dev libswscale-dev
+  libavformat-dev libavcodec-dev libswscale-dev libdcmtk-dev libcharls-dev libopenjp2-7-dev
 )
 test_packages=(
   libgtest-dev libgmock-dev libopencv-features2d-dev pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers

@@ -24,6 +24,13 @@ struct BenchCase {
   PreparedCase (*prepare)(Stream& stream, const std::vector<Photo>& photos);
 };
 
+struct VolumeCase {
+  std::string_view name;
+  /// From `data`/dicom/ct-hip, or from a phantom if `data` is empty.
+  PreparedCase (*prepare)(Stream& stream, const std::filesystem::path& data);
+};
+
+std::span<const VolumeCase> volume_cases();
 std::span<const BenchCase> operator_cases();
 std::span<const BenchCase> video_cases();
 std::span<const BenchCase> transfer_cases();

@@ -26,27 +26,38 @@ std::vector<double> repeat(Stream& stream, const PreparedCase& prepared, double 
 }  // namespace
 
 void run_bench(const CommonFlags& common, const BenchFlags& flags) {
-  std::vector<BenchCase> chosen;
+  struct Chosen {
+    std::string_view name;
+    std::function<PreparedCase(Stream&)> prepare;
+  };
+  std::vector<Chosen> chosen;
+  std::vector<Photo> photos;
   for (const auto& group : {operator_cases(), video_cases(), transfer_cases(),
                             flags.filter.empty() ? std::span<const BenchCase>() : large_cases()}) {
-    std::ranges::copy_if(group, std::back_inserter(chosen), [&](const BenchCase& one) {
-      return one.name.find(flags.filter) != std::string_view::npos;
-    });
+    for (const BenchCase& one : group) {
+      chosen.push_back({one.name, [&](Stream& stream) {
+                          if (photos.empty()) photos = bench_photos(flags.data);
+                          return one.prepare(stream, photos);
+                        }});
+    }
   }
+  for (const VolumeCase& one : volume_cases())
+    chosen.push_back({one.name, [&](Stream& stream) { return one.prepare(stream, flags.data); }});
+  std::erase_if(chosen,
+                [&](const Chosen& one) { return one.name.find(flags.filter) == std::string_view::npos; });
   if (chosen.empty()) fail<InputError>("--filter {}: no case has that in its name", flags.filter);
   if (!flags.save.empty()) make_folder(flags.save);
   require_report(common);
   const Device device = Device::open(common.device);
   Stream stream(device);
-  const std::vector<Photo> photos = bench_photos(flags.data);
 
   fmt::print("{} ({})\n{:<22}{:>11}{:>11}{:>7}\n", device.info().name, device.info().id, "case", "median ms",
              "p99 ms", "runs");
   Json cases = Json::array();
   std::vector<StageTime> timings;
-  for (const BenchCase& one : chosen) {
+  for (const Chosen& one : chosen) {
     Stopwatch stopwatch;
-    const PreparedCase prepared = one.prepare(stream, photos);
+    const PreparedCase prepared = one.prepare(stream);
     if (!prepared.run) continue;
     repeat(stream, prepared, flags.seconds / 5, 1);  // warms up the kernels, the pool and the clocks
     const std::vector<double> times = repeat(stream, prepared, flags.seconds, flags.seconds > 0 ? 5 : 1);

@@ -7,6 +7,7 @@
 
 #include "pixmoor/stitch.h"
 #include "pixmoor/video.h"
+#include "pixmoor/volume_views.h"
 
 namespace pixmoor::cli {
 
@@ -55,6 +56,45 @@ struct VideoFlags {
   int quality = 20;
 };
 
+/// Which volume, and how it is shown.
+struct VolumeFlags {
+  std::string path;
+  int series = 0;  ///< From 1; 0 for the first.
+  std::string time;
+  bool show_patient = false;
+  std::string window;
+  std::optional<WindowFunction> function;
+  DisplayOptions display;
+  std::vector<double> gsdf;
+  std::string overlay;
+  std::string overlay_window;
+  ColourMap overlay_map = ColourMap::hot;
+  double overlay_opacity = 0.5;
+  std::string transfer;
+};
+
+enum class DicomView : std::uint8_t { slice, axial, coronal, sagittal, oblique, volume, sheet };
+inline constexpr std::array<std::string_view, 7> dicom_view_names{"slice",   "axial",  "coronal", "sagittal",
+                                                                  "oblique", "volume", "sheet"};
+
+struct DicomFlags {
+  VolumeFlags volume;
+  std::string output;
+  std::vector<std::string> points;
+  DicomView view = DicomView::slice;
+  std::string normal;
+  int size = 0;
+  double pixel_mm = 0;
+  double slab_mm = 0;
+  Slab slab = Slab::mip;
+  bool mip = false;
+  bool flat = false;
+  std::vector<std::string> clips;
+  std::string radii;
+  Roi::Form form = Roi::Form::ellipsoid;
+  int bins = 0;
+};
+
 struct BenchFlags {
   std::string filter;
   std::string data;
@@ -69,6 +109,11 @@ void run_stitch(const CommonFlags& common, const StitchFlags& flags);
 void run_match(const CommonFlags& common, const MatchFlags& flags);
 void run_video_calibrate(const CommonFlags& common, const VideoFlags& flags);
 void run_video_stitch(const CommonFlags& common, const VideoFlags& flags);
+void run_dicom_info(const CommonFlags& common, const DicomFlags& flags);
+void run_dicom_export(const CommonFlags& common, const DicomFlags& flags);
+void run_dicom_probe(const CommonFlags& common, const DicomFlags& flags);
+void run_dicom_measure(const CommonFlags& common, const DicomFlags& flags);
+void run_dicom_render(const CommonFlags& common, const DicomFlags& flags);
 void run_demo(const CommonFlags& common, const std::string& folder);
 void run_devices(const CommonFlags& common);
 void run_doctor(const CommonFlags& common);

@@ -1,11 +1,9 @@
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
-#include <limits>
 
-#include "commands.h"
+#include "arguments.h"
 #include "pixmoor/error.h"
 #include "size.h"
 #include "stitch/layout.h"
@@ -14,52 +12,6 @@ namespace pixmoor::cli {
 namespace {
 
 enum Status : std::uint8_t { done = 0, bad_input = 2, no_answer = 3, no_resources = 4 };
-
-struct Flags {
-  CommonFlags common;
-  StitchFlags stitch;
-  MatchFlags match;
-  VideoFlags video;
-  BenchFlags bench;
-  std::string demo_folder = "pixmoor-demo";
-};
-
-CLI::Validator at_least(int least) {
-  return CLI::Range(least, std::numeric_limits<int>::max()).description("");
-}
-
-CLI::Validator a_time() { return CLI::Range(0.0, 1e9).description(""); }
-
-// Commands take these too, so they work before and after a command's name, and show in each one's help.
-void add_common(CLI::App& app, CommonFlags& flags) {
-  app.add_option(
-      "--device", flags.device,
-      "auto, cuda, vulkan, opencl or cpu, with an optional :N (default: $PIXMOOR_DEVICE, else auto)");
-  app.add_option("--report", flags.report, "Write the result, timings and transfers as JSON")
-      ->type_name("FILE");
-  app.add_option("--trace", flags.trace, "Write the times of stages and kernels, for Perfetto")
-      ->type_name("FILE");
-  app.add_flag_callback("-q,--quiet", [&flags] { flags.quiet = true; }, "Show no progress");
-}
-
-CLI::App& add_command(CLI::App& app, Flags& flags, const char* name, const char* summary,
-                      std::function<void()> run) {
-  CLI::App& command = *app.add_subcommand(name, summary);
-  add_common(command, flags.common);
-  command.callback([&flags, run = std::move(run)] { run_traced(flags.common, run); });
-  return command;
-}
-
-/// An option whose value is one of the names of an enumeration.
-template <class Enum, std::size_t Count>
-void add_choice(CLI::App& command, const char* flag, Enum& value,
-                const std::array<std::string_view, Count>& names, const char* summary) {
-  const auto set = [&value, &names](const std::string& name) {
-    value = static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-  };
-  command.add_option_function<std::string>(flag, set, summary)
-      ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
-}
 
 void add_stitch(CLI::App& app, Flags& flags) {
   StitchFlags& own = flags.stitch;
@@ -191,7 +143,9 @@ void add_bench(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, flags, "bench", "Time the main operations",
                                   [&flags] { run_bench(flags.common, flags.bench); });
   command.add_option("--filter", own.filter, "Run only the cases whose name has this text");
-  command.add_option("--data", own.data, "A folder that holds panorama/redrock (default: generated images)")
+  command
+      .add_option("--data", own.data,
+                  "A folder that holds panorama/redrock and dicom/ct-hip (default: generated inputs)")
       ->type_name("FOLDER");
   command.add_option("--save", own.save, "Write each case's output here")->type_name("FOLDER");
   command.add_option("--seconds", own.seconds, "How long to repeat each case")
@@ -206,13 +160,14 @@ int complain(Status status, const char* message) {
 
 int parse_and_run(int argc, char** argv) {
   Flags flags;
-  CLI::App app("Panoramas and image features on the GPU", "pixmoor");
+  CLI::App app("Panoramas, image features and DICOM volumes on the GPU", "pixmoor");
   app.set_version_flag("--version", "pixmoor " PIXMOOR_VERSION);
   app.require_subcommand(0, 1);
   add_common(app, flags.common);
   add_stitch(app, flags);
   add_match(app, flags);
   add_video(app, flags);
+  add_dicom(app, flags);
   add_command(app, flags, "demo", "Render views of a made-up scene and stitch them",
               [&] { run_demo(flags.common, flags.demo_folder); })
       .add_option("-o,--output", flags.demo_folder, "Where the views and the panorama go")
@@ -231,7 +186,8 @@ int parse_and_run(int argc, char** argv) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
   if (app.get_subcommands().empty()) {
-    throw InputError("name a command: stitch, match, video, demo, devices, doctor or bench; see --help");
+    throw InputError(
+        "name a command: stitch, match, video, dicom, view, demo, devices, doctor or bench; see --help");
   }
   return done;
 }

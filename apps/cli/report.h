@@ -10,6 +10,7 @@ namespace pixmoor::cli {
 using Json = nlohmann::ordered_json;
 
 Json to_json(const DeviceInfo& info);
+inline Json to_json(Vector3 v) { return {v.x, v.y, v.z}; }
 
 /// Writes the common fields and those of `result`, if --report was given.
 void write_report(const CommonFlags& common, const Device& device, std::span<const StageTime> timings,

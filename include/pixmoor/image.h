@@ -9,10 +9,10 @@
 
 namespace pixmoor {
 
-enum class ElementType : std::uint8_t { u8, u16, i32, f32 };
+enum class ElementType : std::uint8_t { u8, u16, i32, f32, i16 };
 
 constexpr std::size_t element_bytes(ElementType type) {
-  return type == ElementType::u8 ? 1 : type == ElementType::u16 ? 2 : 4;
+  return type == ElementType::u8 ? 1 : type == ElementType::u16 || type == ElementType::i16 ? 2 : 4;
 }
 
 /// The size and pixel form of an image. Channels are interleaved: grey, RGB or RGBA.

@@ -3,6 +3,7 @@
 
 #include "pixmoor/device.h"
 #include "pixmoor/device_array.h"
+#include "pixmoor/dicom.h"
 #include "pixmoor/dlpack.h"
 #include "pixmoor/error.h"
 #include "pixmoor/features.h"
@@ -14,5 +15,8 @@
 #include "pixmoor/profiler.h"
 #include "pixmoor/project.h"
 #include "pixmoor/stitch.h"
+#include "pixmoor/vector.h"
 #include "pixmoor/video.h"
 #include "pixmoor/video_frame.h"
+#include "pixmoor/volume.h"
+#include "pixmoor/volume_views.h"

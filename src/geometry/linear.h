@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "pixmoor/vector.h"
+
 namespace pixmoor {
 
 inline constexpr double pi = std::numbers::pi;
@@ -18,20 +20,6 @@ struct Point {
 inline double squared_distance(Point a, Point b) {
   return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
 }
-
-struct Vector3 {
-  double x = 0;
-  double y = 0;
-  double z = 0;
-};
-
-inline Vector3 operator+(Vector3 a, Vector3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
-inline Vector3 operator*(Vector3 a, double factor) { return {a.x * factor, a.y * factor, a.z * factor}; }
-inline double dot(Vector3 a, Vector3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-inline Vector3 cross(Vector3 a, Vector3 b) {
-  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-inline Vector3 normalized(Vector3 a) { return a * (1 / std::sqrt(dot(a, a))); }
 
 struct Matrix3 {
   std::array<double, 9> values{1, 0, 0, 0, 1, 0, 0, 0, 1};  ///< Row by row.
@@ -55,6 +43,12 @@ inline Vector3 operator*(const Matrix3& m, Vector3 v) {
 
 inline Matrix3 operator*(const Matrix3& a, const Matrix3& b) {
   return Matrix3::from_rows(a * b.column(0), a * b.column(1), a * b.column(2)).transposed();
+}
+
+inline Matrix3 inverse(const Matrix3& m) {
+  Matrix3 result = m.adjugate();
+  for (double& value : result.values) value /= m.determinant();
+  return result;
 }
 
 inline Matrix3 with_determinant_one(const Matrix3& m) {

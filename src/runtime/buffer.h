@@ -25,6 +25,8 @@ void upload_bytes(Stream& stream, const void* source, const DeviceBytes& target)
 /// `owner` keeps `target` alive until the bytes have arrived.
 void download_bytes(Stream& stream, const DeviceBytes& source, void* target,
                     const std::shared_ptr<const void>& owner);
+/// Between ranges of one size that do not overlap.
+void copy_bytes(Stream& stream, const DeviceBytes& source, const DeviceBytes& target);
 /// Zeroes a range whose offset and size are multiples of 4.
 void clear_bytes(Stream& stream, const DeviceBytes& target);
 /// The address of memory of the CPU back end. Throws InputError if it belongs to another device.

@@ -10,7 +10,8 @@ namespace {
 PIXMOOR_DEVICE_SUITE(Arrays);
 
 TEST_P(Arrays, RoundTripEveryTypeWithOddSizesAndPitches) {
-  for (const ElementType type : {ElementType::u8, ElementType::u16, ElementType::i32, ElementType::f32}) {
+  for (const ElementType type :
+       {ElementType::u8, ElementType::u16, ElementType::i16, ElementType::i32, ElementType::f32}) {
     const Image image = random_image({33, 7, 3, type}, 1);
     EXPECT_EQ(max_difference(to_host(stream, upload(stream, image)), image), 0);
     EXPECT_EQ(max_difference(to_host(stream, upload_padded(image)), image), 0);

@@ -19,6 +19,7 @@ namespace pixmoor::kernels {
 
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
+using i16 = std::int16_t;
 using f32 = float;
 using uint = std::uint32_t;
 using std::atan2, std::clamp, std::cos, std::sin, std::exp, std::exp2, std::log, std::fabs, std::floor,

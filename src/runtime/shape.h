@@ -6,6 +6,20 @@
 
 namespace pixmoor {
 
+constexpr bool is_signed_integer(ElementType type) {
+  return type == ElementType::i16 || type == ElementType::i32;
+}
+
+/// Calls `visit` with a zero of the C++ type.
+template <class Visit>
+auto with_element_type(ElementType type, const Visit& visit) {
+  if (type == ElementType::u8) return visit(std::uint8_t{});
+  if (type == ElementType::u16) return visit(std::uint16_t{});
+  if (type == ElementType::i16) return visit(std::int16_t{});
+  if (type == ElementType::i32) return visit(std::int32_t{});
+  return visit(float{});
+}
+
 /// Such as "640x480, 3 x u8".
 std::string describe(const Shape& shape);
 

@@ -197,6 +197,10 @@ void download_bytes(Stream& stream, const DeviceBytes& source, void* target,
   download_rows(stream, rows_of(source), {static_cast<std::byte*>(target), source.size}, owner);
 }
 
+void copy_bytes(Stream& stream, const DeviceBytes& source, const DeviceBytes& target) {
+  if (source.size > 0) copy_rows(stream, rows_of(source), rows_of(target));
+}
+
 void clear_bytes(Stream& stream, const DeviceBytes& target) {
   if (target.size == 0) return;
   const BufferArgument cleared{target, true};

@@ -7,21 +7,14 @@
 #include <random>
 #include <vector>
 
+#include "runtime/shape.h"
+
 namespace pixmoor::testing {
 namespace {
 
 template <class Visit>
 auto with_row(const Image& image, int y, const Visit& visit) {
-  switch (image.shape().type) {
-    case ElementType::u8:
-      return visit(image.row<std::uint8_t>(y));
-    case ElementType::u16:
-      return visit(image.row<std::uint16_t>(y));
-    case ElementType::i32:
-      return visit(image.row<std::int32_t>(y));
-    default:
-      return visit(image.row<float>(y));
-  }
+  return with_element_type(image.shape().type, [&]<class T>(T) { return visit(image.row<T>(y)); });
 }
 
 }  // namespace

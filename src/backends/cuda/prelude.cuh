@@ -1,6 +1,7 @@
 // The kernel language in CUDA C++. docs/architecture.md lists what it offers.
 typedef unsigned char u8;
 typedef unsigned short u16;
+typedef short i16;
 typedef unsigned int uint;
 typedef float f32;
 

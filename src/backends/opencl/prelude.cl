@@ -1,6 +1,7 @@
 // The kernel language in OpenCL C 1.2. docs/architecture.md lists what it offers.
 typedef uchar u8;
 typedef ushort u16;
+typedef short i16;
 typedef float f32;
 
 #define FUNCTION static inline
@@ -54,6 +55,7 @@ FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) {
 #define uint(value) ((uint)(value))
 #define u8(value) ((u8)(value))
 #define u16(value) ((u16)(value))
+#define i16(value) ((i16)(value))
 #define f32(value) ((f32)(value))
 #define float4(x, y, z, w) ((float4)(x, y, z, w))
 #define uint4(x, y, z, w) ((uint4)(x, y, z, w))

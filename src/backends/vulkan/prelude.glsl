@@ -21,6 +21,7 @@
 #define BUFFER_OF(type) DECLARE_BUFFERS(type, type, 4)
 DECLARE_BUFFERS(u8, uint8_t, 1)
 DECLARE_BUFFERS(u16, uint16_t, 2)
+DECLARE_BUFFERS(i16, int16_t, 2)
 DECLARE_BUFFERS(f32, float, 4)
 DECLARE_BUFFERS(float4, vec4, 16)
 DECLARE_BUFFERS(uint4, uvec4, 16)
@@ -30,6 +31,7 @@ BUFFER_OF(uint)
 
 #define u8 uint8_t
 #define u16 uint16_t
+#define i16 int16_t
 #define f32 float
 #define float4 vec4
 #define uint4 uvec4

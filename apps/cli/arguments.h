@@ -1,0 +1,61 @@
+// What the commands' argument parsers share.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <limits>
+
+#include "commands.h"
+
+namespace pixmoor::cli {
+
+struct Flags {
+  CommonFlags common;
+  StitchFlags stitch;
+  MatchFlags match;
+  VideoFlags video;
+  DicomFlags dicom;
+  BenchFlags bench;
+  std::string demo_folder = "pixmoor-demo";
+};
+
+inline CLI::Validator at_least(int least) {
+  return CLI::Range(least, std::numeric_limits<int>::max()).description("");
+}
+
+inline CLI::Validator a_time() { return CLI::Range(0.0, 1e9).description(""); }
+
+// Commands take these too, so they work before and after a command's name, and show in each one's help.
+inline void add_common(CLI::App& app, CommonFlags& flags) {
+  app.add_option(
+      "--device", flags.device,
+      "auto, cuda, vulkan, opencl or cpu, with an optional :N (default: $PIXMOOR_DEVICE, else auto)");
+  app.add_option("--report", flags.report, "Write the result, timings and transfers as JSON")
+      ->type_name("FILE");
+  app.add_option("--trace", flags.trace, "Write the times of stages and kernels, for Perfetto")
+      ->type_name("FILE");
+  app.add_flag_callback("-q,--quiet", [&flags] { flags.quiet = true; }, "Show no progress");
+}
+
+inline CLI::App& add_command(CLI::App& app, Flags& flags, const char* name, const char* summary,
+                             std::function<void()> run) {
+  CLI::App& command = *app.add_subcommand(name, summary);
+  add_common(command, flags.common);
+  command.callback([&flags, run = std::move(run)] { run_traced(flags.common, run); });
+  return command;
+}
+
+/// An option whose value is one of the names of an enumeration.
+template <class Target, std::size_t Count>
+void add_choice(CLI::App& command, const char* flag, Target& value,
+                const std::array<std::string_view, Count>& names, const char* summary) {
+  const auto set = [&value, &names](const std::string& name) {
+    using Enum = typename decltype(std::optional(value))::value_type;
+    value = static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+  };
+  command.add_option_function<std::string>(flag, set, summary)
+      ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
+}
+
+void add_dicom(CLI::App& app, Flags& flags);
+
+}  // namespace pixmoor::cli

@@ -1,0 +1,63 @@
+// DICOM images. It needs pixmoor's DICOM module. pixmoor is not a certified medical device.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "pixmoor/volume_views.h"
+
+namespace pixmoor {
+
+struct DicomFrames;
+
+struct TimePoint {
+  VolumeLayout layout;
+  /// The window or VOI LUT and the polarity of its middle slice.
+  DisplayOptions display;
+  bool has_window = false;  ///< If not, `display` spans all that the pixels could hold.
+};
+
+/// Images that make one volume, or one for each time point. Only their headers have been read.
+struct DicomSeries {
+  int number = 0;  ///< As the scanner gave it.
+  std::string modality;
+  std::string description;
+  std::string part;     ///< What sets it apart from others of that number, such as "localiser" or "echo 2".
+  std::string patient;  ///< Name and ID; empty unless asked for.
+  std::string transfer_syntax;
+  std::string photometric;
+  int channels = 1;
+  ElementType type = ElementType::u16;  ///< On the device.
+  bool has_position = false;            ///< If not, the patient's axes are made up.
+  bool has_spacing = false;             ///< If not, so are the millimetres.
+  double frame_ms = 0;                  ///< Between time points; 0 if unknown.
+  std::vector<TimePoint> time_points;
+  std::vector<std::string> warnings;
+  /// Names a damaged file of this series, and the cause. Reading the pixels then throws InputError.
+  std::string problem;
+
+  std::shared_ptr<const DicomFrames> frames;
+};
+
+/// The series in a file, or in a folder and those below it, whatever the files' names. Those with the most
+/// slices come first, and localisers last. Throws InputError if there is none.
+PIXMOOR_API std::vector<DicomSeries> find_dicom_series(const std::filesystem::path& path,
+                                                       bool identify_patient = false);
+
+/// Decodes on all cores, straight into the memory that is uploaded. A `mapped` volume stays in host memory
+/// that the device reads, so the host can edit it in place.
+PIXMOOR_API Volume load_volume(Stream& stream, const DicomSeries& series, int time_point = 0,
+                               bool mapped = false);
+
+/// Every time point, as views of one allocation, or of one for each GiB.
+PIXMOOR_API std::vector<Volume> load_time_points(Stream& stream, const DicomSeries& series);
+
+/// The stored values of one slice, as a volume holds them.
+PIXMOOR_API Image read_slice(const DicomSeries& series, int slice, int time_point = 0);
+
+/// Writes the values as .npy, .nii or .nii.gz, of one time point or else of all. Returns warnings.
+PIXMOOR_API std::vector<std::string> export_series(const DicomSeries& series,
+                                                   const std::filesystem::path& path,
+                                                   std::optional<int> time_point = {});
+
+}  // namespace pixmoor

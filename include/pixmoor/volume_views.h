@@ -1,0 +1,150 @@
+// Planes through a volume, and rays through it. Pictures are RGBA of u8, with rows aligned to 4 bytes.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "pixmoor/volume.h"
+
+namespace pixmoor {
+
+enum class Slab : std::uint8_t { mip, minip, mean };
+
+/// A grid of square pixels. It is seen along `forward()`, which makes it a RayCaster's camera too.
+struct Plane {
+  Vector3 centre{};
+  Vector3 right{1, 0, 0};  ///< This and `down` are at right angles, and of length 1.
+  Vector3 down{0, 1, 0};
+  int width = 512;
+  int height = 512;
+  double pixel_mm = 1;
+  double thickness_mm = 0;  ///< More than 0 makes it a slab.
+  Slab slab = Slab::mip;
+
+  Vector3 forward() const { return cross(right, down); }
+  /// The place of a pixel. The distance between two is the `length` of their difference.
+  Vector3 point(double x, double y) const {
+    return centre + (right * (x - (width - 1) / 2.0) + down * (y - (height - 1) / 2.0)) * pixel_mm;
+  }
+  bool operator==(const Plane&) const = default;
+};
+
+inline constexpr Vector3 axial{0, 0, 1};
+inline constexpr Vector3 coronal{0, 1, 0};
+inline constexpr Vector3 sagittal{-1, 0, 0};
+
+/// The plane with that normal that shows the whole volume, in the nearest radiological orientation: seen from
+/// the feet, the front or the patient's left. It passes through the volume's centre.
+PIXMOOR_API Plane fit_plane(const VolumeLayout& layout, Vector3 normal, int width, int height);
+
+/// The plane that shows one source slice as it is stored.
+PIXMOOR_API Plane slice_plane(const VolumeLayout& layout, int slice, int width, int height);
+
+enum class WindowFunction : std::uint8_t { linear, linear_exact, sigmoid };
+
+/// As in DICOM. A linear window narrower than 1, which DICOM does not allow, is taken as exact.
+struct ValueWindow {
+  double centre = 127.5;
+  double width = 255;
+  WindowFunction function = WindowFunction::linear_exact;
+
+  bool operator==(const ValueWindow&) const = default;
+};
+
+inline constexpr std::array<std::string_view, 7> window_presets{"soft-tissue", "lung",  "bone", "brain",
+                                                                "stroke",      "liver", "angio"};
+/// For CT, by one of those names.
+PIXMOOR_API ValueWindow window_preset(std::string_view name);
+
+enum class ColourMap : std::uint8_t { grey, hot, rainbow, bone, red };
+
+/// The steps from a value to a pixel, in their order. A colour volume's channels each take all but the map.
+struct DisplayOptions {
+  bool nearest = false;  ///< Takes the nearest voxel instead of interpolating, as masks need.
+  double sharpen = 0;    ///< Adds this share of the difference from the mean of four neighbours in the plane.
+  ValueWindow window{};
+  /// If not empty, it takes the window's place: outputs from 0 to 1 for whole values from `lut_start` on.
+  std::vector<float> lut{};
+  double lut_start = 0;
+  bool invert = false;  ///< As for MONOCHROME1.
+  double gamma = 1;     ///< More than 1 brightens.
+  /// The screen's black and white in cd/m2, for DICOM's greyscale function on a screen of gamma 2.2.
+  std::optional<ValueRange> gsdf{};
+  ColourMap colour_map = ColourMap::grey;
+
+  bool operator==(const DisplayOptions&) const = default;
+};
+
+// These take planes of one size, in one launch. They fill the target row by row, so its width is a multiple
+// of theirs, and its height that of the rows which they need.
+
+/// Writes values, as f32 with the volume's channels; NaN outside the volume.
+PIXMOOR_API void reslice(Stream& stream, const Volume& volume, std::span<const Plane> planes,
+                         const DeviceArray& target, bool nearest = false);
+PIXMOOR_API DeviceArray reslice(Stream& stream, const Volume& volume, const Plane& plane,
+                                bool nearest = false);
+
+/// Writes pictures. Padding, and what lies outside the volume, is black.
+PIXMOOR_API void render_planes(Stream& stream, const Volume& volume, std::span<const Plane> planes,
+                               const DisplayOptions& display, const DeviceArray& target);
+PIXMOOR_API DeviceArray render_plane(Stream& stream, const Volume& volume, const Plane& plane,
+                                     const DisplayOptions& display);
+
+/// Lays a second volume or a mask over those pictures, wherever its values are above the window's lower end.
+PIXMOOR_API void overlay_planes(Stream& stream, const Volume& volume, std::span<const Plane> planes,
+                                const DisplayOptions& display, double opacity, const DeviceArray& target);
+
+struct TransferPoint {
+  double value = 0;
+  std::array<float, 3> colour{1, 1, 1};  ///< RGB, from 0 to 1.
+  float opacity = 0;                     ///< Of one millimetre.
+
+  bool operator==(const TransferPoint&) const = default;
+};
+
+/// In rising order of value. It is linear between its points, and level beyond them.
+using TransferFunction = std::vector<TransferPoint>;
+
+inline constexpr std::array<std::string_view, 4> transfer_presets{"bone", "muscle", "skin", "lung"};
+/// For CT, by one of those names.
+PIXMOOR_API TransferFunction transfer_preset(std::string_view name);
+/// For any modality: clear in the window's lower part, and solid above it.
+PIXMOOR_API TransferFunction transfer_ramp(const ValueWindow& window);
+
+/// Hides what lies on the side that `normal` points to.
+struct Clip {
+  Vector3 point;
+  Vector3 normal;
+
+  bool operator==(const Clip&) const = default;
+};
+
+struct RayOptions {
+  bool shade = true;  ///< With a light at the eye.
+  /// If set, the picture is each ray's largest value, through this window.
+  std::optional<ValueWindow> mip{};
+  std::vector<Clip> clips{};
+  double step_voxels = 0.5;  ///< Between samples, in the smallest side of a voxel.
+  bool skip_empty = true;
+
+  bool operator==(const RayOptions&) const = default;
+};
+
+/// Renders a volume as it is now, from a 16-bit copy on the same grid. Use it from one thread at a time.
+class PIXMOOR_API RayCaster {
+ public:
+  /// Waits, for the range of the values.
+  RayCaster(Stream& stream, const Volume& volume, const TransferFunction& transfer);
+
+  void set_transfer(Stream& stream, const TransferFunction& transfer);
+  /// Parallel rays through the whole volume, one for each of the camera's pixels, over black.
+  void render(Stream& stream, const Plane& camera, const RayOptions& options,
+              const DeviceArray& target) const;
+  DeviceArray render(Stream& stream, const Plane& camera, const RayOptions& options = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace pixmoor

@@ -1,0 +1,85 @@
+#include "io/array_files.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/fail.h"
+
+namespace pixmoor {
+namespace {
+
+template <class T>
+void put(Bytes& header, std::size_t offset, std::initializer_list<double> values) {
+  for (const double value : values) {
+    const auto narrow = static_cast<T>(value);
+    std::memcpy(&header[offset], &narrow, sizeof narrow);
+    offset += sizeof narrow;
+  }
+}
+
+/// NIfTI's x runs to the right and its y to the front.
+Vector3 to_ras(Vector3 lps) { return {-lps.x, -lps.y, lps.z}; }
+
+/// The vector part of the rotation that has these columns, with a scalar part that is not negative.
+Vector3 quaternion_of(Vector3 a, Vector3 b, Vector3 c) {
+  // Four times the products of each two parts; the row of the largest part is the best conditioned.
+  const std::array<std::array<double, 4>, 4> products{
+      {{1 + a.x + b.y + c.z, b.z - c.y, c.x - a.z, a.y - b.x},
+       {b.z - c.y, 1 + a.x - b.y - c.z, a.y + b.x, c.x + a.z},
+       {c.x - a.z, a.y + b.x, 1 - a.x + b.y - c.z, b.z + c.y},
+       {a.y - b.x, c.x + a.z, b.z + c.y, 1 - a.x - b.y + c.z}}};
+  const int best = std::ranges::max({0, 1, 2, 3}, {}, [&](int i) { return products[i][i]; });
+  const auto& row = products[best];
+  return Vector3{row[1], row[2], row[3]} * ((row[0] < 0 ? -0.5 : 0.5) / std::sqrt(row[best]));
+}
+
+}  // namespace
+
+Bytes npy_header(NumberType type, std::span<const std::size_t> sizes) {
+  constexpr std::array names{"|u1", "<i2", "<u2", "<i4", "<u4", "<f4", "<f8"};
+  std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}",
+                                 names.at(static_cast<std::size_t>(type)), fmt::join(sizes, ", "));
+  Bytes header{0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, 0, 0};
+  text.append(63 - (header.size() + text.size()) % 64, ' ').push_back('\n');
+  put<std::uint16_t>(header, 8, {static_cast<double>(text.size())});
+  std::ranges::copy(text, std::back_inserter(header));
+  return header;
+}
+
+Bytes nifti_header(NumberType type, const NiftiGrid& grid) {
+  if (std::ranges::max(grid.sizes) > 32767) {
+    fail<InputError>("NIfTI holds at most 32767 along an axis, not {}; use .npy",
+                     fmt::join(grid.sizes, " x "));
+  }
+  constexpr std::array codes{2.0, 4.0, 512.0, 8.0, 768.0, 16.0, 64.0};
+  constexpr std::array bits{8.0, 16.0, 16.0, 32.0, 32.0, 32.0, 64.0};
+  constexpr double rgb = 128;
+  constexpr double millimetres_and_seconds = 2 + 8;
+  const auto index = static_cast<std::size_t>(type);
+  const auto size = [&](int axis) { return static_cast<double>(grid.sizes[axis]); };
+  const Vector3 a = to_ras(grid.steps[0]);
+  const Vector3 b = to_ras(grid.steps[1]);
+  const Vector3 c = to_ras(grid.steps[2]);
+  const Vector3 origin = to_ras(grid.origin);
+  // The quaternion form has no shear, so tilted slices have only the matrix.
+  const bool is_square = std::abs(dot(normalized(a), normalized(b))) < 1e-4 &&
+                         length(cross(normalized(cross(a, b)), normalized(c))) < 1e-4;
+  const Vector3 turn = is_square ? quaternion_of(normalized(a), normalized(b), normalized(c)) : Vector3{};
+
+  Bytes header(352);
+  put<std::int32_t>(header, 0, {348});
+  put<std::int16_t>(header, 40, {size(3) > 1 ? 4.0 : 3.0, size(0), size(1), size(2), size(3), 1, 1, 1});
+  put<std::int16_t>(header, 70, {grid.is_rgb ? rgb : codes[index], grid.is_rgb ? 24 : bits[index]});
+  put<float>(header, 76, {1, length(a), length(b), length(c), grid.seconds > 0 ? grid.seconds : 1, 1, 1, 1});
+  put<float>(header, 108, {static_cast<double>(header.size()), 1, 0});
+  put<std::uint8_t>(header, 123, {millimetres_and_seconds});
+  put<std::int16_t>(header, 252, {grid.has_position && is_square ? 1.0 : 0.0, grid.has_position ? 1.0 : 0.0});
+  put<float>(header, 256, {turn.x, turn.y, turn.z, origin.x, origin.y, origin.z});
+  put<float>(header, 280, {a.x, b.x, c.x, origin.x, a.y, b.y, c.y, origin.y, a.z, b.z, c.z, origin.z});
+  std::memcpy(&header[344], "n+1", 4);
+  return header;
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,40 @@
+// The headers of .npy and NIfTI files. Packed values in little-endian order follow them.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "pixmoor/vector.h"
+#include "runtime/file.h"
+
+namespace pixmoor {
+
+enum class NumberType : std::uint8_t { u8, i16, u16, i32, u32, f32, f64 };
+
+/// Calls `visit` with a zero of the C++ type.
+template <class Visit>
+void with_number_type(NumberType type, const Visit& visit) {
+  if (type == NumberType::u8) return visit(std::uint8_t{});
+  if (type == NumberType::i16) return visit(std::int16_t{});
+  if (type == NumberType::u16) return visit(std::uint16_t{});
+  if (type == NumberType::i32) return visit(std::int32_t{});
+  if (type == NumberType::u32) return visit(std::uint32_t{});
+  type == NumberType::f32 ? visit(float{}) : visit(double{});
+}
+
+/// The last size varies fastest.
+Bytes npy_header(NumberType type, std::span<const std::size_t> sizes);
+
+struct NiftiGrid {
+  std::array<std::size_t, 4> sizes{};  ///< Columns, rows, slices and time points.
+  bool is_rgb = false;                 ///< Of u8.
+  bool has_position = false;
+  Vector3 origin;  ///< This and the steps are in DICOM's axes.
+  std::array<Vector3, 3> steps;
+  double seconds = 0;
+};
+
+/// NIfTI-1. Throws InputError for a size that it cannot hold.
+Bytes nifti_header(NumberType type, const NiftiGrid& grid);
+
+}  // namespace pixmoor

@@ -1,0 +1,7 @@
+#include "io/dcmtk/codecs.h"
+#include "io/dcmtk/dataset.h"
+
+extern "C" PIXMOOR_API const pixmoor::dicom::Module pixmoor_module = []() noexcept {
+  pixmoor::dicom::silence_dcmtk();
+  return pixmoor::dicom::Module{pixmoor::dicom::read_header, pixmoor::dicom::open_pixels};
+}();

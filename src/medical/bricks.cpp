@@ -1,0 +1,118 @@
+#include "medical/bricks.h"
+
+#include "medical/bricks.launch.h"
+#include "runtime/parallel.h"
+#include "runtime/shape.h"
+
+namespace pixmoor {
+namespace {
+
+template <class T, class Value>
+void fill_on_cpu(std::span<T> bricks, const Value& value) {
+  parallel_strips(static_cast<int>(bricks.size()), 512, [&](int begin, int end) {
+    for (int brick = begin; brick < end; ++brick) bricks[brick] = value(brick);
+  });
+}
+
+void make_levels_cpu(const HostStack& volume, kernels::Scaling to_levels, const Image& levels) {
+  with_element_type(volume.voxels.shape().type, [&]<class T>(T) {
+    parallel_for(levels.height(), [&](int row) {
+      using kernels::luma;
+      const kernels::Stack stack = volume.stack;
+      const kernels::StackSlice slice = volume.table[row / stack.rows];
+      const T* voxels = volume.voxels.row<T>(row);
+      auto* target = levels.row<std::uint16_t>(row);
+      for (int x = 0; x < stack.columns; ++x)
+        target[x] =
+            kernels::level_of_voxel(stack, slice, to_levels, GREY_AT(voxels, stack, x * stack.channels));
+    });
+  });
+}
+
+}  // namespace
+
+kernels::Bricks bricks_of(const kernels::Stack& stack) {
+  return {divide_up(stack.columns, kernels::brick_side), divide_up(stack.rows, kernels::brick_side),
+          divide_up(stack.slices, kernels::brick_side)};
+}
+
+DeviceArray make_levels(Stream& stream, const DeviceStack& volume, kernels::Scaling to_levels) {
+  DeviceArray levels(stream, {volume.voxels.width(), volume.voxels.height(), 1, ElementType::u16});
+  if (is_cpu(stream)) {
+    make_levels_cpu(HostStack(stream, volume), to_levels, on_cpu(stream, levels));
+  } else {
+    launch(stream, linear_grid(levels.height()),
+           kernels::MakeLevels{.voxel = volume.voxels.shape().type,
+                               .voxels = volume.voxels,
+                               .table = volume.table,
+                               .levels = levels,
+                               .stack = volume.stack,
+                               .to_levels = to_levels});
+  }
+  return levels;
+}
+
+Buffer<std::uint32_t> range_bricks(Stream& stream, const DeviceStack& volume, const DeviceArray& levels) {
+  const kernels::Stack& stack = volume.stack;
+  const kernels::Bricks bricks = bricks_of(stack);
+  const int count = bricks.across * bricks.down * bricks.deep;
+  // Less than a texture's weights resolve is no drift.
+  const int drift = static_cast<int>(std::ceil(std::min(volume.geometry.drift, 65536.0) - 1e-3));
+  Buffer<std::uint32_t> ranges(stream, count);
+  if (is_cpu(stream)) {
+    const std::uint16_t* values = on_cpu(stream, levels).row<std::uint16_t>(0);
+    const kernels::StackSlice* table = volume.table.on_cpu(stream).data();
+    fill_on_cpu(ranges.on_cpu(stream), [&](int brick) {
+      return kernels::range_of_brick(values, table, stack, bricks, drift, brick);
+    });
+  } else {
+    launch_along(stream, count,
+                 kernels::RangeBricks{.levels = levels,
+                                      .table = volume.table,
+                                      .ranges = ranges,
+                                      .stack = stack,
+                                      .bricks = bricks,
+                                      .drift = drift,
+                                      .count = count});
+  }
+  return ranges;
+}
+
+Buffer<int> find_clearances(Stream& stream, kernels::Bricks bricks, const Buffer<std::uint32_t>& ranges,
+                            std::span<const kernels::float4> transfer, kernels::Scaling to_entries) {
+  std::vector<int> seen{0};
+  for (const kernels::float4& entry : transfer) seen.push_back(seen.back() + (entry.w > 0 ? 1 : 0));
+  const int count = static_cast<int>(ranges.size());
+  Buffer<int> clearances(stream, count);
+  if (is_cpu(stream)) {
+    fill_on_cpu(clearances.on_cpu(stream), [&, range = ranges.on_cpu(stream)](int brick) {
+      return kernels::own_clearance(seen.data(), to_entries, range[brick]);
+    });
+  } else {
+    launch_along(stream, count,
+                 kernels::MarkBricks{.ranges = ranges,
+                                     .seen = Buffer<int>(stream, seen),
+                                     .clearances = clearances,
+                                     .to_entries = to_entries,
+                                     .count = count});
+  }
+  Buffer<int> spread(stream, count);
+  int stride = 1;
+  for (const int side : {bricks.across, bricks.down, bricks.deep}) {
+    if (is_cpu(stream)) {
+      fill_on_cpu(spread.on_cpu(stream), [&, before = clearances.on_cpu(stream).data()](int brick) {
+        return kernels::spread_clearance(before, stride, side, brick);
+      });
+    } else {
+      launch_along(
+          stream, count,
+          kernels::SpreadBricks{
+              .before = clearances, .after = spread, .stride = stride, .side = side, .count = count});
+    }
+    std::swap(clearances, spread);
+    stride *= side;
+  }
+  return clearances;
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "io/dicom_files.h"
+#include "pixmoor/dicom.h"
+
+namespace pixmoor {
+
+namespace dicom {
+
+struct FrameOfFile {
+  const Header& header() const { return file->header; }
+  const Frame& frame() const { return file->header.frames[index]; }
+  /// Such as "IM0004" or "IM0001, frame 3".
+  std::string name() const;
+
+  const File* file;
+  int index;
+};
+
+using Frames = std::vector<FrameOfFile>;
+
+/// Sorts frames that share a grid into time points, each in rising position along the normal. It leaves out
+/// duplicates, and says where there are any or where slices are missing.
+std::vector<Frames> arrange(Frames frames, std::vector<std::string>& warnings);
+
+/// True if two of the frames lie in one place.
+bool repeats_a_place(Frames frames);
+
+/// Keeps files of many frames open from one call to the next.
+class SeriesReader {
+ public:
+  /// Calls `use(reader, i)` for each of the frames, on all cores. Of several errors, it throws the first's.
+  void for_each(std::span<const FrameOfFile> frames, const std::function<void(const FrameReader&, int)>& use);
+
+ private:
+  std::map<const File*, std::unique_ptr<FrameReader>> open_;
+};
+
+/// Throws InputError if the series is damaged, or has no such time point.
+const Frames& frames_of(const DicomSeries& series, int time_point);
+
+}  // namespace dicom
+
+struct DicomFrames {
+  std::shared_ptr<const std::vector<dicom::File>> files;
+  std::vector<dicom::Frames> time_points;
+  Shape slice;  ///< On the device.
+  std::vector<VolumeLayout> layouts;
+};
+
+}  // namespace pixmoor

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "medical/display.shared.h"
+#include "pixmoor/volume_views.h"
+
+namespace pixmoor {
+
+inline constexpr std::array<std::string_view, 5> colour_map_names{"grey", "hot", "rainbow", "bone", "red"};
+inline constexpr std::array<std::string_view, 3> window_function_names{"linear", "linear-exact", "sigmoid"};
+inline constexpr std::array<std::string_view, 3> slab_names{"mip", "minip", "mean"};
+
+// These throw InputError, naming the option that is out of range.
+kernels::Voi to_voi(const ValueWindow& window);
+kernels::Look to_look(const DisplayOptions& display);
+
+using Palette = std::array<std::uint32_t, 256>;
+const Palette& palette_of(ColourMap map);
+
+/// The window from black at one end to white at the other.
+ValueWindow window_over(ValueRange range);
+
+/// The index of `name` among `names`. Throws InputError, listing them, if it is none.
+std::size_t find_preset(std::string_view name, std::span<const std::string_view> names,
+                        std::string_view what);
+
+/// Throws InputError unless it is a picture that kernels can write as whole words.
+void require_rgba_target(const DeviceArray& target, int width, int height);
+
+}  // namespace pixmoor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "medical/ray_cast.shared.h"
+#include "medical/stack.h"
+
+namespace pixmoor::volumes {
+
+struct HostRays {
+  kernels::Rays rays;
+  kernels::Stack stack;  ///< Of the levels.
+  const std::uint16_t* levels;
+  const kernels::StackSlice* table;
+  const kernels::float4* transfer;
+  const std::uint32_t* ranges;
+  const int* clearances;
+  float least_level;  ///< All below it is clear.
+};
+
+void cast_rays_cpu(const HostRays& job, const Image& target);
+
+}  // namespace pixmoor::volumes
