@@ -64,6 +64,7 @@ set_target_properties(pixmoor PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${
 
 add_subdirectory(apps/cli)
 include(cmake/modules.cmake)
+add_subdirectory(apps/viewer)
 include(cmake/install.cmake)
 if(PIXMOOR_BUILD_TESTS)
   enable_testing()

@@ -49,7 +49,8 @@ def median_ms(work: Callable[[], object], runs: int) -> float:
 
 def show(case: str, ours: float, peer: str, theirs: float, unit: str) -> None:
     print(
-        f"{case:<26}{ours:>9.3f} {unit:<3}{peer:>9}{theirs:>9.3f} {unit:<3}{theirs / ours:>6.2f}x", flush=True
+        f"{case:<26}{ours:>9.3f} {unit:<3}{peer:>10}{theirs:>9.3f} {unit:<3}{theirs / ours:>6.2f}x",
+        flush=True,
     )
 
 
@@ -57,7 +58,10 @@ class Comparison:
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         self.options = options
         self.scratch = scratch
-        self.photos = sorted(map(str, Path(options.folder, "panorama/redrock").iterdir()))
+
+    @property
+    def photos(self) -> list[str]:
+        return sorted(map(str, Path(self.options.folder, "panorama/redrock").iterdir()))
 
     def bench(self, case: str, device: str) -> float:
         report = self.scratch / "report.json"
@@ -109,15 +113,19 @@ class Comparison:
         show(f"{case}, cuda", self.bench(case, "cuda"), "PyTorch", median_ms(two_nearest, 200), "ms")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_options(description: str) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder")
     parser.add_argument(
         "--pixmoor", default=str(Path(__file__).resolve().parent.parent / "build/bin/pixmoor")
     )
     parser.add_argument("--devices", nargs="+", default=["cpu"])
     parser.add_argument("--runs", type=int, default=7)
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         comparison = Comparison(options, Path(scratch))
         # First, since a child's peak memory counts this process's size when it started.

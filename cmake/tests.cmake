@@ -47,7 +47,8 @@ set_tests_properties(guarded PROPERTIES
   FAIL_REGULAR_EXPRESSION "pixmoor: [^\n]*memory")  # what is listed at exit
 
 foreach(script IN ITEMS apps/cli/cli_test.py apps/cli/formats_test.py apps/cli/projects_test.py
-                        apps/cli/video_test.py cmake/install_test.py tools/kernelc_test.py)
+                        apps/cli/video_test.py apps/cli/dicom_test.py apps/viewer/viewer_test.py
+                        cmake/install_test.py tools/kernelc_test.py)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/${script} -v)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PIXMOOR_BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -26,6 +26,11 @@ find_library(OPENCV_CORE opencv_core)
 if(OPENCV_INCLUDE AND OPENCV_CORE)
   add_example(opencv_mat.cpp ${OPENCV_CORE})
   target_include_directories(opencv_mat SYSTEM PRIVATE ${OPENCV_INCLUDE})
+  find_library(OPENCV_IMGPROC opencv_imgproc)
+  if(OPENCV_IMGPROC)
+    add_example(edit_slices.cpp ${OPENCV_CORE} ${OPENCV_IMGPROC})
+    target_include_directories(edit_slices SYSTEM PRIVATE ${OPENCV_INCLUDE})
+  endif()
 endif()
 
 find_package(CUDAToolkit 12 QUIET)  # for C++20

@@ -5,10 +5,12 @@ build_packages=(
   libhwy-dev libtbb-dev libeigen3-dev libjpeg-dev libpng-dev libexif-dev libfmt-dev libcli11-dev
   nlohmann-json3-dev libtiff-dev libdeflate-dev libheif-dev ocl-icd-libopencl1
   libavformat-dev libavcodec-dev libswscale-dev libdcmtk-dev libcharls-dev libopenjp2-7-dev
+  libglfw3-dev libimgui-dev libstb-dev
 )
 test_packages=(
   libgtest-dev libgmock-dev libopencv-features2d-dev pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
   ocl-icd-opencl-dev imagemagick libimage-exiftool-perl libheif-examples hugin-tools chromium ffmpeg
+  dcmtk libopenjp2-tools libopencv-imgproc-dev xvfb xdotool openbox
 )
 
 fail_setup() {

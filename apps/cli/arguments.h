@@ -14,6 +14,7 @@ struct Flags {
   MatchFlags match;
   VideoFlags video;
   DicomFlags dicom;
+  ViewFlags view;
   BenchFlags bench;
   std::string demo_folder = "pixmoor-demo";
 };
@@ -57,5 +58,6 @@ void add_choice(CLI::App& command, const char* flag, Target& value,
 }
 
 void add_dicom(CLI::App& app, Flags& flags);
+void add_view(CLI::App& app, Flags& flags);
 
 }  // namespace pixmoor::cli

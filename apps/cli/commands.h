@@ -7,7 +7,7 @@
 
 #include "pixmoor/stitch.h"
 #include "pixmoor/video.h"
-#include "pixmoor/volume_views.h"
+#include "viewer/viewer.h"
 
 namespace pixmoor::cli {
 
@@ -95,6 +95,15 @@ struct DicomFlags {
   int bins = 0;
 };
 
+struct ViewFlags {
+  VolumeFlags volume;
+  std::vector<int> size{1400, 900};
+  viewer::PresentMode present_mode = viewer::PresentMode::fifo;
+  int offscreen_frames = 0;
+  std::string screenshot;
+  bool follow = false;
+};
+
 struct BenchFlags {
   std::string filter;
   std::string data;
@@ -114,6 +123,7 @@ void run_dicom_export(const CommonFlags& common, const DicomFlags& flags);
 void run_dicom_probe(const CommonFlags& common, const DicomFlags& flags);
 void run_dicom_measure(const CommonFlags& common, const DicomFlags& flags);
 void run_dicom_render(const CommonFlags& common, const DicomFlags& flags);
+void run_view(const CommonFlags& common, const ViewFlags& flags);
 void run_demo(const CommonFlags& common, const std::string& folder);
 void run_devices(const CommonFlags& common);
 void run_doctor(const CommonFlags& common);

@@ -71,10 +71,13 @@ void require_outputs(const CommonFlags& common, const std::vector<DicomSeries>& 
   require_report(common, inputs, output);
 }
 
+std::string device_name(const CommonFlags& common) {
+  const std::string name = common.device.empty() ? std::string(environment("PIXMOOR_DEVICE")) : common.device;
+  return name.empty() ? "auto" : name;
+}
+
 Device host_device(const CommonFlags& common) {
-  const std::string_view name =
-      common.device.empty() ? environment("PIXMOOR_DEVICE") : std::string_view(common.device);
-  return Device::open(name.empty() || name == "auto" ? "cpu" : name);
+  return Device::open(device_name(common) == "auto" ? "cpu" : device_name(common));
 }
 
 int choose_time_point(const DicomSeries& series, const VolumeFlags& flags) {
@@ -130,8 +133,8 @@ TransferFunction choose_transfer(const DicomSeries& series, const DisplayOptions
   return series.modality == "CT" ? transfer_preset("bone") : transfer_ramp(display.window);
 }
 
-std::optional<Overlay> load_overlay(Stream& stream, const CommonFlags& common, const VolumeFlags& flags,
-                                    const std::string& output) {
+std::optional<viewer::Overlay> load_overlay(Stream& stream, const CommonFlags& common,
+                                            const VolumeFlags& flags, const std::string& output) {
   if (flags.overlay.empty()) return {};
   VolumeFlags own;
   own.path = flags.overlay;
@@ -144,7 +147,7 @@ std::optional<Overlay> load_overlay(Stream& stream, const CommonFlags& common, c
   display.invert = false;
   display.nearest = series.modality == "SEG" || flags.display.nearest;
   display.colour_map = flags.overlay_map;
-  return Overlay{volume, display};
+  return viewer::Overlay{volume, display, flags.overlay_opacity};
 }
 
 }  // namespace pixmoor::cli

@@ -17,6 +17,9 @@ std::size_t choose_series(const std::vector<DicomSeries>& found, const VolumeFla
 void require_outputs(const CommonFlags& common, const std::vector<DicomSeries>& found,
                      const std::string& output);
 
+/// From the flag, else from the environment, else "auto".
+std::string device_name(const CommonFlags& common);
+
 /// For a command that works on the host: the CPU, unless another device was named.
 Device host_device(const CommonFlags& common);
 
@@ -32,11 +35,7 @@ DisplayOptions choose_display(Stream& stream, const Volume& volume, const DicomS
 TransferFunction choose_transfer(const DicomSeries& series, const DisplayOptions& display,
                                  const VolumeFlags& flags);
 
-struct Overlay {
-  Volume volume;
-  DisplayOptions display;
-};
-std::optional<Overlay> load_overlay(Stream& stream, const CommonFlags& common, const VolumeFlags& flags,
-                                    const std::string& output);
+std::optional<viewer::Overlay> load_overlay(Stream& stream, const CommonFlags& common,
+                                            const VolumeFlags& flags, const std::string& output);
 
 }  // namespace pixmoor::cli

@@ -218,14 +218,13 @@ void run_dicom_render(const CommonFlags& common, const DicomFlags& flags) {
       flags.view == DicomView::sheet && time.layout.slices.size() == 1 && flags.volume.time.empty();
   const std::vector<Volume> volumes =
       shows_frames ? load_time_points(stream, job.series) : std::vector{job.load()};
-  const std::optional<Overlay> overlay = load_overlay(stream, common, flags.volume, flags.output);
+  const auto overlay = load_overlay(stream, common, flags.volume, flags.output);
 
   job.stages.begin("render", 0);
   const DisplayOptions display = choose_display(stream, volumes[0], job.series, job.time, flags.volume);
   const auto draw = [&](const Volume& volume, std::span<const Plane> planes, const DeviceArray& target) {
     render_planes(stream, volume, planes, display, target);
-    if (overlay)
-      overlay_planes(stream, overlay->volume, planes, overlay->display, flags.volume.overlay_opacity, target);
+    if (overlay) overlay_planes(stream, overlay->volume, planes, overlay->display, overlay->opacity, target);
   };
   DeviceArray picture;
   if (flags.view == DicomView::sheet) {

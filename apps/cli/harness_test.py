@@ -32,14 +32,7 @@ def tool(*command, **options):
     return result.stdout
 
 
-class CommandTest(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.demo = Path(tempfile.mkdtemp())
-        cls.addClassCleanup(shutil.rmtree, cls.demo)
-        pixmoor("demo", "-o", cls.demo, "--report", cls.demo / "report.json").check_returncode()
-        cls.views = sorted((cls.demo / "views").iterdir())
-
+class FolderTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.folder)
@@ -64,3 +57,12 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
         self.assertEqual(self.output.read_bytes(), b"earlier")
         self.assertEqual(set(self.folder.iterdir()), before)
+
+
+class CommandTest(FolderTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.demo = Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.demo)
+        pixmoor("demo", "-o", cls.demo, "--report", cls.demo / "report.json").check_returncode()
+        cls.views = sorted((cls.demo / "views").iterdir())

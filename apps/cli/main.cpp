@@ -168,6 +168,7 @@ int parse_and_run(int argc, char** argv) {
   add_match(app, flags);
   add_video(app, flags);
   add_dicom(app, flags);
+  add_view(app, flags);
   add_command(app, flags, "demo", "Render views of a made-up scene and stitch them",
               [&] { run_demo(flags.common, flags.demo_folder); })
       .add_option("-o,--output", flags.demo_folder, "Where the views and the panorama go")

@@ -18,18 +18,22 @@ Json to_json(const DeviceInfo& info) {
 
 void write_report(const CommonFlags& common, const Device& device, std::span<const StageTime> timings,
                   const Json& result) {
+  write_report(common, device.info(), device.counters(), device.memory_usage(), timings, result);
+}
+
+void write_report(const CommonFlags& common, const DeviceInfo& device, const Counters& counters,
+                  const MemoryUsage& memory, std::span<const StageTime> timings, const Json& result) {
   if (common.report.empty()) return;
   constexpr int format_version = 1;
-  const Counters counters = device.counters();
   Json report{{"version", format_version},
               {"pixmoor", PIXMOOR_VERSION},
-              {"device", device.info().id},
+              {"device", device.id},
               {"timings_ms", Json::object()},
               {"transfers",
                {{"to_device_bytes", counters.to_device_bytes},
                 {"to_host_bytes", counters.to_host_bytes},
                 {"host_waits", counters.host_waits}}},
-              {"peak_device_bytes", device.memory_usage().peak_bytes},
+              {"peak_device_bytes", memory.peak_bytes},
               {"guarded_blocks", counters.guarded_blocks}};
   for (const StageTime& time : timings) report["timings_ms"][time.stage] = time.milliseconds;
   report.update(result);

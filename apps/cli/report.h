@@ -12,6 +12,10 @@ using Json = nlohmann::ordered_json;
 Json to_json(const DeviceInfo& info);
 inline Json to_json(Vector3 v) { return {v.x, v.y, v.z}; }
 
+/// For a device that has been closed.
+void write_report(const CommonFlags& common, const DeviceInfo& device, const Counters& counters,
+                  const MemoryUsage& memory, std::span<const StageTime> timings, const Json& result);
+
 /// Writes the common fields and those of `result`, if --report was given.
 void write_report(const CommonFlags& common, const Device& device, std::span<const StageTime> timings,
                   const Json& result);

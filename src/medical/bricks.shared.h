@@ -56,8 +56,9 @@ FUNCTION uint range_of_brick(IN(u16) levels, IN(StackSlice) table, Stack stack, 
 
 // 0 if anything in that range can be seen. `seen` counts the entries before each that are not clear.
 FUNCTION int own_clearance(IN(int) seen, Scaling to_entries, uint range) {
-  const int first = max(entry_of(to_entries, float(range & 65535u) / 65535.0f) - 1, 0);
-  const int last = min(entry_of(to_entries, float(range >> 16) / 65535.0f) + 1, transfer_entries - 1);
+  // A level more on each side covers the rounding of the filter.
+  const int first = entry_of(to_entries, (float(range & 65535u) - 1.0f) / 65535.0f);
+  const int last = entry_of(to_entries, (float(range >> 16) + 1.0f) / 65535.0f);
   return AT(seen, last + 1) > AT(seen, first) ? 0 : max_clearance;
 }
 

@@ -39,6 +39,9 @@ class SeriesReader {
   std::map<const File*, std::unique_ptr<FrameReader>> open_;
 };
 
+/// True if a series from a later look at a folder has the file that the earlier one starts with.
+bool continues(const DicomSeries& later, const DicomSeries& earlier);
+
 /// Throws InputError if the series is damaged, or has no such time point.
 const Frames& frames_of(const DicomSeries& series, int time_point);
 

@@ -186,6 +186,13 @@ std::string problem_of(const File& file) {
 
 }  // namespace
 
+bool dicom::continues(const DicomSeries& later, const DicomSeries& earlier) {
+  const FrameOfFile& start = earlier.frames->time_points[0][0];
+  return std::ranges::any_of(later.frames->time_points[0], [&](const FrameOfFile& one) {
+    return one.file->path == start.file->path && one.index == start.index;
+  });
+}
+
 std::vector<DicomSeries> find_dicom_series(const std::filesystem::path& path, bool identify_patient) {
   const auto files = std::make_shared<const std::vector<File>>(dicom::scan(path, identify_patient));
   std::map<std::string, std::vector<const File*>> by_uid;

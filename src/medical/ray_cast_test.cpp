@@ -1,4 +1,5 @@
 #include "geometry/linear.h"
+#include "medical/bricks.h"
 #include "testing/images.h"
 #include "testing/volumes.h"
 
@@ -54,6 +55,21 @@ TEST_P(RayCast, SkippingChangesNoPixelByMoreThanALevel) {
                   57 * 43 + 150);
       }
     }
+  }
+}
+
+TEST_P(RayCast, EachBrickKnowsHowFarTheNearestMatterIs) {
+  const kernels::Bricks bricks{23, 3, 5};
+  std::vector<std::uint32_t> ranges(23 * 3 * 5, 0x1000'0000);
+  ranges[(4 * 3 + 1) * 23 + 2] = 0x9000'0000;
+  // As with every preset, the table starts where the matter does.
+  std::vector<kernels::float4> transfer(kernels::transfer_entries, {1, 1, 1, 1});
+  transfer[0].w = 0;
+  const std::vector<int> found =
+      find_clearances(stream, bricks, {stream, ranges}, transfer, {0.5F, 4000}).read(stream);
+  for (int i = 0; i < 23 * 3 * 5; ++i) {
+    const int away = std::max({std::abs(i % 23 - 2), std::abs(i / 23 % 3 - 1), 4 - i / 69});
+    ASSERT_EQ(found[i], std::min(away, kernels::max_clearance)) << i;
   }
 }
 

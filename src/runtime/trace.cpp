@@ -54,10 +54,24 @@ void Trace::add_command(int track, std::string name, backend::Timing::Span span,
 
 std::vector<KernelTime> Trace::kernel_times() {
   const std::scoped_lock lock(mutex_);
+  return sum_times(false);
+}
+
+std::vector<KernelTime> Trace::new_kernel_times(bool keeps) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<KernelTime> times = sum_times(true);
+  for (Track& track : tracks_) {
+    if (!keeps) track.spans.clear();
+    track.taken = track.spans.size();
+  }
+  return times;
+}
+
+std::vector<KernelTime> Trace::sum_times(bool only_new) const {
   std::vector<KernelTime> times;
   for (const Track& track : tracks_) {
     if (!track.on_device) continue;
-    for (const auto& [name, span] : track.spans) {
+    for (const auto& [name, span] : std::span(track.spans).subspan(only_new ? track.taken : 0)) {
       auto time = std::ranges::find(times, name, &KernelTime::name);
       if (time == times.end()) time = times.insert(time, {name});
       ++time->launches;

@@ -28,6 +28,9 @@ class Trace {
   void add_command(int track, std::string name, backend::Timing::Span span, double enqueued);
 
   std::vector<KernelTime> kernel_times();
+  /// Of the commands since the last call. Unless it `keeps` them, it forgets all, so that a long run does not
+  /// grow.
+  std::vector<KernelTime> new_kernel_times(bool keeps);
   std::string to_json();
 
  private:
@@ -38,7 +41,10 @@ class Trace {
     /// difference between the two is the best estimate.
     double offset = 0;
     std::vector<std::pair<std::string, backend::Timing::Span>> spans;
+    std::size_t taken = 0;
   };
+
+  std::vector<KernelTime> sum_times(bool only_new) const;
 
   std::mutex mutex_;
   double start_ = host_microseconds();

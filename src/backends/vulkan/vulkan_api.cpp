@@ -85,11 +85,6 @@ void check(VkResult result, std::string_view action) {
   fail<DeviceError>("Vulkan could not {}: error {}", action, static_cast<int>(result));
 }
 
-bool has_extension(std::span<const VkExtensionProperties> extensions, std::string_view name) {
-  return std::ranges::any_of(extensions,
-                             [&](const auto& extension) { return extension.extensionName == name; });
-}
-
 VkInstance instance() {
   static VkInstance handle = create_instance();
   return handle;
@@ -102,13 +97,10 @@ VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device) {
 }
 
 std::vector<VkPhysicalDevice> all_devices() {
-  auto devices = enumerate<VkPhysicalDevice>(api().vkEnumeratePhysicalDevices, instance());
+  auto devices =
+      ranked_devices(instance(), api().vkEnumeratePhysicalDevices, api().vkGetPhysicalDeviceProperties);
   if (devices.empty())
     fail<DeviceError>("no Vulkan driver reports a device; install your GPU's Vulkan driver");
-  std::ranges::stable_sort(devices, {}, [](VkPhysicalDevice device) {
-    const VkPhysicalDeviceType type = properties_of(device).deviceType;
-    return std::pair(type == VK_PHYSICAL_DEVICE_TYPE_CPU, type != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU);
-  });
   return devices;
 }
 

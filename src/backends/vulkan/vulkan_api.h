@@ -4,6 +4,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include "backends/driver_support.h"
+#include "backends/vulkan/vulkan_enumerate.h"
 
 // clang-format off
 #define PIXMOOR_VULKAN_FUNCTIONS(X) \
@@ -64,23 +65,9 @@ T properties_of(VkPhysicalDevice device, VkStructureType type) {
   return wanted;
 }
 
-/// The list from a function that is called once for the count, and once for the items.
-template <class Item, class Function, class... Arguments>
-std::vector<Item> enumerate(Function function, Arguments... arguments) {
-  std::uint32_t count = 0;
-  function(arguments..., &count, nullptr);
-  std::vector<Item> items(count);
-  if (count > 0) function(arguments..., &count, items.data());
-  items.resize(count);
-  return items;
-}
-
-bool has_extension(std::span<const VkExtensionProperties> extensions, std::string_view name);
-
 /// One instance serves the whole process.
 VkInstance instance();
 
-/// All devices, discrete GPUs first and software last.
 std::vector<VkPhysicalDevice> all_devices();
 
 DeviceInfo describe(VkPhysicalDevice device);

@@ -1,0 +1,28 @@
+option(PIXMOOR_VIEWER "Build the viewer if its libraries are found" ON)
+if(PIXMOOR_VIEWER)
+  pkg_check_modules(viewer QUIET IMPORTED_TARGET glfw3>=3.3 imgui vulkan)
+endif()
+if(NOT PIXMOOR_VIEWER OR NOT viewer_FOUND)
+  message(NOTICE "pixmoor: building without the viewer (it needs GLFW 3.3, Dear ImGui and Vulkan's loader)")
+  return()
+endif()
+
+# It calls the command's own copy of the library.
+set_target_properties(pixmoor_cli PROPERTIES ENABLE_EXPORTS ON)
+pixmoor_add_module(viewer ${CMAKE_CURRENT_SOURCE_DIR} PkgConfig::viewer)
+target_sources(pixmoor_viewer PRIVATE ${PROJECT_SOURCE_DIR}/src/backends/vulkan/vulkan_features.cpp)
+target_include_directories(pixmoor_viewer PRIVATE ${PIXMOOR_GENERATED_DIR}/viewer)
+# Vulkan's structures are meant to be zero where nothing is said.
+target_compile_options(pixmoor_viewer PRIVATE -Wno-missing-field-initializers)
+
+file(MAKE_DIRECTORY ${PIXMOOR_GENERATED_DIR}/viewer)
+foreach(stage IN ITEMS vert frag)
+  set(header ${PIXMOOR_GENERATED_DIR}/viewer/painter.${stage}.h)
+  add_custom_command(
+    OUTPUT ${header}
+    COMMAND ${PIXMOOR_GLSLANG} --quiet --target-env vulkan1.3 -S ${stage} -DSTAGE_${stage} --vn painter_${stage}
+            -o ${header} ${CMAKE_CURRENT_SOURCE_DIR}/painter.glsl
+    DEPENDS painter.glsl
+    VERBATIM)
+  target_sources(pixmoor_viewer PRIVATE ${header})
+endforeach()

@@ -1,0 +1,269 @@
+#include "painter.h"
+
+#include <algorithm>
+
+#include "painter.frag.h"
+#include "painter.vert.h"
+
+namespace pixmoor::viewer {
+namespace {
+
+/// As in painter.glsl.
+struct Arguments {
+  VkDeviceAddress vertices;
+  VkDeviceAddress pixels;
+  std::array<int, 2> size;
+  int pitch;
+  std::array<float, 2> screen;
+};
+static_assert(sizeof(ImDrawVert) == 20);
+
+constexpr VkShaderStageFlags both_stages = VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
+constexpr VkPipelineStageFlags2 all_stages = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT;
+constexpr VkAccessFlags2 any_access = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT;
+
+void change_layout(VkCommandBuffer commands, VkImage image, VkImageLayout from, VkImageLayout to) {
+  const VkImageMemoryBarrier2 change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2,
+                                     .srcStageMask = all_stages,
+                                     .srcAccessMask = any_access,
+                                     .dstStageMask = all_stages,
+                                     .dstAccessMask = any_access,
+                                     .oldLayout = from,
+                                     .newLayout = to,
+                                     .image = image,
+                                     .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+  const VkDependencyInfo info{.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
+                              .imageMemoryBarrierCount = 1,
+                              .pImageMemoryBarriers = &change};
+  vkCmdPipelineBarrier2(commands, &info);
+}
+
+void record_copy(VkCommandBuffer commands, const Target& target, const VulkanBuffer& copy) {
+  const VkBufferImageCopy region{.bufferOffset = copy.offset,
+                                 .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
+                                 .imageExtent = {target.size.width, target.size.height, 1}};
+  vkCmdCopyImageToBuffer(commands, target.image, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, copy.buffer, 1,
+                         &region);
+  const VkMemoryBarrier2 to_host{
+      VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, nullptr, all_stages, any_access, VK_PIPELINE_STAGE_2_HOST_BIT,
+      VK_ACCESS_2_HOST_READ_BIT};
+  const VkDependencyInfo info{
+      .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &to_host};
+  vkCmdPipelineBarrier2(commands, &info);
+}
+
+}  // namespace
+
+Painter::Painter(const Gpu& gpu, const Stream& stream, VkFormat format)
+    : gpu_(gpu), stream_(stream), format_(format) {
+  ImGuiIO& io = ImGui::GetIO();
+  io.BackendFlags |= ImGuiBackendFlags_RendererHasVtxOffset;
+  unsigned char* pixels = nullptr;
+  Shape shape{.channels = 4};
+  io.Fonts->GetTexDataAsRGBA32(&pixels, &shape.width, &shape.height);
+  font_ = upload(stream_, Image::wrap(pixels, shape));
+  io.Fonts->SetTexID(&font_);
+
+  create_pipeline();
+  const VkCommandBufferAllocateInfo one{
+      VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr,
+      handles_.create(gpu.device, vkCreateCommandPool, vkDestroyCommandPool,
+                      {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
+                       VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, gpu.family}),
+      VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+  check(vkAllocateCommandBuffers(gpu.device, &one, &commands_), "set the window up");
+  done_ = handles_.create(gpu.device, vkCreateFence, vkDestroyFence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
+  clock_ =
+      handles_.create(gpu.device, vkCreateQueryPool, vkDestroyQueryPool,
+                      {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 2});
+}
+
+void Painter::create_pipeline() {
+  const VkPushConstantRange constants{both_stages, 0, sizeof(Arguments)};
+  layout_ =
+      handles_.create(gpu_.device, vkCreatePipelineLayout, vkDestroyPipelineLayout,
+                      {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, 0, nullptr, 1, &constants});
+  const auto stage = [&](VkShaderStageFlagBits kind, std::span<const std::uint32_t> code) {
+    VkShaderModule module = handles_.create(
+        gpu_.device, vkCreateShaderModule, vkDestroyShaderModule,
+        {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size_bytes(), code.data()});
+    return VkPipelineShaderStageCreateInfo{
+        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, kind, module, "main"};
+  };
+  const std::array stages{stage(VK_SHADER_STAGE_VERTEX_BIT, painter_vert),
+                          stage(VK_SHADER_STAGE_FRAGMENT_BIT, painter_frag)};
+  const VkPipelineVertexInputStateCreateInfo inputs{
+      VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
+  const VkPipelineInputAssemblyStateCreateInfo triangles{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+      .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
+  const VkPipelineViewportStateCreateInfo viewport{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1, .scissorCount = 1};
+  const VkPipelineRasterizationStateCreateInfo raster{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
+  const VkPipelineMultisampleStateCreateInfo samples{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+      .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+  const VkPipelineColorBlendAttachmentState over{VK_TRUE,
+                                                 VK_BLEND_FACTOR_SRC_ALPHA,
+                                                 VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA,
+                                                 VK_BLEND_OP_ADD,
+                                                 VK_BLEND_FACTOR_ZERO,
+                                                 VK_BLEND_FACTOR_ONE,
+                                                 VK_BLEND_OP_ADD,
+                                                 0xF};
+  const VkPipelineColorBlendStateCreateInfo blend{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
+      .attachmentCount = 1,
+      .pAttachments = &over};
+  const std::array changing{VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
+  const VkPipelineDynamicStateCreateInfo dynamic{VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
+                                                 nullptr, 0, 2, changing.data()};
+  const VkPipelineRenderingCreateInfo rendering{VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO, nullptr, 0,
+                                                1, &format_};
+  const VkGraphicsPipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+                                          .pNext = &rendering,
+                                          .stageCount = 2,
+                                          .pStages = stages.data(),
+                                          .pVertexInputState = &inputs,
+                                          .pInputAssemblyState = &triangles,
+                                          .pViewportState = &viewport,
+                                          .pRasterizationState = &raster,
+                                          .pMultisampleState = &samples,
+                                          .pColorBlendState = &blend,
+                                          .pDynamicState = &dynamic,
+                                          .layout = layout_};
+  check(vkCreateGraphicsPipelines(gpu_.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline_),
+        "set the window up");
+  handles_.add([this] { vkDestroyPipeline(gpu_.device, pipeline_, nullptr); });
+}
+
+VkDeviceAddress Painter::address_of(const DeviceArray& array) const {
+  const VulkanBuffer buffer = vulkan_buffer(array);
+  const VkBufferDeviceAddressInfo query{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer.buffer};
+  return vkGetBufferDeviceAddress(gpu_.device, &query) + buffer.offset;
+}
+
+// One vertex for each index, which saves an index buffer.
+void Painter::gather_vertices(const ImDrawData& lists) {
+  if (vertices_.height() <= lists.TotalIdxCount)
+    vertices_ = DeviceArray::mapped(stream_.device(), {sizeof(ImDrawVert), 2 * lists.TotalIdxCount + 1});
+  auto* next = vertices_.host_view().row<ImDrawVert>(0);
+  for (const ImDrawList* list : std::span(lists.CmdLists, lists.CmdListsCount)) {
+    for (const ImDrawCmd& command : list->CmdBuffer) {
+      for (const ImDrawIdx index : std::span(list->IdxBuffer.Data + command.IdxOffset, command.ElemCount))
+        *next++ = list->VtxBuffer.Data[command.VtxOffset + index];
+    }
+  }
+}
+
+void Painter::record_lists(const ImDrawData& lists, VkExtent2D size) {
+  const std::array screen{static_cast<float>(size.width), static_cast<float>(size.height)};
+  const VkViewport viewport{0, 0, screen[0], screen[1], 0, 1};
+  vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline_);
+  vkCmdSetViewport(commands_, 0, 1, &viewport);
+  std::uint32_t first = 0;
+  for (const ImDrawList* list : std::span(lists.CmdLists, lists.CmdListsCount)) {
+    for (const ImDrawCmd& command : list->CmdBuffer) {
+      const auto& picture = *static_cast<const DeviceArray*>(command.GetTexID());
+      picture.hand_to(stream_, Usage::read);
+      const Arguments arguments{address_of(vertices_),
+                                address_of(picture),
+                                {picture.width(), picture.height()},
+                                static_cast<int>(picture.pitch() / 4),
+                                screen};
+      const auto inside = [&](float at, int axis) {
+        return static_cast<int>(std::clamp(at, 0.0F, screen[axis]));
+      };
+      const VkOffset2D corner{inside(command.ClipRect.x, 0), inside(command.ClipRect.y, 1)};
+      const VkRect2D clip{
+          corner,
+          {static_cast<std::uint32_t>(std::max(inside(command.ClipRect.z, 0) - corner.x, 0)),
+           static_cast<std::uint32_t>(std::max(inside(command.ClipRect.w, 1) - corner.y, 0))}};
+      vkCmdSetScissor(commands_, 0, 1, &clip);
+      vkCmdPushConstants(commands_, layout_, both_stages, 0, sizeof arguments, &arguments);
+      vkCmdDraw(commands_, command.ElemCount, 1, first, 0);
+      first += command.ElemCount;
+    }
+  }
+}
+
+void Painter::draw(const ImDrawData& lists, const Target& target, const DeviceArray& copy) {
+  gather_vertices(lists);
+  const VkCommandBufferBeginInfo once{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
+                                      VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  check(vkBeginCommandBuffer(commands_, &once), "draw a frame");
+  vkCmdResetQueryPool(commands_, clock_, 0, 2);
+  if (gpu_.tick_ms > 0) vkCmdWriteTimestamp2(commands_, all_stages, clock_, 0);
+  change_layout(commands_, target.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL);
+  const VkRenderingAttachmentInfo colour{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                         .imageView = target.view,
+                                         .imageLayout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
+                                         .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                         .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
+                                         .clearValue = {{{0, 0, 0, 1}}}};
+  const VkRenderingInfo rendering{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
+                                  .renderArea = {{}, target.size},
+                                  .layerCount = 1,
+                                  .colorAttachmentCount = 1,
+                                  .pColorAttachments = &colour};
+  vkCmdBeginRendering(commands_, &rendering);
+  record_lists(lists, target.size);
+  vkCmdEndRendering(commands_);
+  change_layout(commands_, target.image, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
+                target.drawn != VK_NULL_HANDLE ? VK_IMAGE_LAYOUT_PRESENT_SRC_KHR
+                                               : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
+  if (gpu_.tick_ms > 0) vkCmdWriteTimestamp2(commands_, all_stages, clock_, 1);
+  if (!copy.shape().empty()) record_copy(commands_, target, vulkan_buffer(copy));
+  check(vkEndCommandBuffer(commands_), "draw a frame");
+  submit(target);
+}
+
+void Painter::submit(const Target& target) {
+  const auto point = [](VkSemaphore semaphore, std::uint64_t value) {
+    return VkSemaphoreSubmitInfo{VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, semaphore, value,
+                                 all_stages};
+  };
+  const VulkanQueue pictures = vulkan_queue(stream_);
+  const std::array waits{point(pictures.timeline, pictures.value), point(target.acquired, 0)};
+  const VkSemaphoreSubmitInfo drawn = point(target.drawn, 0);
+  const std::uint32_t on_screen = target.drawn != VK_NULL_HANDLE ? 1 : 0;
+  const VkCommandBufferSubmitInfo buffer{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, commands_};
+  const VkSubmitInfo2 info{VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
+                           nullptr,
+                           0,
+                           1 + on_screen,
+                           waits.data(),
+                           1,
+                           &buffer,
+                           on_screen,
+                           &drawn};
+  check(vkQueueSubmit2(gpu_.queue, 1, &info, done_), "draw a frame");
+}
+
+double Painter::finish() {
+  check(vkWaitForFences(gpu_.device, 1, &done_, VK_TRUE, UINT64_MAX), "finish a frame");
+  check(vkResetFences(gpu_.device, 1, &done_), "finish a frame");
+  stream_.synchronize();
+  std::array<std::uint64_t, 2> ticks{};
+  if (gpu_.tick_ms > 0)
+    vkGetQueryPoolResults(gpu_.device, clock_, 0, 2, sizeof ticks, ticks.data(), sizeof ticks[0],
+                          VK_QUERY_RESULT_64_BIT);
+  return ticks[1] > ticks[0] ? static_cast<double>(ticks[1] - ticks[0]) * gpu_.tick_ms : 0;
+}
+
+Image Painter::screenshot(const ImDrawData& lists) {
+  const Shape shape{static_cast<int>(lists.DisplaySize.x), static_cast<int>(lists.DisplaySize.y), 4};
+  const OffscreenTarget offscreen(gpu_, format_, {1U * shape.width, 1U * shape.height});
+  const DeviceArray copy = DeviceArray::mapped(stream_.device(), shape);
+  draw(lists, offscreen.target, copy);
+  finish();
+  Image rgb({shape.width, shape.height, 3});
+  const std::uint8_t* drawn = copy.host_view().row(0);
+  const bool is_reversed = format_ == VK_FORMAT_B8G8R8A8_UNORM;
+  for (std::size_t i = 0; i < rgb.pitch() * shape.height; ++i)
+    rgb.row(0)[i] = drawn[i / 3 * 4 + (is_reversed ? 2 - i % 3 : i % 3)];
+  return rgb;
+}
+
+}  // namespace pixmoor::viewer

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <imgui.h>
+
+#include "targets.h"
+
+namespace pixmoor::viewer {
+
+/// Draws Dear ImGui's lists. Their ImTextureIDs point to RGBA DeviceArrays of the window's device.
+class Painter {
+ public:
+  Painter(const Gpu& gpu, const Stream& stream, VkFormat format);
+  Painter(const Painter&) = delete;
+  Painter& operator=(const Painter&) = delete;
+  ~Painter() { vkQueueWaitIdle(gpu_.queue); }
+
+  /// Submits the frame behind the stream's work. Off screen, it copies it to `copy` if that has pixels.
+  void draw(const ImDrawData& lists, const Target& target, const DeviceArray& copy = {});
+  /// Waits for that frame, and returns the milliseconds that the device spent on it.
+  double finish();
+  /// The same frame as RGB on the host.
+  Image screenshot(const ImDrawData& lists);
+
+ private:
+  void create_pipeline();
+  VkDeviceAddress address_of(const DeviceArray& array) const;
+  void gather_vertices(const ImDrawData& lists);
+  void record_lists(const ImDrawData& lists, VkExtent2D size);
+  void submit(const Target& target);
+
+  const Gpu& gpu_;
+  Stream stream_;
+  VkFormat format_;
+  DeviceArray font_;
+  DeviceArray vertices_;
+  Handles handles_;
+  VkPipelineLayout layout_ = VK_NULL_HANDLE;
+  VkPipeline pipeline_ = VK_NULL_HANDLE;
+  VkCommandBuffer commands_ = VK_NULL_HANDLE;
+  VkFence done_ = VK_NULL_HANDLE;
+  VkQueryPool clock_ = VK_NULL_HANDLE;
+};
+
+}  // namespace pixmoor::viewer

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <imgui.h>
+
+#include "pictures.h"
+
+namespace pixmoor::viewer {
+
+/// The four views in a rectangle of the window: what the mouse does in them, and what is written over them.
+class Panes {
+ public:
+  /// Handles this frame's input. Returns the point under the cursor, if that is on a plane.
+  std::optional<Vector3> interact(Scene& scene, ImVec2 corner, ImVec2 size);
+
+  ImVec2 corner_of(const Scene& scene, int view) const;
+
+ private:
+  void press(Scene& scene, int view, ImVec2 at);
+  void drag(Scene& scene, int view, ImVec2 at, ImVec2 by);
+
+  ImVec2 corner_;
+  bool is_turning_ = false;
+  float wheel_ = 0;  // what a touchpad has left of a step
+};
+
+/// Where a point shows in a view's pixels.
+ImVec2 to_pixel(const Plane& view, Vector3 point);
+
+/// Of the line in which another plane cuts this one, in its pixels and of length 1.
+ImVec2 cut_direction(const Plane& view, const Plane& other);
+
+/// Draws the pictures, the crosshair, the marks and the letters.
+void annotate(const Scene& scene, const Panes& panes, Pictures& pictures);
+
+}  // namespace pixmoor::viewer

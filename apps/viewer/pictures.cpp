@@ -1,0 +1,137 @@
+#include "pictures.h"
+
+#include <utility>
+
+#include "pixmoor/error.h"
+#include "pixmoor/interop.h"
+#include "runtime/stopwatch.h"
+
+namespace pixmoor::viewer {
+namespace {
+
+bool can_share(const Device& vulkan, const Device& other) try {
+  allocate_shared(vulkan, other, {1, 1});
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+/// Keeps the new key, and says whether it differs.
+template <class Key>
+bool has_changed(std::optional<Key>& last, std::type_identity_t<Key> now) {
+  if (last == now) return false;
+  last = std::move(now);
+  return true;
+}
+
+}  // namespace
+
+Pictures::Pictures(const Stream& working, const Stream& showing) : working_(working), showing_(showing) {
+  const bool is_same = working.device() == showing.device();
+  goes_through_host_ = !is_same && !can_share(showing.device(), working.device());
+  route = is_same ? "direct" : goes_through_host_ ? "through the host" : "shared memory";
+}
+
+void Pictures::forget() {
+  casters_.clear();
+  planes_key_.reset();
+  volume_key_.reset();
+  region_key_.reset();
+  probed_time_ = -1;
+  volume_problem.clear();
+}
+
+void Pictures::fit(Canvas& canvas, int width, int height) {
+  const Shape shape{width, height, 4};
+  if (canvas.drawn.shape() == shape) return;
+  if (working_.device() == showing_.device() || goes_through_host_) {
+    canvas.drawn = DeviceArray(working_, shape);
+    canvas.shown = goes_through_host_ ? DeviceArray::mapped(showing_.device(), shape) : canvas.drawn;
+  } else {
+    const SharedArray both = allocate_shared(showing_.device(), working_.device(), shape);
+    canvas = {both.cuda, both.vulkan};
+  }
+}
+
+void Pictures::deliver(const Canvas& canvas) {
+  if (!goes_through_host_) return;
+  download(working_, canvas.drawn, canvas.shown.host_view());
+  working_.synchronize();
+}
+
+void Pictures::update_planes(const Scene& scene) {
+  std::vector<Plane> planes;
+  for (int view = 0; view < volume_view; ++view) {
+    if (scene.maximised.value_or(view) == view) planes.push_back(scene.views[view]);
+  }
+  const auto& overlay = scene.study.overlay;
+  const int height = scene.views[0].height;
+  if (!planes.empty() &&
+      has_changed(planes_key_, {scene.time, planes, scene.display, overlay ? overlay->opacity : 0})) {
+    Stopwatch stopwatch;
+    fit(planes_, planes[0].width, height * static_cast<int>(planes.size()));
+    render_planes(working_, scene.volume(), planes, scene.display, planes_.drawn);
+    if (overlay)
+      overlay_planes(working_, overlay->volume, planes, overlay->display, overlay->opacity, planes_.drawn);
+    deliver(planes_);
+    planes_host_ms = stopwatch.lap_ms();
+  }
+  for (int view = 0, tile = 0; view < volume_view; ++view) {
+    const bool is_shown = scene.maximised.value_or(view) == view;
+    shown[view] =
+        is_shown ? planes_.shown.region(0, height * tile++, planes[0].width, height) : DeviceArray();
+  }
+}
+
+void Pictures::update_volume(const Scene& scene, bool is_moving) {
+  Plane camera = scene.views[volume_view];
+  const TransferFunction transfer = scene.shifted_transfer();
+  const RayOptions options = scene.ray_options();
+  const int coarseness = working_.device().info().is_gpu ? 1 : is_moving ? 4 : 2;
+  if (!has_changed(volume_key_, {scene.time, camera, options, transfer}) && coarseness >= coarseness_) return;
+  coarseness_ = coarseness;
+  camera.width = std::max(camera.width / coarseness, 1);
+  camera.height = std::max(camera.height / coarseness, 1);
+  camera.pixel_mm *= coarseness;
+  Stopwatch stopwatch;
+  if (!casters_.contains(scene.time))
+    casters_.try_emplace(scene.time, RayCaster(working_, scene.volume(), transfer), transfer);
+  auto& [caster, its_transfer] = casters_.at(scene.time);
+  if (std::exchange(its_transfer, transfer) != transfer) caster.set_transfer(working_, transfer);
+  fit(volume_, camera.width, camera.height);
+  caster.render(working_, camera, options, volume_.drawn);
+  deliver(volume_);
+  volume_host_ms = stopwatch.lap_ms();
+}
+
+void Pictures::update(const Scene& scene, bool is_moving) {
+  update_planes(scene);
+  const bool is_wanted = scene.maximised.value_or(volume_view) == volume_view;
+  try {
+    if (is_wanted && volume_problem.empty()) update_volume(scene, is_moving);
+  } catch (const ResourceError& error) {
+    volume_problem = error.what();  // the planes need less, and go on
+  }
+  shown[volume_view] = is_wanted && volume_problem.empty() ? volume_.shown : DeviceArray();
+}
+
+void Pictures::measure(const Scene& scene, std::optional<Vector3> cursor) {
+  if (cursor != readings.cursor || scene.time != probed_time_) {
+    readings.cursor = cursor;
+    probed_time_ = scene.time;
+    readings.value = cursor ? probe(working_, scene.volume(), {&*cursor, 1}) : std::vector<float>();
+  }
+  if (!scene.ellipse) {
+    readings.region.reset();
+    region_key_.reset();
+  } else if (has_changed(region_key_, {scene.time, scene.ellipse->from, scene.ellipse->to})) {
+    const Roi roi = scene.region_of(*scene.ellipse);
+    const Statistics& found = readings.region.emplace(statistics(working_, scene.volume(), roi));
+    readings.histogram.clear();
+    if (found.max <= found.min) return;
+    for (const std::uint64_t count : histogram(working_, scene.volume(), {found.min, found.max}, 48, roi))
+      readings.histogram.push_back(static_cast<float>(count));
+  }
+}
+
+}  // namespace pixmoor::viewer

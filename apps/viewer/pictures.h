@@ -1,0 +1,58 @@
+#pragma once
+
+#include "scene.h"
+
+namespace pixmoor::viewer {
+
+/// What has been measured for the annotations.
+struct Readings {
+  std::optional<Vector3> cursor;
+  std::vector<float> value;
+  std::optional<Statistics> region;
+  std::vector<float> histogram;
+};
+
+/// Renders the views that have changed, on one device, where the window's device can draw them.
+class Pictures {
+ public:
+  Pictures(const Stream& working, const Stream& showing);
+
+  /// `is_moving` lets a slow device draw the volume coarsely.
+  void update(const Scene& scene, bool is_moving);
+  void measure(const Scene& scene, std::optional<Vector3> cursor);
+  /// Call when the voxels have changed.
+  void forget();
+
+  std::string route;                          ///< How they reach the window.
+  std::array<DeviceArray, view_count> shown;  ///< Empty for a view that is hidden.
+  std::string volume_problem;
+  Readings readings;
+  double planes_host_ms = 0;
+  double volume_host_ms = 0;
+
+ private:
+  struct Canvas {
+    DeviceArray drawn;
+    DeviceArray shown;
+  };
+
+  void fit(Canvas& canvas, int width, int height);
+  void deliver(const Canvas& canvas);
+  void update_planes(const Scene& scene);
+  void update_volume(const Scene& scene, bool is_moving);
+
+  Stream working_;
+  Stream showing_;
+  bool goes_through_host_ = false;
+  Canvas planes_;
+  Canvas volume_;
+  std::map<int, std::pair<RayCaster, TransferFunction>> casters_;
+  // What the pictures and readings were made from.
+  std::optional<std::tuple<int, std::vector<Plane>, DisplayOptions, double>> planes_key_;
+  std::optional<std::tuple<int, Plane, RayOptions, TransferFunction>> volume_key_;
+  std::optional<std::tuple<int, Vector3, Vector3>> region_key_;
+  int coarseness_ = 1;
+  int probed_time_ = -1;
+};
+
+}  // namespace pixmoor::viewer

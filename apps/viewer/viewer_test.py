@@ -1,0 +1,217 @@
+"""The viewer under Xvfb and a window manager, driven by real mouse events, with Vulkan's validation on."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import time
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "cli"))
+from dicom_writer_test import packed, write_ball, write_dicom
+from harness_test import PIXMOOR, FolderTest, png_size, tool
+
+VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+}
+# In a window of 901x602, beside a panel of 299, each view is 300 pixels a side.
+AXIAL, CORONAL, SAGITTAL, VOLUME = (449, 150), (751, 150), (449, 452), (751, 452)
+PIXEL_MM = 49 / 300
+WHITE, BLACK = (255, 255, 255), (0, 0, 0)
+
+
+def beside(place, right=0, down=0):
+    return place[0] + right, place[1] + down
+
+
+def stop(process):
+    process.terminate()
+    process.communicate()
+
+
+class ViewerTest(FolderTest):
+    @classmethod
+    def setUpClass(cls):
+        command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x900x24"]
+        server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        cls.addClassCleanup(stop, server)
+        os.environ["DISPLAY"] = ":" + server.stdout.readline().strip()
+        os.environ.pop("WAYLAND_DISPLAY", None)
+        command = ["openbox", "--sm-disable", "--startup", "echo ready"]
+        manager = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        cls.addClassCleanup(stop, manager)
+        manager.stdout.readline()
+
+    def start(self, *flags, device="vulkan"):
+        environment = {**os.environ, **VALIDATION, "XDG_RUNTIME_DIR": str(self.folder)}
+        command = [PIXMOOR, "view", "--size=901x602", "--device", device, "--report", "report.json", *flags]
+        self.viewer = subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self.addCleanup(self.viewer.kill)
+
+    def open(self, *flags, **options):
+        self.start(*flags, **options)
+        search = [
+            "search",
+            "--sync",
+            "--onlyvisible",
+            "--all",
+            "--pid",
+            self.viewer.pid,
+            "--name",
+            "medical device",
+        ]
+        self.window = tool("xdotool", *search, timeout=60).strip()
+        tool("xdotool", "windowactivate", "--sync", self.window, timeout=60)
+
+    def finish(self):
+        printed = self.viewer.communicate(timeout=120)[0]
+        self.assertEqual(self.viewer.returncode, 0, printed)
+        self.assertNotRegex(printed, "Validation|VUID|SYNC-")
+        return json.loads((self.folder / "report.json").read_text())
+
+    def close(self):
+        tool("xdotool", "key", "q")
+        return self.finish()
+
+    def move(self, place, *then):
+        tool("xdotool", "mousemove", "--window", self.window, *place, *then)
+
+    def drag(self, start, end, button=1):
+        self.move(start, "mousedown", button)
+        self.move(end, "mouseup", button)
+
+    def pixel(self, place, source=None):
+        command = ["convert", source] if source else ["import", "-silent", "-window", self.window]
+        return tuple(
+            map(
+                int,
+                tool(
+                    *command, "-crop", "1x1+{}+{}".format(*place), "-depth", 8, "-compress", "none", "ppm:-"
+                ).split()[4:],
+            )
+        )
+
+    def await_pixel(self, place, expected):
+        """Looks at the X server's own picture of the window."""
+        deadline = time.monotonic() + 60
+        matches = expected if callable(expected) else lambda found: found == expected
+        while not matches(found := self.pixel(place)):
+            self.assertLess(time.monotonic(), deadline, f"{found} at {place}")
+            self.assertIsNone(self.viewer.poll())
+            time.sleep(0.05)
+
+    def test_the_views_are_linked_and_the_mouse_changes_them(self):
+        self.open(write_ball(self.folder / "ball"))
+        # The ball lies to the patient's left, which is the screen's right.
+        self.await_pixel(beside(AXIAL, 80, 20), WHITE)
+        self.await_pixel(beside(AXIAL, -80, 20), BLACK)
+        self.await_pixel(beside(VOLUME, 25), lambda found: found[0] > found[2] > 100)
+        self.move(beside(AXIAL, -110, -30), "click", 1)
+        self.await_pixel(beside(SAGITTAL, 20, 20), BLACK)
+        self.move(beside(AXIAL, 30, 18), "click", 1)
+        self.await_pixel(beside(SAGITTAL, 40, 20), WHITE)
+        tool("xdotool", "click", "--repeat", 9, "--delay", 10, 4)
+        self.await_pixel(beside(AXIAL, 60, 40), BLACK)
+        self.drag(beside(CORONAL, -60, 130), beside(CORONAL, -60, -130), button=3)
+        self.drag(beside(SAGITTAL, -60, 60), beside(SAGITTAL, -30, 60), button=2)
+        self.drag(VOLUME, beside(VOLUME, 163))
+        self.move(CORONAL, "keydown", "ctrl", "click", 4, "keyup", "ctrl")
+        self.drag(beside(AXIAL, 130, 18), beside(AXIAL, 130, 118))
+        report = self.close()
+
+        self.assertLess(math.dist(report["crosshair"], (30.5 * PIXEL_MM, 18.5 * PIXEL_MM, 16)), 0.01)
+        self.assertAlmostEqual(report["window"][0], 40 - 400 * 260 / 325, 1)
+        self.assertAlmostEqual(report["pixel_mm"][0] / report["pixel_mm"][1], 1.15, 3)
+        self.assertLess(math.dist(report["normals"][3:6], (-math.sqrt(0.5), math.sqrt(0.5), 0)), 0.01)
+        self.assertLess(math.dist(report["normals"][9:], (1, 0, 0)), 0.01)
+        self.assertEqual((report["route"], report["device"]), ("direct", "vulkan:0"))
+        self.assertGreater(report["latency_ms"]["p50"], 0)
+        self.assertTrue(all(report["stage_ms"]))
+        # Tables go up for each frame, but no voxels, and no pictures come down.
+        self.assertLess(report["bytes_after_load"], 45000 + 2500 * report["frames"])
+        self.assertLess(report["transfers"]["to_host_bytes"], 2000 + 4 * report["frames"])
+
+    def test_it_measures_and_survives_resizing_and_minimising(self):
+        self.open(write_ball(self.folder / "ball"), "--present", "immediate", device="cpu")
+        self.await_pixel(beside(AXIAL, 80, 20), WHITE)
+        tool("xdotool", "key", 5)
+        self.drag(beside(AXIAL, -100, -100), beside(AXIAL, 20, -10))
+        tool("xdotool", "key", 6)
+        self.drag(beside(CORONAL, -10, -40), beside(CORONAL, 50, 20))
+        for on_a_mark in (beside(AXIAL, -40, -55), beside(CORONAL, 49, -10)):
+            self.await_pixel(on_a_mark, lambda found: found[0] > found[2] + 50)
+        for width, height in [(70, 64), (1201, 802)]:
+            tool(
+                "xdotool", "windowsize", "--sync", self.window, width, height, "windowmove", self.window, 0, 0
+            )
+        self.await_pixel((524 + 110, 230), WHITE)
+        tool(
+            "xdotool",
+            "windowminimize",
+            "--sync",
+            self.window,
+            "windowactivate",
+            "--sync",
+            self.window,
+            timeout=60,
+        )
+        self.move((1000, 250), "key", "s")
+        self.await_pixel((524 + 110, 230), WHITE)
+        report = self.close()
+
+        self.assertAlmostEqual(report["ruler_mm"], 150 * PIXEL_MM, 3)
+        self.assertEqual((report["roi"][1:], report["cursor_value"]), ([1000, 0], 1000))
+        self.assertAlmostEqual(report["roi"][0], math.pi * (30 * PIXEL_MM) ** 2 / 2, delta=4)
+        screenshot = self.folder / "pixmoor-view-1.png"
+        self.assertEqual((png_size(screenshot), self.pixel((634, 230), screenshot)), ((1201, 802), WHITE))
+
+    def test_a_series_is_picked_from_the_list_and_played(self):
+        write_ball(self.folder / "in")
+        frames = bytes([255, 0, 0] * 15 + [0, 0, 255] * 15)
+        form = {"Samples": 3, "Photometric": "RGB", "Allocated": 8, "Position": None, "Orientation": None}
+        write_dicom(
+            self.folder / "in/clip",
+            SeriesInstanceUID="2.25.9",
+            Frames=2,
+            FrameTime=300,
+            Pixels=frames,
+            **form,
+        )
+        self.open(self.folder / "in")
+        self.await_pixel(beside(AXIAL, 80, 20), WHITE)
+        self.move((100, 72), "click", 1)
+        self.await_pixel((600, 300), (255, 0, 0))
+        tool("xdotool", "key", "space")
+        for colour in [(0, 0, 255), (255, 0, 0)]:
+            self.await_pixel((600, 300), colour)
+        self.assertEqual(self.close()["series"], 2)
+
+    def test_slices_that_arrive_are_shown(self):
+        self.open(write_ball(self.folder / "in", [*range(4), 23]), "--follow")
+        self.await_pixel((5, 300), lambda found: found != BLACK)
+        self.assertEqual(self.pixel(beside(CORONAL, 40, 20)), BLACK)
+        write_ball(self.folder / "later", range(4, 23)).rename(self.folder / "in/later")
+        self.await_pixel(beside(CORONAL, 40, 20), WHITE)
+        self.assertEqual(self.close()["slices"], 24)
+
+    def test_off_screen_it_needs_no_display_and_keeps_levels_exactly(self):
+        path = write_dicom(self.folder / "a", Pixels=packed("H", [77] * 15), Centre=128, Width=256)
+        no_display = {"DISPLAY": ""}
+        self.assert_fails(4, "--offscreen", "view", path, variables=no_display)
+        self.start(path, "--offscreen", "1", "--screenshot", self.output, device="opencl")
+        self.assertEqual(self.finish()["frames"], 1)
+        self.assertEqual(self.pixel((600, 300), self.output), (77, 77, 77))
+
+
+if __name__ == "__main__":
+    unittest.main()
