@@ -2,9 +2,13 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "apps/cli"))
+from dicom_writer_test import write_ball
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 
@@ -39,6 +43,10 @@ class Installation(unittest.TestCase):
             self.run_command(
                 prefix / "bin/pixmoor", "video", "calibrate", *views[:2], "-o", demo / "rig.json"
             )
+            # So do the library and the command, for DICOM and the viewer.
+            ball = write_ball(Path(folder, "ball"))
+            self.assertIn("mean value", self.run_command(build / "edit_slices", ball, small))
+            self.run_command(prefix / "bin/pixmoor", "view", ball, "--offscreen", "1")
             # The library's exceptions are caught across its boundary.
             refused = subprocess.run([build / "match_pair", "no", "no"], capture_output=True, check=False)
             self.assertEqual(refused.returncode, 1)

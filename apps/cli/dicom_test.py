@@ -58,8 +58,16 @@ class PixelsTest(DicomTest):
                 {"Samples": 3, "Photometric": "RGB", "Planar": 0, "Allocated": 8, "Pixels": bytes(colour)},
             ),
         ]
-        commands = ["dcmconv +ti -F", "dcmconv +tb", "dcmconv +td", "dcmcrle", "dcmcjpeg +e1", "dcmcjpeg +el +fs 1",
-                    "dcmcjpls +fs 1 -ot", "dcmcjpls +in"]  # fmt: skip
+        commands = [
+            "dcmconv +ti -F",
+            "dcmconv +tb",
+            "dcmconv +td",
+            "dcmcrle",
+            "dcmcjpeg +e1",
+            "dcmcjpeg +el +fs 1",
+            "dcmcjpls +fs 1 -ot",
+            "dcmcjpls +in",
+        ]
         for values, form in sources:
             plain = write_dicom(self.folder / "plain", **size, **form)
             for command in commands:
@@ -98,8 +106,11 @@ class PixelsTest(DicomTest):
         thirds = [i / 3 for i in range(15)]
         deep = noise(45, 0, 65535)
         ramp = packed("H", [0, 1, 0, 1, 7, 0x700 * 4, 2, 1, 0, 0, 1, 6, 0x1200])
-        palette = {f"{name}{part}": value for name in ("Red", "Green", "Blue")
-                   for part, value in (("Descriptor", (15, 0, 16)), ("Segments", ramp))}  # fmt: skip
+        palette = {
+            f"{name}{part}": value
+            for name in ("Red", "Green", "Blue")
+            for part, value in (("Descriptor", (15, 0, 16)), ("Segments", ramp))
+        }
         for expected, form in [
             (wide, {"Allocated": 32, "Pixels": packed("I", wide)}),
             ([-7] * 15, {"Allocated": 32, "Signed": 1, "Pixels": packed("i", [-7] * 15)}),
@@ -153,8 +164,14 @@ class PixelsTest(DicomTest):
             tool(*command.split(), plain, self.folder / "coded")
             data = (self.folder / "coded").read_bytes()
             coded = data[data.rindex(b"\xfe\xff\x00\xe0") + 8 :][:1500] + b"\xff\xd9"
-            path = write_dicom(self.folder / "cut", f"1.2.840.10008.1.2.{syntax}", Rows=64, Columns=64, Allocated=8,
-                               Fragments=coded)  # fmt: skip
+            path = write_dicom(
+                self.folder / "cut",
+                f"1.2.840.10008.1.2.{syntax}",
+                Rows=64,
+                Columns=64,
+                Allocated=8,
+                Fragments=coded,
+            )
             self.assert_fails(2, str(path), "dicom", "render", path, "-o", self.output)
 
 
@@ -268,8 +285,10 @@ class ViewsTest(DicomTest):
         # The ball's centre is 4 mm to the left of the point, 2 behind and 3 below.
         for view, centre in [("axial", (20, 18)), ("coronal", (20, 19)), ("sagittal", (18, 19))]:
             levels = self.rendered("--view", view, "--at=0,-2,3", "--window=0,1000")
-            moments = [sum(level * place(i) for i, level in enumerate(levels)) / sum(levels)
-                       for place in (lambda i: i % 33, lambda i: i // 33)]  # fmt: skip
+            moments = [
+                sum(level * place(i) for i, level in enumerate(levels)) / sum(levels)
+                for place in (lambda i: i % 33, lambda i: i // 33)
+            ]
             self.assertLess(math.dist(moments, centre), 0.1, view)
 
     def test_slabs_rays_overlays_and_sheets(self):

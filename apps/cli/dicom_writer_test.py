@@ -1,4 +1,4 @@
-"""Writes DICOM files, and reads .npy files, for the tests. It shares nothing with the reader that they test."""
+"""Writes DICOM files, and reads .npy files, for the tests. It shares no code with the reader."""
 
 import array
 import ast
@@ -8,22 +8,26 @@ import struct
 EXPLICIT = "1.2.840.10008.1.2.1"
 CT = "1.2.840.10008.5.1.4.1.1.2"
 TAGS = {
-    "SpecificCharacterSet": (0x00080005, "CS"), "ImageType": (0x00080008, "CS"), "SOPClassUID": (0x00080016, "UI"),
-    "SOPInstanceUID": (0x00080018, "UI"), "Modality": (0x00080060, "CS"), "SeriesDescription": (0x0008103E, "LO"),
+    "SpecificCharacterSet": (0x00080005, "CS"), "ImageType": (0x00080008, "CS"),
+    "SOPClassUID": (0x00080016, "UI"), "SOPInstanceUID": (0x00080018, "UI"),
+    "Modality": (0x00080060, "CS"), "SeriesDescription": (0x0008103E, "LO"),
     "PatientName": (0x00100010, "PN"), "PatientID": (0x00100020, "LO"), "EchoTime": (0x00180081, "DS"),
-    "FrameTime": (0x00181063, "DS"), "SeriesInstanceUID": (0x0020000E, "UI"), "SeriesNumber": (0x00200011, "IS"),
-    "AcquisitionNumber": (0x00200012, "IS"), "InstanceNumber": (0x00200013, "IS"), "Position": (0x00200032, "DS"),
-    "Orientation": (0x00200037, "DS"), "PlanePosition": (0x00209113, "SQ"), "PlaneOrientation": (0x00209116, "SQ"),
-    "Samples": (0x00280002, "US"), "Photometric": (0x00280004, "CS"), "Planar": (0x00280006, "US"),
-    "Frames": (0x00280008, "IS"), "Rows": (0x00280010, "US"), "Columns": (0x00280011, "US"),
-    "Spacing": (0x00280030, "DS"), "Allocated": (0x00280100, "US"), "Stored": (0x00280101, "US"),
-    "HighBit": (0x00280102, "US"), "Signed": (0x00280103, "US"), "Centre": (0x00281050, "DS"),
-    "Width": (0x00281051, "DS"), "Intercept": (0x00281052, "DS"), "Slope": (0x00281053, "DS"),
-    "RedDescriptor": (0x00281101, "US"), "GreenDescriptor": (0x00281102, "US"), "BlueDescriptor": (0x00281103, "US"),
-    "RedSegments": (0x00281221, "OW"), "GreenSegments": (0x00281222, "OW"), "BlueSegments": (0x00281223, "OW"),
-    "Measures": (0x00289110, "SQ"), "Transformation": (0x00289145, "SQ"), "GridOffsets": (0x3004000C, "DS"),
-    "Shared": (0x52009229, "SQ"), "PerFrame": (0x52009230, "SQ"), "Floats": (0x7FE00008, "OF"),
-    "Doubles": (0x7FE00009, "OD"), "Pixels": (0x7FE00010, "OW"), "Fragments": (0x7FE00010, "OB"),
+    "FrameTime": (0x00181063, "DS"), "SeriesInstanceUID": (0x0020000E, "UI"),
+    "SeriesNumber": (0x00200011, "IS"), "AcquisitionNumber": (0x00200012, "IS"),
+    "InstanceNumber": (0x00200013, "IS"), "Position": (0x00200032, "DS"),
+    "Orientation": (0x00200037, "DS"), "PlanePosition": (0x00209113, "SQ"),
+    "PlaneOrientation": (0x00209116, "SQ"), "Samples": (0x00280002, "US"),
+    "Photometric": (0x00280004, "CS"), "Planar": (0x00280006, "US"), "Frames": (0x00280008, "IS"),
+    "Rows": (0x00280010, "US"), "Columns": (0x00280011, "US"), "Spacing": (0x00280030, "DS"),
+    "Allocated": (0x00280100, "US"), "Stored": (0x00280101, "US"), "HighBit": (0x00280102, "US"),
+    "Signed": (0x00280103, "US"), "Centre": (0x00281050, "DS"), "Width": (0x00281051, "DS"),
+    "Intercept": (0x00281052, "DS"), "Slope": (0x00281053, "DS"), "RedDescriptor": (0x00281101, "US"),
+    "GreenDescriptor": (0x00281102, "US"), "BlueDescriptor": (0x00281103, "US"),
+    "RedSegments": (0x00281221, "OW"), "GreenSegments": (0x00281222, "OW"),
+    "BlueSegments": (0x00281223, "OW"), "Measures": (0x00289110, "SQ"),
+    "Transformation": (0x00289145, "SQ"), "GridOffsets": (0x3004000C, "DS"), "Shared": (0x52009229, "SQ"),
+    "PerFrame": (0x52009230, "SQ"), "Floats": (0x7FE00008, "OF"), "Doubles": (0x7FE00009, "OD"),
+    "Pixels": (0x7FE00010, "OW"), "Fragments": (0x7FE00010, "OB"),
 }  # fmt: skip
 serial_numbers = itertools.count(1)
 
@@ -63,7 +67,7 @@ def write_dicom(path, syntax=EXPLICIT, **given):
     """An axial CT slice of 16 unsigned bits, but for what is given. None leaves an attribute out."""
     named = {
         "SOPClassUID": CT, "SOPInstanceUID": f"2.25.{next(serial_numbers)}", "Modality": "CT",
-        "PatientName": "Secret^Name", "PatientID": "SECRET-1", "SeriesInstanceUID": "2.25.0", "SeriesNumber": 1,
+        "PatientName": "Secret^Name", "PatientID": "SECRET", "SeriesInstanceUID": "2.25.0", "SeriesNumber": 1,
         "Position": (0, 0, 0), "Orientation": (1, 0, 0, 0, 1, 0), "Spacing": (1, 1), "Samples": 1,
         "Photometric": "MONOCHROME2", "Rows": 3, "Columns": 5, "Allocated": 16, "Signed": 0, **given,
     }  # fmt: skip

@@ -130,7 +130,8 @@ struct RayOptions {
   bool operator==(const RayOptions&) const = default;
 };
 
-/// Renders a volume as it is now, from a 16-bit copy on the same grid. Use it from one thread at a time.
+/// Renders the slices that a volume has now; make a new one after appending or editing. A GPU samples a
+/// 16-bit copy on the same grid. Use it from one thread at a time.
 class PIXMOOR_API RayCaster {
  public:
   /// Waits, for the range of the values.

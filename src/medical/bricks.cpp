@@ -14,19 +14,35 @@ void fill_on_cpu(std::span<T> bricks, const Value& value) {
   });
 }
 
-void make_levels_cpu(const HostStack& volume, kernels::Scaling to_levels, const Image& levels) {
-  with_element_type(volume.voxels.shape().type, [&]<class T>(T) {
-    parallel_for(levels.height(), [&](int row) {
-      using kernels::luma;
-      const kernels::Stack stack = volume.stack;
-      const kernels::StackSlice slice = volume.table[row / stack.rows];
-      const T* voxels = volume.voxels.row<T>(row);
-      auto* target = levels.row<std::uint16_t>(row);
-      for (int x = 0; x < stack.columns; ++x)
-        target[x] =
-            kernels::level_of_voxel(stack, slice, to_levels, GREY_AT(voxels, stack, x * stack.channels));
-    });
-  });
+template <class T>
+std::uint32_t range_on_cpu(const HostStack& volume, kernels::Scaling to_levels,
+                           const kernels::VoxelBox& box) {
+  using kernels::luma;
+  const kernels::Stack stack = volume.stack;
+  int low = 65535;
+  int high = 0;
+  for (int k = box.first; k <= box.last; ++k) {
+    float least = INFINITY;
+    float most = -INFINITY;
+    for (int y = box.top; y <= box.bottom; ++y) {
+      const T* voxels = volume.voxels.row<T>(k * stack.rows + y);
+      for (int x = box.left; x <= box.right; ++x) {
+        const float stored = GREY_AT(voxels, stack, x * stack.channels);
+        if (!kernels::is_measured(stack, stored)) {
+          low = 0;
+          continue;
+        }
+        least = std::min(least, stored);
+        most = std::max(most, stored);
+      }
+    }
+    for (const float stored : {least, most}) {
+      const int level = kernels::level_of_voxel(stack, volume.table[k], to_levels, stored);
+      low = std::min(low, level);
+      high = std::max(high, level);
+    }
+  }
+  return low | static_cast<std::uint32_t>(high) << 16;
 }
 
 }  // namespace
@@ -36,46 +52,39 @@ kernels::Bricks bricks_of(const kernels::Stack& stack) {
           divide_up(stack.slices, kernels::brick_side)};
 }
 
-DeviceArray make_levels(Stream& stream, const DeviceStack& volume, kernels::Scaling to_levels) {
-  DeviceArray levels(stream, {volume.voxels.width(), volume.voxels.height(), 1, ElementType::u16});
-  if (is_cpu(stream)) {
-    make_levels_cpu(HostStack(stream, volume), to_levels, on_cpu(stream, levels));
-  } else {
-    launch(stream, linear_grid(levels.height()),
-           kernels::MakeLevels{.voxel = volume.voxels.shape().type,
-                               .voxels = volume.voxels,
-                               .table = volume.table,
-                               .levels = levels,
-                               .stack = volume.stack,
-                               .to_levels = to_levels});
-  }
-  return levels;
-}
-
-Buffer<std::uint32_t> range_bricks(Stream& stream, const DeviceStack& volume, const DeviceArray& levels) {
+Levels make_levels(Stream& stream, const DeviceStack& volume, kernels::Scaling to_levels) {
   const kernels::Stack& stack = volume.stack;
   const kernels::Bricks bricks = bricks_of(stack);
   const int count = bricks.across * bricks.down * bricks.deep;
   // Less than a texture's weights resolve is no drift.
   const int drift = static_cast<int>(std::ceil(std::min(volume.geometry.drift, 65536.0) - 1e-3));
-  Buffer<std::uint32_t> ranges(stream, count);
+  const Buffer<std::uint32_t> ranges(stream, count);
   if (is_cpu(stream)) {
-    const std::uint16_t* values = on_cpu(stream, levels).row<std::uint16_t>(0);
-    const kernels::StackSlice* table = volume.table.on_cpu(stream).data();
+    const HostStack host(stream, volume);
+    const auto range =
+        with_element_type(host.voxels.shape().type, []<class T>(T) { return &range_on_cpu<T>; });
     fill_on_cpu(ranges.on_cpu(stream), [&](int brick) {
-      return kernels::range_of_brick(values, table, stack, bricks, drift, brick);
+      return range(host, to_levels, kernels::box_of_brick(host.table, stack, bricks, drift, brick));
     });
-  } else {
-    launch_along(stream, count,
-                 kernels::RangeBricks{.levels = levels,
-                                      .table = volume.table,
-                                      .ranges = ranges,
-                                      .stack = stack,
-                                      .bricks = bricks,
-                                      .drift = drift,
-                                      .count = count});
+    return {{}, ranges};
   }
-  return ranges;
+  const DeviceArray levels(stream, {volume.voxels.width(), volume.voxels.height(), 1, ElementType::u16});
+  launch(stream, linear_grid(levels.height()),
+         kernels::MakeLevels{.voxel = volume.voxels.shape().type,
+                             .voxels = volume.voxels,
+                             .table = volume.table,
+                             .levels = levels,
+                             .stack = stack,
+                             .to_levels = to_levels});
+  launch_along(stream, count,
+               kernels::RangeBricks{.levels = levels,
+                                    .table = volume.table,
+                                    .ranges = ranges,
+                                    .stack = stack,
+                                    .bricks = bricks,
+                                    .drift = drift,
+                                    .count = count});
+  return {levels, ranges};
 }
 
 Buffer<int> find_clearances(Stream& stream, kernels::Bricks bricks, const Buffer<std::uint32_t>& ranges,

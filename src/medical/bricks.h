@@ -7,10 +7,12 @@ namespace pixmoor {
 
 kernels::Bricks bricks_of(const kernels::Stack& stack);
 
-/// The volume as levels, with packed rows.
-DeviceArray make_levels(Stream& stream, const DeviceStack& volume, kernels::Scaling to_levels);
+struct Levels {
+  DeviceArray copy;  ///< For a texture. The CPU samples the voxels themselves, and has none.
+  Buffer<std::uint32_t> ranges;
+};
 
-Buffer<std::uint32_t> range_bricks(Stream& stream, const DeviceStack& volume, const DeviceArray& levels);
+Levels make_levels(Stream& stream, const DeviceStack& volume, kernels::Scaling to_levels);
 
 /// For each brick, how many bricks away the nearest is that `transfer` shows anything of.
 Buffer<int> find_clearances(Stream& stream, kernels::Bricks bricks, const Buffer<std::uint32_t>& ranges,

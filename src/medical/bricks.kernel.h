@@ -14,7 +14,20 @@ KERNEL(make_levels, GROUP(256, 1), VARIANTS(VOXEL, u8, u16, i16, f32), READS(VOX
 KERNEL(range_bricks, GROUP(64, 1), READS(u16, levels), READS(StackSlice, table), WRITES(uint, ranges),
        VALUE(Stack, stack), VALUE(Bricks, bricks), VALUE(int, drift), VALUE(int, count)) {
   const int brick = LINEAR_INDEX;
-  if (brick < count) AT(ranges, brick) = range_of_brick(levels, table, stack, bricks, drift, brick);
+  if (brick >= count) return;
+  const VoxelBox box = box_of_brick(table, stack, bricks, drift, brick);
+  uint low = 65535u;
+  uint high = 0u;
+  for (int k = box.first; k <= box.last; ++k) {
+    for (int y = box.top; y <= box.bottom; ++y) {
+      for (int x = box.left; x <= box.right; ++x) {
+        const uint level = uint(AT(levels, (k * stack.rows + y) * stack.columns + x));
+        low = min(low, level);
+        high = max(high, level);
+      }
+    }
+  }
+  AT(ranges, brick) = low | (high << 16);
 }
 
 KERNEL(mark_bricks, GROUP(256, 1), READS(uint, ranges), READS(int, seen), WRITES(int, clearances),

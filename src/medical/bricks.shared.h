@@ -32,26 +32,31 @@ FUNCTION int entry_of(Scaling to_entries, float level) {
   return int(clamp((level - to_entries.start) * to_entries.scale + 0.5f, 0.0f, float(transfer_entries - 1)));
 }
 
-// The lowest level, and in the upper half the highest, of the voxels that samples in a brick can touch.
-FUNCTION uint range_of_brick(IN(u16) levels, IN(StackSlice) table, Stack stack, Bricks bricks, int drift,
-                             int brick) {
-  const int left = brick % bricks.across * brick_side;
-  const int top = brick / bricks.across % bricks.down * brick_side;
-  const float z = float(brick / (bricks.across * bricks.down) * brick_side);
-  const int first = int(to_indices(table, stack, make_place(0.0f, 0.0f, z)).z);
-  const int last = -int(floor(-to_indices(table, stack, make_place(0.0f, 0.0f, z + float(brick_side))).z));
-  uint low = 65535u;
-  uint high = 0u;
-  for (int k = first; k <= min(last, stack.slices - 1); ++k) {
-    for (int y = max(top - drift, 0); y <= min(top + brick_side + drift, stack.rows - 1); ++y) {
-      for (int x = max(left - drift, 0); x <= min(left + brick_side + drift, stack.columns - 1); ++x) {
-        const uint level = uint(AT(levels, (k * stack.rows + y) * stack.columns + x));
-        low = min(low, level);
-        high = max(high, level);
-      }
-    }
-  }
-  return low | (high << 16);
+// Both ends of each axis belong to it.
+RECORD(VoxelBox) {
+  int left;
+  int right;
+  int top;
+  int bottom;
+  int first;
+  int last;
+};
+
+// The voxels that samples in a brick can touch. A brick's range is their lowest level, and in its upper half
+// their highest.
+FUNCTION VoxelBox box_of_brick(IN(StackSlice) table, Stack stack, Bricks bricks, int drift, int brick) {
+  const int x = brick % bricks.across * brick_side;
+  const int y = brick / bricks.across % bricks.down * brick_side;
+  const int z = brick / (bricks.across * bricks.down) * brick_side;
+  VoxelBox box;
+  box.left = max(x - drift, 0);
+  box.right = min(x + brick_side + drift, stack.columns - 1);
+  box.top = max(y - drift, 0);
+  box.bottom = min(y + brick_side + drift, stack.rows - 1);
+  box.first = int(to_indices(table, stack, make_place(0.0f, 0.0f, float(z))).z);
+  box.last = min(-int(floor(-to_indices(table, stack, make_place(0.0f, 0.0f, float(z + brick_side))).z)),
+                 stack.slices - 1);
+  return box;
 }
 
 // 0 if anything in that range can be seen. `seen` counts the entries before each that are not clear.

@@ -45,13 +45,13 @@ void add_bounds(kernels::Rays& rays, const StackGeometry& geometry, const Plane&
 
 struct RayCaster::State {
   double to_level(double value) const { return (value - values.low) / (values.high - values.low); }
+  kernels::Scaling to_levels() const {
+    return {static_cast<float>(values.low), static_cast<float>(1 / (values.high - values.low))};
+  }
   kernels::Rays rays_of(Plane camera, const RayOptions& options) const;
 
-  StackGeometry geometry;
-  kernels::Stack stack;
-  Buffer<kernels::StackSlice> table;
+  std::shared_ptr<const DeviceStack> volume;
   ValueRange values{};
-  DeviceArray levels{};  // on the CPU
   std::optional<SampledImage> texture{};
   Buffer<std::uint32_t> ranges{};
 
@@ -63,6 +63,7 @@ struct RayCaster::State {
 
 kernels::Rays RayCaster::State::rays_of(Plane camera, const RayOptions& options) const {
   require_valid(camera);
+  const StackGeometry& geometry = volume->geometry;
   if (!(options.step_voxels >= 0.05 && options.step_voxels <= 16)) {
     fail<InputError>("step_voxels must be from 0.05 to 16, not {}", options.step_voxels);
   }
@@ -89,7 +90,7 @@ kernels::Rays RayCaster::State::rays_of(Plane camera, const RayOptions& options)
                        static_cast<float>(voi.scale * (values.high - values.low))};
   }
   rays.to_entries = to_entries;
-  rays.bricks = bricks_of(stack);
+  rays.bricks = bricks_of(volume->stack);
   add_bounds(rays, geometry, camera, options.clips);
   return rays;
 }
@@ -98,25 +99,17 @@ RayCaster::RayCaster(Stream& stream, const Volume& volume, const TransferFunctio
   require_valid(transfer);
   const auto now = stack_of(volume);
   if (now->stack.slices == 0) fail<InputError>("a RayCaster needs a volume with at least one slice");
-  state_ = std::make_shared<State>(State{now->geometry, now->stack, now->table});
+  state_ = std::make_shared<State>(State{now});
   State& state = *state_;
   const Statistics all = statistics(stream, volume);
   state.values = {all.min, all.max > all.min ? all.max : all.min + std::max(1.0, std::abs(all.min))};
-  const DeviceArray levels = make_levels(
-      stream, *now, {static_cast<float>(all.min), static_cast<float>(1 / (state.values.high - all.min))});
-  state.ranges = range_bricks(stream, *now, levels);
-  state.stack.channels = 1;
-  state.stack.pitch = state.stack.columns;
-  state.stack.is_regular = state.geometry.is_even ? 1 : 0;
-  if (is_cpu(stream)) {
-    state.levels = levels;
-  } else {
-    try {
-      state.texture.emplace(stream, levels, state.stack.slices);
-    } catch (const Error& error) {
-      fail<ResourceError>("{} cannot cast rays through {}x{}x{} voxels: {}", stream.device().info().id,
-                          state.stack.columns, state.stack.rows, state.stack.slices, error.what());
-    }
+  const Levels levels = make_levels(stream, *now, state.to_levels());
+  state.ranges = levels.ranges;
+  try {
+    if (!is_cpu(stream)) state.texture.emplace(stream, levels.copy, now->stack.slices);
+  } catch (const Error& error) {
+    fail<ResourceError>("{} cannot cast rays through {}x{}x{} voxels: {}", stream.device().info().id,
+                        now->stack.columns, now->stack.rows, now->stack.slices, error.what());
   }
   set_transfer(stream, transfer);
 }
@@ -141,7 +134,7 @@ void RayCaster::set_transfer(Stream& stream, const TransferFunction& transfer) {
           : 0;
   state->transfer = Buffer<kernels::float4>(stream, table);
   state->clearances =
-      find_clearances(stream, bricks_of(state->stack), state->ranges, table, state->to_entries);
+      find_clearances(stream, bricks_of(state->volume->stack), state->ranges, table, state->to_entries);
   state_ = std::move(state);
 }
 
@@ -151,23 +144,24 @@ void RayCaster::render(Stream& stream, const Plane& camera, const RayOptions& op
   const kernels::Rays rays = state.rays_of(camera, options);
   require_rgba_target(target, camera.width, camera.height);
   if (is_cpu(stream)) {
-    const kernels::StackSlice* table = state.table.on_cpu(stream).data();
-    volumes::cast_rays_cpu({rays, state.stack, on_cpu(stream, state.levels).row<std::uint16_t>(0), table,
-                            state.transfer.on_cpu(stream).data(), state.ranges.on_cpu(stream).data(),
-                            state.clearances.on_cpu(stream).data(), state.least_level},
-                           on_cpu(stream, target));
+    volumes::cast_rays_cpu(
+        {rays, HostStack(stream, *state.volume), state.to_levels(), state.transfer.on_cpu(stream).data(),
+         state.ranges.on_cpu(stream).data(), state.clearances.on_cpu(stream).data(), state.least_level},
+        on_cpu(stream, target));
     return;
   }
   if (!state.texture) fail<InputError>("a RayCaster of the CPU was given to a stream of another Device");
+  kernels::Stack stack = state.volume->stack;
+  stack.is_regular = state.volume->geometry.is_even ? 1 : 0;  // the levels have had their rescale
   launch_over(stream, camera.width, camera.height,
               kernels::CastRays{.jobs = Buffer<kernels::Rays>(stream, std::span(&rays, 1)),
-                                .table = state.table,
+                                .table = state.volume->table,
                                 .transfer = state.transfer,
                                 .ranges = state.ranges,
                                 .clearances = state.clearances,
                                 .target = target,
                                 .levels = *state.texture,
-                                .stack = state.stack,
+                                .stack = stack,
                                 .width = camera.width,
                                 .height = camera.height,
                                 .target_pitch = static_cast<int>(target.pitch() / 4)});

@@ -7,9 +7,8 @@ namespace pixmoor::volumes {
 
 struct HostRays {
   kernels::Rays rays;
-  kernels::Stack stack;  ///< Of the levels.
-  const std::uint16_t* levels;
-  const kernels::StackSlice* table;
+  HostStack volume;
+  kernels::Scaling to_levels;
   const kernels::float4* transfer;
   const std::uint32_t* ranges;
   const int* clearances;

@@ -1,6 +1,7 @@
 #include "medical/ray_cast.h"
 #include "runtime/integer_math.h"
 #include "runtime/parallel.h"
+#include "runtime/shape.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "medical/ray_cast_cpu.cpp"
@@ -23,6 +24,42 @@ constexpr int burst = 8;
 
 HWY_INLINE Floats dot_with(kernels::Place a, const Places& b) {
   return all(a.x) * b.x + all(a.y) * b.y + all(a.z) * b.z;
+}
+
+/// As a GPU's texture of levels gives it.
+template <class T>
+Floats level_in(const HostRays& job, Floats x, Floats y, Floats z) {
+  const kernels::Stack& stack = job.volume.stack;
+  const T* voxels = job.volume.voxels.row<T>(0);
+  const Floats start = all(job.to_levels.start);
+  Cube cube = cube_at(voxels, stack, {x, y, z});
+  const auto value = [&](Square& four, const kernels::StackSlice& first) HWY_ATTR {
+    const bool is_regular = stack.is_regular != 0;
+    const Floats slope = is_regular ? all(stack.slope) : gather<kernels::StackSlice>(first.slope, cube.slice);
+    const Floats intercept =
+        is_regular ? all(stack.intercept) : gather<kernels::StackSlice>(first.intercept, cube.slice);
+    if (std::is_integral_v<T> && stack.padding_low > stack.padding_high)
+      return hn::MulAdd(bilinear(four, cube.share), slope, intercept);
+    for (Floats* voxel : {&four.a, &four.b, &four.c, &four.d}) {
+      const Mask is_measured =
+          hn::AndNot(within(*voxel, stack.padding_low, stack.padding_high), hn::IsFinite(*voxel));
+      *voxel = hn::IfThenElse(is_measured, hn::MulAdd(*voxel, slope, intercept), start);
+    }
+    return bilinear(four, cube.share);
+  };
+  const auto channel = [&]() HWY_ATTR {
+    return between(value(cube.below, job.volume.table[0]), value(cube.above, job.volume.table[1]),
+                   cube.share.z);
+  };
+  Floats grey = channel();
+  if (stack.channels > 1) {
+    grey = grey * all(kernels::luma(1, 0, 0));
+    for (const int c : {1, 2}) {
+      cube = cube_at(voxels + c, stack, {x, y, z});
+      grey = hn::MulAdd(channel(), all(c == 1 ? kernels::luma(0, 1, 0) : kernels::luma(0, 0, 1)), grey);
+    }
+  }
+  return clamped((grey - start) * all(job.to_levels.scale), 0, 1);
 }
 
 class Packet {
@@ -98,16 +135,17 @@ class Packet {
   }
 
   HWY_INLINE Floats level_at(const Places& indices) const {
-    return trilinear(cube_at(job_.levels, job_.stack, indices)) * all(1 / 65535.0F);
+    return level_in_(job_, indices.x, indices.y, indices.z);
   }
 
   HWY_INLINE void add_burst(Floats first, Mask active) {
     Floats levels[burst];
     for (int n = 0; n < burst; ++n) {
       const Floats i = first + all(static_cast<float>(n));
-      const Places indices = to_indices(job_.stack, job_.table, place_of(i));
+      const Places indices = to_indices(job_.volume.stack, job_.volume.table, place_of(i));
       Mask samples = hn::And(active, i < count_);
-      if (job_.stack.is_regular == 0) samples = hn::And(samples, is_over_slices(job_.stack, indices));
+      if (job_.volume.stack.is_regular == 0)
+        samples = hn::And(samples, is_over_slices(job_.volume.stack, indices));
       levels[n] = hn::IfThenElse(samples, level_at(indices), all(-1.0F));
       peak_ = hn::Max(peak_, levels[n]);
     }
@@ -138,11 +176,12 @@ class Packet {
   }
 
   void shade(const Places& at, Floats& diffuse, Floats& specular) const {
-    const Places indices = to_indices(job_.stack, job_.table, at);
+    const Places indices = to_indices(job_.volume.stack, job_.volume.table, at);
     const auto beside = [&](float side) HWY_ATTR {
-      return Places{level_at({indices.x + all(side), indices.y, indices.z}),
-                    level_at({indices.x, indices.y + all(side), indices.z}),
-                    level_at(to_indices(job_.stack, job_.table, {at.x, at.y, at.z + all(side)}))};
+      return Places{
+          level_at({indices.x + all(side), indices.y, indices.z}),
+          level_at({indices.x, indices.y + all(side), indices.z}),
+          level_at(to_indices(job_.volume.stack, job_.volume.table, {at.x, at.y, at.z + all(side)}))};
     };
     const Places ahead = beside(1);
     const Places behind = beside(-1);
@@ -169,6 +208,8 @@ class Packet {
   Floats peak_ = all(-1.0F);
   const HostRays& job_;
   const kernels::Rays& rays_;
+  decltype(&level_in<float>) level_in_ =
+      with_element_type(job_.volume.voxels.shape().type, []<class T>(T) { return &level_in<T>; });
 };
 
 }  // namespace

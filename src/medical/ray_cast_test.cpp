@@ -99,6 +99,22 @@ TEST_P(RayCast, ATiltedScanOfABallIsRoundAndLitFromTheEye) {
   }
 }
 
+TEST_P(RayCast, ColourCountsAsLumaAndPaddingAsTheLowestValue) {
+  const RayOptions peaks{.mip = ValueWindow{}};
+  const Plane camera{.width = 2, .height = 1};
+  const HostVolume colour(even_layout(2, 1, 2),
+                          make_image({2, 2, 3}, [](int x, int, int c) { return c == x ? 200 : 0; }));
+  HostVolume padded(even_layout(2, 1, 2),
+                    make_image({2, 2}, [](int x, int y, int) { return x == 0 ? 250 : 60 + 57 * y; }));
+  padded.layout.padding = {250, 250};
+  for (const HostVolume& host : {colour, padded}) {
+    const Image picture =
+        to_host(stream, RayCaster(stream, on_device(host), {{0}}).render(stream, camera, peaks));
+    EXPECT_NEAR(element(picture, 0, 0, 0), 60, 1);
+    EXPECT_NEAR(element(picture, 1, 0, 0), 117, 1);
+  }
+}
+
 TEST_P(RayCast, RefusesWhatItCannotDraw) {
   const Volume volume =
       on_device(HostVolume(even_layout(3, 1, 1), ElementType::f32, [](Vector3) { return NAN; }));

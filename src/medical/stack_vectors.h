@@ -146,10 +146,6 @@ HWY_INLINE Cube cube_at(const T* voxels, const kernels::Stack& stack, const Plac
   return cube;
 }
 
-HWY_INLINE Floats trilinear(const Cube& cube) {
-  return between(bilinear(cube.below, cube.share), bilinear(cube.above, cube.share), cube.share.z);
-}
-
 }  // namespace pixmoor::volumes::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
