@@ -67,6 +67,7 @@ struct VolumeFlags {
   DisplayOptions display;
   std::vector<double> gsdf;
   std::string overlay;
+  int overlay_series = 0;
   std::string overlay_window;
   ColourMap overlay_map = ColourMap::hot;
   double overlay_opacity = 0.5;

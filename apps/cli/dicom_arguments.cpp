@@ -43,6 +43,7 @@ void add_display(CLI::App& command, VolumeFlags& own) {
       ->type_name("BLACK,WHITE");
   command.add_option("--overlay", own.overlay, "A second series or a mask, to lay over in colour")
       ->type_name("PATH");
+  command.add_option("--overlay-series", own.overlay_series, "As --series")->check(at_least(1));
   command.add_option("--overlay-window", own.overlay_window, "As --window")->type_name("C,W");
   add_choice(command, "--overlay-map", own.overlay_map, colour_map_names, "(default: hot)");
   command.add_option("--overlay-opacity", own.overlay_opacity, "From 0 to 1")

@@ -133,14 +133,22 @@ TransferFunction choose_transfer(const DicomSeries& series, const DisplayOptions
   return series.modality == "CT" ? transfer_preset("bone") : transfer_ramp(display.window);
 }
 
-std::optional<viewer::Overlay> load_overlay(Stream& stream, const CommonFlags& common,
-                                            const VolumeFlags& flags, const std::string& output) {
+std::optional<viewer::Overlay> load_overlay(Stream& stream, const DicomSeries& under,
+                                            const CommonFlags& common, const VolumeFlags& flags,
+                                            const std::string& output) {
   if (flags.overlay.empty()) return {};
   VolumeFlags own;
   own.path = flags.overlay;
+  own.series = flags.overlay_series;
   const std::vector<DicomSeries> found = find_dicom_series(own.path);
   require_outputs(common, found, output);
   const DicomSeries& series = found[choose_series(found, own)];
+  const auto axes_of = [](const DicomSeries& one) {
+    return dicom::frames_of(one, 0)[0].header().reference_uid;
+  };
+  if (axes_of(series) != axes_of(under)) {
+    fmt::print(stderr, "warning: {}: it has another frame of reference, so it may not line up\n", own.path);
+  }
   const Volume volume = load_volume(stream, series);
   DisplayOptions display =
       windowed(stream, volume, series.time_points[0], "--overlay-window", flags.overlay_window);

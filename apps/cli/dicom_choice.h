@@ -35,7 +35,8 @@ DisplayOptions choose_display(Stream& stream, const Volume& volume, const DicomS
 TransferFunction choose_transfer(const DicomSeries& series, const DisplayOptions& display,
                                  const VolumeFlags& flags);
 
-std::optional<viewer::Overlay> load_overlay(Stream& stream, const CommonFlags& common,
-                                            const VolumeFlags& flags, const std::string& output);
+std::optional<viewer::Overlay> load_overlay(Stream& stream, const DicomSeries& under,
+                                            const CommonFlags& common, const VolumeFlags& flags,
+                                            const std::string& output);
 
 }  // namespace pixmoor::cli

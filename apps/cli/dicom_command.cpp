@@ -104,7 +104,7 @@ DeviceArray draw_sheet(
 
 RayOptions choose_rays(const DicomFlags& flags, const DisplayOptions& display) {
   RayOptions options{.shade = !flags.flat};
-  if (flags.mip) options.mip = display.window;
+  if (flags.mip) options.mip = display;
   for (const std::string& clip : flags.clips) {
     const std::vector<double> n = parse_numbers("--clip", clip, 6);
     options.clips.push_back({{n[0], n[1], n[2]}, {n[3], n[4], n[5]}});
@@ -218,7 +218,7 @@ void run_dicom_render(const CommonFlags& common, const DicomFlags& flags) {
       flags.view == DicomView::sheet && time.layout.slices.size() == 1 && flags.volume.time.empty();
   const std::vector<Volume> volumes =
       shows_frames ? load_time_points(stream, job.series) : std::vector{job.load()};
-  const auto overlay = load_overlay(stream, common, flags.volume, flags.output);
+  const auto overlay = load_overlay(stream, job.series, common, flags.volume, flags.output);
 
   job.stages.begin("render", 0);
   const DisplayOptions display = choose_display(stream, volumes[0], job.series, job.time, flags.volume);

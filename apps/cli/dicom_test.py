@@ -239,6 +239,33 @@ class SeriesTest(DicomTest):
         ):
             self.assertIn(text, self.warnings)
 
+    def test_acquisitions_are_time_points_unless_they_fill_or_continue_each_other(self):
+        for second, time_points in [((0.7, 2.7, 4.7), 2), ((0, 2), 2), ((1, 3, 5), 1), ((6, 8, 10), 1)]:
+            shutil.rmtree(self.folder / "in", ignore_errors=True)
+            for number, places in enumerate([(0, 2, 4), second]):
+                for z in places:
+                    self.slice_at(f"{number}-{z}", z, number, AcquisitionNumber=number)
+            found = self.report_of("dicom", "info", self.folder / "in")["series"]
+            self.assertEqual([one["time_points"] for one in found], [time_points], second)
+            result = pixmoor("dicom", "export", self.folder / "in", "--time=all", "-o", self.folder / "a.npy")
+            self.assertEqual("different places" in result.stderr, time_points > 1)
+
+    def test_a_mask_is_empty_where_its_frames_are_left_out(self):
+        places = [(1, 0), (1, 1), (1, 5), (2, 9)]
+        frames = [
+            {"PlanePosition": {"Position": (0, 0, z)}, "Segment": {"SegmentNumber": n}} for n, z in places
+        ]
+        form = {"Modality": "SEG", "Allocated": 8, "Frames": 4, "Pixels": b"\1" * 60, "Thickness": 1}
+        path = write_dicom(self.folder / "a", PerFrame=frames, **form)
+        self.assertEqual(self.exported(path)[1][::15], [1, 1, 0, 0, 0, 1])
+        self.assertEqual(self.exported(path, "--series", 2)[0], (1, 3, 5))
+
+    def test_untyped_numbers_and_padding_after_the_pixels_are_read(self):
+        path = self.slice_at("a", 3, UntypedSlope=b"400 ")
+        for padding in (1, 2, 100):
+            path.write_bytes(path.read_bytes() + bytes(padding))
+            self.assertEqual(set(self.exported(path)[1]), {1200})
+
     def test_one_damaged_slice_stops_its_series(self):
         paths = [self.slice_at(z, z) for z in range(3)]
         whole = paths[1].read_bytes()

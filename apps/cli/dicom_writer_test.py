@@ -28,6 +28,8 @@ TAGS = {
     "Transformation": (0x00289145, "SQ"), "GridOffsets": (0x3004000C, "DS"), "Shared": (0x52009229, "SQ"),
     "PerFrame": (0x52009230, "SQ"), "Floats": (0x7FE00008, "OF"), "Doubles": (0x7FE00009, "OD"),
     "Pixels": (0x7FE00010, "OW"), "Fragments": (0x7FE00010, "OB"),
+    "Thickness": (0x00180050, "DS"), "Segment": (0x0062000A, "SQ"), "SegmentNumber": (0x0062000B, "US"),
+    "UntypedSlope": (0x00281053, "UN"),
 }  # fmt: skip
 serial_numbers = itertools.count(1)
 
@@ -51,7 +53,7 @@ def element(tag, kind, value):
     else:
         body = "\\".join(f"{one:.10g}" if isinstance(one, float) else str(one) for one in values).encode()
     body += (b"\0" if kind in ("UI", "OW") else b" ") * (len(body) % 2)
-    return head + struct.pack("<xxI" if kind in ("SQ", "OW", "OF", "OD") else "<H", len(body)) + body
+    return head + struct.pack("<xxI" if kind in ("SQ", "OW", "OF", "OD", "UN") else "<H", len(body)) + body
 
 
 def attributes(named):

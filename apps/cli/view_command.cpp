@@ -58,10 +58,10 @@ bool append_new(Stream& stream, const DicomSeries& now, viewer::Study& study) {
 }
 
 auto follower(const fs::path& folder, const std::vector<DicomSeries>& found) {
-  return [folder, &found, bytes = std::uintmax_t{0}](Stream& stream, std::size_t index,
-                                                     viewer::Study& study) mutable {
-    const std::uintmax_t now = bytes_under(folder);
-    if (std::exchange(bytes, now) == now) return false;
+  return [folder, &found, last = std::pair<std::uintmax_t, std::size_t>()](Stream& stream, std::size_t index,
+                                                                           viewer::Study& study) mutable {
+    const std::pair now(bytes_under(folder), index);
+    if (std::exchange(last, now) == now) return false;
     try {
       for (const DicomSeries& series : find_dicom_series(folder)) {
         if (dicom::continues(series, found[index])) return append_new(stream, series, study);
@@ -119,7 +119,7 @@ void run_view(const CommonFlags& common, const ViewFlags& flags) {
     return viewer::Study{std::move(volumes),
                          display,
                          choose_transfer(series, display, flags.volume),
-                         load_overlay(stream, common, flags.volume, flags.screenshot),
+                         load_overlay(stream, series, common, flags.volume, flags.screenshot),
                          series.has_position,
                          series.has_spacing,
                          series.frame_ms,

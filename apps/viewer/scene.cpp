@@ -116,7 +116,7 @@ void Scene::drag_window(double wider, double higher) {
 
 RayOptions Scene::ray_options() const {
   RayOptions options{.shade = shades};
-  if (is_mip) options.mip = display.window;
+  if (is_mip) options.mip = display;
   for (int i = 0; i < volume_view; ++i) {
     // The half that is nearer to the eye goes.
     const Vector3 normal = views[i].forward();

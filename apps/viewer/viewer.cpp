@@ -109,7 +109,8 @@ class Viewer {
       const bool is_hidden = window_->is_minimised();
       const double rest = scene_.is_playing ? seconds_until(next_frame_) : 0.5;
       const bool has_input = window_->wait(is_hidden ? 0.5 : owed > 0 ? 0 : rest);
-      if (has_input || play() || follow()) owed = frames_to_settle;
+      const bool has_played = play();
+      if (follow() || has_input || has_played) owed = frames_to_settle;
       if (owed == 0 || is_hidden) continue;
       const Target* target = swapchain.acquire(window_->size(), controls_.present_mode);
       if (target == nullptr) continue;

@@ -138,7 +138,7 @@ class ViewerTest(FolderTest):
         self.assertGreater(report["latency_ms"]["p50"], 0)
         self.assertTrue(all(report["stage_ms"]))
         # Tables go up for each frame, but no voxels, and no pictures come down.
-        self.assertLess(report["bytes_after_load"], 45000 + 2500 * report["frames"])
+        self.assertLess(report["bytes_after_load"], 45000 + 3600 * report["frames"])
         self.assertLess(report["transfers"]["to_host_bytes"], 2000 + 4 * report["frames"])
 
     def test_it_measures_and_survives_resizing_and_minimising(self):

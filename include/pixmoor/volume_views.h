@@ -121,8 +121,9 @@ struct Clip {
 
 struct RayOptions {
   bool shade = true;  ///< With a light at the eye.
-  /// If set, the picture is each ray's largest value, through this window.
-  std::optional<ValueWindow> mip{};
+  /// If set, the picture is each ray's largest value, shown in this way but for `nearest`, `sharpen` and
+  /// `lut`.
+  std::optional<DisplayOptions> mip{};
   std::vector<Clip> clips{};
   double step_voxels = 0.5;  ///< Between samples, in the smallest side of a voxel.
   bool skip_empty = true;

@@ -56,7 +56,8 @@ Bytes nifti_header(NumberType type, const NiftiGrid& grid) {
   constexpr std::array codes{2.0, 4.0, 512.0, 8.0, 768.0, 16.0, 64.0};
   constexpr std::array bits{8.0, 16.0, 16.0, 32.0, 32.0, 32.0, 64.0};
   constexpr double rgb = 128;
-  constexpr double millimetres_and_seconds = 2 + 8;
+  constexpr double millimetres = 2;
+  constexpr double seconds = 8;
   const auto index = static_cast<std::size_t>(type);
   const auto size = [&](int axis) { return static_cast<double>(grid.sizes[axis]); };
   const Vector3 a = to_ras(grid.steps[0]);
@@ -74,7 +75,7 @@ Bytes nifti_header(NumberType type, const NiftiGrid& grid) {
   put<std::int16_t>(header, 70, {grid.is_rgb ? rgb : codes[index], grid.is_rgb ? 24 : bits[index]});
   put<float>(header, 76, {1, length(a), length(b), length(c), grid.seconds > 0 ? grid.seconds : 1, 1, 1, 1});
   put<float>(header, 108, {static_cast<double>(header.size()), 1, 0});
-  put<std::uint8_t>(header, 123, {millimetres_and_seconds});
+  put<std::uint8_t>(header, 123, {millimetres + (grid.seconds > 0 ? seconds : 0)});
   put<std::int16_t>(header, 252, {grid.has_position && is_square ? 1.0 : 0.0, grid.has_position ? 1.0 : 0.0});
   put<float>(header, 256, {turn.x, turn.y, turn.z, origin.x, origin.y, origin.z});
   put<float>(header, 280, {a.x, b.x, c.x, origin.x, a.y, b.y, c.y, origin.y, a.z, b.z, c.z, origin.z});

@@ -1,6 +1,7 @@
 #include "io/dicom_files.h"
 
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "io/dicom_samples.h"
@@ -40,11 +41,14 @@ bool looks_like_dicom(const Bytes& start) {
 
 std::vector<fs::path> files_under(const fs::path& folder) try {
   std::vector<fs::path> files;
-  fs::recursive_directory_iterator walk(folder, fs::directory_options::skip_permission_denied);
+  fs::recursive_directory_iterator walk(folder, fs::directory_options::skip_permission_denied |
+                                                    fs::directory_options::follow_directory_symlink);
+  std::set<fs::path> entered{fs::canonical(folder)};
   for (const fs::directory_entry& entry : walk) {
     // A leading dot hides what file managers and copying programs leave about.
     std::error_code broken_link;
-    if (entry.path().filename().string().starts_with('.')) {
+    if (entry.path().filename().string().starts_with('.') ||
+        (entry.is_directory(broken_link) && !entered.insert(fs::canonical(entry.path())).second)) {
       walk.disable_recursion_pending();
     } else if (entry.is_regular_file(broken_link)) {
       files.push_back(entry.path());
@@ -75,10 +79,14 @@ std::vector<File> scan(const fs::path& path, bool identify_patient) {
   const Module& module = module_for(path);
   std::vector<std::optional<Header>> headers(paths.size());
   parallel_for(static_cast<int>(paths.size()), [&](int i) {
-    if (looks_like_dicom(read_file(paths[i], 132))) {
+    const Bytes start = read_file(paths[i], 132);
+    if (looks_like_dicom(start)) {
       headers[i] = module.read_header(paths[i], identify_patient);
     } else if (!is_folder || lowercase_extension(paths[i]) == ".dcm") {
       headers[i].emplace().problem = "it is not a DICOM file, or is truncated at its start";
+    } else if (start.size() < 132 && std::ranges::count(start, 0) == std::ssize(start)) {
+      headers[i].emplace().problem = "it is empty, or is truncated at its start";
+      headers[i]->series_uid = paths[i].string();  // which stops no series
     }
   });
   std::vector<File> files;

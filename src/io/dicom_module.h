@@ -44,6 +44,7 @@ struct PixelForm {
 };
 
 struct Frame {
+  bool is_blank = false;  ///< Of a mask, which leaves its empty frames out. They follow the stored ones.
   bool has_position = false;
   bool has_spacing = false;
   Slice slice;
@@ -66,6 +67,7 @@ struct Header {
   std::string problem;  ///< If it is damaged; the rest may then be missing.
   std::string series_uid;
   std::string instance_uid;
+  std::string reference_uid;  ///< Of the axes that its positions are in.
   int series_number = 0;
   int instance_number = 0;
   std::string modality;

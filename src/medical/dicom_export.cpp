@@ -173,12 +173,23 @@ Plan plan_nifti(NumberType type, const DicomSeries& series, const VolumeLayout& 
         fmt::format("NIfTI has no uneven gaps, so the {} slices are interpolated to {}; .npy keeps them",
                     slices, one.size()));
   }
-  const Vector3 step = geometry.slice_step * (slices > 1 ? (slices - 1.0) / (one.size() - 1.0) : 1);
+  Vector3 step = geometry.slice_step * (slices > 1 ? (slices - 1.0) / (one.size() - 1.0) : 1);
+  // A shear that only rounding has made would stop programs that need right angles.
+  const Vector3 normal = layout.normal();
+  const double least_shear = 0.1 * length(layout.column_step);
+  if (length(cross(step, normal)) * static_cast<double>(one.size()) < least_shear) {
+    step = normal * dot(step, normal);
+  } else {
+    warnings.emplace_back("the tilt is a shear in its sform, which some programs, such as ITK, refuse");
+  }
+  const Vector3 square = normalized(cross(normal, layout.column_step)) * length(layout.row_step);
+  const Vector3 row_step =
+      length(square - layout.row_step) * layout.rows < 2 * least_shear ? square : layout.row_step;
   const NiftiGrid grid{{std::size_t{1} * layout.columns, std::size_t{1} * layout.rows, one.size(), times},
                        is_rgb,
                        series.has_position,
                        geometry.origin,
-                       {layout.column_step, layout.row_step, step},
+                       {layout.column_step, row_step, step},
                        series.frame_ms / 1000};
   Plan plan{nifti_header(type, grid), type, {}};
   for (std::size_t time = 0; time < times; ++time) {
@@ -201,9 +212,14 @@ std::vector<std::string> export_series(const DicomSeries& series, const std::fil
   const std::size_t times = time_point ? 1 : series.frames->time_points.size();
   for (std::size_t time = 1; time < times; ++time) {
     const dicom::Frames& more = series.frames->time_points[time];
-    if (more.size() != slices) {
-      fail<InputError>("{}: the time points have {} and {} slices, so export one at a time", path.string(),
-                       slices, more.size());
+    const double tolerance = more[0].frame().column_spacing / 4;
+    const auto is_in_place = [&](const dicom::FrameOfFile& a, const dicom::FrameOfFile& b) {
+      return !series.has_position || length(a.frame().slice.origin - b.frame().slice.origin) < tolerance;
+    };
+    if (!std::ranges::equal(more, series.frames->time_points[0], is_in_place)) {
+      fail<InputError>(
+          "{}: time points 1 and {} have their slices in different places, so export one at a time",
+          path.string(), time + 1);
     }
     frames.insert(frames.end(), more.begin(), more.end());
   }

@@ -26,8 +26,8 @@ using Frames = std::vector<FrameOfFile>;
 /// duplicates, and says where there are any or where slices are missing.
 std::vector<Frames> arrange(Frames frames, std::vector<std::string>& warnings);
 
-/// True if two of the frames lie in one place.
-bool repeats_a_place(Frames frames);
+/// True if two frames that lie in one place differ in that one of their `variants`.
+bool differ_in_a_place(Frames frames, std::size_t variant);
 
 /// Keeps files of many frames open from one call to the next.
 class SeriesReader {

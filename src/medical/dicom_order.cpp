@@ -55,26 +55,79 @@ void drop_copies(Frames& place, std::vector<std::string>& warnings) {
   });
 }
 
-/// By an attribute that has one value for each of `count` time points; empty if none has.
-std::vector<Frames> by_attribute(const std::vector<Frames>& places, std::size_t count,
-                                 std::vector<std::string>& warnings) {
-  for (std::size_t which = 0; which < Frame().times.size(); ++which) {
-    std::map<double, Frames> moments;
-    std::vector<std::string> duplicates;
+/// The frames by the value of a key, and those that repeat a place under one value.
+struct Parting {
+  Parting(const std::vector<Frames>& places, const std::function<double(const FrameOfFile&)>& key) {
+    std::map<double, Frames> by_key;
     for (const Frames& place : places) {
       std::set<double> seen;
       for (const FrameOfFile& one : place) {
-        Frames& moment = moments[one.frame().times[which]];
-        seen.insert(one.frame().times[which]).second ? moment.push_back(one)
-                                                     : warn_of_duplicate(moment.back(), one, duplicates);
+        Frames& moment = by_key[key(one)];
+        seen.insert(key(one)).second ? moment.push_back(one)
+                                     : warn_of_duplicate(moment.back(), one, duplicates);
       }
     }
-    const bool fits = moments.size() == count || (moments.size() == count + 1 && which == 0);
-    if (!fits || duplicates.size() > places.size() / 2) continue;
-    warnings.insert(warnings.end(), duplicates.begin(), duplicates.end());
-    std::vector<Frames> time_points;
-    for (auto& [time, moment] : moments) time_points.push_back(std::move(moment));
-    return time_points;
+    for (auto& [value, moment] : by_key) moments.push_back(std::move(moment));
+  }
+
+  /// True if each lies mostly over the largest, so that none goes on where another ends.
+  bool are_repeats() const {
+    const Frames& largest = *std::ranges::max_element(moments, {}, &Frames::size);
+    const auto depth = [normal = normal_of(largest)](const FrameOfFile& one) {
+      return depth_along(normal, one);
+    };
+    return moments.size() > 1 && std::ranges::all_of(moments, [&](const Frames& one) {
+             const double shared = std::min(depth(one.back()), depth(largest.back())) -
+                                   std::max(depth(one[0]), depth(largest[0]));
+             return shared + 0.02 >= (depth(one.back()) - depth(one[0])) / 2;
+           });
+  }
+
+  std::vector<Frames> moments;
+  std::vector<std::string> duplicates;
+};
+
+/// Acquisitions that fill each other's gaps evenly make one volume.
+bool is_one_even_pass(const std::vector<Frames>& places) {
+  const Vector3 normal = normal_of(places[0]);
+  const auto gap = [&](std::size_t k) {
+    return depth_along(normal, places[k][0]) - depth_along(normal, places[k - 1][0]);
+  };
+  std::size_t faults = 0;
+  for (std::size_t k = 0; k < places.size(); ++k)
+    faults += places[k].size() > 1 || (k > 1 && std::abs(gap(k) / gap(k - 1) - 1) > 0.1) ? 1 : 0;
+  return 4 * faults < places.size();
+}
+
+/// By the first attribute that tells the time points apart; empty if none does.
+std::vector<Frames> by_attribute(const std::vector<Frames>& places, std::size_t count,
+                                 std::vector<std::string>& warnings) {
+  if (is_one_even_pass(places)) return {};
+  double first_number = INFINITY;
+  for (const Frames& place : places) {
+    for (const FrameOfFile& one : place)
+      first_number = std::min<double>(first_number, one.header().instance_number);
+  }
+  const std::size_t times = Frame().times.size();
+  // After the times, instance numbers that run through the slices, or through the time points.
+  for (std::size_t which = 0; which < times + 2; ++which) {
+    Parting parting(places, [&](const FrameOfFile& one) {
+      const double number = one.header().instance_number - first_number;
+      return which < times    ? one.frame().times[which]
+             : which == times ? std::floor(number / static_cast<double>(places.size()))
+                              : std::fmod(number, count);
+    });
+    const bool is_a_counter = which < 2;
+    const bool fits = is_a_counter ? parting.are_repeats() : count > 1 && parting.moments.size() == count;
+    if (!fits || parting.duplicates.size() > (is_a_counter ? places.size() / 2 : 0)) continue;
+    warnings.insert(warnings.end(), parting.duplicates.begin(), parting.duplicates.end());
+    const std::size_t most = std::ranges::max_element(parting.moments, {}, &Frames::size)->size();
+    for (std::size_t time = 0; time < parting.moments.size(); ++time) {
+      if (const std::size_t found = parting.moments[time].size(); found < most)
+        warnings.push_back(
+            fmt::format("slices are missing from time point {}: it has {} of {}", time + 1, found, most));
+    }
+    return std::move(parting.moments);
   }
   return {};
 }
@@ -95,41 +148,62 @@ std::vector<Frames> by_rank(const std::vector<Frames>& places, std::size_t count
   return time_points;
 }
 
-/// A gap that is a whole multiple of one beside it has lost slices, unless the scanner changed its step
-/// there.
-void warn_of_gaps(const Frames& slices, std::vector<std::string>& warnings) {
-  const Vector3 normal = normal_of(slices);
-  const auto gap = [&](std::size_t k) {
-    return k >= 1 && k < slices.size() ? depth_along(normal, slices[k]) - depth_along(normal, slices[k - 1])
-                                       : 0;
-  };
-  const auto numbers_apart = [&](std::size_t k) {
-    return std::abs(std::int64_t{slices[k].header().instance_number} -
-                    slices[k - 1].header().instance_number);
-  };
+/// From each slice to the next.
+struct Step {
+  double mm;
+  double numbers;  ///< Between their instance numbers.
+};
+
+/// How many of the usual steps each one is, if the instance numbers keep pace with the positions.
+std::vector<double> multiples_by_number(const std::vector<Step>& steps) {
+  const Step least = std::ranges::min(steps, {}, &Step::mm);
+  std::vector<double> multiples;
+  for (const auto& [mm, numbers] : steps) {
+    if (least.numbers == 0 || std::abs(mm / least.mm - numbers / least.numbers) > 0.05 * mm / least.mm)
+      return {};
+    multiples.push_back(numbers / least.numbers);
+  }
+  return multiples;
+}
+
+/// The same by the gaps alone: one that is a multiple of a usual one beside it, and not the start of a new
+/// pace.
+std::vector<double> multiples_by_gap(const std::vector<Step>& steps) {
+  const auto gap = [&](std::size_t k) { return k < steps.size() ? steps[k].mm : 0; };
   const auto is_near = [](double a, double b) { return std::abs(a - b) < 0.05 * b; };
-  std::vector<double> sorted;
-  for (std::size_t k = 1; k < slices.size(); ++k) sorted.push_back(gap(k));
-  std::ranges::sort(sorted);
-  for (std::size_t k = 1; k < slices.size(); ++k) {
-    const bool goes_on = is_near(gap(k - 1), gap(k)) || is_near(gap(k + 1), gap(k));
-    if (goes_on && numbers_apart(k) <= 1) continue;
-    const double lower_third = sorted[(sorted.size() - 1) / 3];
-    const auto is_usual = [&](double step) {
-      const auto alike =
-          std::ranges::lower_bound(sorted, 1.05 * step) - std::ranges::lower_bound(sorted, 0.95 * step);
-      return step > 0 && (alike > 1 || sorted.size() < 4) && !(goes_on && is_near(gap(k), lower_third));
-    };
-    for (const double step : {gap(k - 1), gap(k + 1)}) {
-      const double steps = is_usual(step) ? gap(k) / step : 0;
-      if (steps < 1.5 || std::abs(steps - std::round(steps)) > 0.05) continue;
-      warnings.push_back(
-          fmt::format("{:.0f} slice{} missing between {} and {}, at {:.2f} and {:.2f} mm along the normal; "
-                      "views interpolate there",
-                      steps - 1, steps < 2.5 ? " is" : "s are", slices[k - 1].name(), slices[k].name(),
-                      depth_along(normal, slices[k - 1]), depth_along(normal, slices[k])));
-      break;
+  const auto is_usual = [&](double mm) {
+    return mm > 0 && (steps.size() < 4 ||
+                      std::ranges::count_if(steps, [&](Step step) { return is_near(step.mm, mm); }) > 1);
+  };
+  std::vector<double> multiples(steps.size(), 1);
+  for (std::size_t k = 0; k < steps.size(); ++k) {
+    if (is_near(gap(k - 1), gap(k)) || is_near(gap(k + 1), gap(k))) continue;
+    for (const double beside : {gap(k - 1), gap(k + 1)}) {
+      if (gap(k) > 1.5 * beside && is_usual(beside)) multiples[k] = gap(k) / beside;
     }
+  }
+  return multiples;
+}
+
+void warn_of_gaps(const Frames& slices, std::vector<std::string>& warnings) {
+  const auto depth = [&, normal = normal_of(slices)](std::size_t k) {
+    return depth_along(normal, slices[k]);
+  };
+  std::vector<Step> steps;
+  for (std::size_t k = 1; k < slices.size(); ++k) {
+    steps.push_back({depth(k) - depth(k - 1), std::abs(1.0 * slices[k].header().instance_number -
+                                                       slices[k - 1].header().instance_number)});
+  }
+  if (steps.empty()) return;
+  std::vector<double> multiples = multiples_by_number(steps);
+  if (multiples.empty()) multiples = multiples_by_gap(steps);
+  for (std::size_t k = 0; k < steps.size(); ++k) {
+    const double lost = std::round(multiples[k]) - 1;
+    if (lost < 1 || std::abs(multiples[k] - 1 - lost) > 0.05) continue;
+    warnings.push_back(fmt::format(
+        "{:.0f} slice{} missing between {} and {}, at {:.2f} and {:.2f} mm along the normal; views "
+        "interpolate there",
+        lost, lost == 1 ? " is" : "s are", slices[k].name(), slices[k + 1].name(), depth(k), depth(k + 1)));
   }
 }
 
@@ -140,9 +214,11 @@ std::string FrameOfFile::name() const {
   return header().frames.size() > 1 ? fmt::format("{}, frame {}", own, index + 1) : own;
 }
 
-bool repeats_a_place(Frames frames) {
-  const std::size_t count = frames.size();
-  return by_place(std::move(frames)).size() < count;
+bool differ_in_a_place(Frames frames, std::size_t variant) {
+  const auto name = [&](const FrameOfFile& one) { return one.frame().variants[variant]; };
+  return std::ranges::any_of(by_place(std::move(frames)), [&](const Frames& place) {
+    return std::ranges::adjacent_find(place, std::not_equal_to(), name) != place.end();
+  });
 }
 
 std::vector<Frames> arrange(Frames frames, std::vector<std::string>& warnings) {
@@ -154,15 +230,11 @@ std::vector<Frames> arrange(Frames frames, std::vector<std::string>& warnings) {
   }
   std::ranges::sort(counts);
   const std::size_t count = counts[counts.size() / 2];
-  std::vector<Frames> time_points = count > 1 ? by_attribute(places, count, warnings) : std::vector<Frames>();
+  std::vector<Frames> time_points = by_attribute(places, count, warnings);
   if (time_points.empty()) time_points = by_rank(places, count, warnings);
-  for (std::size_t time = 0; time < time_points.size(); ++time) {
-    const std::size_t found = time_points[time].size();
-    if (found < places.size()) {
-      warnings.push_back(fmt::format("slices are missing from time point {}: it has {} of {}", time + 1,
-                                     found, places.size()));
-    }
-    if (time == 0 || found < places.size()) warn_of_gaps(time_points[time], warnings);
+  for (const Frames& slices : time_points) {
+    if (&slices == time_points.data() || slices.size() != time_points[0].size())
+      warn_of_gaps(slices, warnings);
   }
   return time_points;
 }

@@ -33,18 +33,26 @@ bool share_a_grid(const FrameOfFile& one, const FrameOfFile& other) {
   const Frame& a = one.frame();
   const Frame& b = other.frame();
   constexpr double rounding = 5e-4;
-  return kind(one) == kind(other) && length(a.along_row - b.along_row) < rounding &&
-         length(a.along_column - b.along_column) < rounding &&
+  // Stations side by side lie further apart than any tilt explains.
+  const Vector3 apart = b.slice.origin - a.slice.origin;
+  const Vector3 normal = cross(a.along_row, a.along_column);
+  const double leeway = std::max(one.header().form.columns * a.column_spacing / 4, 10.0);
+  return kind(one) == kind(other) &&
+         length(cross(apart, normal)) < 2 * std::abs(dot(apart, normal)) + leeway &&
+         length(a.along_row - b.along_row) < rounding && length(a.along_column - b.along_column) < rounding &&
          std::abs(a.column_spacing / b.column_spacing - 1) < rounding &&
          std::abs(a.row_spacing / b.row_spacing - 1) < rounding;
 }
 
 /// Echoes and the like are series of their own only where they share a place, since some vary by slice.
 void split_variants(Group group, std::size_t variant, std::vector<Group>& groups) {
-  if (variant == Frame().variants.size() || !repeats_a_place(group.frames)) {
+  if (variant == Frame().variants.size()) {
     groups.push_back(std::move(group));
     return;
   }
+  const bool is_segment = variant == 3;
+  if (!is_segment && !differ_in_a_place(group.frames, variant))
+    return split_variants(std::move(group), variant + 1, groups);
   std::map<std::pair<std::size_t, std::string>, Frames> kinds;  // shorter first, so that 2 comes before 10
   for (const FrameOfFile& one : group.frames) {
     const std::string& name = one.frame().variants[variant];
@@ -176,6 +184,10 @@ DicomSeries describe(const std::shared_ptr<const std::vector<File>>& files, cons
     frames->layouts.push_back(series.time_points.emplace_back(describe_time_point(slices, first)).layout);
   }
   warn_of_geometry(series);
+  if (std::ranges::any_of(group.frames,
+                          [&](const FrameOfFile& one) { return one.header().padding != header.padding; })) {
+    series.warnings.emplace_back("its slices have different padding values; only the middle one's is used");
+  }
   series.frames = std::move(frames);
   return series;
 }
@@ -214,8 +226,7 @@ std::vector<DicomSeries> find_dicom_series(const std::filesystem::path& path, bo
       DicomSeries& series = found.emplace_back(describe(files, group));
       for (const auto& [damaged_uid, file] : damaged) {
         if (damaged_uid == uid) series.problem = problem_of(*file);
-        if (!by_uid.contains(damaged_uid))
-          series.warnings.push_back("another series is left out: " + problem_of(*file));
+        if (!by_uid.contains(damaged_uid)) series.warnings.push_back("left out: " + problem_of(*file));
       }
     }
   }

@@ -85,9 +85,11 @@ kernels::Rays RayCaster::State::rays_of(Plane camera, const RayOptions& options)
   rays.skips = options.skip_empty ? 1 : 0;
   rays.is_mip = options.mip ? 1 : 0;
   if (options.mip) {
-    const kernels::Voi voi = to_voi(*options.mip);
-    rays.mip_window = {voi.function, static_cast<float>(to_level(voi.centre)),
-                       static_cast<float>(voi.scale * (values.high - values.low))};
+    std::ranges::copy(palette_of(options.mip->colour_map), rays.palette);
+    const kernels::Voi voi = to_voi(options.mip->window);
+    rays.mip_look = to_look(*options.mip);
+    rays.mip_look.voi = {voi.function, static_cast<float>(to_level(voi.centre)),
+                         static_cast<float>(voi.scale * (values.high - values.low))};
   }
   rays.to_entries = to_entries;
   rays.bricks = bricks_of(volume->stack);

@@ -104,10 +104,10 @@ KERNEL(cast_rays, GROUP(8, 8), READS(Rays, jobs), READS(StackSlice, table), READ
       light -= stopped;
     }
   }
+  uint pixel = pack_rgb(to_level(colour.x, 255.0f), to_level(colour.y, 255.0f), to_level(colour.z, 255.0f));
   if (is_mip && peak >= 0.0f) {
-    const float grey = through_window(AT(jobs, 0).mip_window, peak);
-    colour = make_place(grey, grey, grey);
+    const Look look = AT(jobs, 0).mip_look;
+    pixel = AT(jobs, 0).palette[level_of(look, through_window(look.voi, peak))];
   }
-  AT(target, GLOBAL_Y * target_pitch + GLOBAL_X) =
-      pack_rgb(to_level(colour.x, 255.0f), to_level(colour.y, 255.0f), to_level(colour.z, 255.0f));
+  AT(target, GLOBAL_Y * target_pitch + GLOBAL_X) = pixel;
 }

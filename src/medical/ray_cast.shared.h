@@ -33,11 +33,12 @@ RECORD(Rays) {
   int shades;
   int skips;
   int is_mip;
-  Voi mip_window;  // of levels
+  Look mip_look;  // its window is of levels
   Scaling to_entries;
   Bricks bricks;
   int bound_count;
   Bound bounds[12];
+  uint palette[256];
 };
 BUFFER_OF(Rays)
 

@@ -82,8 +82,7 @@ class Packet {
                    hn::IfThenElseZero(hits, hn::MulAdd(step_mm_, all(0.5F), enters)));
   }
 
-  /// Red, green and blue.
-  Places trace() {
+  void trace(std::int32_t* pixels) {
     Floats i = all(0.0F);
     for (Mask open = i < count_; any(open); open = hn::And(i<count_, light_> all(kernels::least_light))) {
       const Floats empty = rays_.skips != 0 ? empty_steps(place_of(i)) : all(0.0F);
@@ -91,12 +90,18 @@ class Packet {
       if (any(hn::AndNot(skips, open))) add_burst(i, hn::AndNot(skips, open));
       i = i + hn::IfThenElse(skips, empty, all(1.0F * burst));
     }
-    if (rays_.is_mip == 0) return colour_;
+    const auto level = [](Floats share) HWY_ATTR {
+      return hn::ConvertTo(ints, hn::MulAdd(clamped(share, 0, 1), all(255.0F), all(0.5F)));
+    };
+    hn::StoreU(level(colour_.x) + hn::ShiftLeft<8>(level(colour_.y)) + hn::ShiftLeft<16>(level(colour_.z)),
+               ints, pixels);
     HWY_ALIGN float peaks[lanes];
     hn::Store(peak_, floats, peaks);
-    for (float& peak : peaks) peak = peak >= 0 ? kernels::through_window(rays_.mip_window, peak) : 0;
-    const Floats grey = hn::Load(floats, peaks);
-    return {grey, grey, grey};
+    const kernels::Look& look = rays_.mip_look;
+    for (int lane = 0; lane < lanes && rays_.is_mip != 0; ++lane) {
+      if (peaks[lane] >= 0)
+        pixels[lane] = rays_.palette[kernels::level_of(look, kernels::through_window(look.voi, peaks[lane]))];
+    }
   }
 
  private:
@@ -223,13 +228,8 @@ void cast_packets(const HostRays& job, const Image& target) {
                      all(0.5F * static_cast<float>(target.height() - 1));
     for (int left = 0; left < target.width(); left += packet_width) {
       const Floats x = column + all(static_cast<float>(left) - 0.5F * static_cast<float>(target.width() - 1));
-      const Places colour = Packet(job, x, y).trace();
-      const auto level = [](Floats share) HWY_ATTR {
-        return hn::ConvertTo(ints, hn::MulAdd(clamped(share, 0, 1), all(255.0F), all(0.5F)));
-      };
-      HWY_ALIGN std::int32_t pixels[lanes];
-      hn::Store(level(colour.x) + hn::ShiftLeft<8>(level(colour.y)) + hn::ShiftLeft<16>(level(colour.z)),
-                ints, pixels);
+      std::int32_t pixels[lanes];
+      Packet(job, x, y).trace(pixels);
       for (int i = 0; i < lanes; ++i) {
         const int pixel_x = left + i % packet_width;
         const int pixel_y = top + i / packet_width;

@@ -47,7 +47,7 @@ TEST_P(RayCast, SkippingChangesNoPixelByMoreThanALevel) {
     caster.set_transfer(stream, transfer_preset("bone"));
     for (const Vector3 normal : {axial, Vector3{-1, 0.7, 0.4}}) {
       const Plane camera = fit_plane(layout, normal, 57, 43);
-      for (RayOptions options : {RayOptions{}, RayOptions{.mip = ValueWindow{0, 2000}}}) {
+      for (RayOptions options : {RayOptions{}, RayOptions{.mip = DisplayOptions{.window = {0, 2000}}}}) {
         const Image skipped = to_host(stream, caster.render(stream, camera, options));
         options.skip_empty = false;
         EXPECT_LE(max_difference(skipped, to_host(stream, caster.render(stream, camera, options))), 1);
@@ -82,7 +82,8 @@ TEST_P(RayCast, ATiltedScanOfABallIsRoundAndLitFromTheEye) {
     Plane camera = fit_plane(layout, normal, 33, 33);
     camera.pixel_mm = 1;
     const Image lit = to_host(stream, caster.render(stream, camera));
-    const Image peaks = to_host(stream, caster.render(stream, camera, {.mip = ValueWindow{0, 2550}}));
+    const Image peaks =
+        to_host(stream, caster.render(stream, camera, {.mip = DisplayOptions{.window = {0, 2550}}}));
     for (int y = 0; y < 33; ++y) {
       for (int x = 0; x < 33; ++x) {
         const double radius = std::hypot(x - 16, y - 16);
@@ -100,7 +101,7 @@ TEST_P(RayCast, ATiltedScanOfABallIsRoundAndLitFromTheEye) {
 }
 
 TEST_P(RayCast, ColourCountsAsLumaAndPaddingAsTheLowestValue) {
-  const RayOptions peaks{.mip = ValueWindow{}};
+  const RayOptions peaks{.mip = DisplayOptions{.window = {}}};
   const Plane camera{.width = 2, .height = 1};
   const HostVolume colour(even_layout(2, 1, 2),
                           make_image({2, 2, 3}, [](int x, int, int c) { return c == x ? 200 : 0; }));

@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <fstream>
 
 namespace pixmoor::dicom {
 namespace {
@@ -13,9 +14,17 @@ namespace {
 OFCondition read_object(DcmItem& object, DcmInputStream& stream, E_TransferSyntax syntax) {
   constexpr Uint32 most_bytes_at_once = 4096;
   object.transferInit();
-  const OFCondition result = object.read(stream, syntax, EGL_noChange, most_bytes_at_once);
-  object.transferEnd();
-  return result;
+  return object.read(stream, syntax, EGL_noChange, most_bytes_at_once);
+}
+
+/// True if the value is all there, and the file ends in a zero.
+bool ends_in_zeros(const std::filesystem::path& path, DcmElement& value) {
+  const Uint32 size = value.getLengthField();
+  char last = 0;
+  if (size != DCM_UndefinedLength && (size == 0 || value.getPartialValue(&last, size - 1, 1).bad()))
+    return false;
+  std::ifstream file(path, std::ios::binary);
+  return file.seekg(-1, std::ios::end).get() == 0;
 }
 
 std::optional<double> parse_number(std::string text) {
@@ -43,7 +52,13 @@ Dataset::Dataset(const std::filesystem::path& path) {
   if (syntax == EXS_Unknown && transfer_syntax.starts_with("1.2.840.10008.1.2.4.")) syntax = EXS_JPEG2000;
   if (result.good()) result = read_object(main, stream, syntax);
   if (transfer_syntax.empty()) transfer_syntax = DcmXfer(main.getOriginalXfer()).getXferID();
-  if (result.bad()) problem = fmt::format("the file is truncated or damaged ({})", result.text());
+  // What follows whole pixel data, such as padding to a block, does not matter.
+  DcmElement* pixels = pixel_data();
+  const bool has_pixels = pixels != nullptr && pixels->transferState() == ERW_ready;
+  meta.transferEnd();
+  main.transferEnd();
+  if (result.bad() && !(has_pixels && ends_in_zeros(path, *pixels)))
+    problem = fmt::format("the file is truncated or damaged ({})", result.text());
 }
 
 DcmElement* Dataset::pixel_data() {

@@ -86,7 +86,6 @@ void read_rescale(const Groups& groups, const PixelForm& form, Frame& frame) {
   const Attributes rescale = groups[DCM_PixelValueTransformationSequence];
   for (const double slope : rescale.exactly(1, DCM_RescaleSlope)) frame.slice.slope = slope;
   for (const double intercept : rescale.exactly(1, DCM_RescaleIntercept)) frame.slice.intercept = intercept;
-  if (frame.slice.slope == 0) fail<InputError>("its RescaleSlope is 0");
 }
 
 void read_window(Attributes voi, Frame& frame) {
@@ -131,6 +130,7 @@ std::vector<double> frame_offsets(const Groups& groups, const Header& header, in
   const Attributes measures = groups[DCM_PixelMeasuresSequence];
   std::vector<double> offsets = main.numbers(DCM_SliceVector);
   const bool counts_slices = std::ssize(offsets) == count;
+  if (!counts_slices && main.text(DCM_Modality) == "NM") return {};  // projections, or detectors
   const bool is_placed = !main.text(DCM_ImagePositionPatient).empty();
   const double gap = measures.number(DCM_SpacingBetweenSlices,
                                      counts_slices || is_placed ? measures.number(DCM_SliceThickness) : 0);
@@ -138,6 +138,27 @@ std::vector<double> frame_offsets(const Groups& groups, const Header& header, in
   offsets.resize(count);
   for (int i = 0; i < count; ++i) offsets[i] = gap * (counts_slices ? offsets[i] - 1 : i);
   return offsets;
+}
+
+void add_blank_frames(Attributes measures, std::vector<Frame>& frames) {
+  const double step =
+      std::abs(measures.number(DCM_SpacingBetweenSlices, measures.number(DCM_SliceThickness)));
+  const Vector3 normal = cross(frames[0].along_row, frames[0].along_column);
+  std::vector<Frame> sorted = frames;
+  std::ranges::sort(sorted, {}, [&](const Frame& one) {
+    return std::pair(one.variants[3], dot(one.slice.origin, normal));
+  });
+  for (std::size_t i = 1; i < sorted.size(); ++i) {
+    const Vector3 across = sorted[i].slice.origin - sorted[i - 1].slice.origin;
+    const double steps = std::round(dot(across, normal) / step);
+    if (sorted[i].variants[3] != sorted[i - 1].variants[3] || !(steps < 4096) || frames.size() > 1 << 20)
+      continue;
+    for (int k = 1; k < steps; ++k) {
+      Frame& blank = frames.emplace_back(sorted[i - 1]);
+      blank.is_blank = true;
+      blank.slice.origin = blank.slice.origin + across * (k / steps);
+    }
+  }
 }
 
 }  // namespace
@@ -165,6 +186,7 @@ std::vector<Frame> read_frames(Attributes main, const Header& header, int count)
     read_variants(groups, frame);
   }
   frames.resize(count, Frame(frames[0]));
+  if (main.text(DCM_Modality) == "SEG") add_blank_frames(groups[DCM_PixelMeasuresSequence], frames);
   if (groups.own.first(DCM_PlanePositionSequence) || groups.own.first(DCM_PlanePositionVolumeSequence))
     return frames;
   const std::vector<double> offsets = frame_offsets(groups, header, count);

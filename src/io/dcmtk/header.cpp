@@ -34,7 +34,8 @@ bool should_have_pixels(Dataset& dataset) {
   if (kind.empty() || dcmIsImageStorageSOPClassUID(kind.c_str())) return true;
   const bool is_known = dcmFindNameOfUID(kind.c_str()) != nullptr;
   const bool has_rows = dataset.main.tagExists(DCM_Rows);
-  return is_known ? has_rows && kind == UID_RTDoseStorage : has_rows || dataset.main.card() == 0;
+  return is_known ? has_rows && kind == UID_RTDoseStorage
+                  : (has_rows && !dataset.problem.empty()) || dataset.main.card() == 0;
 }
 
 std::optional<ValueRange> read_padding(Attributes main, const PixelForm& form) {
@@ -106,6 +107,11 @@ std::optional<Header> read_header(const std::filesystem::path& path, bool identi
     header.problem = error.what();
     return header;
   }
+  if (header.series_uid.empty()) {
+    header.series_uid = fmt::format("{}/{}/{}", std::hash<std::string>()(main.text(DCM_PatientID)),
+                                    main.text(DCM_StudyInstanceUID), main.text(DCM_SeriesNumber));
+  }
+  header.reference_uid = main.text(DCM_FrameOfReferenceUID);
   header.instance_uid = main.text(DCM_SOPInstanceUID);
   header.series_number = main.whole(DCM_SeriesNumber);
   header.instance_number = main.whole(DCM_InstanceNumber);

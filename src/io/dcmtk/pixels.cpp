@@ -52,7 +52,9 @@ std::uint64_t native_bits(const PixelForm& form, int frames, std::uint64_t all_b
 class FilePixels final : public Pixels {
  public:
   FilePixels(const std::filesystem::path& path, const Header& header)
-      : dataset_(path), form_(header.form), frames_(static_cast<int>(header.frames.size())) {
+      : dataset_(path),
+        form_(header.form),
+        frames_(static_cast<int>(std::ranges::count(header.frames, false, &Frame::is_blank))) {
     if (!dataset_.problem.empty()) throw InputError(dataset_.problem);
     if (dataset_.pixel_data() == nullptr ||
         Attributes(&dataset_.main).text(DCM_SOPInstanceUID) != header.instance_uid) {
@@ -65,6 +67,10 @@ class FilePixels final : public Pixels {
   }
 
   Samples decode(int frame, std::span<std::uint8_t> samples) override {
+    if (frame >= frames_) {
+      std::ranges::fill(samples, 0);
+      return stated_samples(form_);
+    }
     if (items_.empty()) return read_native(frame, samples);
     std::vector<std::uint8_t> coded;
     for (std::size_t item = starts_[frame]; item < starts_[frame + 1]; ++item) {
