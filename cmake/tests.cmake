@@ -1,14 +1,17 @@
 find_package(GTest REQUIRED)
-# OpenCV is the tests' independent reference for SIFT. Its own CMake package would need all of its modules.
+# OpenCV is the tests' independent reference for SIFT and the image operators. Its own CMake package would need all of its modules.
 find_path(PIXMOOR_OPENCV_INCLUDE opencv2/features2d.hpp PATH_SUFFIXES opencv4 REQUIRED)
 find_library(PIXMOOR_OPENCV_CORE opencv_core REQUIRED)
 find_library(PIXMOOR_OPENCV_FEATURES opencv_features2d REQUIRED)
+find_library(PIXMOOR_OPENCV_IMGPROC opencv_imgproc REQUIRED)
+find_library(PIXMOOR_OPENCV_CALIB3D opencv_calib3d REQUIRED)
 
 add_executable(pixmoor_tests)
 pixmoor_add_sources(pixmoor_tests ${test_sources})
 target_include_directories(pixmoor_tests SYSTEM PRIVATE ${PIXMOOR_OPENCV_INCLUDE})
 target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects GTest::gmock GTest::gtest_main
-                                            ${PIXMOOR_OPENCV_CORE} ${PIXMOOR_OPENCV_FEATURES})
+                                            ${PIXMOOR_OPENCV_CORE} ${PIXMOOR_OPENCV_FEATURES} ${PIXMOOR_OPENCV_IMGPROC}
+                                            ${PIXMOOR_OPENCV_CALIB3D})
 target_compile_options(pixmoor_tests PRIVATE -O1)  # they compile in half the time
 
 add_subdirectory(examples)
@@ -47,7 +50,8 @@ set_tests_properties(guarded PROPERTIES
   FAIL_REGULAR_EXPRESSION "pixmoor: [^\n]*memory")  # what is listed at exit
 
 foreach(script IN ITEMS apps/cli/cli_test.py apps/cli/formats_test.py apps/cli/projects_test.py
-                        apps/cli/video_test.py apps/cli/dicom_test.py apps/viewer/viewer_test.py
+                        apps/cli/video_test.py apps/cli/dicom_test.py apps/cli/images_test.py
+                        apps/viewer/viewer_test.py
                         cmake/install_test.py tools/kernelc_test.py)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/${script} -v)

@@ -10,7 +10,7 @@ build_packages=(
 test_packages=(
   libgtest-dev libgmock-dev libopencv-features2d-dev pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
   ocl-icd-opencl-dev imagemagick libimage-exiftool-perl libheif-examples hugin-tools chromium ffmpeg
-  dcmtk libopenjp2-tools libopencv-imgproc-dev xvfb xdotool openbox
+  dcmtk libopenjp2-tools libopencv-imgproc-dev libopencv-calib3d-dev xvfb xdotool openbox
 )
 
 fail_setup() {

@@ -1,6 +1,8 @@
 // What the commands' argument parsers share.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <limits>
 
@@ -15,12 +17,25 @@ struct Flags {
   VideoFlags video;
   DicomFlags dicom;
   ViewFlags view;
+  BinarizeFlags binarize;
+  CompareFlags compare;
+  ElastographyFlags elastography;
   BenchFlags bench;
   std::string demo_folder = "pixmoor-demo";
 };
 
 inline CLI::Validator at_least(int least) {
   return CLI::Range(least, std::numeric_limits<int>::max()).description("");
+}
+
+/// Unlike CLI::Range, it refuses what is not a number.
+inline CLI::Validator within(double low, double high) {
+  return {[=](const std::string& text) {
+            double value = 0;
+            const bool fits = CLI::detail::lexical_cast(text, value) && value >= low && value <= high;
+            return fits ? std::string() : fmt::format("{} is not a number from {} to {}", text, low, high);
+          },
+          ""};
 }
 
 inline CLI::Validator a_time() { return CLI::Range(0.0, 1e9).description(""); }
@@ -59,5 +74,6 @@ void add_choice(CLI::App& command, const char* flag, Target& value,
 
 void add_dicom(CLI::App& app, Flags& flags);
 void add_view(CLI::App& app, Flags& flags);
+void add_image_commands(CLI::App& app, Flags& flags);
 
 }  // namespace pixmoor::cli

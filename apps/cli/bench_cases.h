@@ -32,6 +32,7 @@ struct VolumeCase {
 
 std::span<const VolumeCase> volume_cases();
 std::span<const BenchCase> operator_cases();
+std::span<const BenchCase> image_cases();
 std::span<const BenchCase> video_cases();
 std::span<const BenchCase> transfer_cases();
 /// Run only when --filter names them.

@@ -32,7 +32,7 @@ void run_bench(const CommonFlags& common, const BenchFlags& flags) {
   };
   std::vector<Chosen> chosen;
   std::vector<Photo> photos;
-  for (const auto& group : {operator_cases(), video_cases(), transfer_cases(),
+  for (const auto& group : {operator_cases(), image_cases(), video_cases(), transfer_cases(),
                             flags.filter.empty() ? std::span<const BenchCase>() : large_cases()}) {
     for (const BenchCase& one : group) {
       chosen.push_back({one.name, [&](Stream& stream) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pixmoor/elastography.h"
 #include "pixmoor/stitch.h"
 #include "pixmoor/video.h"
 #include "viewer/viewer.h"
@@ -105,6 +106,31 @@ struct ViewFlags {
   bool follow = false;
 };
 
+struct BinarizeFlags {
+  std::vector<std::string> inputs;
+  std::string output;
+  std::string format = "png";
+  SauvolaOptions options;
+};
+
+struct CompareFlags {
+  std::string first;
+  std::string second;
+  std::string difference;
+  double gain = 1;
+};
+
+struct ElastographyFlags {
+  std::vector<std::string> frames;
+  bool demo = false;
+  bool samples_first = false;
+  std::string output;
+  std::string save;
+  ElastographyOptions options;
+  float largest_strain = 0;
+  int size = 512;
+};
+
 struct BenchFlags {
   std::string filter;
   std::string data;
@@ -125,6 +151,9 @@ void run_dicom_probe(const CommonFlags& common, const DicomFlags& flags);
 void run_dicom_measure(const CommonFlags& common, const DicomFlags& flags);
 void run_dicom_render(const CommonFlags& common, const DicomFlags& flags);
 void run_view(const CommonFlags& common, const ViewFlags& flags);
+void run_binarize(const CommonFlags& common, const BinarizeFlags& flags);
+void run_compare(const CommonFlags& common, const CompareFlags& flags);
+void run_elastography(const CommonFlags& common, const ElastographyFlags& flags);
 void run_demo(const CommonFlags& common, const std::string& folder);
 void run_devices(const CommonFlags& common);
 void run_doctor(const CommonFlags& common);

@@ -8,15 +8,6 @@ namespace {
 
 constexpr std::array<std::string_view, 3> form_names{"box", "ellipsoid", "cylinder"};
 
-CLI::Validator within(double low, double high) {
-  return {[=](const std::string& text) {
-            double value = 0;
-            const bool fits = CLI::detail::lexical_cast(text, value) && value >= low && value <= high;
-            return fits ? std::string() : fmt::format("{} is not a number from {} to {}", text, low, high);
-          },
-          ""};
-}
-
 void add_source(CLI::App& command, VolumeFlags& own) {
   command.add_option("path", own.path, "A DICOM file, or a folder of them")->required();
   command.add_option("--series", own.series, "Which one, as dicom info numbers them (default: 1)")

@@ -169,6 +169,7 @@ int parse_and_run(int argc, char** argv) {
   add_video(app, flags);
   add_dicom(app, flags);
   add_view(app, flags);
+  add_image_commands(app, flags);
   add_command(app, flags, "demo", "Render views of a made-up scene and stitch them",
               [&] { run_demo(flags.common, flags.demo_folder); })
       .add_option("-o,--output", flags.demo_folder, "Where the views and the panorama go")
@@ -187,8 +188,7 @@ int parse_and_run(int argc, char** argv) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
   if (app.get_subcommands().empty()) {
-    throw InputError(
-        "name a command: stitch, match, video, dicom, view, demo, devices, doctor or bench; see --help");
+    throw InputError("name a command, such as stitch, video, view or demo; see --help");
   }
   return done;
 }

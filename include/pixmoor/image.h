@@ -9,10 +9,11 @@
 
 namespace pixmoor {
 
-enum class ElementType : std::uint8_t { u8, u16, i32, f32, i16 };
+/// f16 is IEEE half precision, for networks.
+enum class ElementType : std::uint8_t { u8, u16, i32, f32, i16, f16 };
 
 constexpr std::size_t element_bytes(ElementType type) {
-  return type == ElementType::u8 ? 1 : type == ElementType::u16 || type == ElementType::i16 ? 2 : 4;
+  return type == ElementType::u8 ? 1 : type == ElementType::i32 || type == ElementType::f32 ? 4 : 2;
 }
 
 /// The size and pixel form of an image. Channels are interleaved: grey, RGB or RGBA.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -29,6 +30,7 @@ struct Photo {
   double focal_px = 0;  ///< A hint, such as from EXIF; 0 if unknown.
   Image mask{};  ///< Optional, of the same size: one u8 a pixel, which is kept unless that or its alpha is 0.
   Metadata metadata{};
+  std::array<double, 2> dpi{};  ///< Across and down; 0 if the file does not tell.
 };
 
 /// Reads a JPEG, PNG, TIFF or HEIC file of up to 1,000 megapixels, whatever its name, and turns it upright.
@@ -39,5 +41,9 @@ PIXMOOR_API Photo read_photo(const std::filesystem::path& path);
 /// no alpha. A failure leaves an earlier file as it was.
 PIXMOOR_API void write_image(const std::filesystem::path& path, const Image& image, int jpeg_quality = 92,
                              const Metadata& metadata = {});
+
+/// Writes one channel of u8 as a PNG of one bit, or as a Group 4 TIFF. 0 is black, and all else white.
+PIXMOOR_API void write_bilevel(const std::filesystem::path& path, const Image& image,
+                               std::array<double, 2> dpi = {});
 
 }  // namespace pixmoor

@@ -17,7 +17,7 @@ namespace pixmoor {
 namespace opencv_detail {
 
 /// In the order of ElementType.
-inline constexpr std::array depths{CV_8U, CV_16U, CV_32S, CV_32F, CV_16S};
+inline constexpr std::array depths{CV_8U, CV_16U, CV_32S, CV_32F, CV_16S, CV_16F};
 
 /// Frees Mats whose memory an Image holds. Its one instance never dies, so a Mat may outlive what made it.
 class ImageKeeper : public cv::MatAllocator {
@@ -51,7 +51,8 @@ class ImageKeeper : public cv::MatAllocator {
 inline Image to_image(const cv::Mat& mat) {
   const auto* depth = std::ranges::find(opencv_detail::depths, mat.depth());
   if (mat.dims > 2 || depth == opencv_detail::depths.end()) {
-    throw InputError("a cv::Mat must have two dimensions, of CV_8U, CV_16U, CV_16S, CV_32S or CV_32F");
+    throw InputError(
+        "a cv::Mat must have two dimensions, of CV_8U, CV_16U, CV_16S, CV_32S, CV_16F or CV_32F");
   }
   const Shape shape{mat.cols, mat.rows, mat.channels(),
                     static_cast<ElementType>(depth - opencv_detail::depths.begin())};

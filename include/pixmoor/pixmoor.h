@@ -1,17 +1,21 @@
 // The whole public API, but for opencv.h.
 #pragma once
 
+#include "pixmoor/compare.h"
 #include "pixmoor/device.h"
 #include "pixmoor/device_array.h"
 #include "pixmoor/dicom.h"
 #include "pixmoor/dlpack.h"
+#include "pixmoor/elastography.h"
 #include "pixmoor/error.h"
 #include "pixmoor/features.h"
 #include "pixmoor/graph.h"
 #include "pixmoor/image.h"
 #include "pixmoor/image_file.h"
+#include "pixmoor/imgproc.h"
 #include "pixmoor/interop.h"
 #include "pixmoor/memory.h"
+#include "pixmoor/network.h"
 #include "pixmoor/profiler.h"
 #include "pixmoor/project.h"
 #include "pixmoor/stitch.h"

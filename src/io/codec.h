@@ -16,7 +16,15 @@ struct Tags {
   int orientation = 1;  ///< 1 to 8.
   double focal_px = 0;  ///< 0 if they do not tell.
   Metadata metadata;
+  std::array<double, 2> dpi{};
+  int pages = 1;
 };
+
+/// From a TIFF's or EXIF's resolution and its unit.
+inline std::array<double, 2> to_dpi(double across, double down, double unit) {
+  const double factor = unit == 3 ? 2.54 : unit == 1 ? 0 : 1;
+  return {across * factor, down * factor};
+}
 
 struct Decoded {
   Image image;  ///< As stored, not yet upright: grey or RGB of u8 or u16, with or without alpha.

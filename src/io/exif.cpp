@@ -86,6 +86,9 @@ Tags read_exif(ByteSpan exif, const Shape& stored) {
   Tags tags;
   const double orientation = number(*data, EXIF_IFD_0, EXIF_TAG_ORIENTATION);
   if (orientation >= 1 && orientation <= 8) tags.orientation = static_cast<int>(orientation);
+  const auto first = [&](ExifTag name) { return number(*data, EXIF_IFD_0, name); };
+  tags.dpi =
+      to_dpi(first(EXIF_TAG_X_RESOLUTION), first(EXIF_TAG_Y_RESOLUTION), first(EXIF_TAG_RESOLUTION_UNIT));
   const auto tag = [&](ExifTag name) { return number(*data, EXIF_IFD_EXIF, name); };
   tags.focal_px = FocalTags{tag(EXIF_TAG_FOCAL_LENGTH_IN_35MM_FILM), tag(EXIF_TAG_FOCAL_LENGTH),
                             tag(EXIF_TAG_FOCAL_PLANE_X_RESOLUTION), tag(EXIF_TAG_FOCAL_PLANE_RESOLUTION_UNIT),

@@ -40,9 +40,11 @@ PhotoFile load_photo_file(const fs::path& path) {
   return {path, readable_kind(path, bytes), std::move(bytes)};
 }
 
-Photo decode_photo(const PhotoFile& file) try {
+Photo decode_photo(const PhotoFile& file, int* pages) try {
   const auto [image, tags] = decode(file);
   Photo photo{make_upright(image, tags.orientation), file.path.string(), tags.focal_px, {}, tags.metadata};
+  photo.dpi = tags.orientation > 4 ? std::array{tags.dpi[1], tags.dpi[0]} : tags.dpi;
+  if (pages != nullptr) *pages = tags.pages;
   move_alpha_to_mask(photo);
   return photo;
 } catch (const InputError& error) {

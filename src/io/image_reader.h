@@ -13,7 +13,8 @@ struct PhotoFile {
 
 /// Throws InputError unless the file is of a kind that is read.
 PhotoFile load_photo_file(const std::filesystem::path& path);
-Photo decode_photo(const PhotoFile& file);
+/// Of the first page. `pages` gets how many the file has.
+Photo decode_photo(const PhotoFile& file, int* pages = nullptr);
 
 /// The EXIF orientation that read_photo undoes; 1 if the file cannot be read.
 int stored_orientation(const std::filesystem::path& path);

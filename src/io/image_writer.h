@@ -9,6 +9,9 @@ enum class OutputFormat : std::uint8_t { jpeg, png, tiff };
 /// By the extension. Throws now what writing would throw for that or for the folder.
 OutputFormat require_writable_image(const std::filesystem::path& path);
 
+/// The same for write_bilevel.
+OutputFormat require_writable_bilevel(const std::filesystem::path& path);
+
 /// Throws now what writing an image of that size would throw.
 void require_writable_size(const std::filesystem::path& path, int width, int height);
 

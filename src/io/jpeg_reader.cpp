@@ -34,6 +34,7 @@ Tags read_header(Decoder& codec, ByteSpan bytes) {
   const std::unique_ptr<JOCTET, decltype(&std::free)> owner(profile, std::free);
   Tags tags = read_exif(find_exif(codec.marker_list),
                         {static_cast<int>(codec.image_width), static_cast<int>(codec.image_height)});
+  if (codec.density_unit != 0) tags.dpi = to_dpi(codec.X_density, codec.Y_density, codec.density_unit + 1);
   tags.metadata.icc_profile.assign(profile, profile + profile_size);
   return tags;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
@@ -92,6 +93,13 @@ Decoded decode_png(ByteSpan bytes) {
   png_uint_32 size = 0;
   png_bytep data = nullptr;
   Tags tags = png_get_eXIf_1(png, info, &size, &data) != 0 ? read_exif({data, size}, image.shape()) : Tags();
+  // Whole pixels a metre cannot hold 300 dpi.
+  const auto dpi = [](double per_metre) {
+    const double exact = per_metre * 0.0254;
+    return std::abs(exact - std::round(exact)) < 0.0254 ? std::round(exact) : exact;
+  };
+  if (png_get_x_pixels_per_meter(png, info) != 0)
+    tags.dpi = {dpi(png_get_x_pixels_per_meter(png, info)), dpi(png_get_y_pixels_per_meter(png, info))};
   png_charp name = nullptr;
   int compression = 0;
   if (png_get_iCCP(png, info, &name, &compression, &data, &size) != 0)

@@ -137,7 +137,12 @@ Tags read_tags(const File& file, const Shape& stored) {
   if (TIFFGetField(file.handle, TIFFTAG_ICCPROFILE, &size, &profile) != 0)
     tags.metadata.icc_profile.assign(profile, profile + size);
 
+  tags.dpi = to_dpi(file.get<float>(TIFFTAG_XRESOLUTION), file.get<float>(TIFFTAG_YRESOLUTION),
+                    file.get<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT));
   const auto exif_at = file.get<std::uint64_t>(TIFFTAG_EXIFIFD);
+  while (TIFFLastDirectory(file.handle) == 0 && TIFFReadDirectory(file.handle) != 0)
+    tags.pages +=
+        (file.get<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0 ? 1 : 0;
   if (exif_at == 0 || TIFFReadEXIFDirectory(file.handle, exif_at) == 0) return tags;
   read_text(EXIFTAG_DATETIMEORIGINAL, tags.metadata.taken);
   const auto number = [&]<class T>(T /*type*/, ttag_t tag) { return static_cast<double>(file.get<T>(tag)); };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "imgproc/moments.shared.h"
 #include "medical/stack.shared.h"
 
 BEGIN_SHARED
@@ -14,16 +15,6 @@ RECORD(VoxelRun) {
   int end;
 };
 BUFFER_OF(VoxelRun)
-
-RECORD(Moments) {
-  float count;
-  float mean;
-  float squares;  // of the differences from the mean
-  float low;
-  float high;
-  float depth;  // the sum of the voxels' thicknesses
-};
-BUFFER_OF(Moments)
 
 RECORD(Bins) {
   int count;

@@ -102,7 +102,8 @@ DeviceStack::DeviceStack(Stream& stream, DeviceArray array, VolumeLayout layout)
     : geometry(std::move(layout)), voxels(std::move(array)) {
   const VolumeLayout& own = geometry.layout;
   const Shape& shape = voxels.shape();
-  if ((shape.channels != 1 && shape.channels != 3) || shape.type == ElementType::i32) {
+  if ((shape.channels != 1 && shape.channels != 3) ||
+      !(is_picture_type(shape.type) || shape.type == ElementType::i16)) {
     fail<InputError>("the voxels are {}; expected 1 or 3 channels of u8, u16, i16 or f32", describe(shape));
   }
   require_shape(shape, stacked_shape({own.columns, own.rows, shape.channels, shape.type}, own.slices.size()),

@@ -14,33 +14,6 @@
     }                                                                                                       \
   }
 
-FUNCTION Moments moments_of(float count, float value, float depth) {
-  Moments one;
-  one.count = count;
-  one.mean = value;
-  one.squares = 0.0f;
-  one.low = value;
-  one.high = value;
-  one.depth = depth;
-  return one;
-}
-
-// Chan's formula, which loses nothing to a large mean.
-FUNCTION Moments joined(Moments a, Moments b) {
-  if (a.count == 0.0f) return b;
-  if (b.count == 0.0f) return a;
-  const float difference = b.mean - a.mean;
-  Moments both;
-  both.count = a.count + b.count;
-  const float shift = difference * (b.count / both.count);
-  both.mean = a.mean + shift;
-  both.squares = a.squares + b.squares + difference * shift * a.count;
-  both.low = min(a.low, b.low);
-  both.high = max(a.high, b.high);
-  both.depth = a.depth + b.depth;
-  return both;
-}
-
 KERNEL(measure_runs, GROUP(64, 1), VARIANTS(VOXEL, u8, u16, i16, f32), SHARED(Moments, parts, 64),
        READS(VOXEL, voxels), READS(StackSlice, table), READS(VoxelRun, runs), WRITES(Moments, results),
        VALUE(Stack, stack), VALUE(int, run_count)) {

@@ -115,6 +115,9 @@ Image on_cpu(Stream& stream, const DeviceArray& array);
 /// Throws InputError, naming `what`, unless an operator may write a result of that shape to the array.
 void require_target(const DeviceArray& target, const Shape& expected, std::string_view what);
 
+/// True if the two have a pixel in common.
+bool overlap(const DeviceArray& a, const DeviceArray& b);
+
 /// Throws ResourceError if 32 bits cannot index all of the array.
 void require_indexable(const DeviceArray& array);
 

@@ -17,11 +17,12 @@ using dlpack::Place;
 using runtime::Access;
 
 // In the order of ElementType.
-constexpr std::array<dlpack::Type, 5> types{{{Number::unsigned_integer, 8, 1},
+constexpr std::array<dlpack::Type, 6> types{{{Number::unsigned_integer, 8, 1},
                                              {Number::unsigned_integer, 16, 1},
                                              {Number::signed_integer, 32, 1},
                                              {Number::floating, 32, 1},
-                                             {Number::signed_integer, 16, 1}}};
+                                             {Number::signed_integer, 16, 1},
+                                             {Number::floating, 16, 1}}};
 
 struct Export : backend::Resource {
   // Nothing tells when the consumer's kernels end, or which streams they ran on.
@@ -74,7 +75,7 @@ struct Layout {
 Layout layout_of(const dlpack::Tensor& tensor) {
   const auto* type = std::ranges::find(types, tensor.type);
   if (type == types.end()) {
-    fail<InputError>("the tensor's type (code {}, {} bits, {} lanes) is not u8, u16, i16, i32 or f32",
+    fail<InputError>("the tensor's type (code {}, {} bits, {} lanes) is not u8, u16, i16, i32, f16 or f32",
                      static_cast<int>(tensor.type.number), tensor.type.bits, tensor.type.lanes);
   }
   if (tensor.dimensions < 1 || tensor.dimensions > 3) {

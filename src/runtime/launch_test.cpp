@@ -13,7 +13,7 @@ using kernels::float4;
 
 PIXMOOR_KERNEL_SUITE(KernelLanguage);
 
-void add(Stream& stream, const DeviceArray& source, const DeviceArray& target, float amount) {
+void add_amount(Stream& stream, const DeviceArray& source, const DeviceArray& target, float amount) {
   launch_over(stream, source.width(), source.height(),
               kernels::AddToPixels{.pixel = source.shape().type,
                                    .source = source,
@@ -29,7 +29,8 @@ TEST_P(KernelLanguage, VariantsRunOnPaddedArrays) {
   for (const ElementType type : {ElementType::u8, ElementType::u16, ElementType::f32}) {
     const Shape shape{37, 11, 1, type};
     const DeviceArray target = padded_array(shape);
-    add(stream, upload_padded(make_image(shape, [](int x, int y, int) { return x + 3 * y; })), target, 5);
+    add_amount(stream, upload_padded(make_image(shape, [](int x, int y, int) { return x + 3 * y; })), target,
+               5);
     const Image expected = make_image(shape, [](int x, int y, int) { return x + 3 * y + 5; });
     EXPECT_EQ(max_difference(to_host(stream, target), expected), 0);
   }
@@ -37,7 +38,7 @@ TEST_P(KernelLanguage, VariantsRunOnPaddedArrays) {
 
 TEST_P(KernelLanguage, RefusesAMissingVariant) {
   const DeviceArray array(stream, {4, 4, 1, ElementType::i32});
-  EXPECT_THAT([&] { add(stream, array, array, 1); }, throws<InputError>("add_to_pixels"));
+  EXPECT_THAT([&] { add_amount(stream, array, array, 1); }, throws<InputError>("add_to_pixels"));
 }
 
 TEST_P(KernelLanguage, ScansAndCountsAcrossAWorkgroup) {
@@ -122,7 +123,7 @@ TEST_P(KernelLanguage, ChainsStayOrderedAcrossStreamsAndReusedMemory) {
   for (int step = 0; step < steps; ++step) {
     Stream& chosen = streams[step < steps / 2 ? 0 : random() % streams.size()];
     const DeviceArray next(chosen, shape);
-    add(chosen, value, next, 1);
+    add_amount(chosen, value, next, 1);
     value = next;
   }
   EXPECT_EQ(device.counters().host_waits, waits);
@@ -139,7 +140,7 @@ TEST_P(KernelLanguage, ThreadsShareADevice) {
       DeviceArray value = start;
       for (int step = 0; step < 30; ++step) {
         const DeviceArray next(own, shape);
-        add(own, value, next, static_cast<float>(thread));
+        add_amount(own, value, next, static_cast<float>(thread));
         value = next;
       }
       EXPECT_EQ(max_difference(to_host(own, value), flat_image(shape, 1 + 30 * thread)), 0);

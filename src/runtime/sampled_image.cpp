@@ -8,7 +8,7 @@ namespace {
 
 backend::TextureShape checked_shape(const Stream& stream, Shape slice, std::size_t pitch, int depth) {
   runtime::Access::state(stream).refuse_in_chain("make a sampled image");
-  if (slice.empty() || (slice.channels != 1 && slice.channels != 4) || is_signed_integer(slice.type)) {
+  if (slice.empty() || (slice.channels != 1 && slice.channels != 4) || !is_picture_type(slice.type)) {
     fail<InputError>("cannot sample {}: expected pixels of 1 or 4 channels of u8, u16 or f32",
                      describe(slice));
   }

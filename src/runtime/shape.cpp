@@ -7,7 +7,7 @@
 namespace pixmoor {
 
 std::string describe(const Shape& shape) {
-  constexpr std::array names{"u8", "u16", "i32", "f32", "i16"};
+  constexpr std::array names{"u8", "u16", "i32", "f32", "i16", "f16"};
   return fmt::format("{}x{}, {} x {}", shape.width, shape.height, shape.channels,
                      names.at(static_cast<std::size_t>(shape.type)));
 }
@@ -36,7 +36,7 @@ void require_shape(const Shape& actual, const Shape& expected, std::string_view 
 
 void require_picture(const Shape& shape, std::string_view what) {
   const bool channels_fit = shape.channels == 1 || shape.channels == 3 || shape.channels == 4;
-  if (!channels_fit || is_signed_integer(shape.type)) {
+  if (!channels_fit || !is_picture_type(shape.type)) {
     fail<InputError>("{} is {}; expected 1, 3 or 4 channels of u8, u16 or f32", what, describe(shape));
   }
 }

@@ -6,15 +6,16 @@
 
 namespace pixmoor {
 
-constexpr bool is_signed_integer(ElementType type) {
-  return type == ElementType::i16 || type == ElementType::i32;
+/// True for the types that have a white.
+constexpr bool is_picture_type(ElementType type) {
+  return type == ElementType::u8 || type == ElementType::u16 || type == ElementType::f32;
 }
 
-/// Calls `visit` with a zero of the C++ type.
+/// Calls `visit` with a zero of the C++ type. An f16 is its 16 bits.
 template <class Visit>
 auto with_element_type(ElementType type, const Visit& visit) {
   if (type == ElementType::u8) return visit(std::uint8_t{});
-  if (type == ElementType::u16) return visit(std::uint16_t{});
+  if (type == ElementType::u16 || type == ElementType::f16) return visit(std::uint16_t{});
   if (type == ElementType::i16) return visit(std::int16_t{});
   if (type == ElementType::i32) return visit(std::int32_t{});
   return visit(float{});

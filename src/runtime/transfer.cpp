@@ -69,7 +69,9 @@ bool share_a_byte(const DeviceRows& a, const DeviceRows& b) {
   const auto [first, second] = std::minmax(a.bytes.offset, b.bytes.offset);
   const std::size_t distance = second - first;
   if (distance >= (first == a.bytes.offset ? a : b).bytes.size) return false;
-  return a.pitch != b.pitch || distance % a.pitch < a.row_bytes || a.pitch - distance % a.pitch < a.row_bytes;
+  const auto [earlier, later] =
+      first == a.bytes.offset ? std::pair(a.row_bytes, b.row_bytes) : std::pair(b.row_bytes, a.row_bytes);
+  return a.pitch != b.pitch || distance % a.pitch < earlier || a.pitch - distance % a.pitch < later;
 }
 
 // The image as an array, if the device already reaches its memory.
@@ -142,6 +144,10 @@ DeviceArray upload(Stream& stream, const Image& source, std::source_location whe
   DeviceArray target(stream, source.shape(), 0, where);
   upload(stream, source, target);
   return target;
+}
+
+bool overlap(const DeviceArray& a, const DeviceArray& b) {
+  return !a.shape().empty() && !b.shape().empty() && share_a_byte(rows_of(a), rows_of(b));
 }
 
 void copy(Stream& stream, const DeviceArray& source, const DeviceArray& target) {

@@ -8,8 +8,9 @@ def struct_name(kernel: Kernel) -> str:
     return kernel.name.title().replace("_", "")
 
 
-def varies_by_type(kernel: Kernel) -> bool:
-    return not kernel.variants[0].isdigit()
+def key_of(values: list[str]) -> str:
+    """One number for the values of a kernel's variants, each of which but the last is under 256."""
+    return " + ".join(f"(static_cast<int>({value}) << {8 * i})" for i, value in enumerate(values)) or "0"
 
 
 def declaration(kernel: Kernel) -> str:
@@ -17,13 +18,13 @@ def declaration(kernel: Kernel) -> str:
         f"static constexpr int group_width = {kernel.group[0]}",
         f"static constexpr int group_height = {kernel.group[1]}",
     ]
-    if kernel.variant_macro:
-        members.append(f"{'ElementType' if varies_by_type(kernel) else 'int'} {kernel.variant_macro.lower()}")
-    else:
+    for macro, values in kernel.variants.items():
+        members.append(f"{'int' if values[0].isdigit() else 'ElementType'} {macro.lower()}")
+    if not kernel.variants:
         # For the runtime's own kernels, which run below streams.
         members.append("static const backend::KernelCode& code()")
     for buffer in kernel.buffers:
-        element = "std::byte" if buffer.type == kernel.variant_macro else buffer.type
+        element = "std::byte" if buffer.type in kernel.variants else buffer.type
         members.append(f"{'Writes' if buffer.writes else 'Reads'}<{element}> {buffer.name}")
     members += [f"const SampledImage& {texture.name}" for texture in kernel.textures]
     members += [f"{value.type} {value.name}" for value in kernel.values]
@@ -56,12 +57,11 @@ def launch_function(source: KernelFile, kernel: Kernel) -> str:
     variants = ""
     for entry in entries_of(source):
         if entry.kernel is kernel:
-            is_type = entry.variant and varies_by_type(kernel)
-            key = f"static_cast<int>(ElementType::{entry.variant})" if is_type else entry.variant or "0"
+            key = key_of([one if one.isdigit() else f"ElementType::{one}" for one in entry.variant.values()])
             group = f"{kernel.group[0]}, {kernel.group[1]}, {str(entry.fits_any_group).lower()}"
             code = f'"{entry.name}", {entry.number}, {group}'
             variants += f"    {{{key}, {{{code}, fatbin, spirv_{entry.number}, opencl}}}},\n"
-    chosen = f"static_cast<int>(kernel.{kernel.variant_macro.lower()})" if kernel.variant_macro else "0"
+    chosen = key_of([f"kernel.{macro.lower()}" for macro in kernel.variants])
     buffers = ", ".join(f"&kernel.{buffer.name}" for buffer in kernel.buffers)
     textures = ", ".join(f"{{kernel.{texture.name}, {texture.type}}}" for texture in kernel.textures)
     values = ", ".join(f"kernel.{value.name}" for value in kernel.values)
@@ -72,7 +72,7 @@ def launch_function(source: KernelFile, kernel: Kernel) -> str:
     return f"""
 constexpr KernelVariant {table}[] = {{
 {variants}}};
-{"" if kernel.variant_macro else code}
+{"" if kernel.variants else code}
 void launch(Stream& stream, Grid grid, const {struct_name(kernel)}& kernel) {{
   const struct Values {{ {value_declarations(kernel)}}} values{{{values}}};
   static_assert(alignof(Values) <= 4 && {size} % 4 == 0, "{kernel.name}: values are made of 32-bit fields");

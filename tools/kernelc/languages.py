@@ -1,5 +1,6 @@
 """Turns KERNEL declarations into entry points of CUDA C++, OpenCL C and GLSL."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,27 +15,30 @@ class Entry:
 
     number: int
     kernel: Kernel
-    variant: str
+    variant: dict[str, str]
     fits_any_group: bool
 
     @property
     def name(self) -> str:
-        return f"{self.kernel.name}_{self.variant}" if self.variant else self.kernel.name
+        return "_".join([self.kernel.name, *self.variant.values()])
 
     def buffer_type(self, buffer: Parameter) -> str:
-        element = self.variant if buffer.type == self.kernel.variant_macro else buffer.type
+        element = self.variant.get(buffer.type, buffer.type)
         return f"{'OUT' if buffer.writes else 'IN'}({element})"
 
     def with_macros(self, code: str) -> str:
         macros = {"GROUP_WIDTH": str(self.kernel.group[0]), "GROUP_HEIGHT": str(self.kernel.group[1])}
-        if self.variant:
-            macros[self.kernel.variant_macro] = self.variant
+        macros |= self.variant
         defined = "".join(f"#define {name} {value}\n" for name, value in macros.items())
         return defined + code + "\n" + "".join(f"#undef {name}\n" for name in macros)
 
 
 def entries_of(source: KernelFile) -> list[Entry]:
-    pairs = [(kernel, variant) for kernel in source.kernels for variant in kernel.variants]
+    pairs = [
+        (kernel, dict(zip(kernel.variants, values, strict=True)))
+        for kernel in source.kernels
+        for values in itertools.product(*kernel.variants.values())
+    ]
     return [
         Entry(number, kernel, variant, source.fits_any_group(kernel))
         for number, (kernel, variant) in enumerate(pairs)

@@ -35,8 +35,7 @@ class Kernel:
     name: str
     body: str
     group: tuple[int, int] = (0, 0)
-    variant_macro: str = ""
-    variants: list[str] = field(default_factory=lambda: [""])
+    variants: dict[str, list[str]] = field(default_factory=dict)
     buffers: list[Parameter] = field(default_factory=list)
     textures: list[Parameter] = field(default_factory=list)
     values: list[Parameter] = field(default_factory=list)
@@ -79,7 +78,7 @@ def add_clause(kernel: Kernel, keyword: str, arguments: list[str]) -> None:
         case "GROUP", [width, height]:
             kernel.group = (int(width), int(height))
         case "VARIANTS", [macro, *variants]:
-            kernel.variant_macro, kernel.variants = macro, variants
+            kernel.variants[macro] = variants
         case "READS" | "WRITES", [element, name]:
             kernel.buffers.append(Parameter(name, element, keyword == "WRITES"))
         case "SAMPLES_2D" | "SAMPLES_3D", [name]:

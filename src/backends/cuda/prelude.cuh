@@ -3,6 +3,7 @@ typedef unsigned char u8;
 typedef unsigned short u16;
 typedef short i16;
 typedef unsigned int uint;
+typedef int i32;
 typedef float f32;
 
 #define FUNCTION static __device__ __forceinline__
@@ -48,5 +49,15 @@ FUNCTION float fast_divide(float a, float b) { return __fdividef(a, b); }
 FUNCTION float fast_sqrt(float value) {
   asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
   return value;
+}
+FUNCTION float from_half(uint bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(u16(bits)));
+  return value;
+}
+FUNCTION uint to_half(float value) {
+  u16 bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
 }
 FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) { return __dp4a(a, b, sum); }

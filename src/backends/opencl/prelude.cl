@@ -2,6 +2,7 @@
 typedef uchar u8;
 typedef ushort u16;
 typedef short i16;
+typedef int i32;
 typedef float f32;
 
 #define FUNCTION static inline
@@ -39,6 +40,15 @@ FUNCTION uint count_bits(uint value) { return popcount(value); }
 FUNCTION float fast_exp(float value) { return native_exp(value); }
 FUNCTION float fast_divide(float a, float b) { return native_divide(a, b); }
 FUNCTION float fast_sqrt(float value) { return native_sqrt(value); }
+FUNCTION float from_half(uint bits) {
+  const ushort narrow = bits;
+  return vload_half(0, (const __private half*)&narrow);
+}
+FUNCTION uint to_half(float value) {
+  ushort bits;
+  vstore_half_rte(value, 0, (__private half*)&bits);
+  return bits;
+}
 FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) {
 #ifdef PIXMOOR_HAS_DP4A
   __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
@@ -56,6 +66,7 @@ FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) {
 #define u8(value) ((u8)(value))
 #define u16(value) ((u16)(value))
 #define i16(value) ((i16)(value))
+#define i32(value) ((i32)(value))
 #define f32(value) ((f32)(value))
 #define float4(x, y, z, w) ((float4)(x, y, z, w))
 #define uint4(x, y, z, w) ((uint4)(x, y, z, w))

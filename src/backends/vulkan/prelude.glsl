@@ -22,6 +22,7 @@
 DECLARE_BUFFERS(u8, uint8_t, 1)
 DECLARE_BUFFERS(u16, uint16_t, 2)
 DECLARE_BUFFERS(i16, int16_t, 2)
+DECLARE_BUFFERS(i32, int, 4)
 DECLARE_BUFFERS(f32, float, 4)
 DECLARE_BUFFERS(float4, vec4, 16)
 DECLARE_BUFFERS(uint4, uvec4, 16)
@@ -32,6 +33,7 @@ BUFFER_OF(uint)
 #define u8 uint8_t
 #define u16 uint16_t
 #define i16 int16_t
+#define i32 int
 #define f32 float
 #define float4 vec4
 #define uint4 uvec4
@@ -63,6 +65,8 @@ BUFFER_OF(uint)
 #define fast_exp exp
 #define fast_sqrt sqrt
 float fast_divide(float a, float b) { return a / b; }
+float from_half(uint bits) { return unpackHalf2x16(bits).x; }
+uint to_half(float value) { return packHalf2x16(vec2(value, 0.0)); }
 
 // OpUDot on packed bytes (format 0), with the capabilities DotProduct and DotProductInput4x8BitPacked.
 spirv_instruction(capabilities = [6019, 6018], id = 4451) uint packed_dot(uint a, uint b, spirv_literal int format);

@@ -1,0 +1,125 @@
+"""binarize, compare and elastography. ImageMagick makes the inputs, and reads the outputs."""
+
+import struct
+import unittest
+
+from dicom_writer_test import packed, read_npy
+from harness_test import CommandTest, pixmoor, png_size, tool
+
+
+def write_npy(path, descr, shape, data, fortran=False):
+    header = repr({"descr": descr, "fortran_order": fortran, "shape": shape}).encode() + b"\n"
+    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + data)
+    return path
+
+
+class ImagesTest(CommandTest):
+    def scan(self, name, *flags):
+        """A dark bar of 40x6 on paper that darkens to one side."""
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        bar = ["-fill", "gray10", "-draw", "rectangle 30,20 69,25"]
+        tool(
+            "convert",
+            "-size",
+            "101x57",
+            "gradient:white-gray70",
+            *bar,
+            "-units",
+            "PixelsPerInch",
+            *flags,
+            path,
+        )
+        return path
+
+    def test_scans_become_one_bit_with_their_resolution(self):
+        self.scan("in/a.png", "-density", "300x200")
+        self.scan("in/b.jpg", "-density", "300x200", "-type", "TrueColor")
+        self.scan("in/c.tif", "-density", "200x300", "-orient", "RightTop")
+        for kind, coding in [("png", "Zip"), ("tif", "Group4")]:
+            report = self.report_of(
+                "binarize", self.folder / "in", "-o", self.folder / kind, "--format", kind
+            )
+            self.assertEqual(len(report["outputs"]), 3)
+            for path in report["outputs"]:
+                facts = tool(
+                    "identify", "-units", "PixelsPerInch", "-format", "%x %y %C %[fx:(1-mean)*w*h]", path
+                ).split()
+                self.assertEqual(
+                    [round(float(facts[i])) for i in (0, 1, 3)] + [facts[2]], [300, 200, 240, coding], path
+                )
+        self.assertEqual((self.folder / "png/a.png").read_bytes()[24], 1)
+
+    def test_a_bad_scan_is_named_and_stops_no_other(self):
+        good = self.scan("in/a.png")
+        (self.folder / "in/b.png").write_bytes(good.read_bytes()[:90])
+        result = pixmoor("binarize", self.folder / "in", "-o", self.folder / "out")
+        self.assertEqual((result.returncode, png_size(self.folder / "out/a.png")), (2, (101, 57)))
+        self.assertIn("b.png", result.stderr)
+        self.assert_fails(2, "replace", "binarize", self.folder / "in", "-o", self.folder / "in")
+        self.assert_fails(2, "--radius", "binarize", good, "-o", self.output, "--radius", 0)
+        self.assert_fails(2, ".tif", "binarize", good, "-o", self.folder / "a.jpg")
+        tool("convert", good, good, self.folder / "two.tif")
+        self.assertIn("2 pages", pixmoor("binarize", self.folder / "two.tif", "-o", self.output).stderr)
+
+    def test_similarity_survives_cropping_turning_and_scaling(self):
+        changed = self.folder / "changed.png"
+        for change in (
+            "-crop 50%x50%+100+100",
+            "-rotate 35",
+            "-resize 45%",
+            "-crop 70%x70%+0+0 -rotate 100 -resize 140%",
+        ):
+            tool("convert", self.views[0], *change.split(), changed)
+            report = self.report_of("compare", self.views[0], changed)
+            self.assertGreater(report["similarity"], 0.5, change)
+            self.assertEqual((report["psnr"], report["ssim"]), (None, None))
+        self.assertEqual(self.report_of("compare", self.views[0], self.views[4])["similarity"], 0)
+        self.assert_fails(2, "one size", "compare", self.views[0], changed, "-o", self.output)
+
+    def test_a_difference_is_measured_and_drawn(self):
+        tool("convert", "-size", "9x8", "xc:gray(100)", self.folder / "a.png")
+        tool("convert", "-size", "9x8", "xc:rgb(110,110,110)", "-depth", 16, f"PNG48:{self.folder}/b.png")
+        report = self.report_of(
+            "compare", self.folder / "a.png", self.folder / "b.png", "-o", self.output, "--gain", 3
+        )
+        self.assertAlmostEqual(report["psnr"], 28.131, 2)
+        self.assertAlmostEqual(float(tool("identify", "-format", "%[fx:255*mean]", self.output)), 30, 2)
+
+    def test_the_elastography_demo_and_frames_in_either_layout(self):
+        report = self.report_of("elastography", "--demo", "-o", self.output, "--save", self.folder)
+        self.assertAlmostEqual(report["median_strain"], 0.01, delta=0.0005)
+        self.assertEqual(
+            (png_size(self.output), read_npy(self.folder / "strain.npy")[0]), ((512, 512), (128, 249))
+        )
+
+        # Any speckle will do, so the B-mode picture serves as two channels of two lines, 3 samples apart.
+        levels = read_npy(self.folder / "b_mode.npy")[1]
+        before, after = (
+            [levels[2048 * line + start + i] for line in range(4) for i in range(200)] for start in (3, 0)
+        )
+        by_sample = [
+            after[400 * channel + 200 * line + i] for i in range(200) for line in (0, 1) for channel in (0, 1)
+        ]
+        first = write_npy(self.folder / "a.npy", "<i2", (2, 2, 200), packed("h", before))
+        second = write_npy(
+            self.folder / "b.npy", ">f8", (2, 2, 200), struct.pack(">800d", *by_sample), fortran=True
+        )
+        self.report_of("elastography", first, second, "-o", self.output, "--save", self.folder)
+        shape, shifts = read_npy(self.folder / "displacement.npy")
+        self.assertEqual(
+            (shape, {round(shift) for shift in shifts}, png_size(self.output)), ((2, 2, 18), {3}, (1024, 512))
+        )
+
+        for cause, arguments in [
+            ("truncated", ("<f4", (2, 9), b"")),
+            ("not real", ("<c8", (1, 1), bytes(8))),
+            ("its shape", ("<f4", (2, 1), bytes(8))),
+        ]:
+            self.assert_fails(
+                2, cause, "elastography", first, write_npy(second, *arguments), "-o", self.output
+            )
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,39 @@
+// Strain from ultrasound RF frames. It has been checked on simulation only; pixmoor is not a certified
+// medical device.
+#pragma once
+
+#include "pixmoor/imgproc.h"
+
+namespace pixmoor {
+
+/// Lengths are in samples.
+struct ElastographyOptions {
+  int channels = 1;         ///< Up to 16 frames, one below another.
+  int window = 64;          ///< That is correlated.
+  int step = 8;             ///< From one window to the next.
+  int search = 32;          ///< The largest displacement, up to 127.
+  int strain_window = 160;  ///< Over which the slope is fitted.
+  float dynamic_range_db = 50;
+  float least_correlation = 0.7F;  ///< Below it, a window is left out of the fit and of the overlay.
+};
+
+/// Each has one row for each line. But for `b_mode`, column i is the window that starts at sample i * step.
+struct Elastogram {
+  DeviceArray b_mode;        ///< u8: the envelope before compression, in decibels below its channel's peak.
+  DeviceArray displacement;  ///< f32, in samples away from the probe.
+  DeviceArray correlation;   ///< f32, up to 1.
+  DeviceArray strain;        ///< f32; compression is positive. It is 0 where too little correlates.
+};
+
+/// Enqueues one launch a stage for all channels. The frames have one row of i16 or f32 for each line. Those
+/// arrays of `target` that are given are written.
+PIXMOOR_API Elastogram elastography(Stream& stream, const DeviceArray& before, const DeviceArray& after,
+                                    const ElastographyOptions& options = {}, const Elastogram& target = {});
+
+/// RGB, with one picture of `size` for each channel, one below another. Depth runs downwards. Strain from 0
+/// (blue) to `largest_strain` (red) lies over the B-mode picture, where the correlation allows.
+PIXMOOR_API DeviceArray draw_elastogram(Stream& stream, const Elastogram& elastogram,
+                                        const ElastographyOptions& options, Size size,
+                                        float largest_strain = 0.015F, const DeviceArray& target = {});
+
+}  // namespace pixmoor

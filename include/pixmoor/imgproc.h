@@ -1,0 +1,170 @@
+// The everyday operators, with OpenCV's conventions. Unless one says otherwise, it takes 1 to 4 channels of
+// u8, u16, i16 or f32, rounds and saturates integers, and only enqueues, so that it can be part of a Graph.
+// Each writes to `target` if that is given, which must not overlap an input, and else to a new array; it
+// returns that.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "pixmoor/device_array.h"
+#include "pixmoor/export.h"
+
+namespace pixmoor {
+
+struct Size {
+  int width = 0;
+  int height = 0;
+};
+
+/// What lies beyond the edge of abcd: 00|abcd|00, aa|abcd|dd, ba|abcd|dc, cb|abcd|cb or cd|abcd|ab.
+enum class Border : std::uint8_t { constant, replicate, reflect, reflect_101, wrap };
+
+// Types, colours and arithmetic
+
+/// `source * scale + offset`. It takes and gives i32 and f16 too, by way of f32.
+PIXMOOR_API DeviceArray convert(Stream& stream, const DeviceArray& source, ElementType type, double scale = 1,
+                                double offset = 0, const DeviceArray& target = {});
+
+/// Hue runs to 180 in u8, and to 360 in u16 and f32.
+enum class Colours : std::uint8_t { grey, rgb, bgr, rgba, bgra, ycrcb, hsv };
+
+/// Of u8, u16, or f32 from 0 to 1.
+PIXMOOR_API DeviceArray convert_colours(Stream& stream, const DeviceArray& source, Colours from, Colours to,
+                                        const DeviceArray& target = {});
+
+/// Integers divided by 0 give 0.
+enum class Operation : std::uint8_t { add, subtract, multiply, divide, distance, minimum, maximum };
+
+struct Weights {
+  double a = 1;
+  double b = 1;
+  double offset = 0;
+};
+
+/// `operation(a * weights.a, b * weights.b) + weights.offset`, of two arrays of one shape; also of f16.
+PIXMOOR_API DeviceArray combine(Stream& stream, const DeviceArray& a, Operation operation,
+                                const DeviceArray& b, const Weights& weights = {},
+                                const DeviceArray& target = {});
+
+/// `table` is one row of 256 for u8 or 65,536 for u16, with one channel or the source's. The result has its
+/// type.
+PIXMOOR_API DeviceArray look_up(Stream& stream, const DeviceArray& source, const DeviceArray& table,
+                                const DeviceArray& target = {});
+
+enum class Threshold : std::uint8_t { binary, binary_inverse, truncate, to_zero, to_zero_inverse };
+
+PIXMOOR_API DeviceArray threshold(Stream& stream, const DeviceArray& source, double level, double high,
+                                  Threshold kind = Threshold::binary, const DeviceArray& target = {});
+/// At a level that is one f32 on the device, such as Otsu's.
+PIXMOOR_API DeviceArray threshold(Stream& stream, const DeviceArray& source, const DeviceArray& level,
+                                  double high, Threshold kind = Threshold::binary,
+                                  const DeviceArray& target = {});
+
+// Measures
+
+/// One row of i32 with the source's channels: up to 65,536 equal bins from `low` to just below `high`.
+PIXMOOR_API DeviceArray histogram(Stream& stream, const DeviceArray& source, int bins = 256, double low = 0,
+                                  double high = 256, const DeviceArray& target = {});
+
+/// Otsu's level of one channel of u8 or u16, as one f32.
+PIXMOOR_API DeviceArray otsu(Stream& stream, const DeviceArray& source, const DeviceArray& target = {});
+
+/// One row of four f32 pixels with the source's channels: the minimum, the maximum, the mean and the standard
+/// deviation of the finite values; 0 if there are none.
+PIXMOOR_API DeviceArray summarise(Stream& stream, const DeviceArray& source, const DeviceArray& target = {});
+
+// Geometry
+
+/// Only `resize` takes `area`.
+enum class Interpolation : std::uint8_t { nearest, linear, cubic, area };
+
+PIXMOOR_API DeviceArray resize(Stream& stream, const DeviceArray& source, Size size,
+                               Interpolation interpolation = Interpolation::linear,
+                               const DeviceArray& target = {});
+
+struct Sampling {
+  Interpolation interpolation = Interpolation::linear;
+  Border border = Border::constant;
+  std::array<float, 4> fill{};  ///< Of a constant border.
+};
+
+/// `map` has two f32 for each pixel of the result: its x and y in the source.
+PIXMOOR_API DeviceArray remap(Stream& stream, const DeviceArray& source, const DeviceArray& map,
+                              const Sampling& sampling = {}, const DeviceArray& target = {});
+
+/// The matrices go from the source to the result, row by row.
+PIXMOOR_API DeviceArray warp_affine(Stream& stream, const DeviceArray& source,
+                                    const std::array<double, 6>& matrix, Size size,
+                                    const Sampling& sampling = {}, const DeviceArray& target = {});
+PIXMOOR_API DeviceArray warp_perspective(Stream& stream, const DeviceArray& source,
+                                         const std::array<double, 9>& matrix, Size size,
+                                         const Sampling& sampling = {}, const DeviceArray& target = {});
+
+struct Intrinsics {
+  double fx = 0;
+  double fy = 0;
+  double cx = 0;
+  double cy = 0;
+  std::array<double, 8> distortion{};  ///< k1, k2, p1, p2, k3, k4, k5, k6.
+};
+
+/// The map with which `remap` undistorts, for a result with the same focal lengths and centre.
+PIXMOOR_API DeviceArray undistortion_map(Stream& stream, const Intrinsics& camera, Size size,
+                                         const DeviceArray& target = {});
+PIXMOOR_API DeviceArray undistort(Stream& stream, const DeviceArray& source, const Intrinsics& camera,
+                                  const Sampling& sampling = {}, const DeviceArray& target = {});
+
+// Filters. A window may be larger than the image, and at most 4,095 a side.
+
+/// Either of `sigma` and the odd `size` may be 0, and then follows from the other.
+PIXMOOR_API DeviceArray gaussian_blur(Stream& stream, const DeviceArray& source, double sigma, int size = 0,
+                                      Border border = Border::reflect_101, const DeviceArray& target = {});
+PIXMOOR_API DeviceArray box_blur(Stream& stream, const DeviceArray& source, Size size,
+                                 Border border = Border::reflect_101, const DeviceArray& target = {});
+/// `size` is odd, and at most 99. The border is replicated.
+PIXMOOR_API DeviceArray median_blur(Stream& stream, const DeviceArray& source, int size,
+                                    const DeviceArray& target = {});
+/// A derivative of those orders, as f32. `size` is 1, 3, 5 or 7.
+PIXMOOR_API DeviceArray sobel(Stream& stream, const DeviceArray& source, int dx, int dy, int size = 3,
+                              Border border = Border::reflect_101, const DeviceArray& target = {});
+/// Adds `amount` times the difference from a Gaussian blur.
+PIXMOOR_API DeviceArray unsharp_mask(Stream& stream, const DeviceArray& source, double sigma, double amount,
+                                     const DeviceArray& target = {});
+
+/// To half the size, rounded up.
+PIXMOOR_API DeviceArray pyramid_down(Stream& stream, const DeviceArray& source,
+                                     const DeviceArray& target = {});
+/// Each side of `size` is twice the source's, or one less.
+PIXMOOR_API DeviceArray pyramid_up(Stream& stream, const DeviceArray& source, Size size,
+                                   const DeviceArray& target = {});
+/// So many levels, of which the first is the source itself.
+PIXMOOR_API std::vector<DeviceArray> gaussian_pyramid(Stream& stream, const DeviceArray& source, int levels);
+/// As f32. The last level is that of the Gaussian pyramid.
+PIXMOOR_API std::vector<DeviceArray> laplacian_pyramid(Stream& stream, const DeviceArray& source, int levels);
+PIXMOOR_API DeviceArray collapse_pyramid(Stream& stream, const std::vector<DeviceArray>& laplacian,
+                                         const DeviceArray& target = {});
+
+enum class Morphology : std::uint8_t { erode, dilate, open, close };
+enum class Footprint : std::uint8_t { rectangle, ellipse, cross };
+
+/// What lies beyond the edge is left out.
+PIXMOOR_API DeviceArray morphology(Stream& stream, const DeviceArray& source, Morphology operation,
+                                   Size size = {3, 3}, Footprint footprint = Footprint::rectangle,
+                                   const DeviceArray& target = {});
+
+// Documents
+
+struct SauvolaOptions {
+  int radius = 25;  ///< At most 2,047.
+  double k = 0.15;
+  double gamma = 1;   ///< Levels first become 255 (level / 255)^(1 / gamma), so more than 1 brightens.
+  double offset = 0;  ///< In levels; more gives more ink.
+};
+
+/// Ink (0) where a pixel is at most `mean * (1 + k * (deviation / 128 - 1)) + offset` of its window, whose
+/// border is `reflect_101`; else paper (255). Grey, RGB or RGBA of u8, u16 or f32 is first made grey u8.
+PIXMOOR_API DeviceArray sauvola(Stream& stream, const DeviceArray& source, const SauvolaOptions& options = {},
+                                const DeviceArray& target = {});
+
+}  // namespace pixmoor

@@ -1,0 +1,51 @@
+// The checks that the operators share. Each throws InputError that names the argument.
+#pragma once
+
+#include <initializer_list>
+
+#include "imgproc/pixels.shared.h"
+#include "pixmoor/imgproc.h"
+#include "runtime/buffer.h"
+#include "runtime/fail.h"
+#include "runtime/shape.h"
+
+namespace pixmoor {
+
+inline constexpr int max_window = 4095;
+
+/// 1 to 4 channels of u8, u16, i16 or f32.
+void require_image(const DeviceArray& array, std::string_view name = "source");
+
+void require_within(double value, double low, double high, std::string_view name);
+void require_size(Size size, int least, int most, std::string_view name = "size");
+
+/// True for an optional array that the caller left out.
+inline bool is_absent(const DeviceArray& array) { return array.shape() == Shape(); }
+
+/// The caller's target, checked against the shape and the inputs, or else a new array.
+DeviceArray make_target(Stream& stream, const DeviceArray& target, const Shape& shape,
+                        std::initializer_list<DeviceArray> inputs);
+
+inline Shape with_size(Shape shape, Size size) {
+  return {size.width, size.height, shape.channels, shape.type};
+}
+inline Shape with_type(Shape shape, ElementType type) {
+  return {shape.width, shape.height, shape.channels, type};
+}
+inline int row_length(const Shape& shape) { return shape.width * shape.channels; }
+
+inline kernels::Pixels pixels_of(const DeviceArray& array) {
+  return {array.width(), array.height(), element_pitch(array)};
+}
+/// For a kernel that takes each channel as a pixel.
+inline kernels::Pixels elements_of(const DeviceArray& array) {
+  return {row_length(array.shape()), array.height(), element_pitch(array)};
+}
+
+kernels::Limits limits_of(ElementType type);
+/// The variant of a kernel that holds the type.
+inline ElementType stored_as(ElementType type) { return type == ElementType::f16 ? ElementType::u16 : type; }
+/// Of u8, u16 or f32.
+inline float white_of(ElementType type) { return type == ElementType::f32 ? 1 : limits_of(type).high; }
+
+}  // namespace pixmoor

@@ -1,0 +1,58 @@
+#include "imgproc/arguments.h"
+#include "imgproc/colour_spaces.launch.h"
+#include "imgproc/rows.h"
+
+namespace pixmoor {
+namespace {
+
+int channels_of(Colours colours) {
+  return colours == Colours::grey ? 1 : colours == Colours::rgba || colours == Colours::bgra ? 4 : 3;
+}
+
+void change_row(const kernels::ColourChange change, const float* from, float* to, int width) {
+  const int next = change.from_channels > 1 ? 1 : 0;
+  for (int x = 0; x < width; ++x, from += change.from_channels, to += change.to_channels) {
+    const kernels::Triple c =
+        rgb_to_space(change, space_to_rgb(change, {from[0], from[next], from[2 * next]}));
+    to[0] = c.x;
+    if (change.to_channels == 1) continue;
+    to[1] = c.y;
+    to[2] = c.z;
+    if (change.to_channels == 4) to[3] = change.from_channels == 4 ? from[3] : change.white;
+  }
+}
+
+}  // namespace
+
+DeviceArray convert_colours(Stream& stream, const DeviceArray& source, Colours from, Colours to,
+                            const DeviceArray& target) {
+  const auto [width, height, channels, type] = source.shape();
+  require_picture(source.shape(), "source");
+  require_shape(source.shape(), {width, height, channels_of(from), type}, "source");
+  DeviceArray result = make_target(stream, target, {width, height, channels_of(to), type}, {source});
+  const float white = white_of(type);
+  const kernels::ColourChange change{static_cast<int>(from),
+                                     static_cast<int>(to),
+                                     channels,
+                                     result.channels(),
+                                     white,
+                                     white > 1 ? (white + 1) / 2 : 0.5F,
+                                     type == ElementType::u8 ? 180.0F : 360.0F};
+  if (from == to) {
+    copy(stream, source, result);
+  } else if (is_cpu(stream)) {
+    const Image pixels = on_cpu(stream, source);
+    rows::fill(on_cpu(stream, result), [&] {
+      return [&, cache = rows::Cache(pixels, 1)](int y, float* values) mutable {
+        change_row(change, cache.row(y, 0), values, pixels.width());
+      };
+    });
+  } else {
+    launch_over(stream, width, height,
+                kernels::ChangeColours{type, source, result, pixels_of(result), element_pitch(source),
+                                       limits_of(type), change});
+  }
+  return result;
+}
+
+}  // namespace pixmoor

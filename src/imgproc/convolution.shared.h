@@ -1,0 +1,40 @@
+#pragma once
+
+#include "imgproc/pixels.shared.h"
+
+BEGIN_SHARED
+
+// Of an invocation.
+CONSTANT int convolved_pixels = 4;
+CONSTANT int convolved_planes = 16;
+
+RECORD(ConvolutionAxis) {
+  int size;  // of an input plane
+  int result_size;
+  int taps;
+  int stride;
+  int padding;
+  int dilation;
+};
+
+RECORD(Finish) {
+  int has_bias;
+  int residual_pitch;  // 0 for none
+  float slope;         // below 0
+  float ceiling;
+};
+
+FUNCTION int input_under(ConvolutionAxis axis, int position, int tap) {
+  return position * axis.stride + tap * axis.dilation - axis.padding;
+}
+
+FUNCTION float activated(Finish finish, float value) {
+  return value < 0.0f ? value * finish.slope + 0.0f : value > finish.ceiling ? finish.ceiling : value;
+}
+
+RECORD(PlaneScales) {
+  float scale[3];
+  float offset[3];
+};
+
+END_SHARED

@@ -1,0 +1,52 @@
+// What the operators' kernels know of an array.
+#pragma once
+
+#include "imgproc/border.shared.h"
+
+BEGIN_SHARED
+
+RECORD(Pixels) {
+  int width;
+  int height;
+  int pitch;  // in elements
+};
+
+// Of an integer type. Floats ignore them, and a `high` of 0 marks an f16.
+RECORD(Limits) {
+  float low;
+  float high;
+};
+
+// What is not a number gives `low`.
+FUNCTION float rounded_into(Limits limits, float value) {
+  return value > limits.low ? rint(min(value, limits.high)) : limits.low;
+}
+
+// In the order of Border.
+CONSTANT int border_constant = 0;
+CONSTANT int border_replicate = 1;
+CONSTANT int border_reflect = 2;
+CONSTANT int border_reflect_101 = 3;
+
+// -1 in a constant border.
+FUNCTION int inside_border(int border, int index, int size) {
+  if (index >= 0 && index < size) return index;
+  if (border == border_constant) return -1;
+  if (border == border_replicate) return index < 0 ? 0 : size - 1;
+  if (border == border_reflect_101) return mirror(index, size);
+  const int away = index < 0 ? -1 - index : index;
+  if (border != border_reflect) return index < 0 ? size - 1 - away % size : away % size;
+  const int folded = away % (2 * size);
+  return folded < size ? folded : 2 * size - 1 - folded;
+}
+
+END_SHARED
+
+// Known when the variant is compiled.
+#define IS_FLOAT(type) (float(type(0.5f)) != 0.0f)
+#define SATURATE(type, limits, value) type(IS_FLOAT(type) ? (value) : rounded_into(limits, value))
+// For operators that take f16 too, which arrives as u16.
+#define READ_NUMBER(type, limits, stored) \
+  (!IS_FLOAT(type) && (limits).high == 0.0f ? from_half(uint(stored)) : float(stored))
+#define WRITE_NUMBER(type, limits, value) \
+  type(IS_FLOAT(type) ? (value) : (limits).high == 0.0f ? float(to_half(value)) : rounded_into(limits, value))

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "imgproc/pixels.shared.h"
+
+BEGIN_SHARED
+
+RECORD(RowSums) {
+  uint levels;
+  uint squares;
+};
+BUFFER_OF(RowSums)
+
+RECORD(SauvolaRule) {
+  int radius;
+  float k;
+  float offset;
+  float inverse_area;
+};
+
+// `excess` is the sum of the window less the pixel's level for each of its pixels, so a flat window is exact.
+FUNCTION bool is_ink(SauvolaRule rule, float level, float excess, float squares) {
+  const float rise = excess * rule.inverse_area;
+  const float mean = level + rise;
+  const float deviation = sqrt(max(squares * rule.inverse_area - mean * mean, 0.0f));
+  return rise + mean * rule.k * (deviation * (1.0f / 128.0f) - 1.0f) + rule.offset >= 0.0f;
+}
+
+END_SHARED
