@@ -40,8 +40,7 @@ void add_display(CLI::App& command, VolumeFlags& own) {
   command.add_option("--overlay-opacity", own.overlay_opacity, "From 0 to 1")
       ->check(within(0, 1))
       ->capture_default_str();
-  command
-      .add_option("--preset", own.transfer, "Of the volume view (default: bone for CT, else from the window)")
+  command.add_option("--preset", own.transfer, "Of the volume view (default: bone for CT, else a ramp)")
       ->check(CLI::IsMember(std::vector<std::string>(transfer_presets.begin(), transfer_presets.end())));
 }
 

@@ -127,10 +127,14 @@ DisplayOptions choose_display(Stream& stream, const Volume& volume, const DicomS
   return display;
 }
 
-TransferFunction choose_transfer(const DicomSeries& series, const DisplayOptions& display,
-                                 const VolumeFlags& flags) {
+TransferFunction choose_transfer(Stream& stream, const Volume& volume, const DicomSeries& series,
+                                 const DisplayOptions& display, const VolumeFlags& flags) {
   if (!flags.transfer.empty()) return transfer_preset(flags.transfer);
-  return series.modality == "CT" ? transfer_preset("bone") : transfer_ramp(display.window);
+  if (series.modality == "CT") return transfer_preset("bone");
+  if (!flags.window.empty()) return transfer_ramp(display.window);
+  // A file's window often reaches a few bright voxels, under which the body would be clear.
+  const Statistics all = statistics(stream, volume);
+  return transfer_ramp(window_over({all.mean - all.deviation / 2, all.mean + 4 * all.deviation}));
 }
 
 std::optional<viewer::Overlay> load_overlay(Stream& stream, const DicomSeries& under,

@@ -32,8 +32,8 @@ Vector3 parse_vector(std::string_view flag, const std::string& text);
 
 DisplayOptions choose_display(Stream& stream, const Volume& volume, const DicomSeries& series, int time_point,
                               const VolumeFlags& flags);
-TransferFunction choose_transfer(const DicomSeries& series, const DisplayOptions& display,
-                                 const VolumeFlags& flags);
+TransferFunction choose_transfer(Stream& stream, const Volume& volume, const DicomSeries& series,
+                                 const DisplayOptions& display, const VolumeFlags& flags);
 
 std::optional<viewer::Overlay> load_overlay(Stream& stream, const DicomSeries& under,
                                             const CommonFlags& common, const VolumeFlags& flags,

@@ -230,7 +230,8 @@ void run_dicom_render(const CommonFlags& common, const DicomFlags& flags) {
   if (flags.view == DicomView::sheet) {
     picture = draw_sheet(job, flags, volumes, draw);
   } else if (flags.view == DicomView::volume) {
-    const RayCaster caster(stream, volumes[0], choose_transfer(job.series, display, flags.volume));
+    const RayCaster caster(stream, volumes[0],
+                           choose_transfer(stream, volumes[0], job.series, display, flags.volume));
     picture = caster.render(stream, plane, choose_rays(flags, display));
   } else {
     picture = DeviceArray(stream, {plane.width, plane.height, 4});

@@ -116,9 +116,10 @@ void run_view(const CommonFlags& common, const ViewFlags& flags) {
     const DicomSeries& series = found[index];
     std::vector<Volume> volumes = load_time_points(stream, series);
     const DisplayOptions display = choose_display(stream, volumes[0], series, 0, flags.volume);
+    const TransferFunction transfer = choose_transfer(stream, volumes[0], series, display, flags.volume);
     return viewer::Study{std::move(volumes),
                          display,
-                         choose_transfer(series, display, flags.volume),
+                         transfer,
                          load_overlay(stream, series, common, flags.volume, flags.screenshot),
                          series.has_position,
                          series.has_spacing,

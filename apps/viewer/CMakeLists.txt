@@ -1,9 +1,9 @@
 option(PIXMOOR_VIEWER "Build the viewer if its libraries are found" ON)
 if(PIXMOOR_VIEWER)
-  pkg_check_modules(viewer QUIET IMPORTED_TARGET glfw3>=3.3 imgui vulkan)
+  pkg_check_modules(viewer QUIET IMPORTED_TARGET glfw3>=3.3 imgui<1.89 vulkan)
 endif()
 if(NOT PIXMOOR_VIEWER OR NOT viewer_FOUND)
-  message(NOTICE "pixmoor: building without the viewer (it needs GLFW 3.3, Dear ImGui and Vulkan's loader)")
+  message(NOTICE "pixmoor: building without the viewer (it needs GLFW 3.3, Dear ImGui 1.86 to 1.88 and Vulkan's loader)")
   return()
 endif()
 

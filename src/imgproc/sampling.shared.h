@@ -43,8 +43,9 @@ FUNCTION float tap_weight(int taps, int tap, float place) {
 // As OpenCV's, the nearest pixel of a resize is the one under the target pixel's corner.
 FUNCTION float scaled_place(int taps, int position, int source_size, int size, float ratio) {
   if (taps > 1) return (float(position) + 0.5f) * ratio - 0.5f;
-  return max(source_size, size) < 65536 ? float(uint(position) * uint(source_size) / uint(size))
-                                        : floor(float(position) * ratio);
+  if (max(source_size, size) >= 65536) return floor(float(position) * ratio);
+  const uint exact = uint(position) * uint(source_size) / uint(size);
+  return float(exact);
 }
 
 RECORD(LensModel) {

@@ -124,7 +124,8 @@ std::vector<Volume> load_time_points(Stream& stream, const DicomSeries& series) 
     std::size_t end = volumes.size();
     do {
       frames.insert(frames.end(), time_points[end].begin(), time_points[end].end());
-    } while (++end < time_points.size() && frames.size() + time_points[end].size() <= slices_in_a_block);
+      ++end;
+    } while (end < time_points.size() && frames.size() + time_points[end].size() <= slices_in_a_block);
     const DeviceArray block = load(stream, frames, slice, false);
     for (int top = 0; volumes.size() < end;) {
       const int height = static_cast<int>(time_points[volumes.size()].size()) * slice.height;

@@ -20,7 +20,7 @@ TEST_P(RayCast, AUniformSlabAbsorbsAsItsLengthSays) {
   // 20 mm thick, from z = -10 to 10.
   const HostVolume host(even_layout(90, 90, 8, {1, 1, 2.5}), ElementType::i16, [](Vector3) { return 500; });
   const RayCaster caster(stream, on_device(host), {{0, {1, 0.5F, 0}, 0}, {1000, {1, 0.5F, 0}, 0.1F}});
-  const auto expect_length = [&](Vector3 normal, std::vector<Clip> clips, double mm) {
+  const auto expect_length = [&](Vector3 normal, const std::vector<Clip>& clips, double mm) {
     Plane camera = fit_plane(host.layout, normal, 5, 3);
     camera.pixel_mm = 1;
     const double stopped = 255 * (1 - std::pow(0.95, mm));
