@@ -1,7 +1,6 @@
-#include <future>
-
 #include "io/image_writer.h"
 #include "io/photo_files.h"
+#include "opening.h"
 #include "outputs.h"
 #include "pixmoor/compare.h"
 #include "report.h"
@@ -23,15 +22,10 @@ DeviceArray upload_like(Stream& stream, const Image& image, const Shape& other) 
 
 void run_compare(const CommonFlags& common, const CompareFlags& flags) {
   const std::vector<std::filesystem::path> inputs{flags.first, flags.second};
-  if (!flags.difference.empty()) {
-    require_writable_image(flags.difference);
-    require_output(flags.difference, inputs);
-  }
-  require_report(common, inputs, flags.difference);
+  require_picture_and_report(common, inputs, flags.difference);
   Stages stages;
   stages.begin("read", 0);
-  std::future<Stream> opening =
-      std::async(std::launch::async, [&] { return Stream(Device::open(common.device)); });
+  std::future<Stream> opening = start_opening(common);
   const std::vector<Photo> photos = read_photos(inputs);
   stages.begin("start_device", 0);
   Stream stream = opening.get();

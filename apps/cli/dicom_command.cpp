@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include <future>
-
 #include "dicom_choice.h"
 #include "io/image_writer.h"
 #include "io/pixel_forms.h"
+#include "medical/nearest_slice.h"
 #include "medical/plane.h"
+#include "opening.h"
 #include "report.h"
 #include "runtime/fail.h"
 #include "runtime/integer_math.h"
@@ -18,8 +18,7 @@ namespace {
 struct Job {
   Job(const CommonFlags& common, const DicomFlags& flags) {
     stages.begin("scan", 0);
-    std::future<Stream> opening =
-        std::async(std::launch::async, [&] { return Stream(Device::open(common.device)); });
+    std::future<Stream> opening = start_opening(common);
     const std::vector<DicomSeries> found = find_dicom_series(flags.volume.path, flags.volume.show_patient);
     require_outputs(common, found, flags.output);
     index = choose_series(found, flags.volume);
@@ -48,11 +47,6 @@ Vector3 parse_normal(const DicomFlags& flags, Vector3 otherwise) {
   const Vector3 normal = flags.normal.empty() ? otherwise : parse_vector("--normal", flags.normal);
   if (length(normal) < 1e-9) fail<InputError>("--normal {}: it has no direction", flags.normal);
   return normal;
-}
-
-int nearest_slice(const VolumeLayout& layout, Vector3 point) {
-  const auto away = [&](const Slice& slice) { return std::abs(dot(slice.origin - point, layout.normal())); };
-  return static_cast<int>(std::ranges::min_element(layout.slices, {}, away) - layout.slices.begin());
 }
 
 Plane choose_plane(const DicomFlags& flags, const VolumeLayout& layout) {

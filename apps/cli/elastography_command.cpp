@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 
-#include <future>
-
 #include "io/array_files.h"
 #include "io/image_writer.h"
 #include "io/npy_reader.h"
+#include "opening.h"
 #include "outputs.h"
 #include "report.h"
 #include "runtime/fail.h"
@@ -80,17 +79,14 @@ void run_elastography(const CommonFlags& common, const ElastographyFlags& flags)
     fail<InputError>("name the frames before and after compression, or use --demo");
   const std::vector<fs::path> inputs(flags.frames.begin(), flags.frames.end());
   const std::string output = flags.output.empty() ? "elastography.png" : flags.output;
-  require_writable_image(output);
-  require_output(output, inputs);
-  require_report(common, inputs, output);
+  require_picture_and_report(common, inputs, output);
   if (!flags.save.empty()) {
     make_folder(flags.save);
     for (const char* name : array_names) require_output(fs::path(flags.save) / name, inputs);
   }
   Stages stages;
   stages.begin("read", 0);
-  std::future<Stream> opening =
-      std::async(std::launch::async, [&] { return Stream(Device::open(common.device)); });
+  std::future<Stream> opening = start_opening(common);
   const auto [before, after] = read_pair(flags);
   stages.begin("start_device", 0);
   Stream stream = opening.get();

@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
-#include <future>
-
 #include "drawing.h"
 #include "features/feature_set.h"
 #include "geometry/match_graph.h"
 #include "io/image_writer.h"
 #include "io/photo_files.h"
 #include "io/pixel_forms.h"
+#include "opening.h"
 #include "outputs.h"
 #include "progress.h"
 #include "report.h"
@@ -31,17 +30,12 @@ Json to_json(const std::optional<Homography>& homography) {
 
 void run_match(const CommonFlags& common, const MatchFlags& flags) {
   const std::vector<std::filesystem::path> inputs{flags.first, flags.second};
-  if (!flags.picture.empty()) {
-    require_writable_image(flags.picture);
-    require_output(flags.picture, inputs);
-  }
-  require_report(common, inputs, flags.picture);
+  require_picture_and_report(common, inputs, flags.picture);
   Progress progress(common.quiet);
   Stages stages([&](std::string_view stage, double done) { progress.show(stage, done); });
 
   stages.begin("read", 0);
-  std::future<Stream> opening =
-      std::async(std::launch::async, [&] { return Stream(Device::open(common.device)); });
+  std::future<Stream> opening = start_opening(common);
   const std::vector<Photo> photos = read_photos(inputs);
   const Image& a = photos[0].image;
   const Image& b = photos[1].image;

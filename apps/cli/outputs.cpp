@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "io/image_writer.h"
 #include "runtime/fail.h"
 #include "runtime/file.h"
 
@@ -26,6 +27,15 @@ void require_report(const CommonFlags& common, std::span<const fs::path> inputs,
     if (!output.empty()) require_output(output, inputs);
   }
   require_distinct(std::array<fs::path, 3>{other_output, common.report, common.trace});
+}
+
+void require_picture_and_report(const CommonFlags& common, std::span<const fs::path> inputs,
+                                const fs::path& picture) {
+  if (!picture.empty()) {
+    require_writable_image(picture);
+    require_output(picture, inputs);
+  }
+  require_report(common, inputs, picture);
 }
 
 void require_distinct(std::span<const fs::path> outputs) {

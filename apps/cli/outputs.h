@@ -15,6 +15,10 @@ void require_output(const std::filesystem::path& output, std::span<const std::fi
 void require_report(const CommonFlags& common, std::span<const std::filesystem::path> inputs = {},
                     const std::filesystem::path& other_output = {});
 
+/// Both, for a command that writes one picture, or none if the path is empty.
+void require_picture_and_report(const CommonFlags& common, std::span<const std::filesystem::path> inputs,
+                                const std::filesystem::path& picture);
+
 /// Throws if two of a command's outputs are one file. Empty paths are none.
 void require_distinct(std::span<const std::filesystem::path> outputs);
 

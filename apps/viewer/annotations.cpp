@@ -152,7 +152,7 @@ std::string describe_cursor(const Scene& scene, const Readings& readings) {
 void annotate(const Scene& scene, const Panes& panes, Pictures& pictures) {
   const Readings& readings = pictures.readings;
   for (int view = 0; view < view_count; ++view) {
-    if (scene.maximised.value_or(view) != view) continue;
+    if (!scene.shows(view)) continue;
     const ImVec2 corner = panes.corner_of(scene, view);
     const Plane& plane = scene.views[view];
     const Sheet sheet(scene, view, corner);

@@ -31,14 +31,13 @@ void choose(const char* label, Enum& value, std::span<const std::string_view> na
     value = static_cast<Enum>(*picked);
 }
 
-bool slide(const char* label, double& value, double low, double high, const char* format = "%.2f") {
-  return ImGui::SliderScalar(label, ImGuiDataType_Double, &value, &low, &high, format,
-                             ImGuiSliderFlags_AlwaysClamp);
+void slide(const char* label, double& value, double low, double high, const char* format = "%.2f") {
+  ImGui::SliderScalar(label, ImGuiDataType_Double, &value, &low, &high, format, ImGuiSliderFlags_AlwaysClamp);
 }
 
-bool drag(const char* label, double& value, double speed, double low = -1e20, double high = 1e20) {
-  return ImGui::DragScalar(label, ImGuiDataType_Double, &value, static_cast<float>(speed), &low, &high,
-                           "%.5g", ImGuiSliderFlags_AlwaysClamp | ImGuiSliderFlags_NoRoundToFormat);
+void drag(const char* label, double& value, double speed, double low = -1e20, double high = 1e20) {
+  ImGui::DragScalar(label, ImGuiDataType_Double, &value, static_cast<float>(speed), &low, &high, "%.5g",
+                    ImGuiSliderFlags_AlwaysClamp | ImGuiSliderFlags_NoRoundToFormat);
 }
 
 bool section(const char* name) { return ImGui::CollapsingHeader(name, ImGuiTreeNodeFlags_DefaultOpen); }

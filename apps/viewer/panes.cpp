@@ -85,7 +85,7 @@ std::optional<Vector3> Panes::interact(Scene& scene, ImVec2 corner, ImVec2 size)
   std::optional<Vector3> cursor;
   std::optional<int> toggled;
   for (int view = 0; view < view_count; ++view) {
-    if (scene.maximised.value_or(view) != view) continue;
+    if (!scene.shows(view)) continue;
     const ImVec2 own = corner_of(scene, view);
     const ImVec2 at{io.MousePos.x - own.x, io.MousePos.y - own.y};
     ImGui::SetCursorScreenPos(own);

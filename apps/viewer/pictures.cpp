@@ -62,7 +62,7 @@ void Pictures::deliver(const Canvas& canvas) {
 void Pictures::update_planes(const Scene& scene) {
   std::vector<Plane> planes;
   for (int view = 0; view < volume_view; ++view) {
-    if (scene.maximised.value_or(view) == view) planes.push_back(scene.views[view]);
+    if (scene.shows(view)) planes.push_back(scene.views[view]);
   }
   const auto& overlay = scene.study.overlay;
   const int height = scene.views[0].height;
@@ -77,7 +77,7 @@ void Pictures::update_planes(const Scene& scene) {
     planes_host_ms = stopwatch.lap_ms();
   }
   for (int view = 0, tile = 0; view < volume_view; ++view) {
-    const bool is_shown = scene.maximised.value_or(view) == view;
+    const bool is_shown = scene.shows(view);
     shown[view] =
         is_shown ? planes_.shown.region(0, height * tile++, planes[0].width, height) : DeviceArray();
   }
@@ -106,7 +106,7 @@ void Pictures::update_volume(const Scene& scene, bool is_moving) {
 
 void Pictures::update(const Scene& scene, bool is_moving) {
   update_planes(scene);
-  const bool is_wanted = scene.maximised.value_or(volume_view) == volume_view;
+  const bool is_wanted = scene.shows(volume_view);
   try {
     if (is_wanted && volume_problem.empty()) update_volume(scene, is_moving);
   } catch (const ResourceError& error) {

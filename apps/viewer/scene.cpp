@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "geometry/linear.h"
+#include "medical/nearest_slice.h"
 
 namespace pixmoor::viewer {
 namespace {
@@ -42,7 +43,7 @@ void Scene::reset_views(bool along_slices) {
                                           : std::array{axial, coronal, sagittal, coronal};
   for (int i = 0; i < view_count; ++i) views[i] = fit_plane(layout, normals[i], width, height);
   if (is_flat() && along_slices) views[0] = stored;
-  move_crosshair(slice_plane(layout, nearest_slice(layout.centre()), width, height).centre);
+  move_crosshair(slice_plane(layout, nearest_slice(layout, layout.centre()), width, height).centre);
 }
 
 void Scene::set_time(int index) {
@@ -61,13 +62,6 @@ bool Scene::is_along_slices(const Plane& plane) const {
   return length(cross(plane.forward(), layout.normal())) < 1e-4;
 }
 
-int Scene::nearest_slice(Vector3 point) const {
-  const auto away = [&, normal = layout.normal()](const Slice& slice) {
-    return std::abs(dot(slice.origin - point, normal));
-  };
-  return static_cast<int>(std::ranges::min_element(layout.slices, {}, away) - layout.slices.begin());
-}
-
 void Scene::scroll(int view, int steps) {
   const Vector3 forward = views[view].forward();
   if (!is_along_slices(views[view])) {
@@ -77,7 +71,7 @@ void Scene::scroll(int view, int steps) {
     set_time(time + steps);
   } else {
     const int slice =
-        std::clamp(nearest_slice(crosshair) + (dot(forward, layout.normal()) > 0 ? steps : -steps), 0,
+        std::clamp(nearest_slice(layout, crosshair) + (dot(forward, layout.normal()) > 0 ? steps : -steps), 0,
                    static_cast<int>(layout.slices.size()) - 1);
     move_crosshair(crosshair +
                    layout.normal() * dot(layout.slices[slice].origin - crosshair, layout.normal()));
@@ -139,7 +133,7 @@ Roi Scene::region_of(const Mark& mark) const {
     return axis * std::max(std::abs(dot(mark.to - centre, axis)), plane.pixel_mm / 2);
   };
   const double to_slice =
-      std::abs(dot(layout.slices[nearest_slice(centre)].origin - centre, layout.normal()));
+      std::abs(dot(layout.slices[nearest_slice(layout, centre)].origin - centre, layout.normal()));
   const double layer = is_along_slices(plane)
                            ? to_slice + 1e-3
                            : std::max(length(layout.column_step), length(layout.row_step)) / 2;

@@ -24,6 +24,7 @@ class Scene {
 
   const Volume& volume() const { return study.time_points[time]; }
   bool is_flat() const { return layout.slices.size() < 2; }
+  bool shows(int view) const { return maximised.value_or(view) == view; }
 
   /// Keeps what each view shows as its size changes.
   void resize(int width, int height);
@@ -67,7 +68,6 @@ class Scene {
 
  private:
   bool is_along_slices(const Plane& plane) const;
-  int nearest_slice(Vector3 point) const;
 };
 
 }  // namespace pixmoor::viewer

@@ -54,9 +54,9 @@ std::vector<Vector3> outline_of(const Camera& camera) {
   return rays;
 }
 
-Footprint footprint_of(const Camera& camera) {
+AngularBox footprint_of(const Camera& camera) {
   const double middle = longitude_of(camera.axis());
-  Footprint box{middle, middle, pi, -pi};
+  AngularBox box{middle, middle, pi, -pi};
   for (const Vector3& ray : outline_of(camera)) {
     const double longitude = middle + std::remainder(longitude_of(ray) - middle, 2 * pi);
     const double latitude = latitude_of(ray);
@@ -72,7 +72,7 @@ std::optional<double> middle_longitude(std::span<const Camera> cameras) {
   // Three turns laid end to end show each gap whole, wherever it lies.
   std::vector<std::pair<double, double>> spans;
   for (const Camera& camera : cameras) {
-    const Footprint box = footprint_of(camera);
+    const AngularBox box = footprint_of(camera);
     for (const double turn : {-2 * pi, 0.0, 2 * pi}) spans.emplace_back(box.west + turn, box.east + turn);
   }
   std::ranges::sort(spans);

@@ -16,13 +16,13 @@ void level(std::vector<Camera>& cameras);
 Camera quarter_turned(Camera camera, int quarters);
 
 /// A box of longitudes and latitudes, in radians. It may reach past 180 degrees either way.
-struct Footprint {
+struct AngularBox {
   double west;
   double east;
   double top;  ///< The lowest latitude, since y points down.
   double bottom;
 };
-Footprint footprint_of(const Camera& camera);
+AngularBox footprint_of(const Camera& camera);
 
 /// Rays along the edge of a camera's photo, in the panorama's frame.
 std::vector<Vector3> outline_of(const Camera& camera);

@@ -1,13 +1,11 @@
 #include "io/photo_files.h"
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
 #include <set>
 
 #include "io/file_kind.h"
 #include "runtime/fail.h"
-#include "runtime/parallel.h"
+#include "runtime/first_error.h"
 
 namespace pixmoor {
 namespace {
@@ -79,20 +77,7 @@ PhotoFiles find_photo_files(std::span<const fs::path> files_or_folders) {
 std::vector<Photo> read_photos(std::span<const fs::path> files) {
   const int count = static_cast<int>(files.size());
   std::vector<Photo> photos(count);
-  std::vector<std::exception_ptr> errors(count);
-  std::atomic<int> a_bad_file = count;
-  parallel_for(count, [&](int i) {
-    if (i > a_bad_file) return;
-    try {
-      photos[i] = read_photo(files[i]);
-    } catch (const std::exception&) {
-      errors[i] = std::current_exception();
-      a_bad_file = i;
-    }
-  });
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
+  parallel_to_first_error(count, [&](int i) { photos[i] = read_photo(files[i]); });
   return photos;
 }
 

@@ -1,9 +1,7 @@
-#include <exception>
-
 #include "medical/dicom_frames.h"
 #include "medical/stack.h"
 #include "runtime/fail.h"
-#include "runtime/parallel.h"
+#include "runtime/first_error.h"
 #include "runtime/section.h"
 #include "runtime/shape.h"
 
@@ -22,19 +20,11 @@ void SeriesReader::for_each(std::span<const FrameOfFile> frames,
       needed[file] = open_.contains(file) ? std::move(open_[file]) : std::make_unique<FrameReader>(*file);
     }
     open_ = std::move(needed);
-    std::vector<std::exception_ptr> errors(end - begin);
-    parallel_for(static_cast<int>(end - begin), [&](int i) {
-      try {
-        const int at = static_cast<int>(begin) + i;
-        const auto open = open_.find(frames[at].file);
-        open != open_.end() ? use(*open->second, at) : use(FrameReader(*frames[at].file), at);
-      } catch (const std::exception&) {
-        errors[i] = std::current_exception();
-      }
+    parallel_to_first_error(static_cast<int>(end - begin), [&](int i) {
+      const int at = static_cast<int>(begin) + i;
+      const auto open = open_.find(frames[at].file);
+      open != open_.end() ? use(*open->second, at) : use(FrameReader(*frames[at].file), at);
     });
-    for (const std::exception_ptr& error : errors) {
-      if (error) std::rethrow_exception(error);
-    }
   }
 }
 

@@ -51,7 +51,7 @@ Point on_surface(Vector3 ray, Projection projection) {
 
 Extent extent_of(const Camera& camera, Projection projection) {
   if (projection != Projection::planar && projection != Projection::stereographic) {
-    const Footprint box = footprint_of(camera);
+    const AngularBox box = footprint_of(camera);
     return {{box.west, height_at(box.top, projection)}, {box.east, height_at(box.bottom, projection)}};
   }
   constexpr Extent endless{{-infinity, -infinity}, {infinity, infinity}};
