@@ -1,4 +1,4 @@
-"""Measures pixmoor beside OpenCV, and beside PyTorch where that has a GPU, in one run on one machine.
+"""Measures pixmoor beside OpenCV, in one run on one machine.
 
 Needs opencv-python-headless. FOLDER holds panorama/redrock, as for `pixmoor bench --data`.
 """
@@ -98,20 +98,6 @@ class Comparison:
             theirs = median_ms(functools.partial(detector.detectAndCompute, frame, None), self.options.runs)
             show(f"{case}, cpu", self.bench(case, "cpu"), "OpenCV", theirs, "ms")
 
-    def gpu_matching(self, case: str, count: int) -> None:
-        import torch
-
-        a, b = (torch.nn.functional.normalize(torch.rand(count, 128, device="cuda")).half() for _ in range(2))
-
-        def two_nearest() -> None:
-            similarity = a @ b.T
-            best, index = similarity.max(dim=1, keepdim=True)
-            second = similarity.scatter_(1, index, -1).amax(dim=1, keepdim=True)
-            torch.lt(1 - best, 0.64 * (1 - second))
-            torch.cuda.synchronize()
-
-        show(f"{case}, cuda", self.bench(case, "cuda"), "PyTorch", median_ms(two_nearest, 200), "ms")
-
 
 def parse_options(description: str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
@@ -131,9 +117,6 @@ def main() -> None:
         # First, since a child's peak memory counts this process's size when it started.
         comparison.whole_process()
         comparison.cpu_features()
-        if "cuda" in options.devices:
-            comparison.gpu_matching("match_l2_8k", 8192)
-            comparison.gpu_matching("match_l2_16k", 16384)
 
 
 if __name__ == "__main__":

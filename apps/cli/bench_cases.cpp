@@ -20,7 +20,15 @@ namespace {
 namespace fs = std::filesystem;
 using Photos = std::vector<Photo>;
 
-constexpr Shape frame{1920, 1080, 3};
+constexpr Size full_hd{1920, 1080};
+
+// Sides are even, for video.
+Size scaled(Size size, double factor) {
+  const auto side = [&](int pixels) {
+    return 2 * std::max(1, static_cast<int>(std::lround(pixels * factor / 2)));
+  };
+  return {side(size.width), side(size.height)};
+}
 
 using Detector = std::function<Features(Stream&, const DeviceArray&)>;
 
@@ -95,6 +103,8 @@ PreparedCase prepare_hamming(Stream& stream, const Photos& photos) {
 
 // The inputs are in the form that the stitcher's warp writes. The seam runs down the middle of the overlap.
 PreparedCase prepare_blend(Stream& stream, const Photos& photos) {
+  const Shape frame = photos[0].image.shape();
+  require_shape(photos[1].image.shape(), frame, photos[1].name);
   const int shift = frame.width * 7 / 10;
   const Rect area{0, 0, shift + frame.width, frame.height};
   const LayerStack stack(stream, {{0, 0, frame.width, frame.height}, {shift, 0, frame.width, frame.height}},
@@ -182,13 +192,28 @@ std::span<const BenchCase> operator_cases() {
   return cases;
 }
 
-Photos bench_photos(const fs::path& data) {
-  if (data.empty()) return render_views(paint_scene(8192), sweep({frame.width, frame.height, 1700}, 8, 15));
-  const fs::path folder = data / "panorama" / "redrock";
-  Photos photos = read_photos(find_photo_files({&folder, 1}).photos);
+Photos bench_photos(Stream& stream, const BenchFlags& flags) {
+  const fs::path folder =
+      flags.photos.empty() ? fs::path(flags.data) / "panorama" / "redrock" : fs::path(flags.photos);
+  Photos photos = flags.photos.empty() && flags.data.empty()
+                      ? render_views(paint_scene(8192), sweep({full_hd.width, full_hd.height, 1700}, 8, 15))
+                      : read_photos(find_photo_files({&folder, 1}).photos);
   if (photos.size() < 2) fail<InputError>("{}: the folder needs at least two photos", folder.string());
-  for (const Photo& photo : photos) require_shape(photo.image.shape(), frame, photo.name);
+  for (Photo& photo : photos) {
+    const Size size{photo.image.width(), photo.image.height()};
+    require_shape(photo.image.shape(), {size.width, size.height, 3}, photo.name);
+    if (flags.megapixels == 0) continue;
+    const double factor = std::sqrt(1e6 * flags.megapixels / size.width / size.height);
+    const Interpolation how = factor < 1 ? Interpolation::area : Interpolation::cubic;
+    photo = {to_host(stream, resize(stream, upload(stream, photo.image), scaled(size, factor), how)),
+             photo.name, photo.focal_px * factor};
+  }
   return photos;
+}
+
+Size in_proportion(Size size, const Photos& photos) {
+  const Image& first = photos[0].image;
+  return scaled(size, std::sqrt(1.0 * first.width() * first.height() / full_hd.width / full_hd.height));
 }
 
 }  // namespace pixmoor::cli

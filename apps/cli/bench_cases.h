@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "commands.h"
+#include "pixmoor/imgproc.h"
 #include "pixmoor/stitch.h"
 
 namespace pixmoor::cli {
@@ -44,7 +46,10 @@ std::string describe_stages(std::span<const StageTime> timings);
 /// Writes a PNG, unless the path is empty.
 void save_picture(std::filesystem::path stem, const Image& picture);
 
-/// Eight overlapping 1080p photos: those in `data`/panorama/redrock, or generated ones if `data` is empty.
-std::vector<Photo> bench_photos(const std::filesystem::path& data);
+/// Overlapping photos: those that the flags name, or else eight generated ones of 1080p.
+std::vector<Photo> bench_photos(Stream& stream, const BenchFlags& flags);
+
+/// A size that suits photos of 1080p, in proportion to these.
+Size in_proportion(Size size, const std::vector<Photo>& photos);
 
 }  // namespace pixmoor::cli

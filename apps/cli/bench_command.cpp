@@ -36,7 +36,7 @@ void run_bench(const CommonFlags& common, const BenchFlags& flags) {
                             flags.filter.empty() ? std::span<const BenchCase>() : large_cases()}) {
     for (const BenchCase& one : group) {
       chosen.push_back({one.name, [&](Stream& stream) {
-                          if (photos.empty()) photos = bench_photos(flags.data);
+                          if (photos.empty()) photos = bench_photos(stream, flags);
                           return one.prepare(stream, photos);
                         }});
     }

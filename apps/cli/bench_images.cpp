@@ -26,7 +26,7 @@ PreparedCase prepare_picture(Stream& stream, const std::function<DeviceArray(con
 }
 
 DeviceArray enlarged(Stream& stream, const Photos& photos, Size size) {
-  return resize(stream, upload(stream, photos[0].image), size, Interpolation::cubic);
+  return resize(stream, upload(stream, photos[0].image), in_proportion(size, photos), Interpolation::cubic);
 }
 
 template <int Radius>
@@ -38,7 +38,10 @@ PreparedCase prepare_sauvola(Stream& stream, const Photos& photos) {
 }
 
 PreparedCase prepare_remap(Stream& stream, const Photos& photos) {
-  const DeviceArray map = undistortion_map(stream, {3000, 3000, 1920, 1080, {-0.2}}, uhd);
+  const Size size = in_proportion(uhd, photos);
+  const double focal = 3000.0 * size.width / uhd.width;
+  const DeviceArray map =
+      undistortion_map(stream, {focal, focal, size.width / 2.0, size.height / 2.0, {-0.2}}, size);
   return prepare_picture(stream,
                          [&stream, map, photo = enlarged(stream, photos, uhd)](const DeviceArray& target) {
                            return remap(stream, photo, map, {}, target);
@@ -46,8 +49,9 @@ PreparedCase prepare_remap(Stream& stream, const Photos& photos) {
 }
 
 PreparedCase prepare_resize(Stream& stream, const Photos& photos) {
-  return prepare_picture(stream, [&stream, photo = enlarged(stream, photos, uhd)](const DeviceArray& target) {
-    return resize(stream, photo, {2560, 1440}, Interpolation::linear, target);
+  return prepare_picture(stream, [&stream, photo = enlarged(stream, photos, uhd),
+                                  size = in_proportion({2560, 1440}, photos)](const DeviceArray& target) {
+    return resize(stream, photo, size, Interpolation::linear, target);
   });
 }
 

@@ -17,9 +17,10 @@ using Photos = std::vector<Photo>;
 constexpr Shape frame{1920, 1080, 4};
 
 Image paint(const Image& image, const Photos& photos) {
+  const Image& photo = photos[0].image;
   for (int y = 0; y < frame.height; ++y) {
     for (int x = 0; x < frame.width * 4; ++x)
-      image.row(y)[x] = x % 4 < 3 ? photos[0].image.row(y)[x / 4 * 3 + x % 4] : 255;
+      image.row(y)[x] = x % 4 < 3 ? photo.row(y % photo.height())[x / 4 % photo.width() * 3 + x % 4] : 255;
   }
   return image;
 }

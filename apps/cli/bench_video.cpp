@@ -98,12 +98,13 @@ PreparedCase prepare_pair(Stream& stream, const std::vector<Photo>& photos) {
 }
 
 // The photos span too narrow an angle for this rig, so its views are of the made-up scene.
-std::shared_ptr<Loop> make_rig_loop(Stream& stream, bool is_from_host) {
+std::shared_ptr<Loop> make_rig_loop(Stream& stream, Size size, bool is_from_host) {
   constexpr double step_degrees = 47.8;
-  static const std::vector<Photo> views = [] {
+  static const std::vector<Photo> views = [&] {
     std::vector<Camera> cameras;
     for (int i = 0; i < 4; ++i)
-      cameras.push_back({1920, 1080, 1700, 0, rotation_from(step_degrees * i, 0, 0)});
+      cameras.push_back(
+          {size.width, size.height, 1700.0 * size.width / 1920, 0, rotation_from(step_degrees * i, 0, 0)});
     return render_views(paint_scene(8192), cameras);
   }();
   std::vector<Frame> frames;
@@ -119,12 +120,14 @@ std::span<const BenchCase> video_cases() {
   static constexpr std::array cases{
       BenchCase{"pair_frame", prepare_pair},
       BenchCase{"rig_4x1080p",
-                [](Stream& stream, const Photos&) {
-                  return as_case(make_rig_loop(stream, false), &Loop::stitch_one);
+                [](Stream& stream, const Photos& photos) {
+                  return as_case(make_rig_loop(stream, in_proportion({1920, 1080}, photos), false),
+                                 &Loop::stitch_one);
                 }},
       BenchCase{"rig_4x1080p_host",
-                [](Stream& stream, const Photos&) {
-                  return as_case(make_rig_loop(stream, true), &Loop::advance_pipeline);
+                [](Stream& stream, const Photos& photos) {
+                  return as_case(make_rig_loop(stream, in_proportion({1920, 1080}, photos), true),
+                                 &Loop::advance_pipeline);
                 }},
   };
   return cases;

@@ -149,6 +149,11 @@ void add_bench(CLI::App& app, Flags& flags) {
       .add_option("--data", own.data,
                   "A folder that holds panorama/redrock and dicom/ct-hip (default: generated inputs)")
       ->type_name("FOLDER");
+  command.add_option("--photos", own.photos, "Other photos of one panorama, in place of redrock")
+      ->type_name("FOLDER");
+  command
+      .add_option("--megapixels", own.megapixels, "Resize the photos, and the other pictures in proportion")
+      ->check(within(0.1, 100));
   command.add_option("--save", own.save, "Write each case's output here")->type_name("FOLDER");
   command.add_option("--seconds", own.seconds, "How long to repeat each case")
       ->check(CLI::Range(0.0, 3600.0))

@@ -134,6 +134,8 @@ struct ElastographyFlags {
 struct BenchFlags {
   std::string filter;
   std::string data;
+  std::string photos;
+  double megapixels = 0;
   std::string save;
   double seconds = 1;
 };
