@@ -99,7 +99,11 @@ void share_focals_unless_zoomed(std::vector<Camera>& cameras, std::span<const Li
   BundleOptions one_focal_a_lens = options;
   one_focal_a_lens.focal_of = options.distortion_of;
   std::vector<Camera> shared = with_mean_focals(cameras, options.distortion_of);
-  if (adjust_bundle(shared, ties, one_focal_a_lens) < zoom_evidence * adjust_bundle(cameras, ties, options)) {
+  std::array<double, 2> costs{};
+  parallel_for(2, [&](int i) {
+    costs[i] = i == 0 ? adjust_bundle(shared, ties, one_focal_a_lens) : adjust_bundle(cameras, ties, options);
+  });
+  if (costs[0] < zoom_evidence * costs[1]) {
     cameras = std::move(shared);
     options = std::move(one_focal_a_lens);
   }

@@ -10,6 +10,9 @@ namespace pixmoor::runtime {
 /// Uninitialised memory, aligned for any vector. Throws ResourceError.
 std::shared_ptr<std::byte> allocate_host(std::size_t bytes);
 
+/// Has the system provide the pages of new memory now, which is slower than filling them.
+void touch_pages(std::byte* fresh, std::size_t bytes);
+
 class HostMemory final : public backend::Memory {
  public:
   explicit HostMemory(std::size_t bytes) : block_(allocate_host(bytes)) { host = block_.get(); }

@@ -1,6 +1,7 @@
 // Every copy to and from a device passes here, and is counted here.
 #include "pixmoor/device_array.h"
 #include "runtime/chain.h"
+#include "runtime/host_memory.h"
 
 namespace pixmoor {
 namespace {
@@ -181,6 +182,8 @@ void download(const StreamOrQueue& stream, const DeviceArray& source, const Imag
 
 Image to_host(Stream& stream, const DeviceArray& source, std::source_location where) {
   Image target(source.shape(), where);
+  // While the device still works, and on all cores at once.
+  if (!is_cpu(stream)) runtime::touch_pages(target.row<std::byte>(0), target.pitch() * target.height());
   download_rows(stream, rows_of(source), rows_of(target), std::make_shared<Image>(target));
   stream.synchronize();
   return target;

@@ -1,30 +1,28 @@
 #pragma once
 
-#include "stitch/grid_cut.h"
+#include <cstdint>
+#include <vector>
 
 namespace pixmoor {
 
-/// A GridCut's costs, for cells that also lie in square blocks.
+/// The costs of giving some cells of a rectangle to two sides. The last column has the first to its right.
 struct CutProblem {
   struct Cell {
-    int block;
+    bool is_open = false;  ///< Else it takes no part, and costs nothing.
     int on_first = 0;
     int on_second = 0;
-  };
-  struct Edge {
-    int cell;
-    GridCut::Direction direction;
-    int neighbour;
-    int cost;
+    /// Of parting it from an open neighbour.
+    int to_right = 0;
+    int to_below = 0;
   };
 
-  int block_count = 0;
+  int width = 0;
+  int height = 0;
   std::vector<Cell> cells;
-  std::vector<Edge> edges;
 };
 
-/// Which cells go to the first side. It cuts between whole blocks, and then again between the cells near that
-/// cut, which is several times quicker than cutting between all.
-std::vector<bool> cut_coarse_to_fine(const CutProblem& problem);
+/// For each cell, 1 if it goes to the first side. It cuts between whole blocks, and then again between the
+/// cells near that cut, which is several times quicker than cutting between all.
+std::vector<std::uint8_t> cut_coarse_to_fine(const CutProblem& problem);
 
 }  // namespace pixmoor

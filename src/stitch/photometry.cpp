@@ -244,6 +244,17 @@ void fit_shoulder(const Sketch& sketch, std::vector<kernels::Tone>& tones) {
   }
 }
 
+void retone(std::span<Cell> cells, const kernels::Tone& tone) {
+  constexpr int cells_in_a_strip = 4096;
+  parallel_strips(static_cast<int>(cells.size()), cells_in_a_strip, [cells, tone](int begin, int end) {
+    for (Cell& cell : cells.subspan(begin, end - begin)) {
+      const Cell before = cell;
+      for (int c = 0; c < 3; ++c)
+        cell.colour[c] = static_cast<std::uint8_t>(std::clamp(toned(tone, before, c) + 0.5F, 0.0F, 255.0F));
+    }
+  });
+}
+
 }  // namespace
 
 Photometry even_out(Sketch& sketch, std::span<const int> lens_of) {
@@ -252,9 +263,9 @@ Photometry even_out(Sketch& sketch, std::span<const int> lens_of) {
   std::vector<double> burnt(count);
   parallel_for(count, [&](int photo) { burnt[photo] = burnt_share(sketch.sheets[photo]); });
   // Linear files, and those of a plain gamma, have no offset.
-  const Solver as_srgb(pairs, lens_of, burnt, srgb_offset);
-  const Solver as_power(pairs, lens_of, burnt, 0);
-  const Solver& solved = as_power.cost < 0.85 * as_srgb.cost ? as_power : as_srgb;
+  std::array<std::optional<Solver>, 2> solvers;
+  parallel_for(2, [&](int i) { solvers[i].emplace(pairs, lens_of, burnt, i == 0 ? srgb_offset : 0); });
+  const Solver& solved = *solvers[solvers[1]->cost < 0.85 * solvers[0]->cost ? 1 : 0];
 
   Photometry result;
   for (int photo = 0; photo < count; ++photo) {
@@ -265,13 +276,7 @@ Photometry even_out(Sketch& sketch, std::span<const int> lens_of) {
     result.tones.push_back(tone_of(solved, photo, burnt[photo]));
   }
   fit_shoulder(sketch, result.tones);
-  parallel_for(count, [&](int photo) {
-    for (Cell& cell : sketch.sheets[photo].cells) {
-      for (int c = 0; c < 3; ++c)
-        cell.colour[c] =
-            static_cast<std::uint8_t>(std::clamp(toned(result.tones[photo], cell, c) + 0.5F, 0.0F, 255.0F));
-    }
-  });
+  parallel_for(count, [&](int photo) { retone(sketch.sheets[photo].cells, result.tones[photo]); });
   return result;
 }
 

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "runtime/integer_math.h"
 #include "runtime/parallel.h"
 #include "stitch/coarse_to_fine_cut.h"
 
@@ -15,8 +14,7 @@ namespace {
 using PhotoPair = std::pair<int, int>;
 
 constexpr int max_passes = 3;
-constexpr int block_side = 3;
-constexpr int nodes_in_a_strip = 1024;
+constexpr int rows_in_a_strip = 8;
 // In cells: about how far the blend carries a difference across a seam.
 constexpr int leak_radius = 6;
 // Along a photo's edge, there is no room to blend.
@@ -58,7 +56,8 @@ std::vector<int> most_central(const Sketch& sketch) {
   return owners;
 }
 
-/// The cells of two photos that either could show, and the cut between them.
+/// The cells of two photos that either could show, and the cut between them. Its coordinates count from the
+/// corner of their overlap.
 class Contest {
  public:
   Contest(const Sketch& sketch, const std::vector<int>& owners, PhotoPair pair)
@@ -67,142 +66,115 @@ class Contest {
         a_(pair.first),
         b_(pair.second),
         area_(sketch.overlap(a_, b_)),
-        node_at_(area_.area(), -1) {
-    for (int y = 0; y < area_.height; ++y) {
+        problem_{area_.width, area_.height, std::vector<CutProblem::Cell>(area_.area())},
+        costs_(area_.area()),
+        sums_(static_cast<std::size_t>(area_.width + 1) * (area_.height + 1)) {
+    in_rows([&](int y) { compare_row(y); });
+    for (std::size_t i = area_.width + 1; i < sums_.size(); ++i) sums_[i] += sums_[i - area_.width - 1];
+    in_rows([&](int y) {
       for (int x = 0; x < area_.width; ++x) {
-        const Place place{sketch.wrapped(area_.x + x), area_.y + y};
-        if ((owner_of(place) != a_ && owner_of(place) != b_) || !covers(a_, place) || !covers(b_, place))
-          continue;
-        node_at_[y * area_.width + x] = static_cast<int>(places_.size());
-        places_.push_back(place);
+        if (is_open(x, y)) costs_[y * area_.width + x] += nearby_mismatch(x, y);
       }
-    }
-    sum_mismatches();
+    });
+    in_rows([&](int y) {
+      for (int x = 0; x < area_.width; ++x) {
+        if (is_open(x, y)) describe(x, y);
+      }
+    });
   }
 
   /// The cells of the grid that change hands, with their new owners.
   std::vector<std::pair<int, int>> settle() const {
-    const int count = static_cast<int>(places_.size());
-    std::vector<int> costs(count);
-    parallel_strips(count, nodes_in_a_strip, [&](int begin, int end) {
-      for (int node = begin; node < end; ++node) costs[node] = cost_between(a_, b_, places_[node]);
-    });
-    CutProblem problem{divide_up(area_.width, block_side) * divide_up(area_.height, block_side),
-                       std::vector<CutProblem::Cell>(count),
-                       {}};
-    std::vector<std::vector<CutProblem::Edge>> edges(divide_up(count, nodes_in_a_strip));
-    parallel_strips(count, nodes_in_a_strip, [&](int begin, int end) {
-      std::vector<CutProblem::Edge> own;
-      own.reserve(2 * nodes_in_a_strip);
-      for (int node = begin; node < end; ++node) problem.cells[node] = describe(node, costs, own);
-      edges[begin / nodes_in_a_strip] = std::move(own);
-    });
-    problem.edges.reserve(2 * places_.size());
-    for (const auto& some : edges) problem.edges.insert(problem.edges.end(), some.begin(), some.end());
-    const std::vector<bool> is_first = cut_coarse_to_fine(problem);
+    const std::vector<std::uint8_t> is_first = cut_coarse_to_fine(problem_);
     std::vector<std::pair<int, int>> settled;
-    for (int node = 0; node < count; ++node) {
-      const int owner = is_first[node] ? a_ : b_;
-      if (owner != owner_of(places_[node])) settled.emplace_back(index_of(places_[node]), owner);
+    for (int y = 0; y < area_.height; ++y) {
+      for (int x = 0; x < area_.width; ++x) {
+        const int owner = is_first[y * area_.width + x] != 0 ? a_ : b_;
+        if (is_open(x, y) && owner != owner_of(x, y)) settled.emplace_back(grid_index(x, y), owner);
+      }
     }
     return settled;
   }
 
  private:
-  struct Place {
-    int x;
-    int y;
-  };
-
-  /// Adds its edges to the right and downwards to the list.
-  CutProblem::Cell describe(int node, const std::vector<int>& costs,
-                            std::vector<CutProblem::Edge>& edges) const {
-    const Place place = places_[node];
-    const auto clipping = [&](int photo) {
-      return cell_of(photo, place)->is_clipped ? cost_of_clipped_cell : 0;
-    };
-    CutProblem::Cell cell{
-        inside(place).y / block_side * divide_up(area_.width, block_side) + inside(place).x / block_side,
-        clipping(a_), clipping(b_)};
-    for (const auto direction : {GridCut::left, GridCut::right, GridCut::up, GridCut::down}) {
-      const std::optional<Place> next = beside(place, direction);
-      if (!next || owner_of(*next) < 0) continue;
-      const int other = node_of(*next);
-      if (other < 0) {
-        cell.on_first += border_cost(a_, place, *next);
-        cell.on_second += border_cost(b_, place, *next);
-      } else if (direction == GridCut::right || direction == GridCut::down) {
-        edges.push_back({node, direction, other, costs[node] + costs[other]});
-      }
-    }
-    return cell;
+  template <class Body>
+  void in_rows(const Body& body) const {
+    parallel_strips(area_.height, rows_in_a_strip, [&](int begin, int end) {
+      for (int y = begin; y < end; ++y) body(y);
+    });
   }
 
-  int index_of(Place place) const { return place.y * sketch_.grid.width + place.x; }
-  int owner_of(Place place) const { return owners_[index_of(place)]; }
-  const Cell* cell_of(int photo, Place place) const { return sketch_.find(photo, place.x, place.y); }
-  bool covers(int photo, Place place) const {
-    return cell_of(photo, place) != nullptr && cell_of(photo, place)->is_covered();
-  }
-  /// From the corner of the area.
-  Place inside(Place place) const {
-    return {
-        place.x - sketch_.wrapped(area_.x) + (place.x < sketch_.wrapped(area_.x) ? sketch_.grid.width : 0),
-        place.y - area_.y};
-  }
-  int node_of(Place place) const {
-    const auto [x, y] = inside(place);
-    return Rect{0, 0, area_.width, area_.height}.holds(x, y) ? node_at_[y * area_.width + x] : -1;
-  }
-
-  std::optional<Place> beside(Place place, GridCut::Direction direction) const {
-    (direction < GridCut::up ? place.x : place.y) += direction % 2 == 0 ? -1 : 1;
-    if (sketch_.grid.wraps) place.x = sketch_.wrapped(place.x);
-    return sketch_.grid.whole().holds(place.x, place.y) ? std::optional(place) : std::nullopt;
-  }
-
-  void sum_mismatches() {
-    const int pitch = area_.width + 1;
-    sums_.resize(static_cast<std::size_t>(pitch) * (area_.height + 1));
-    parallel_strips(area_.height, 16, [&](int begin, int end) {
-      for (int y = begin; y < end; ++y) {
-        std::int64_t row = 0;
-        for (int x = 0; x < area_.width; ++x) {
-          const Place place{sketch_.wrapped(area_.x + x), area_.y + y};
-          if (covers(a_, place) && covers(b_, place)) row += mismatch(cell_of(a_, place), cell_of(b_, place));
-          sums_[(y + 1) * pitch + x + 1] = row;
+  void compare_row(int y) {
+    std::uint32_t sum = 0;
+    for (int x = 0; x < area_.width; ++x) {
+      const Cell* in_a = cell_of(a_, x, y);
+      const Cell* in_b = cell_of(b_, x, y);
+      if (in_a != nullptr && in_b != nullptr && in_a->is_covered() && in_b->is_covered()) {
+        const int here = mismatch(in_a, in_b);
+        sum += here;
+        costs_[y * area_.width + x] = here + imbalance(in_a, in_b);
+        if (const int owner = owner_of(x, y); owner == a_ || owner == b_) {
+          problem_.cells[y * area_.width + x] = {true, in_a->is_clipped ? cost_of_clipped_cell : 0,
+                                                 in_b->is_clipped ? cost_of_clipped_cell : 0};
         }
       }
-    });
-    for (std::size_t i = pitch; i < sums_.size(); ++i) sums_[i] += sums_[i - pitch];
+      sums_[(y + 1) * (area_.width + 1) + x + 1] = sum;
+    }
   }
 
-  int mean_mismatch(Place place, int radius) const {
-    const auto [x, y] = inside(place);
-    const Rect box = Rect{x, y, 1, 1}.grown(radius).intersection({0, 0, area_.width, area_.height});
-    if (box.empty()) return 0;
+  void describe(int x, int y) {
+    CutProblem::Cell& cell = problem_.cells[y * area_.width + x];
+    // Returns the cost of parting it from an open neighbour, and adds that of any other to its sides.
+    const auto meet = [&](int next_x, int next_y) {
+      if (sketch_.grid.wraps) next_x = sketch_.wrapped(next_x);
+      if (next_x >= 0 && next_x < area_.width && next_y >= 0 && next_y < area_.height &&
+          is_open(next_x, next_y))
+        return costs_[y * area_.width + x] + costs_[next_y * area_.width + next_x];
+      if (!sketch_.grid.whole().holds(sketch_.grid.wraps ? 0 : area_.x + next_x, area_.y + next_y)) return 0;
+      const int owner = owner_of(next_x, next_y);
+      const auto border_cost = [&](int photo) {
+        return owner < 0 || owner == photo
+                   ? 0
+                   : cost_between(photo, owner, x, y) + cost_between(photo, owner, next_x, next_y);
+      };
+      cell.on_first += border_cost(a_);
+      cell.on_second += border_cost(b_);
+      return 0;
+    };
+    meet(x - 1, y);
+    meet(x, y - 1);
+    cell.to_right = meet(x + 1, y);
+    cell.to_below = meet(x, y + 1);
+  }
+
+  bool is_open(int x, int y) const { return problem_.cells[y * area_.width + x].is_open; }
+  int grid_index(int x, int y) const {
+    return (area_.y + y) * sketch_.grid.width + sketch_.wrapped(area_.x + x);
+  }
+  int owner_of(int x, int y) const { return owners_[grid_index(x, y)]; }
+  const Cell* cell_of(int photo, int x, int y) const {
+    return sketch_.find(photo, sketch_.wrapped(area_.x + x), area_.y + y);
+  }
+
+  int nearby_mismatch(int x, int y) const {
     const auto sum = [&](int column, int row) { return sums_[row * (area_.width + 1) + column]; };
-    const int right = box.x + box.width;
-    const int bottom = box.y + box.height;
-    return static_cast<int>(
-        (sum(right, bottom) - sum(box.x, bottom) - sum(right, box.y) + sum(box.x, box.y)) / box.area());
+    const auto mean = [&](int radius) {
+      const Rect box = Rect{x, y, 1, 1}.grown(radius).intersection({0, 0, area_.width, area_.height});
+      if (box.empty()) return 0U;
+      const int right = box.x + box.width;
+      const int bottom = box.y + box.height;
+      return (sum(right, bottom) - sum(box.x, bottom) - sum(right, box.y) + sum(box.x, box.y)) /
+             (box.width * box.height);
+    };
+    return static_cast<int>(mean(1) + (mean(leak_radius) + mean(2 * leak_radius)) / 2);
   }
 
-  int cost_between(int first, int second, Place place) const {
-    const Cell* in_first = cell_of(first, place);
-    const Cell* in_second = cell_of(second, place);
+  int cost_between(int first, int second, int x, int y) const {
+    const Cell* in_first = cell_of(first, x, y);
+    const Cell* in_second = cell_of(second, x, y);
     const int here = mismatch(in_first, in_second);
     const bool is_own_pair = std::minmax(first, second) == std::minmax(a_, b_);
-    const int nearby =
-        is_own_pair ? mean_mismatch(place, 1) +
-                          (mean_mismatch(place, leak_radius) + mean_mismatch(place, 2 * leak_radius)) / 2
-                    : 2 * here;
-    return here + nearby + imbalance(in_first, in_second);
-  }
-
-  int border_cost(int photo, Place place, Place fixed) const {
-    const int owner = owner_of(fixed);
-    return owner == photo ? 0 : cost_between(photo, owner, place) + cost_between(photo, owner, fixed);
+    return here + (is_own_pair ? nearby_mismatch(x, y) : 2 * here) + imbalance(in_first, in_second);
   }
 
   const Sketch& sketch_;
@@ -210,9 +182,9 @@ class Contest {
   int a_;
   int b_;
   Rect area_;
-  std::vector<int> node_at_;
-  std::vector<Place> places_;
-  std::vector<std::int64_t> sums_;  // of all mismatches above and to the left
+  CutProblem problem_;
+  std::vector<int> costs_;           // of a seam through each open cell
+  std::vector<std::uint32_t> sums_;  // of all mismatches above and to the left; overflows cancel within a box
 };
 
 /// Those of the longest borders first, so that the slow cuts run side by side.

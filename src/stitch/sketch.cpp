@@ -46,14 +46,15 @@ Cell paint_cell(const Thumbnail& thumbnail, const Camera& camera, Vector3 local)
 void claim_the_rim(Sheet& sheet) {
   const int width = sheet.area.width;
   const int height = sheet.area.height;
+  std::vector<std::uint8_t> is_near(width + 2);  // for each column, in this row and its neighbours
   for (int y = 0; y < height; ++y) {
+    Cell* row = sheet.cells.data() + y * width;
+    const Cell* above = y > 0 ? row - width : row;
+    const Cell* below = y + 1 < height ? row + width : row;
+    for (int x = 0; x < width; ++x)
+      is_near[x + 1] = row[x].is_covered() || above[x].is_covered() || below[x].is_covered() ? 1 : 0;
     for (int x = 0; x < width; ++x) {
-      Cell& cell = sheet.cells[y * width + x];
-      for (int k = 0; k < 9 && cell.claim == 0; ++k) {
-        const int near =
-            std::clamp(y + k / 3 - 1, 0, height - 1) * width + std::clamp(x + k % 3 - 1, 0, width - 1);
-        if (sheet.cells[near].is_covered()) cell.claim = 1;
-      }
+      if (row[x].claim == 0) row[x].claim = is_near[x] | is_near[x + 1] | is_near[x + 2];
     }
   }
 }
@@ -65,7 +66,7 @@ Sheet paint_sheet(const PhotoFacts& photo, const Camera& camera, const Canvas& g
   const Matrix3 to_camera = camera.inverse_pose();
   std::vector<Vector3> columns;
   for (int x = 0; x < area.width; ++x) columns.push_back(grid.column_part(area.x + x));
-  parallel_strips(area.height, 32, [&](int begin, int end) {
+  parallel_strips(area.height, 16, [&](int begin, int end) {
     for (int y = begin; y < end; ++y) {
       const Vector3 row = grid.row_part(area.y + y);
       for (int x = 0; x < area.width; ++x) {
