@@ -146,14 +146,14 @@ FUNCTION float clipped_squares(float4 four, float limit) {
 #define AS_TERM(value) float_bits(2.0f + (value))
 #define SUM_OF_TERMS(sum) ((sum) & 0x3FFFFFFF)
 
-// The workgroup covers the window in tiles of 8 x 8, and each column of a tile has a copy of the sums.
-KERNEL(describe_keypoints, GROUP(64, 1), SHARED(int, copies, 6 * ROW_STEP), SHARED(float, summed, 128),
+// The workgroup covers the window in tiles of 8 x 16, and each column of a tile has a copy of the sums.
+KERNEL(describe_keypoints, GROUP(128, 1), SHARED(int, copies, 6 * ROW_STEP), SHARED(float, summed, 128),
        READS(float, levels), READS(Extremum, sorted), READS(StoredKeypoint, keypoints), READS(int, owners),
        READS(int, tally), WRITES(uint, descriptors), VALUE(Octave, first)) {
   const int count = AT(tally, tally_stored);
   for (int index = GROUP_X; index < count; index += GROUPS_X) {
     UNROLL
-    for (int i = 0; i < 6 * ROW_STEP; i += 64) copies[i + LOCAL_X] = 0;
+    for (int i = 0; i < 6 * ROW_STEP; i += 128) copies[i + LOCAL_X] = 0;
     BARRIER();
 
     const Extremum extremum = AT(sorted, AT(owners, index));
@@ -164,7 +164,7 @@ KERNEL(describe_keypoints, GROUP(64, 1), SHARED(int, copies, 6 * ROW_STEP), SHAR
     const float scale =
         fixed_point_scale(max(2.0f * frame.cell_width * frame.cell_width, 256.0f)) / 4194304.0f;
     const int own_copy = LOCAL_X & (COPIES - 1);
-    for (int top = window.top; top < window.top + window.height; top += 8) {
+    for (int top = window.top; top < window.top + window.height; top += 16) {
       for (int left = window.left; left < window.left + window.width; left += 8) {
         const int x = left + own_copy;
         const int y = top + LOCAL_X / 8;
@@ -201,15 +201,11 @@ KERNEL(describe_keypoints, GROUP(64, 1), SHARED(int, copies, 6 * ROW_STEP), SHAR
     }
     BARRIER();
 
+    const int at = (LOCAL_X / 32 + 1) * ROW_STEP + CELL_STEP + LOCAL_X % 32 * COPIES;
+    int sum = 0;
     UNROLL
-    for (int half_way = 0; half_way < 128; half_way += 64) {
-      const int element = half_way + LOCAL_X;
-      const int at = (element / 32 + 1) * ROW_STEP + CELL_STEP + element % 32 * COPIES;
-      int sum = 0;
-      UNROLL
-      for (int i = 0; i < COPIES; ++i) sum += SUM_OF_TERMS(copies[at + ((i + LOCAL_X / 4) & (COPIES - 1))]);
-      summed[element] = float(sum);
-    }
+    for (int i = 0; i < COPIES; ++i) sum += SUM_OF_TERMS(copies[at + ((i + LOCAL_X / 4) & (COPIES - 1))]);
+    summed[LOCAL_X] = float(sum);
     BARRIER();
 
     if (LOCAL_X < 32) {

@@ -96,17 +96,9 @@ void launch_tiles(Stream& stream, const DeviceStack& volume, const ResliceJob& j
   for (std::size_t first = 0; first < job.cuts.size(); first += backend::max_groups) {
     const std::size_t count = std::min<std::size_t>(job.cuts.size() - first, backend::max_groups);
     launch_over(stream, threads_across, job.tiling.height, static_cast<int>(count),
-                Kernel{.voxel = volume.voxels.shape().type,
-                       .voxels = volume.voxels,
-                       .table = volume.table,
-                       .cuts = tables.cuts.slice(first, count),
-                       .looks = tables.look,
-                       .curve = tables.curve,
-                       .palette = tables.palette,
-                       .target = target,
-                       .stack = volume.stack,
-                       .tiling = job.tiling,
-                       .target_pitch = static_cast<int>(target.pitch() / 4)});
+                Kernel{volume.voxels.shape().type, volume.voxels, volume.table,
+                       tables.cuts.slice(first, count), tables.look, tables.curve, tables.palette, target,
+                       volume.stack, job.tiling, static_cast<int>(target.pitch() / 4)});
   }
 }
 

@@ -99,27 +99,52 @@ FUNCTION Place place_of(Cut cut, Tiling tiling, float x, float y) {
                y - 0.5f * float(tiling.height - 1));
 }
 
+// Even gaps, one rescale and no padding, shown through a linear window and nothing more.
+FUNCTION bool is_usual(Stack stack, Look look, Tiling tiling) {
+  return stack.is_regular != 0 && stack.padding_low > stack.padding_high && stack.columns > 1 &&
+         tiling.nearest == 0 && look.voi.function == voi_linear && look.exponent == 1.0f &&
+         look.first_jnd == 0.0f;
+}
+
 // Thin planes of grey as pictures, with no sharpening: what a viewer draws most.
 KERNEL(show_planes, GROUP(8, 16), VARIANTS(VOXEL, u8, u16, i16, f32), READS(VOXEL, voxels),
        READS(StackSlice, table), READS(Cut, cuts), READS(Look, looks), READS(float, curve),
-       READS(uint, palette), WRITES(uint, target), VALUE(Stack, stack), VALUE(Tiling, tiling),
+       READS(uint, palette), WRITES(uint, target), VALUE(Stack, given_stack), VALUE(Tiling, given_tiling),
        VALUE(int, target_pitch)) {
   const Cut cut = AT(cuts, GROUP_Z);
-  const Look look = AT(looks, 0);
   const int y = GLOBAL_Y;
-  if (y >= tiling.height) return;
+  if (y >= given_tiling.height) return;
+  // Unrolled, this is two bodies, of which the second has the usual settings as constants.
   UNROLL
-  for (int i = 0; i < pixels_each; ++i) {
-    // The invocations that run together cover a compact patch, whose voxels lie in few cache lines.
-    const int x = (GLOBAL_X / 8 * pixels_each + i) * 8 + GLOBAL_X % 8;
-    if (x < tiling.width) {
-      const Place place = place_of(cut, tiling, float(x), float(y));
-      Reading reading;
-      READ(reading, place, 0);
-      AT(target, (cut.target_y + y) * target_pitch + cut.target_x + x) =
-          reading.state == MEASURED && cut.samples > 0
-              ? AT(palette, level_of(look, through_voi(look.voi, curve, reading.value)))
-              : opaque_black;
+  for (int usual = 0; usual < 2; ++usual) {
+    Stack stack = given_stack;
+    Tiling tiling = given_tiling;
+    Look look = AT(looks, 0);
+    if (is_usual(stack, look, tiling) != (usual == 1)) continue;
+    stack.channels = 1;
+    if (usual == 1) {
+      stack.is_regular = 1;
+      stack.padding_low = 1.0f;
+      stack.padding_high = 0.0f;
+      stack.columns = max(stack.columns, 2);
+      tiling.nearest = 0;
+      look.voi.function = voi_linear;
+      look.exponent = 1.0f;
+      look.first_jnd = 0.0f;
+    }
+    UNROLL
+    for (int i = 0; i < pixels_each; ++i) {
+      // The invocations that run together cover a compact patch, whose voxels lie in few cache lines.
+      const int x = (GLOBAL_X / 8 * pixels_each + i) * 8 + GLOBAL_X % 8;
+      if (x < tiling.width) {
+        const Place place = place_of(cut, tiling, float(x), float(y));
+        Reading reading;
+        READ(reading, place, 0);
+        AT(target, (cut.target_y + y) * target_pitch + cut.target_x + x) =
+            reading.state == MEASURED && cut.samples > 0
+                ? AT(palette, level_of(look, through_voi(look.voi, curve, reading.value)))
+                : opaque_black;
+      }
     }
   }
 }
