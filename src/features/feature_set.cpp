@@ -39,14 +39,20 @@ void settle(Stream& stream, std::span<const Features> features) {
   }
 }
 
-std::vector<std::vector<Keypoint>> read_keypoints(Stream& stream, std::span<const Features> features) {
+std::shared_ptr<KeypointLists> download_keypoints(Stream& stream, std::span<const Features> features) {
   settle(stream, features);
   std::vector<Buffer<Keypoint>> used;
   for (const Features& handle : features) {
     const FeatureSet& set = FeatureSet::of(handle);
     used.push_back(set.keypoints.slice(0, set.size_bound()));
   }
-  return read_all(stream, used);
+  return download_all(stream, used);
+}
+
+KeypointLists read_keypoints(Stream& stream, std::span<const Features> features) {
+  const auto lists = download_keypoints(stream, features);
+  stream.synchronize();
+  return std::move(*lists);
 }
 
 Features strongest(Stream& stream, const Features& features, int count) {

@@ -39,7 +39,11 @@ void settle(Stream& stream, std::span<const Features> features);
 /// The first `count` of settled features, sharing their memory.
 Features strongest(Stream& stream, const Features& features, int count);
 
-/// The keypoints of all sets, in one more wait.
-std::vector<std::vector<Keypoint>> read_keypoints(Stream& stream, std::span<const Features> features);
+using KeypointLists = std::vector<std::vector<Keypoint>>;
+
+/// Settles the sets, and enqueues a copy of their keypoints, which is complete after the next wait.
+std::shared_ptr<KeypointLists> download_keypoints(Stream& stream, std::span<const Features> features);
+/// The same with that wait.
+KeypointLists read_keypoints(Stream& stream, std::span<const Features> features);
 
 }  // namespace pixmoor

@@ -17,6 +17,9 @@ using kernels::StoredMatch;
 using kernels::uint4;
 
 constexpr int max_pairs = backend::max_groups / 2;
+// Up to this many queries, the host picks out the matches sooner than a launch and a wait for their number.
+constexpr int small_batch = 8192;
+
 int parts_of(const MatchBatch& batch) {
   return (batch.is_binary ? binary_descriptor_bytes : descriptor_bytes) / static_cast<int>(sizeof(uint4));
 }
@@ -144,8 +147,6 @@ void enqueue(Stream& stream, MatchBatch& batch) {
 
   const Buffer<StoredMatch> survivors(stream, match_room);
   const Buffer<int> survivor_counts(stream, match_room / kernels::JudgeMatches::group_width);
-  batch.matches = Buffer<StoredMatch>(stream, match_room);
-  batch.counts = Buffer<int>(stream, pair_count);
   launch_over(stream, largest_set, pair_count,
               kernels::JudgeMatches{.results = results,
                                     .norms = bank.norms,
@@ -156,6 +157,10 @@ void enqueue(Stream& stream, MatchBatch& batch) {
                                     .splits = splits,
                                     .reverse_jobs = batch.options.cross_check ? pair_count : 0,
                                     .squared_ratio = stored_ratio(batch.options, batch.is_binary)});
+  const bool is_small = match_room <= small_batch;
+  batch.matches = is_small ? survivors : Buffer<StoredMatch>(stream, match_room);
+  batch.counts = Buffer<int>(stream, is_small ? 0 : pair_count);
+  if (is_small) return;
   launch_over(stream, largest_set, pair_count,
               kernels::GatherMatches{.survivors = survivors,
                                      .survivor_counts = survivor_counts,
@@ -200,12 +205,20 @@ std::vector<std::vector<StoredMatch>> fetch(Stream& stream, MatchBatch& batch) {
   settle(stream, batch.features);
   const auto version_of = [](const Features& features) { return FeatureSet::of(features).version; };
   if (!std::ranges::equal(batch.versions, batch.features, {}, {}, version_of)) enqueue(stream, batch);
-  const std::vector<int> counts = batch.counts.read(stream);
-  std::vector<Buffer<StoredMatch>> lists;
-  for (std::size_t i = 0; i < counts.size(); ++i) {
-    lists.push_back(batch.matches.slice(batch.starts[i], counts[i]));
+  std::vector<int> counts;
+  if (batch.counts.size() > 0) {
+    counts = batch.counts.read(stream);
+  } else {
+    for (const FeaturePair& pair : batch.pairs) counts.push_back(batch.features[pair.query].size(stream));
   }
-  return read_all(stream, lists);
+  std::vector<Buffer<StoredMatch>> slots;
+  for (std::size_t i = 0; i < counts.size(); ++i)
+    slots.push_back(batch.matches.slice(batch.starts[i], counts[i]));
+  const auto lists = download_all(stream, slots);
+  stream.synchronize();
+  for (std::vector<StoredMatch>& list : *lists)
+    std::erase_if(list, [](const StoredMatch& slot) { return slot.train.index < 0; });
+  return std::move(*lists);
 }
 
 float true_distance(int stored, bool is_binary) {
@@ -239,11 +252,20 @@ Matches match(Stream& stream, const Features& query, const Features& train, cons
 }
 
 std::vector<int> count_matches(Stream& stream, const Matches& matches) {
-  const MatchBatch& batch = MatchBatch::of(matches);
-  if (!batch.on_host) return batch.counts.read(stream);
+  MatchBatch& batch = MatchBatch::of(matches);
+  if (batch.counts.size() > 0) return batch.counts.read(stream);
+  if (!batch.on_host) batch.on_host = fetch(stream, batch);
   std::vector<int> counts;
   for (const auto& list : *batch.on_host) counts.push_back(static_cast<int>(list.size()));
   return counts;
+}
+
+KeypointLists read_with_keypoints(Stream& stream, const Matches& matches) {
+  MatchBatch& batch = MatchBatch::of(matches);
+  if (batch.on_host) return read_keypoints(stream, batch.features);
+  const auto keypoints = download_keypoints(stream, batch.features);
+  batch.on_host = fetch(stream, batch);
+  return std::move(*keypoints);
 }
 
 Matches match_portably(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,

@@ -24,12 +24,15 @@ struct MatchBatch {
   std::vector<int> versions;  ///< Of the features, when the search was enqueued.
   std::vector<int> starts;    ///< Where each pair's matches begin.
   Buffer<kernels::StoredMatch> matches;
-  Buffer<int> counts;
+  Buffer<int> counts;  ///< Empty in a small batch, where `matches` has a slot for each query.
   std::optional<std::vector<std::vector<kernels::StoredMatch>>> on_host;
 };
 
 /// How many matches each pair of settled features has, which is far less to fetch than the matches.
 std::vector<int> count_matches(Stream& stream, const Matches& matches);
+
+/// Fetches the matches, and returns the keypoints of their sets, with no wait of their own.
+KeypointLists read_with_keypoints(Stream& stream, const Matches& matches);
 
 /// As match(), but always with the kernel that all GPUs share.
 Matches match_portably(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,

@@ -112,8 +112,8 @@ FUNCTION Nearest merge_splits(IN(Nearest) results, int result, int splits) {
   return nearest;
 }
 
-// Applies the tests, and packs each workgroup's survivors at the front of its 256 slots. With a cross-check,
-// the reverse of job i is job i + reverse_jobs.
+// Applies the tests, and packs each workgroup's survivors at the front of its 256 slots; the rest have no
+// index. With a cross-check, the reverse of job i is job i + reverse_jobs.
 KERNEL(judge_matches, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(Nearest, results),
        READS(int, norms), READS(int, sizes), READS(MatchJob, jobs), WRITES(StoredMatch, survivors),
        WRITES(int, survivor_counts), VALUE(int, splits), VALUE(int, reverse_jobs),
@@ -134,7 +134,9 @@ KERNEL(judge_matches, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(Neare
   }
   GROUP_SCAN(sums, keep ? 1 : 0);
   const int run = job.first_result / 256 + GROUP_X;
-  if (keep) AT(survivors, run * 256 + SCAN_BEFORE(sums)) = found;
+  const int slot = keep ? SCAN_BEFORE(sums) : SCAN_TOTAL(sums) + LOCAL_X - SCAN_BEFORE(sums);
+  if (!keep) found.train.index = -1;
+  if (found.query < query_count) AT(survivors, run * 256 + slot) = found;
   if (LOCAL_X == 0 && found.query < query_count) AT(survivor_counts, run) = SCAN_TOTAL(sums);
 }
 

@@ -175,12 +175,15 @@ std::optional<Homography> find_homography(Points points, double threshold) {
     needed = samples_needed(best.inliers, count);
   }
   if (best.inliers < 4) return std::nullopt;
+  return Homography{best.homography, inliers_of(best.homography, points, threshold), samples};
+}
 
-  Homography result{best.homography, {}, samples};
+std::vector<int> inliers_of(const Matrix3& a_to_b, Points points, double threshold) {
+  std::vector<int> inliers;
   for (int i = 0; i < std::ssize(points); ++i) {
-    if (squared_error(best.homography, points[i]) < squared_threshold) result.inliers.push_back(i);
+    if (squared_error(a_to_b, points[i]) < threshold * threshold) inliers.push_back(i);
   }
-  return result;
+  return inliers;
 }
 
 }  // namespace pixmoor

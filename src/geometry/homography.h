@@ -34,4 +34,6 @@ inline std::optional<Point> transform(const Matrix3& homography, Point point) {
 /// b.
 std::optional<Homography> find_homography(std::span<const Correspondence> points, double threshold);
 
+std::vector<int> inliers_of(const Matrix3& a_to_b, std::span<const Correspondence> points, double threshold);
+
 }  // namespace pixmoor

@@ -97,16 +97,16 @@ class Buffer {
   DeviceBytes bytes_;
 };
 
-/// Copies several buffers to the host, in one wait.
+/// As Buffer::download, for several.
 template <class T>
-std::vector<std::vector<T>> read_all(Stream& stream, const std::vector<Buffer<T>>& buffers) {
-  const auto lists = std::make_shared<std::vector<std::vector<T>>>();
+std::shared_ptr<std::vector<std::vector<T>>> download_all(Stream& stream,
+                                                          const std::vector<Buffer<T>>& buffers) {
+  auto lists = std::make_shared<std::vector<std::vector<T>>>();
   lists->reserve(buffers.size());
   for (const Buffer<T>& buffer : buffers) {
     download_bytes(stream, buffer.bytes(), lists->emplace_back(buffer.size()).data(), lists);
   }
-  stream.synchronize();
-  return std::move(*lists);
+  return lists;
 }
 
 /// The pixels of an array of the CPU back end.

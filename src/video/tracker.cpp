@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "features/feature_set.h"
+#include "features/match.h"
 #include "geometry/bundle_adjustment.h"
 #include "geometry/solvers.h"
 #include "runtime/parallel.h"
@@ -58,6 +58,18 @@ Camera camera_between(const Camera& a, const Camera& b) {
           .pose = Matrix3::from_rows(right, cross(forward, right), forward).transposed()};
 }
 
+/// Of the homography that the clearest of the matches give, which is as good and found several times sooner.
+std::vector<int> inliers_among(const std::vector<Correspondence>& matches, double threshold) {
+  constexpr std::size_t enough = 160;
+  std::vector<Correspondence> clearest = matches;
+  if (clearest.size() > enough) {
+    std::ranges::nth_element(clearest, clearest.begin() + enough, {}, &Correspondence::ambiguity);
+    clearest.resize(enough);
+  }
+  const std::optional<Homography> homography = find_homography(clearest, threshold);
+  return homography ? inliers_of(homography->a_to_b, matches, threshold) : std::vector<int>();
+}
+
 Matrix3 mixed(const Camera& from, const Matrix3& to, double share) {
   Matrix3 sum;
   for (std::size_t i = 0; i < sum.values.size(); ++i)
@@ -97,8 +109,7 @@ Ties Tracker::find_ties(std::size_t pair, const std::vector<Correspondence>& mat
     link.matches.push_back(match);
     flattened.push_back({*from, *to, match.sigma, match.ambiguity});
   }
-  if (const auto homography = find_homography(flattened, std::max(2.0, 0.0015 * between.diagonal())))
-    link.inliers = homography->inliers;
+  link.inliers = inliers_among(flattened, std::max(2.0, 0.0015 * between.diagonal()));
   const auto count = static_cast<double>(link.inliers.size());
   double& usual = usual_inliers_[pair];
   const bool is_good = count >= std::max(least_inliers, least_share_of_usual * usual);
@@ -138,10 +149,8 @@ std::vector<Camera> Tracker::fit(std::span<const Ties> links) const {
 bool Tracker::update(Stream& stream, const std::vector<bool>& shown) {
   const Section section("track");
   Found found = graph_.run(stream, {});
-  std::vector<Features> features;
-  for (const PhotoFeatures& camera : found.features) features.push_back(camera.features);
-  std::vector<std::vector<Keypoint>> keypoints = read_keypoints(stream, features);
-  for (std::size_t i = 0; i < features.size(); ++i) found.features[i].keypoints = std::move(keypoints[i]);
+  std::vector<std::vector<Keypoint>> keypoints = read_with_keypoints(stream, found.matches);
+  for (std::size_t i = 0; i < keypoints.size(); ++i) found.features[i].keypoints = std::move(keypoints[i]);
 
   std::vector<std::vector<Match>> matches;
   for (int i = 0; i < std::ssize(pairs_); ++i) matches.push_back(found.matches.read(stream, i));
