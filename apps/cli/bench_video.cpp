@@ -51,10 +51,6 @@ class Loop {
   }
 
  private:
-  static void copy_frame(Stream& stream, const Frame& source, const Frame& target) {
-    for (int i = 0; i < 3; ++i) copy(stream, source.planes[i], target.planes[i]);
-  }
-
   void push() {
     ++count_;
     for (int i = 0; i < std::ssize(frames_); ++i) {

@@ -246,7 +246,7 @@ void bind_stitcher(nb::module_& module) {
           "Whether pull has its frames already.")
       .def("pull", pull,
            "Waits for the next frames, and enqueues their stitch; None once the cameras have ended. The "
-           "third pull after this reuses its memory.")
+           "panorama is valid until the third pull after this.")
       .def(
           "__iter__", [](OwnedStitcher& self) -> OwnedStitcher& { return self; }, nb::rv_policy::none)
       .def("__next__", [](OwnedStitcher& self) {

@@ -91,7 +91,7 @@ class PIXMOOR_API VideoStitcher {
   void end(int camera);
 
   /// Waits for the next frames that belong together, enqueues their stitch, and hands the panorama to
-  /// `consumer`. The third pull() after this reuses its memory. Empty once the cameras have ended.
+  /// `consumer`. It is valid until the third pull() after this. Empty once the cameras have ended.
   std::optional<VideoPanorama> pull(const StreamOrQueue& consumer);
   /// Whether pull() has its frames already.
   bool ready();

@@ -143,6 +143,28 @@ HostFrame frame_over(const Image& bytes, const VideoFormat& format) {
   return frame;
 }
 
+void copy_frame(Stream& stream, const Frame& source, const Frame& target) {
+  // Empty unless the planes follow each other in one allocation.
+  const auto packed = [](const Frame& frame) {
+    const DeviceBytes first = bytes_of(frame.planes[0]);
+    for (int i = 0; i < 3 && !frame.planes[i].shape().empty(); ++i) {
+      const DeviceBytes plane = bytes_of(frame.planes[i]);
+      if (plane.block != first.block || plane.offset != first.offset + packed_offset(frame.format, i) ||
+          frame.planes[i].pitch() != frame.planes[i].shape().row_bytes())
+        return DeviceArray();
+    }
+    return array_within(frame.planes[0], 0, packed_shape(frame.format));
+  };
+  const DeviceArray from = packed(source);
+  const DeviceArray to = packed(target);
+  if (!from.shape().empty() && !to.shape().empty()) {
+    copy(stream, from, to);
+    return;
+  }
+  for (int i = 0; i < 3 && !target.planes[i].shape().empty(); ++i)
+    copy(stream, source.planes[i], target.planes[i]);
+}
+
 Frame allocate_frame(Stream& stream, const VideoFormat& format, std::source_location where) {
   require_format(format, "the frame");
   return frame_over(DeviceArray(stream, packed_shape(format), 0, where), format);

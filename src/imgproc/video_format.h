@@ -31,6 +31,9 @@ inline Shape packed_shape(const VideoFormat& format) {
 Frame frame_over(const DeviceArray& bytes, const VideoFormat& format);
 HostFrame frame_over(const Image& bytes, const VideoFormat& format);
 
+/// Between frames of one format; in one command if both are packed.
+void copy_frame(Stream& stream, const Frame& source, const Frame& target);
+
 /// A change of colour space.
 struct Affine {
   Matrix3 matrix;

@@ -72,6 +72,16 @@ void Users::merge(const Users& other) {
   for (const auto& user : other.users_) add(user);
 }
 
+void Users::replace(const User* user, const std::shared_ptr<User>& stand_in) {
+  std::ranges::replace_if(users_, [&](const auto& one) { return one.get() == user; }, stand_in);
+}
+
+void Users::bound_to_present() {
+  for (auto& user : users_) {
+    if (user->foreign() == nullptr) user = std::make_shared<Timeline>(user->mark());
+  }
+}
+
 std::shared_ptr<Timeline> Users::any_timeline() const {
   for (const auto& user : users_) {
     if (auto timeline = std::dynamic_pointer_cast<Timeline>(user)) return timeline;

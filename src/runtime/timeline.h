@@ -83,6 +83,10 @@ class Users {
   void admit(const std::shared_ptr<User>& user, bool writes);
   void add(const std::shared_ptr<User>& user);
   void merge(const Users& other);
+  /// If `user` is among them, others wait from now on for `stand_in` instead.
+  void replace(const User* user, const std::shared_ptr<User>& stand_in);
+  /// Others wait from now on only for the work that our own streams have so far.
+  void bound_to_present();
   /// One of our own streams among them, if there is any.
   std::shared_ptr<Timeline> any_timeline() const;
   /// True if `user` could write without waiting.

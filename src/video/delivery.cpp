@@ -18,7 +18,7 @@ void Delivery::send(const DeviceArray& packed, const Moment& moment) {
   Slot& slot = ring_[sent_ % ring_length];
   lock.unlock();
   if (is_cpu(stream_)) {
-    static_assert(ring_length < Renderer::ring_length, "a panorama must last until it has been written");
+    static_assert(ring_length < Renderer::lifetime, "a panorama must last until it has been written");
     slot.pinned = packed;
   } else {
     copy(stream_, packed, slot.pinned);

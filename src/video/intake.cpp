@@ -5,6 +5,7 @@
 #include "runtime/checkpoint.h"
 #include "runtime/fail.h"
 #include "runtime/packed_arrays.h"
+#include "runtime/ring_reuse.h"
 #include "video/rig.h"
 
 namespace pixmoor {
@@ -107,9 +108,7 @@ bool Intake::enqueue(int camera, const BasicFrame<Plane>& frame,
 
 bool Intake::push(int camera, const Frame& frame) {
   return enqueue(camera, frame, [&](Stream& stream, Slot& slot) {
-    const Frame target = frame_over(slot.bytes, frame.format);
-    for (int i = 0; i < 3 && !target.planes[i].shape().empty(); ++i)
-      copy(stream, frame.planes[i], target.planes[i]);
+    copy_frame(stream, frame, frame_over(slot.bytes, frame.format));
     stream.record();
   });
 }
@@ -175,11 +174,19 @@ std::optional<FrameGroup> Intake::wait_for_group() {
 }
 
 std::optional<Moment> Intake::pull(Stream& stream, const FrameSet& target) {
+  finish_with(stream, last_pulled_);
+  last_pulled_.clear();
   const std::optional<FrameGroup> group = wait_for_group();
   if (!group) return std::nullopt;
+  // With all the waits before the first copy, Vulkan needs one submission.
+  for (int i = 0; i < target.size(); ++i) {
+    if (group->frames[i])
+      last_pulled_.emplace_back(rings_[i].slots[group->frames[i]->slot].bytes).hand_to(stream, Usage::read);
+  }
+  auto next = last_pulled_.begin();
   for (int i = 0; i < target.size(); ++i) {
     if (const std::optional<QueuedFrame>& frame = group->frames[i]) {
-      copy(stream, rings_[i].slots[frame->slot].bytes, target.bytes_of(i));
+      copy(stream, *next++, target.bytes_of(i));
       shown_times_[i] = frame->time;
     }
     if (group->states[i] != CameraState::running) shown_times_[i] = no_frame;

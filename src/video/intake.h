@@ -56,6 +56,7 @@ class Intake {
   std::vector<VideoInput> inputs_;
   std::function<void(int, CameraState)> on_camera_;
   std::vector<Ring> rings_;
+  std::vector<DeviceArray> last_pulled_;
   std::vector<double> shown_times_;
   std::vector<CameraState> announced_;
 

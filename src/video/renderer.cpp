@@ -1,5 +1,6 @@
 #include "video/renderer.h"
 
+#include "runtime/ring_reuse.h"
 #include "runtime/section.h"
 
 namespace pixmoor {
@@ -28,10 +29,12 @@ VideoPanorama Renderer::render(const Moment& moment) {
   if (tracker_ && tracker_->update(stream_, shown)) compositor_.move_cameras(stream_, tracker_->cameras());
 
   Target& target = ring_[count_++ % ring_length];
+  const Target& expiring = ring_[count_ % ring_length];
   // The host may run no further ahead of the device than this.
-  if (!target.done.reached()) target.done.synchronize();
+  if (!expiring.done.reached()) expiring.done.synchronize();
   compositor_.run(stream_, shown, target.bytes);
   target.done = stream_.record();
+  finish_all_with(expiring.bytes);
 
   VideoPanorama panorama{frame_over(target.bytes, format()), moment.arrival, moment.camera_times};
   panorama.time = moment.time;

@@ -9,7 +9,8 @@ namespace pixmoor {
 /// Makes the panorama of each moment of a FrameSet, in a ring of arrays, and runs the user's stage on it.
 class Renderer {
  public:
-  static constexpr int ring_length = 3;
+  /// A panorama may be used until this many more have been asked for.
+  static constexpr int lifetime = 3;
 
   /// Warms up on what the FrameSet holds, so that the first frame is as quick as the rest.
   Renderer(const Stream& stream, const Rig& rig, const FrameSet& frames, const VideoOptions& options);
@@ -20,6 +21,9 @@ class Renderer {
   const DeviceArray& last_bytes() const { return ring_[(count_ - 1) % ring_length].bytes; }
 
  private:
+  // The spare one lets a stitch start while the last panorama is still being read.
+  static constexpr int ring_length = lifetime + 1;
+
   struct Target {
     DeviceArray bytes;
     Event done{};

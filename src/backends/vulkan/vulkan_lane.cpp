@@ -38,7 +38,7 @@ std::shared_ptr<VulkanMarker> Lane::mark(const VulkanMarker* also) {
 
 void Lane::wait_for(std::shared_ptr<VulkanMarker> marker) {
   // A wait holds back a whole submission, so the commands before it go first.
-  if (writer_) submit(nullptr);
+  if (writer_ && !marker->reached()) submit(nullptr);
   waits_.push_back(std::move(marker));
 }
 
