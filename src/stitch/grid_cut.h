@@ -2,58 +2,45 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <vector>
 
 namespace pixmoor {
 
-/// The cheapest way to give the cells of a grid, or of any part of one, to two sides. It is Boykov and
-/// Kolmogorov's maximum flow (2004), for four neighbours.
+/// The cheapest way to give the cells of a grid, or of any part of one, to two sides. It is Goldberg and
+/// Tarjan's push and relabel (1988), which on the long paths across an overlap beats augmenting each path.
 class GridCut {
  public:
   /// Opposite directions differ in their lowest bit.
   enum Direction : std::uint8_t { left, right, up, down };
 
-  explicit GridCut(int cell_count) : nodes_(cell_count) {}
+  explicit GridCut(int cell_count);
 
   /// What it costs to give a cell to the first side, and to the second.
-  void add_costs(int cell, int on_first, int on_second) { nodes_[cell].excess += on_second - on_first; }
+  void add_costs(int cell, int on_first, int on_second) { excess_[cell] += on_first - on_second; }
   /// Adds to what it costs to part a cell from its neighbour.
   void join(int cell, Direction direction, int neighbour, int cost);
 
   void solve();
-  bool is_first(int cell) const { return nodes_[cell].tree == from_first; }
+  bool is_first(int cell) const { return distance_[cell] < cut_off; }
 
  private:
-  enum Tree : std::uint8_t { no_tree, from_first, from_second };
-  static constexpr std::uint8_t root = 4;
-  static constexpr std::uint8_t orphan = 5;
+  static constexpr int cut_off = 1 << 30;
 
-  struct Node {
-    std::array<int, 4> neighbour{-1, -1, -1, -1};
-    std::array<int, 4> room{};  // for more flow to each neighbour
-    int excess = 0;             // room from the first side or, if negative, to the second
-    int checked_at = 0;         // when `depth` was last right
-    int depth = 0;
-    std::uint8_t parent = orphan;
-    Tree tree = no_tree;
-    bool is_active = false;
+  struct Links {
+    std::array<int, 4> neighbour;
+    std::array<int, 4> room;  // for more flow to each neighbour
   };
 
-  /// The room of the edge by which a cell of that tree could be the parent of its neighbour.
-  int& room_to_child(Tree tree, int cell, int direction);
-  void activate(int cell);
-  /// Returns the direction in which the other tree was met, or -1.
-  int grow(int cell);
-  void augment(int cell, int direction);
-  void adopt(int cell);
-  /// 0 if the cell has no root.
-  int depth_of(int cell);
+  /// Finds each cell's true distance, and lists those that have one, nearest first.
+  void measure_distances();
+  /// Returns false if no cell had anything to push.
+  bool push_from_farthest();
 
-  std::vector<Node> nodes_;
-  std::deque<int> active_;
-  std::deque<int> orphans_;
-  int time_ = 0;
+  // After the cells, each of these has one that stands for a missing neighbour.
+  std::vector<Links> links_;
+  std::vector<int> excess_;    // flow from the second side or, if negative, what the first can still take
+  std::vector<int> distance_;  // to a cell that can take flow, along links with room
+  std::vector<int> reached_;
 };
 
 }  // namespace pixmoor
