@@ -55,7 +55,7 @@ void expect_recovered(const Alignment& found, const std::vector<Camera>& truth, 
 void expect_true_derivatives(const Camera& from, const Camera& to) {
   const Point pixel{700, 420};
   Transfer analytic{};
-  ASSERT_TRUE(transfer(from, to, pixel, from.local_ray(pixel), analytic));
+  ASSERT_TRUE(Transferrer(from, to).transfer(pixel, from.local_ray(pixel), analytic));
   for (int unknown = 0; unknown < Transfer::lens_unknowns + (from.is_flat ? flat_unknowns : turn_unknowns);
        ++unknown) {
     const auto moved_by = [&](double step) {

@@ -38,6 +38,7 @@ Block linearize_link(const std::vector<Camera>& cameras, const Ties& link, bool 
   const Camera& to = cameras[reversed ? link.a : link.b];
   const double squared_scale = options.outlier_sigmas * options.outlier_sigmas;
   Block block;
+  const Transferrer between(from, to);
   Transfer moved;
   // Each is a long chain of divisions, which overlap only in a loop of their own.
   std::vector<Vector3> rays(link.points.size());
@@ -47,12 +48,12 @@ Block linearize_link(const std::vector<Camera>& cameras, const Ties& link, bool 
   const Vector3* ray = rays.data();
   for (const auto& [point, share] : link.points) {
     const Point seen = reversed ? point.a : point.b;
-    const bool in_front = transfer(from, to, reversed ? point.b : point.a, *ray++, moved);
+    const bool in_front = between.transfer(reversed ? point.b : point.a, *ray++, moved);
     constexpr double behind_the_camera = 1e12;
     const double variance = point.sigma * point.sigma;
     const double excess =
         (in_front ? squared_distance(moved.pixel, seen) : behind_the_camera) / (variance * squared_scale);
-    block.cost += share * squared_scale * std::log1p(excess);  // Cauchy's loss
+    block.cost += share * squared_scale * std::log(1 + excess);  // Cauchy's loss
     if (!in_front) continue;
     const double weight = share / (variance * (1 + excess));
     for (int i = 0; i < Transfer::lens_unknowns + PoseUnknowns; ++i) {
@@ -148,8 +149,11 @@ Linearization linearize(const std::vector<Camera>& cameras, std::span<const Ties
   const bool is_flat = cameras.front().is_flat;
   const auto linearize_one = is_flat ? linearize_link<flat_unknowns> : linearize_link<turn_unknowns>;
   std::vector<Block> blocks(2 * links.size());
-  parallel_for(static_cast<int>(blocks.size()),
-               [&](int i) { blocks[i] = linearize_one(cameras, links[i / 2], i % 2 == 1, options); });
+  const int count = static_cast<int>(blocks.size());
+  // A pair of cameras is done before another core would wake.
+  parallel_strips(count, count > 2 ? 1 : 2, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) blocks[i] = linearize_one(cameras, links[i / 2], i % 2 == 1, options);
+  });
   Linearization result{NormalEquations(unknowns.first_columns),
                        options.prior_strength / static_cast<double>(cameras.size())};
   for (std::size_t i = 0; i < blocks.size(); ++i) {

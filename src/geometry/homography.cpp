@@ -14,6 +14,8 @@ using Points = std::span<const Correspondence>;
 using Quad = std::array<Vector3, 4>;
 
 constexpr int max_samples = 4000;
+// Refining costs as much as dozens of samples, and the first few are soon beaten.
+constexpr int unrefined_samples = 11;
 constexpr double miss_probability = 1e-3;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -152,7 +154,8 @@ std::optional<Homography> find_homography(Points points, double threshold) {
 
   std::minstd_rand random(1);
   Model best;
-  double best_sample_cost = infinity;
+  Model best_sample;
+  bool is_refined = true;
   int samples = 0;
   for (int needed = max_samples; samples < needed; ++samples) {
     // Every other sample comes from the least ambiguous points, which finds a model among many outliers.
@@ -165,11 +168,14 @@ std::optional<Homography> find_homography(Points points, double threshold) {
       b[i] = {point.b.x, point.b.y, 1};
     }
     const std::optional<Matrix3> homography = through_four(a, b);
-    if (!homography) continue;
-    const Model sampled = score(*homography, points, squared_threshold);
-    if (sampled.cost >= best_sample_cost) continue;
-    best_sample_cost = sampled.cost;
-    const Model refined = refine(sampled, points, squared_threshold);
+    const Model sampled = homography ? score(*homography, points, squared_threshold) : Model();
+    if (sampled.cost < best_sample.cost) {
+      best_sample = sampled;
+      is_refined = false;
+    }
+    if (is_refined || samples < unrefined_samples) continue;
+    is_refined = true;
+    const Model refined = refine(best_sample, points, squared_threshold);
     if (refined.cost >= best.cost) continue;
     best = refined;
     needed = samples_needed(best.inliers, count);

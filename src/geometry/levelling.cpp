@@ -40,6 +40,7 @@ void turn_all(std::vector<Camera>& cameras, const Matrix3& turn) {
 std::vector<Vector3> outline_of(const Camera& camera) {
   constexpr int steps = 64;
   std::vector<Vector3> rays;
+  rays.reserve(std::size_t{4} * (steps + 1));
   for (int i = 0; i <= steps; ++i) {
     const double x = camera.width * (1.0 * i / steps) - 0.5;
     const double y = camera.height * (1.0 * i / steps) - 0.5;
@@ -56,13 +57,23 @@ std::vector<Vector3> outline_of(const Camera& camera) {
 
 AngularBox footprint_of(const Camera& camera) {
   const double middle = longitude_of(camera.axis());
-  AngularBox box{middle, middle, pi, -pi};
-  for (const Vector3& ray : outline_of(camera)) {
-    const double longitude = middle + std::remainder(longitude_of(ray) - middle, 2 * pi);
-    const double latitude = latitude_of(ray);
-    box = {std::min(box.west, longitude), std::max(box.east, longitude), std::min(box.top, latitude),
-           std::max(box.bottom, latitude)};
-  }
+  // Angles are slow, so the outermost rays are found by what rises with them.
+  const double sine = std::sin(middle);
+  const double cosine = std::cos(middle);
+  const auto eastness = [&](Vector3 ray) {
+    const double aside = ray.x * cosine - ray.z * sine;
+    const double ahead = ray.x * sine + ray.z * cosine;
+    return std::copysign(1 - ahead / std::max(1e-300, std::abs(aside) + std::abs(ahead)), aside);
+  };
+  const auto lowness = [](Vector3 ray) { return ray.y * std::abs(ray.y) / dot(ray, ray); };
+  const auto longitude = [&](Vector3 ray) {
+    return middle + std::remainder(longitude_of(ray) - middle, 2 * pi);
+  };
+  const std::vector<Vector3> outline = outline_of(camera);
+  const auto [west, east] = std::ranges::minmax(outline, {}, eastness);
+  const auto [top, bottom] = std::ranges::minmax(outline, {}, lowness);
+  AngularBox box{std::min(middle, longitude(west)), std::max(middle, longitude(east)), latitude_of(top),
+                 latitude_of(bottom)};
   if (camera.sees({0, -1, 0})) box = {-pi, pi, -pi / 2, box.bottom};
   if (camera.sees({0, 1, 0})) box = {-pi, pi, box.top, pi / 2};
   return box;

@@ -39,41 +39,47 @@ Matrix3 moved_pose(const Camera& camera, std::span<const double> steps) {
       camera.pose);
 }
 
-bool transfer(const Camera& from, const Camera& to, Point pixel, const Vector3& source, Transfer& result) {
-  if (from.lens == Lens::fisheye || to.lens == Lens::fisheye)
-    return transfer_numerically(from, to, pixel, result);
-  const Vector3 world = from.pose * source;
-  const Matrix3 to_camera = to.inverse_pose();
-  const Vector3 target = to_camera * world;
-  if (!(target.z > 1e-3 * from.focal)) return false;
+Transferrer::Transferrer(const Camera& from, const Camera& to)
+    : from_(from),
+      to_(to),
+      to_camera_(to.inverse_pose()),
+      centre_(to.centre()),
+      by_half_diagonal_(1 / to.squared_half_diagonal()),
+      by_source_half_diagonal_(1 / from.squared_half_diagonal()) {}
+
+bool Transferrer::transfer(Point pixel, const Vector3& source, Transfer& result) const {
+  if (from_.lens == Lens::fisheye || to_.lens == Lens::fisheye)
+    return transfer_numerically(from_, to_, pixel, result);
+  const Vector3 world = from_.pose * source;
+  const Vector3 target = to_camera_ * world;
+  if (!(target.z > 1e-3 * from_.focal)) return false;
 
   const double nearness = 1 / target.z;
-  const double by_half_diagonal = 1 / to.squared_half_diagonal();
-  const double magnification = to.focal * nearness;
+  const double magnification = to_.focal * nearness;
   const Point ideal{target.x * magnification, target.y * magnification};
-  const double full_radius = squared_distance(ideal, {}) * by_half_diagonal;
+  const double full_radius = squared_distance(ideal, {}) * by_half_diagonal_;
   const double radius = std::min(full_radius, Camera::max_squared_radius);
-  const double scale = 1 + to.distortion * radius;
-  const double slope = full_radius == radius ? 2 * to.distortion * by_half_diagonal : 0;
+  const double scale = 1 + to_.distortion * radius;
+  const double slope = full_radius == radius ? 2 * to_.distortion * by_half_diagonal_ : 0;
   // How the pixel moves with the ideal point, and with the ray in the panorama's frame.
   const auto distorted = [&](Point move) {
     const double outwards = slope * (ideal.x * move.x + ideal.y * move.y);
     return Point{scale * move.x + outwards * ideal.x, scale * move.y + outwards * ideal.y};
   };
-  const Vector3 along_x = to_camera.row(0) * magnification + to_camera.row(2) * (-ideal.x * nearness);
-  const Vector3 along_y = to_camera.row(1) * magnification + to_camera.row(2) * (-ideal.y * nearness);
+  const Vector3 along_x = to_camera_.row(0) * magnification + to_camera_.row(2) * (-ideal.x * nearness);
+  const Vector3 along_y = to_camera_.row(1) * magnification + to_camera_.row(2) * (-ideal.y * nearness);
   const auto seen = [&](Vector3 move) { return distorted({dot(along_x, move), dot(along_y, move)}); };
 
-  const double source_radius = (source.x * source.x + source.y * source.y) / from.squared_half_diagonal();
-  const double shrink = -source_radius / (1 + 3 * from.distortion * source_radius);
-  result.pixel = {to.centre().x + ideal.x * scale, to.centre().y + ideal.y * scale};
+  const double source_radius = (source.x * source.x + source.y * source.y) * by_source_half_diagonal_;
+  const double shrink = -source_radius / (1 + 3 * from_.distortion * source_radius);
+  result.pixel = {centre_.x + ideal.x * scale, centre_.y + ideal.y * scale};
   Point* out = result.derivatives.data();
-  *out++ = seen(from.axis() * from.focal);
+  *out++ = seen(from_.axis() * from_.focal);
   *out++ = distorted(ideal);
-  *out++ = seen(from.pose * Vector3{source.x * shrink, source.y * shrink, 0});
+  *out++ = seen(from_.pose * Vector3{source.x * shrink, source.y * shrink, 0});
   *out++ = {ideal.x * radius, ideal.y * radius};
   const auto [x, y, z] = world;
-  if (from.is_flat) {
+  if (from_.is_flat) {
     for (const Vector3 move :
          {Vector3{z, 0, 0}, {0, z, 0}, {-y, x, 0}, {x, y, 0}, {x, -y, 0}, {y, x, 0}, {0, 0, x}, {0, 0, y}})
       *out++ = seen(move);

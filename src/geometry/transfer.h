@@ -25,7 +25,21 @@ struct Transfer {
   std::array<Point, max_unknowns> derivatives;
 };
 
-/// `source` is the pixel's `local_ray`. False if the point is behind `to`.
-bool transfer(const Camera& from, const Camera& to, Point pixel, const Vector3& source, Transfer& result);
+/// Takes points from one camera to another. It refers to both.
+class Transferrer {
+ public:
+  Transferrer(const Camera& from, const Camera& to);
+
+  /// `source` is the pixel's `local_ray`. False if the point is behind the second camera.
+  bool transfer(Point pixel, const Vector3& source, Transfer& result) const;
+
+ private:
+  const Camera& from_;
+  const Camera& to_;
+  Matrix3 to_camera_;
+  Point centre_;
+  double by_half_diagonal_;  // 1 over its square
+  double by_source_half_diagonal_;
+};
 
 }  // namespace pixmoor

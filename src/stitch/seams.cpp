@@ -2,6 +2,7 @@
 // shared out again by a minimum cut, which moves the border to where the two differ least.
 #include "stitch/seams.h"
 
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -193,10 +194,18 @@ std::vector<PhotoPair> neighbours_in(const Canvas& grid, const std::vector<int>&
   const auto note = [&](int a, int b) {
     if (a != b && a >= 0 && b >= 0) ++lengths[std::minmax(a, b)];
   };
+  const auto note_along = [&](const int* cell, const int* end, const int* other) {
+    constexpr int run = 16;  // compared at once, since nearly all are equal
+    for (; end - cell >= run; cell += run, other += run) {
+      if (std::memcmp(cell, other, run * sizeof(int)) == 0) continue;
+      for (int i = 0; i < run; ++i) note(cell[i], other[i]);
+    }
+    while (cell < end) note(*cell++, *other++);
+  };
   for (int y = 0; y < grid.height; ++y) {
     const int* row = &owners[y * grid.width];
-    for (int x = 0; x + 1 < grid.width; ++x) note(row[x], row[x + 1]);
-    for (int x = 0; x < grid.width && y + 1 < grid.height; ++x) note(row[x], row[x + grid.width]);
+    note_along(row, row + grid.width - 1, row + 1);
+    if (y + 1 < grid.height) note_along(row, row + grid.width, row + grid.width);
     if (grid.wraps) note(row[0], row[grid.width - 1]);
   }
   std::vector<PhotoPair> pairs;
