@@ -91,9 +91,21 @@ void measure(Alignment& alignment, std::span<const Link> links) {
   alignment.rms_px = rms_px(agreeing);
 }
 
+/// Leaves a sample, with the weight of the whole.
+void thin_out(Ties& ties) {
+  constexpr std::size_t enough = 64;
+  const std::size_t stride = ties.points.size() / enough;
+  if (stride < 2) return;
+  std::vector<Tie> sample;
+  for (std::size_t i = 0; i < ties.points.size(); i += stride)
+    sample.push_back({ties.points[i].match, ties.points[i].weight * static_cast<double>(stride)});
+  ties.points = std::move(sample);
+}
+
 void share_focals_unless_zoomed(std::vector<Camera>& cameras, std::span<const Link> links,
                                 BundleOptions& options) {
-  const std::vector<Ties> ties = weigh_all_matches(links, cameras);
+  std::vector<Ties> ties = weigh_all_matches(links, cameras);
+  std::ranges::for_each(ties, thin_out);
   options.outlier_sigmas = outlier_sigmas_for(ties, cameras);
   options.tolerance = 1e-3;
   BundleOptions one_focal_a_lens = options;

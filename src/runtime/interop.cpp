@@ -57,8 +57,7 @@ auto queue_of(const Stream& stream) {
   const runtime::StreamState& state = Access::state(stream);
   state.refuse_in_chain("use its native stream");
   state.device_state.interop(Wanted, Wanted == Api::cuda ? "stream" : "queue");
-  return std::get<static_cast<std::size_t>(Wanted)>(
-      state.timeline->enqueue([](backend::Queue& queue) { return queue.native(); }));
+  return std::get<static_cast<std::size_t>(Wanted)>(state.timeline->lend());
 }
 
 template <Api Wanted>

@@ -23,7 +23,7 @@ StreamState::StreamState(const Device& owner, std::unique_ptr<backend::Queue> fo
       device_state(Access::state(owner)),
       is_foreign(foreign != nullptr),
       is_timed(trace != nullptr),
-      timeline(std::make_shared<Timeline>(make_queue(device_state, std::move(foreign), trace))),
+      timeline(std::make_shared<Timeline>(make_queue(device_state, std::move(foreign), trace), !is_foreign)),
       staging(*device_state.context, *timeline, device_state.host_waits) {}
 
 StreamState::~StreamState() {

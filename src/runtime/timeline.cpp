@@ -14,7 +14,15 @@ void User::wait_for(User& other) {
 
 std::shared_ptr<backend::Marker> Timeline::mark() {
   const std::scoped_lock lock(mutex_);
-  return queue_ ? queue_->mark() : end_;
+  if (!queue_ || end_) return end_;
+  return is_private_ ? end_ = queue_->mark() : queue_->mark();
+}
+
+NativeStream Timeline::lend() {
+  return enqueue([&](backend::Queue& queue) {
+    is_private_ = false;
+    return queue.native();
+  });
 }
 
 void Timeline::hold(const std::shared_ptr<backend::Marker>& marker) {
@@ -27,6 +35,7 @@ void Timeline::close() noexcept {
     if (queue_) queue_->mark()->wait();
   });
   queue_.reset();
+  end_.reset();
 }
 
 std::unique_ptr<backend::Queue> Timeline::leave() {
@@ -37,7 +46,7 @@ std::unique_ptr<backend::Queue> Timeline::leave() {
 
 bool Timeline::finished() {
   const std::scoped_lock lock(mutex_);
-  if (end_) {
+  if (!queue_ && end_) {
     unless_exiting([&] {
       if (end_->reached()) end_.reset();
     });

@@ -30,22 +30,29 @@ class User : public backend::Resource {
 /// A stream's queue behind a lock, since other streams place markers in it. It outlives its stream.
 class Timeline final : public User {
  public:
-  explicit Timeline(std::unique_ptr<backend::Queue> queue) : queue_(std::move(queue)) {}
+  /// A queue is private if all its work comes through here.
+  explicit Timeline(std::unique_ptr<backend::Queue> queue, bool is_private = false)
+      : queue_(std::move(queue)), is_private_(is_private) {}
   /// One that has closed, and whose work ends at `end`.
   explicit Timeline(std::shared_ptr<backend::Marker> end) : end_(std::move(end)) {}
 
   template <class Command>
   auto enqueue(const Command& command) {
     const std::scoped_lock lock(mutex_);
+    end_.reset();
     return command(*queue_);
   }
   /// For callers that do not hold the stream. Returns false if it has closed.
   template <class Command>
   bool enqueue_if_open(const Command& command) {
     const std::scoped_lock lock(mutex_);
-    if (queue_) command(*queue_);
-    return queue_ != nullptr;
+    if (!queue_) return false;
+    end_.reset();
+    command(*queue_);
+    return true;
   }
+  /// For the caller to enqueue on, which ends the queue's privacy.
+  NativeStream lend();
   std::shared_ptr<backend::Marker> mark() override;
   bool finished() override;
   /// Waits for the work and frees the queue.
@@ -58,7 +65,8 @@ class Timeline final : public User {
 
   std::mutex mutex_;
   std::unique_ptr<backend::Queue> queue_;
-  std::shared_ptr<backend::Marker> end_;
+  bool is_private_ = false;
+  std::shared_ptr<backend::Marker> end_;  // of all its work, where that is known
 };
 
 /// The caller's stream, as the user of an array that was handed to it.

@@ -7,6 +7,7 @@ namespace {
 
 // A submission is dear, but the device should not sit idle while the host records a long chain.
 constexpr int commands_per_submission = 96;
+constexpr int commands_to_start = 10;  // an idle one
 
 }  // namespace
 
@@ -18,7 +19,9 @@ Lane::Lane(const std::shared_ptr<Gpu>& gpu, const HardwareQueue& hardware)
       pool_(create_command_pool(*gpu, cleanup_, hardware.family)) {}
 
 CommandWriter& Lane::writer() {
-  if (writer_ && writer_->command_count() >= commands_per_submission) submit(nullptr);
+  const int count = writer_ ? writer_->command_count() : 0;
+  if (count >= commands_per_submission || (count == commands_to_start && semaphore_->value() == submitted_))
+    submit(nullptr);
   if (writer_) return *writer_;
   VkCommandBuffer commands = VK_NULL_HANDLE;
   if (!in_flight_.empty() && in_flight_.front().done_at <= semaphore_->value()) {
