@@ -2,14 +2,42 @@
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_scheduler_observer.h>
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <future>
+#include <thread>
+#include "runtime/awake_cores.h"
 
 #include "runtime/integer_math.h"
 
 namespace pixmoor {
+namespace {
+
+std::atomic<unsigned> loops_begun = 0;
+
+}  // namespace
+
+struct AwakeCores::Observer final : tbb::task_scheduler_observer {
+  void on_scheduler_exit(bool is_worker) override {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point until = Clock::now() + std::chrono::microseconds(300);
+    for (const unsigned seen = loops_begun;
+         is_worker && !is_ending && loops_begun == seen && Clock::now() < until;)
+      std::this_thread::yield();
+  }
+
+  std::atomic<bool> is_ending = false;
+};
+
+AwakeCores::AwakeCores() : observer_(std::make_unique<Observer>()) { observer_->observe(true); }
+
+AwakeCores::~AwakeCores() {
+  observer_->is_ending = true;
+  observer_->observe(false);
+}
 
 void parallel_for(int count, const std::function<void(int)>& body) {
   if (count <= 1) {
@@ -27,7 +55,12 @@ void parallel_for(int count, const std::function<void(int)>& body) {
   helper.get();
 #else
   // Isolation stops a waiting thread from starting an outer task, which could want a lock that it holds.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, count, body); });
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(0, count, [&](int i) {
+      if (i == 0) ++loops_begun;  // by now the other tasks are on offer
+      body(i);
+    });
+  });
 #endif
 }
 

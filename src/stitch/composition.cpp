@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "runtime/awake_cores.h"
 #include "runtime/fail.h"
 #include "stitch/blend.h"
 #include "stitch/crop.h"
@@ -56,6 +57,7 @@ std::vector<Camera> fitted_cameras(const PhotoStore& store, const Layout& layout
 Composition plan_composition(const PhotoStore& store, const Layout& layout, const StitchOptions& options,
                              Stages& stages) {
   stages.begin("exposure", 0.65);
+  const AwakeCores awake;
   Composition plan;
   plan.positions.resize(layout.photos.size());
   std::iota(plan.positions.begin(), plan.positions.end(), 0);

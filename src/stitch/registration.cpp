@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "geometry/alignment.h"
+#include "runtime/awake_cores.h"
 #include "runtime/fail.h"
 #include "runtime/parallel.h"
 #include "stitch/canvas.h"
@@ -215,6 +216,7 @@ Project register_photos(Stream& stream, PhotoStore& store, const StitchOptions& 
   if (store.size() == 0) fail<InputError>("a panorama needs at least two photos, and none was given");
   if (store.size() == 1)
     fail<InputError>("a panorama needs at least two photos, and {} is the only one", store.name(0));
+  const AwakeCores awake;
   return Registration(stream, store, options, stages).align();
 }
 
