@@ -35,7 +35,9 @@ def three_planes() -> Work:
     volume = torch.rand(1, 1, 200, 512, 512, device="cuda")
     turn = torch.linalg.matrix_exp(torch.tensor([[0, -0.1, 0.2], [0.1, 0, -0.3], [-0.2, 0.3, 0]])).T.cuda()
     side = torch.linspace(-1, 1, 1024, device="cuda")
-    planes = [side[None, :, None] * turn[x] + side[:, None, None] * turn[y] for x, y in ((0, 1), (0, 2), (1, 2))]
+    planes = [
+        side[None, :, None] * turn[x] + side[:, None, None] * turn[y] for x, y in ((0, 1), (0, 2), (1, 2))
+    ]
     places = torch.stack(planes)[None]
     return lambda: torch.nn.functional.grid_sample(volume, places, align_corners=True)
 

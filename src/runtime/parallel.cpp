@@ -9,8 +9,8 @@
 #include <chrono>
 #include <future>
 #include <thread>
-#include "runtime/awake_cores.h"
 
+#include "runtime/awake_cores.h"
 #include "runtime/integer_math.h"
 
 namespace pixmoor {
@@ -24,9 +24,8 @@ struct AwakeCores::Observer final : tbb::task_scheduler_observer {
   void on_scheduler_exit(bool is_worker) override {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point until = Clock::now() + std::chrono::microseconds(300);
-    for (const unsigned seen = loops_begun;
-         is_worker && !is_ending && loops_begun == seen && Clock::now() < until;)
-      std::this_thread::yield();
+    const unsigned seen = loops_begun;
+    while (is_worker && !is_ending && loops_begun == seen && Clock::now() < until) std::this_thread::yield();
   }
 
   std::atomic<bool> is_ending = false;
