@@ -169,6 +169,18 @@ class Command(CommandTest):
         self.assertTrue(all(c["runs"] > 0 and c["p99_ms"] >= c["median_ms"] for c in report["cases"]))
         self.assertTrue(report["gpu"])
 
+    def test_bench_takes_other_photos_at_another_size(self):
+        photos = self.folder / "photos"
+        photos.mkdir()
+        flags = ["--filter", "blend_pair", "--seconds", 0, "--photos", photos, "--save", self.folder]
+        shutil.copy(self.views[0], photos)
+        self.assert_fails(2, "at least two photos", "bench", *flags)
+        shutil.copy(self.views[1], photos)
+        self.report_of("bench", *flags, "--megapixels", 0.2)
+        width, height = png_size(self.folder / "blend_pair.png")
+        # The second layer adds 70% to the width.
+        self.assertAlmostEqual(width * height / 1.7e6, 0.2, delta=0.005)
+
 
 if __name__ == "__main__":
     unittest.main()
