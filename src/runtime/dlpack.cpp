@@ -73,6 +73,7 @@ Layout layout_of(const dlpack::Tensor& tensor) {
   if (tensor.dimensions < 1 || tensor.dimensions > 3) {
     fail<InputError>("the tensor has {} dimensions; expected 1, 2 or 3", tensor.dimensions);
   }
+  if (tensor.sizes == nullptr) fail<InputError>("the tensor has no sizes");
   // Rows, columns and channels. A stride of an axis of one element means nothing.
   std::array<int, 3> sizes{1, 1, 1};
   const int first = tensor.dimensions == 1 ? 1 : 0;
@@ -108,6 +109,7 @@ DeviceArray view_tensor(const Device& device, const dlpack::Tensor& tensor,
     case Place::cuda_host: {
       const Image image = Image::wrap(first, shape, pitch, owner);
       if (shape.empty()) return view(device, image);
+      require_aligned(reinterpret_cast<std::uintptr_t>(first), shape);
       return Access::array(runtime::view_host(device, image, read_only), shape, pitch);
     }
     case Place::cuda:

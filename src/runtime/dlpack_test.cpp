@@ -111,6 +111,9 @@ TEST(DlpackImport, RefusesWhatIsNoImageAndLeavesItTheCallers) {
   odd.tensor.major = 2;
   refuses(odd, "DLPack 2");
   odd.tensor.major = 1;
+  odd.tensor.byte_offset = 1;
+  refuses(odd, "not aligned");
+  odd.tensor.byte_offset = 0;
   EXPECT_EQ(from_dlpack(device, odd.managed()).pitch(), 20U);
 }
 

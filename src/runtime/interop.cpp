@@ -70,13 +70,6 @@ auto buffer_of(const DeviceArray& array) {
   return std::get<Handle>(interop.native_buffer(*range.memory, range.offset));
 }
 
-void require_aligned(std::uint64_t address, const Shape& shape) {
-  if (address % element_bytes(shape.type) != 0) {
-    fail<InputError>("the memory of a view is not aligned for elements of {} bytes",
-                     element_bytes(shape.type));
-  }
-}
-
 }  // namespace
 
 CUctx_st* cuda_context(const Device& device) { return context_of<Api::cuda>(device); }

@@ -28,6 +28,13 @@ std::size_t checked_pitch(const Shape& shape, std::size_t pitch) {
   return pitch;
 }
 
+void require_aligned(std::uint64_t address, const Shape& shape) {
+  if (address % element_bytes(shape.type) != 0) {
+    fail<InputError>("the memory of a view is not aligned for elements of {} bytes",
+                     element_bytes(shape.type));
+  }
+}
+
 void require_shape(const Shape& actual, const Shape& expected, std::string_view what) {
   if (actual != expected) {
     fail<InputError>("{} is {}; expected {}", what, describe(actual), describe(expected));

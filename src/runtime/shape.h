@@ -32,6 +32,9 @@ inline std::size_t span_bytes(const Shape& shape, std::size_t pitch) {
   return shape.empty() ? 0 : (shape.height - 1) * pitch + shape.row_bytes();
 }
 
+/// Throws InputError unless a view's elements may start there.
+void require_aligned(std::uint64_t address, const Shape& shape);
+
 /// Throws InputError, naming `what`, unless the shapes are equal.
 void require_shape(const Shape& actual, const Shape& expected, std::string_view what);
 

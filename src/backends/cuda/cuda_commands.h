@@ -40,10 +40,12 @@ Copy describe_copy(const Rows& source, const Rows& target, std::size_t row_bytes
   return copy;
 }
 
-/// The driver makes the host wait for a copy from host to host, so a kernel does those. False for any other.
-inline bool copy_within_host(Commands& commands, const Rows& source, const Rows& target,
-                             std::size_t row_bytes, std::size_t rows) {
-  if (source.memory->host == nullptr || target.memory->host == nullptr) return false;
+/// The driver makes the host wait for a copy from host to host, and refuses a pitch over 31 bits, so a kernel
+/// does those. False for any other.
+inline bool copy_unless_driver_can(Commands& commands, const Rows& source, const Rows& target,
+                                   std::size_t row_bytes, std::size_t rows) {
+  const bool is_within_host = source.memory->host != nullptr && target.memory->host != nullptr;
+  if (!is_within_host && std::max(source.pitch, target.pitch) <= INT32_MAX) return false;
   copy_by_kernel(commands, source, target, row_bytes, rows);
   return true;
 }

@@ -40,7 +40,7 @@ class CudaQueue final : public Queue, OnGpu {
   }
 
   void copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) override {
-    if (copy_within_host(*this, source, target, row_bytes, rows)) return;
+    if (copy_unless_driver_can(*this, source, target, row_bytes, rows)) return;
     const Current current = gpu->enter();
     const auto rectangle = describe_copy<CUDA_MEMCPY2D>(source, target, row_bytes, rows);
     check(is_contiguous(source, target, row_bytes, rows)

@@ -31,7 +31,7 @@ class CudaRecording final : public Recording, OnGpu {
   }
 
   void copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) override {
-    if (copy_within_host(*this, source, target, row_bytes, rows)) return;
+    if (copy_unless_driver_can(*this, source, target, row_bytes, rows)) return;
     auto box = describe_copy<CUDA_MEMCPY3D>(source, target, row_bytes, rows);
     box.Depth = 1;
     add_node(uses_of_copy(source, target, row_bytes, rows), api().cuGraphAddMemcpyNode, &box, gpu->context);

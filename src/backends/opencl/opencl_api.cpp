@@ -18,7 +18,15 @@ std::string find_problem(cl_device_id device) {
     return "it lacks OpenCL 1.2; update its driver";
   }
   if (device_property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) return "it has no compiler";
-  if (device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < 256) {
+  if (device_property<cl_bool>(device, CL_DEVICE_AVAILABLE) == CL_FALSE) return "it is not available";
+  if (device_property<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) == CL_FALSE) return "it is big-endian";
+  // The embedded profile may leave these out.
+  constexpr cl_device_fp_config ieee = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+  if ((device_property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & ieee) != ieee)
+    return "its floats lack infinity, NaN or rounding to nearest";
+  const auto sides = device_property<std::array<std::size_t, 16>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  if (std::min({device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), sides[0], sides[1]}) <
+      256) {
     return "its workgroups hold fewer than 256 invocations";
   }
   return {};
@@ -46,7 +54,11 @@ void check(cl_int status, std::string_view action) {
 }
 
 std::string device_text(cl_device_id device, cl_device_info name) {
-  return device_property<std::array<char, 1024>>(device, name).data();
+  std::size_t size = 0;
+  api().clGetDeviceInfo(device, name, 0, nullptr, &size);
+  std::vector<char> text(size + 1);
+  api().clGetDeviceInfo(device, name, size, text.data(), nullptr);
+  return text.data();
 }
 
 std::string driver_of(cl_device_id device) {

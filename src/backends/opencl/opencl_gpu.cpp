@@ -32,8 +32,11 @@ Gpu::Gpu(cl_device_id id, cl_context adopted)
     check(api().clRetainContext(adopted), "adopt the context");
     cleanup_.add([adopted] { api().clReleaseContext(adopted); });
   } else {
-    context = create(cleanup_, api().clReleaseContext, "open the device", api().clCreateContext, nullptr, 1U,
-                     &device, nullptr, nullptr);
+    // Without this, which platform is meant is up to the loader.
+    const std::array<cl_context_properties, 3> platform{
+        CL_CONTEXT_PLATFORM, device_property<cl_context_properties>(id, CL_DEVICE_PLATFORM), 0};
+    context = create(cleanup_, api().clReleaseContext, "open the device", api().clCreateContext,
+                     platform.data(), 1U, &device, nullptr, nullptr);
   }
   mapping_queue = create_queue(cleanup_, false);
 }

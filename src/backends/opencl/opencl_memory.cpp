@@ -57,6 +57,10 @@ bool OpenClMemory::await_arrivals(const Range& range) const {
 }
 
 cl_mem OpenClMemory::create_buffer(const Gpu& gpu, cl_mem_flags flags, std::size_t bytes, void* pixels) {
+  if (const auto limit = device_property<cl_ulong>(gpu.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE); bytes > limit) {
+    fail<ResourceError>("cannot allocate {} MiB: the OpenCL device allows {} MiB at a time", bytes >> 20,
+                        limit >> 20);
+  }
   return create(cleanup_, api().clReleaseMemObject, fmt::format("allocate {} MiB", bytes >> 20),
                 api().clCreateBuffer, gpu.context, flags | CL_MEM_READ_WRITE, bytes, pixels);
 }
@@ -85,6 +89,8 @@ OpenClTexture::OpenClTexture(const Gpu& gpu, const TextureShape& shape)
     : extent{static_cast<std::size_t>(shape.slice.width), static_cast<std::size_t>(shape.slice.height),
              static_cast<std::size_t>(std::max(1, shape.depth))},
       row_bytes(shape.slice.row_bytes()) {
+  if (device_property<cl_bool>(gpu.device, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE)
+    fail<DeviceError>("the OpenCL device cannot sample images");
   cl_image_format format{};
   format.image_channel_order = shape.slice.channels == 1 ? CL_R : CL_RGBA;
   format.image_channel_data_type = by_element_type(shape, CL_UNORM_INT8, CL_UNORM_INT16, CL_FLOAT);

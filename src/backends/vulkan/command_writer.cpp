@@ -1,5 +1,6 @@
 #include "backends/vulkan/command_writer.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "backends/copy_rows.h"
@@ -61,6 +62,11 @@ CommandWriter::CommandWriter(Gpu& gpu, VkCommandBuffer commands, VkPipelineStage
 }
 
 void CommandWriter::launch(const Launch& launch) {
+  // Drivers may work out an element's place in 32 bits.
+  if (std::ranges::any_of(launch.buffers, [](const Use& use) { return use.range.bytes > UINT32_MAX; })) {
+    fail<ResourceError>("kernel {} was given an array of 4 GiB or more, which Vulkan cannot address",
+                        launch.code.name);
+  }
   const auto [pipeline, grid] = gpu_.pipelines->dispatch_for(launch.code, launch.grid);
   VkPipelineLayout layout = gpu_.pipelines->pipeline_layout;
   begin_command(launch.buffers);

@@ -1,6 +1,7 @@
 #include "backends/vulkan/vulkan_api.h"
 
 #include <algorithm>
+#include <array>
 
 #include "backends/drivers.h"
 #include "backends/vulkan/vulkan_features.h"
@@ -53,7 +54,9 @@ std::string driver_of(VkPhysicalDevice device) {
 std::string find_problem(VkPhysicalDevice device) {
   const VkPhysicalDeviceProperties properties = properties_of(device);
   if (properties.apiVersion < VK_API_VERSION_1_3) return "it lacks Vulkan 1.3; update its driver";
-  if (properties.limits.maxComputeWorkGroupInvocations < 256) {
+  const VkPhysicalDeviceLimits& limits = properties.limits;
+  if (std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0],
+                limits.maxComputeWorkGroupSize[1]}) < 256) {
     return "its workgroups hold fewer than 256 invocations";
   }
   FeatureChain features;
@@ -78,7 +81,10 @@ const Functions& api() {
 
 void check(VkResult result, std::string_view action) {
   if (result == VK_SUCCESS) return;
-  if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY || result == VK_ERROR_OUT_OF_HOST_MEMORY) {
+  constexpr std::array shortages{VK_ERROR_OUT_OF_DEVICE_MEMORY, VK_ERROR_OUT_OF_HOST_MEMORY,
+                                 VK_ERROR_OUT_OF_POOL_MEMORY, VK_ERROR_MEMORY_MAP_FAILED,
+                                 VK_ERROR_TOO_MANY_OBJECTS};
+  if (std::ranges::count(shortages, result) > 0) {
     fail<ResourceError>("Vulkan ran out of memory trying to {}", action);
   }
   if (result == VK_ERROR_DEVICE_LOST) fail<DeviceError>("Vulkan could not {}: the device was lost", action);

@@ -64,6 +64,8 @@ class Gpu : public Resource {
   VkPhysicalDeviceProperties properties = properties_of(physical);
   VkPhysicalDeviceVulkan11Properties properties11 = properties_of<VkPhysicalDeviceVulkan11Properties>(
       physical, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
+  VkPhysicalDeviceVulkan13Properties properties13 = properties_of<VkPhysicalDeviceVulkan13Properties>(
+      physical, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES);
   std::vector<VkQueueFamilyProperties> families =
       enumerate<VkQueueFamilyProperties>(api().vkGetPhysicalDeviceQueueFamilyProperties, physical);
   VkDevice device = VK_NULL_HANDLE;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "runtime/process_exit.h"
+
 namespace pixmoor::backend::vulkan {
 namespace {
 
@@ -18,7 +20,12 @@ Lane::Lane(const std::shared_ptr<Gpu>& gpu, const HardwareQueue& hardware)
       submitted_(semaphore_->value()),
       pool_(create_command_pool(*gpu, cleanup_, hardware.family)) {}
 
+Lane::~Lane() {
+  if (!failure_.empty()) runtime::unless_exiting([&] { semaphore_->wait(submitted_); });
+}
+
 CommandWriter& Lane::writer() {
+  require_unbroken();
   const int count = writer_ ? writer_->command_count() : 0;
   if (count >= commands_per_submission || (count == commands_to_start && semaphore_->value() == submitted_))
     submit(nullptr);
@@ -34,6 +41,7 @@ CommandWriter& Lane::writer() {
 }
 
 std::shared_ptr<VulkanMarker> Lane::mark(const VulkanMarker* also) {
+  require_unbroken();
   if (!writer_ && (!waits_.empty() || also != nullptr)) writer();
   if (writer_) submit(also);
   return std::make_shared<VulkanMarker>(semaphore_, submitted_);
@@ -45,7 +53,7 @@ void Lane::wait_for(std::shared_ptr<VulkanMarker> marker) {
   waits_.push_back(std::move(marker));
 }
 
-void Lane::submit(const VulkanMarker* also) {
+void Lane::submit(const VulkanMarker* also) try {
   VkCommandBuffer commands = writer_->end();
   writer_.reset();
   std::vector<VkSemaphoreSubmitInfo> waits;
@@ -55,6 +63,14 @@ void Lane::submit(const VulkanMarker* also) {
   signals.push_back(semaphore_->at(submitted_ + 1));
   gpu_->submit(queue.handle, commands, waits, signals);
   in_flight_.push_back({commands, ++submitted_, std::exchange(waits_, {})});
+} catch (const Error& error) {
+  writer_.reset();
+  failure_ = error.what();
+  require_unbroken();
+}
+
+void Lane::require_unbroken() const {
+  if (!failure_.empty()) fail<DeviceError>("{}; the stream cannot be used again", failure_);
 }
 
 }  // namespace pixmoor::backend::vulkan

@@ -12,6 +12,7 @@ namespace pixmoor::backend::vulkan {
 class Lane : public Resource {
  public:
   Lane(const std::shared_ptr<Gpu>& gpu, const HardwareQueue& hardware);
+  ~Lane() override;
 
   /// Where the next command goes.
   CommandWriter& writer();
@@ -29,6 +30,7 @@ class Lane : public Resource {
   };
 
   void submit(const VulkanMarker* also);
+  void require_unbroken() const;
 
   std::shared_ptr<Gpu> gpu_;
   std::shared_ptr<Semaphore> semaphore_;
@@ -38,6 +40,7 @@ class Lane : public Resource {
   std::optional<CommandWriter> writer_;
   std::vector<std::shared_ptr<VulkanMarker>> waits_;
   std::deque<Submission> in_flight_;
+  std::string failure_;  // of a submission, whose commands are gone, so that no later result can be trusted
 };
 
 }  // namespace pixmoor::backend::vulkan

@@ -5,7 +5,14 @@ namespace {
 
 constexpr std::string_view making_buffer = "create a buffer";
 
-std::uint32_t find_memory_type(VkPhysicalDevice physical, std::uint32_t allowed, bool on_host) {
+void require_within(VkDeviceSize bytes, VkDeviceSize limit) {
+  if (bytes > limit) {
+    fail<ResourceError>("cannot allocate {} MiB: the Vulkan device allows {} MiB at a time", bytes >> 20,
+                        limit >> 20);
+  }
+}
+
+std::uint32_t find_memory_type(VkPhysicalDevice physical, const VkMemoryRequirements& needs, bool on_host) {
   constexpr VkMemoryPropertyFlags mapped =
       VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
   const VkMemoryPropertyFlags required = on_host ? mapped : 0;
@@ -16,7 +23,10 @@ std::uint32_t find_memory_type(VkPhysicalDevice physical, std::uint32_t allowed,
   api().vkGetPhysicalDeviceMemoryProperties(physical, &memory);
   for (const VkMemoryPropertyFlags wanted : {required | preferred, required}) {
     for (std::uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
-      if ((allowed >> i & 1U) != 0 && (memory.memoryTypes[i].propertyFlags & wanted) == wanted) return i;
+      const VkMemoryType& type = memory.memoryTypes[i];
+      if ((needs.memoryTypeBits >> i & 1U) == 0 || (type.propertyFlags & wanted) != wanted) continue;
+      require_within(needs.size, memory.memoryHeaps[type.heapIndex].size);
+      return i;
     }
   }
   fail<DeviceError>("the Vulkan device has no suitable kind of memory");
@@ -29,7 +39,7 @@ VkDeviceMemory allocate(const Gpu& gpu, Cleanup& cleanup, const VkMemoryRequirem
   const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, next,
                                         VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
   const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, requirements.size,
-                                  find_memory_type(gpu.physical, requirements.memoryTypeBits, on_host)};
+                                  find_memory_type(gpu.physical, requirements, on_host)};
   return gpu.create(cleanup, api().vkAllocateMemory, api().vkFreeMemory, info,
                     fmt::format("allocate {} MiB", requirements.size >> 20));
 }
@@ -60,6 +70,8 @@ VulkanMemory::VulkanMemory(std::shared_ptr<Gpu> gpu, std::byte* pages, std::size
   check(gpu_->extensions.host_pointer_properties(gpu_->device, type, pages, &properties),
         "import host memory");
   VkMemoryRequirements requirements = create_buffer(bytes, type);
+  if (requirements.size > bytes) fail<DeviceError>("a buffer over it would be larger than its pages");
+  requirements.size = bytes;  // an import is of whole pages
   requirements.memoryTypeBits &= properties.memoryTypeBits;
   const VkImportMemoryHostPointerInfoEXT import{VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
                                                 nullptr, type, pages};
@@ -87,10 +99,8 @@ VulkanMemory::VulkanMemory(std::shared_ptr<Gpu> gpu, VkBuffer foreign)
 
 VkMemoryRequirements VulkanMemory::create_buffer(std::size_t bytes,
                                                  VkExternalMemoryHandleTypeFlags external) {
-  if (const VkDeviceSize limit = gpu_->properties11.maxMemoryAllocationSize; bytes > limit) {
-    fail<ResourceError>("cannot allocate {} MiB: the Vulkan device allows {} MiB at a time", bytes >> 20,
-                        limit >> 20);
-  }
+  require_within(bytes,
+                 std::min(gpu_->properties11.maxMemoryAllocationSize, gpu_->properties13.maxBufferSize));
   const VkExternalMemoryBufferCreateInfo handles{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
                                                  nullptr, external};
   auto info = structure<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);

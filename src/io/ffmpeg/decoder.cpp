@@ -90,7 +90,7 @@ Owner<AVCodecContext> open_decoder(const AVStream& stream, const SourceOptions& 
   Owner<AVCodecContext> context(allocated(avcodec_alloc_context3(codec)));
   if (avcodec_parameters_to_context(context.get(), stream.codecpar) < 0) return nullptr;
   context->pkt_timebase = stream.time_base;
-  context->max_pixels = std::int64_t{1} << 28;
+  context->max_pixels = max_frame_pixels;
   if (avcodec_get_hw_config(codec, 0) != nullptr) context->hw_device_ctx = adopt_cuda(options).release();
   // Each thread that works on a frame of its own holds one back, and takes a surface of the card's.
   constexpr int threads_beside_a_card = 2;

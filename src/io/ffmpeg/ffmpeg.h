@@ -54,7 +54,19 @@ inline std::string describe(int error) {
   return text.data();
 }
 
-inline constexpr int io_buffer_bytes = 1 << 16;
+/// FFmpeg's way to bytes that our own functions read or write. The type of `write` differs by version.
+template <class Write>
+Owner<AVIOContext> make_io(void* self, int (*read)(void*, std::uint8_t*, int), Write write,
+                           std::int64_t (*seek)(void*, std::int64_t, int)) {
+  constexpr int buffer_bytes = 1 << 16;
+  auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(buffer_bytes)));
+  AVIOContext* io =
+      avio_alloc_context(buffer, buffer_bytes, read == nullptr ? 1 : 0, self, read, write, seek);
+  if (io == nullptr) av_free(buffer);
+  return Owner<AVIOContext>(allocated(io));
+}
+
+inline constexpr std::int64_t max_frame_pixels = std::int64_t{1} << 28;
 
 std::unique_ptr<VideoSource> open_source(const std::string& location, const std::string& name, ReadBytes pipe,
                                          const SourceOptions& options);
@@ -75,7 +87,7 @@ class AudioTrack {
 
   explicit AudioTrack(const AVCodecParameters& codec)
       : parameters(ffmpeg::allocated(avcodec_parameters_alloc())) {
-    avcodec_parameters_copy(parameters.get(), &codec);
+    if (avcodec_parameters_copy(parameters.get(), &codec) < 0) throw std::bad_alloc();
   }
 
   /// It keeps about a minute and a half, for a sink that is behind or absent.

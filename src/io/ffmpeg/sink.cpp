@@ -76,9 +76,7 @@ class Sink final : public VideoSink {
     Dictionary settings;
     settings.set("rw_timeout", "10000000");
     if (bytes != nullptr) {
-      io_.reset(allocated(avio_alloc_context(static_cast<std::uint8_t*>(av_malloc(io_buffer_bytes)),
-                                             io_buffer_bytes, 1, this, nullptr, write_bytes,
-                                             bytes->seek(0, SEEK_CUR) >= 0 ? seek_bytes : nullptr)));
+      io_ = make_io(this, nullptr, write_bytes, bytes->seek(0, SEEK_CUR) >= 0 ? seek_bytes : nullptr);
       output->pb = io_.get();
       output->flags |= AVFMT_FLAG_CUSTOM_IO;
     } else if ((output->oformat->flags & AVFMT_NOFILE) == 0) {

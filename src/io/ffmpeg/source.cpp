@@ -36,15 +36,38 @@ const AVInputFormat* v4l2_format(const std::string& name) try {
 
 int quarter_turns_of(const AVStream& stream) {
 #if LIBAVFORMAT_VERSION_MAJOR < 61
-  const std::uint8_t* matrix = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr);
+  std::size_t size = 0;
+  const std::uint8_t* matrix = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
 #else
   const AVPacketSideData* found = av_packet_side_data_get(
       stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
   const std::uint8_t* matrix = found != nullptr ? found->data : nullptr;
+  const std::size_t size = found != nullptr ? found->size : 0;
 #endif
-  const double anticlockwise =
-      matrix != nullptr ? av_display_rotation_get(reinterpret_cast<const std::int32_t*>(matrix)) : 0;
+  if (size < 9 * sizeof(std::int32_t)) return 0;
+  const double anticlockwise = av_display_rotation_get(reinterpret_cast<const std::int32_t*>(matrix));
   return std::isfinite(anticlockwise) ? static_cast<int>(std::lround(-anticlockwise / 90)) : 0;
+}
+
+/// It decodes a few frames, which must be no larger than those that we would take.
+int find_stream_info(AVFormatContext& input, const std::string& name) {
+  for (const AVStream* stream : std::span(input.streams, input.nb_streams)) {
+    const AVCodecParameters& codec = *stream->codecpar;
+    if (std::int64_t{codec.width} * codec.height > max_frame_pixels) {
+      fail<InputError>("{}: its frames of {}x{} are past the limit of {} pixels", name, codec.width,
+                       codec.height, max_frame_pixels);
+    }
+  }
+  std::vector<Dictionary> limits(input.nb_streams);
+  std::vector<AVDictionary*> entries;
+  for (Dictionary& limit : limits) {
+    limit.set("max_pixels", std::to_string(max_frame_pixels));
+    entries.push_back(limit.entries);
+  }
+  const int result = avformat_find_stream_info(&input, entries.empty() ? nullptr : entries.data());
+  // It replaces them.
+  for (std::size_t i = 0; i < limits.size(); ++i) limits[i].entries = entries[i];
+  return result;
 }
 
 class Source final : public VideoSource {
@@ -105,14 +128,13 @@ class Source final : public VideoSource {
 
   int connect() {
     input_.reset();
+    if (pipe_) io_ = make_io(this, read_pipe, nullptr, nullptr);
     AVFormatContext* input = allocated(avformat_alloc_context());
     input->interrupt_callback = {is_interrupted, this};
-    if (pipe_) {
-      io_.reset(allocated(avio_alloc_context(static_cast<std::uint8_t*>(av_malloc(io_buffer_bytes)),
-                                             io_buffer_bytes, 0, this, read_pipe, nullptr, nullptr)));
-      input->pb = io_.get();
-    }
+    input->pb = io_.get();
     Dictionary settings;
+    // A playlist names other inputs. FFmpeg keeps those of a file off the network, but not those of a pipe.
+    if (pipe_) settings.set("protocol_whitelist", "file,crypto,data");
     if (is_live) settings.set("analyzeduration", "500000");
     if (is_live) settings.set("fpsprobesize", "8");
     settings.set("rtsp_flags",
@@ -123,7 +145,7 @@ class Source final : public VideoSource {
     const std::string url = is_live ? location_ : "file:" + location_;
     int result = avformat_open_input(&input, url.c_str(), device_format_, &settings.entries);
     input_.reset(input);
-    if (result >= 0) result = avformat_find_stream_info(input, nullptr);
+    if (result >= 0) result = find_stream_info(*input, name_);
     if (result < 0) return result == AVERROR_EXIT ? AVERROR(ETIMEDOUT) : result;
     if (location_.starts_with("http") && input->duration > 0) is_live = false;
     audio_index_ = av_find_best_stream(input, AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0);
@@ -151,6 +173,11 @@ class Source final : public VideoSource {
                                 std::max(0.0, last_time_ - start_time)));
   }
 
+  void report_failure(int result) {
+    if (result == AVERROR(ENOMEM)) fail<ResourceError>("{}: its decoder ran out of memory", name_);
+    report_damage();
+  }
+
   // Gives the decoder a packet, or tells it of the end.
   void feed() {
     constexpr int most_errors_in_a_row = 100;
@@ -167,7 +194,7 @@ class Source final : public VideoSource {
       } else if (packet_->stream_index == audio_index_) {
         keep_audio();
       } else if (packet_->stream_index == video_index_ && packet_->size > 0) {
-        if (avcodec_send_packet(codec_.get(), packet_.get()) < 0) report_damage();
+        if (const int sent = avcodec_send_packet(codec_.get(), packet_.get()); sent < 0) report_failure(sent);
         return;
       }
     }
@@ -183,7 +210,7 @@ class Source final : public VideoSource {
         feed();
         continue;
       }
-      if (result < 0 || frame_->decode_error_flags != 0) report_damage();
+      if (result < 0 || frame_->decode_error_flags != 0) report_failure(result);
       if (result >= 0) return true;
       ++errors;
     }
