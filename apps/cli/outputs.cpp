@@ -11,13 +11,7 @@ namespace pixmoor::cli {
 namespace fs = std::filesystem;
 
 void require_output(const fs::path& output, std::span<const fs::path> inputs) {
-  for (const fs::path& input : inputs) {
-    std::error_code absent;
-    if (fs::equivalent(output, input, absent)) {
-      fail<InputError>("{}: this output is also an input, and would be lost; write it elsewhere",
-                       output.string());
-    }
-  }
+  require_not_an_input(output, inputs);
   require_writable(output);
 }
 

@@ -39,6 +39,8 @@ PhotoFiles list_folder(const fs::path& folder) {
     const FileKind kind = kind_in_folder(path);
     if (refusal_of(kind).empty()) {
       found.photos.push_back(path);
+      if (found.photos.size() > max_photos)
+        fail<InputError>("{}: it holds more than {} photos, which is the limit", folder.string(), max_photos);
     } else if (kind != FileKind::unknown) {
       found.refused.emplace_back(path, refusal_of(kind));
     }
@@ -54,6 +56,10 @@ PhotoFiles list_folder(const fs::path& folder) {
 
 }  // namespace
 
+void require_photo_count(std::size_t count) {
+  if (count > max_photos) fail<InputError>("there are more than {} photos, which is the limit", max_photos);
+}
+
 PhotoFiles find_photo_files(std::span<const fs::path> files_or_folders) {
   PhotoFiles all;
   std::set<fs::path> seen;
@@ -68,6 +74,7 @@ PhotoFiles find_photo_files(std::span<const fs::path> files_or_folders) {
     if (error) fail<InputError>("{}: cannot read it: {}", path.string(), error.message());
     const PhotoFiles found = fs::is_directory(status) ? list_folder(path) : PhotoFiles{{path}, {}};
     std::ranges::copy_if(found.photos, std::back_inserter(all.photos), is_new);
+    require_photo_count(all.photos.size());
     std::ranges::copy_if(found.refused, std::back_inserter(all.refused), is_new,
                          [](const auto& one) { return one.first; });
   }

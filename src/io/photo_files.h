@@ -8,6 +8,11 @@
 
 namespace pixmoor {
 
+/// Of one stitch. Every pair of them is scored.
+inline constexpr std::size_t max_photos = 5000;
+
+void require_photo_count(std::size_t count);
+
 struct PhotoFiles {
   std::vector<std::filesystem::path> photos;
   /// Pictures in a folder that are not read, and why.

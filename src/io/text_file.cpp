@@ -1,12 +1,15 @@
 #include "io/text_file.h"
 
-#include "runtime/fail.h"
+#include <algorithm>
+
 #include "runtime/file.h"
 
 namespace pixmoor {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t max_bytes = std::size_t{64} << 20;
 
 /// As UTF-8 without a byte-order mark. Windows's editors and shells save UTF-16 too.
 std::string text_of(const Bytes& bytes) {
@@ -28,12 +31,17 @@ std::string text_of(const Bytes& bytes) {
 
 }  // namespace
 
+void require_text_size(std::size_t bytes) {
+  if (bytes > max_bytes)
+    fail<InputError>("it is too large; the limit for a project or a rig is {} MiB", max_bytes >> 20);
+}
+
 void parse_text_file(const fs::path& path, const std::function<void(const std::string&)>& parse) {
-  constexpr std::size_t max_bytes = std::size_t{256} << 20;
-  const Bytes bytes = read_file(path, max_bytes);
+  const Bytes bytes = read_file(path, max_bytes + 1);
   try {
-    if (bytes.size() == max_bytes) fail<InputError>("it is too large; the limit is {} MiB", max_bytes >> 20);
-    const std::string text = text_of(bytes);
+    require_text_size(bytes.size());
+    std::string text = text_of(bytes);
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     if (text.find_first_not_of(" \t\r\n") == std::string::npos) fail<InputError>("the file is empty");
     parse(text);
   } catch (const InputError& error) {

@@ -44,7 +44,7 @@ const char* container_of(const std::string& location) {
 class FileBytes final : public ByteSink {
  public:
   explicit FileBytes(const std::string& location) {
-    if (location != "-") file_.emplace(location);
+    if (location != "-") file_.emplace(location, OutputFile::Remains::hidden_file);
   }
 
   void write(std::span<const std::uint8_t> bytes) override {

@@ -210,6 +210,7 @@ std::vector<std::string> export_series(const DicomSeries& series, const std::fil
   if (!is_nifti && extension != ".npy") fail<InputError>("{}: expected .npy, .nii or .nii.gz", path.string());
   require_writable(path);
   dicom::Frames frames = dicom::frames_of(series, time_point.value_or(0));
+  for (const dicom::File& file : *series.frames->files) require_not_an_input(path, {&file.path, 1});
   const std::size_t slices = frames.size();
   const std::size_t times = time_point ? 1 : series.frames->time_points.size();
   for (std::size_t time = 1; time < times; ++time) {

@@ -171,9 +171,11 @@ std::vector<double> multiples_by_number(const std::vector<Step>& steps) {
 std::vector<double> multiples_by_gap(const std::vector<Step>& steps) {
   const auto gap = [&](std::size_t k) { return k < steps.size() ? steps[k].mm : 0; };
   const auto is_near = [](double a, double b) { return std::abs(a - b) < 0.05 * b; };
+  std::vector<Step> sorted = steps;
+  std::ranges::sort(sorted, {}, &Step::mm);
+  const auto first_over = [&](double mm) { return std::ranges::upper_bound(sorted, mm, {}, &Step::mm); };
   const auto is_usual = [&](double mm) {
-    return mm > 0 && (steps.size() < 4 ||
-                      std::ranges::count_if(steps, [&](Step step) { return is_near(step.mm, mm); }) > 1);
+    return mm > 0 && (steps.size() < 4 || first_over(1.05 * mm) - first_over(0.95 * mm) > 1);
   };
   std::vector<double> multiples(steps.size(), 1);
   for (std::size_t k = 0; k < steps.size(); ++k) {

@@ -66,13 +66,16 @@ void split_variants(Group group, std::size_t variant, std::vector<Group>& groups
 }
 
 std::vector<Group> groups_of(const std::vector<const File*>& files) {
+  // Orientations that take turns come round well within this. With no bound, the search is quadratic.
+  constexpr std::ptrdiff_t recent_grids = 1024;
   std::vector<Frames> grids;
   for (const File* file : files) {
     for (int index = 0; index < std::ssize(file->header.frames); ++index) {
       const FrameOfFile one{file, index};
-      const auto grid = std::find_if(grids.rbegin(), grids.rend(),
-                                     [&](const Frames& known) { return share_a_grid(known[0], one); });
-      (grid != grids.rend() ? *grid : grids.emplace_back()).push_back(one);
+      const auto end = grids.rbegin() + std::min(recent_grids, std::ssize(grids));
+      const auto grid =
+          std::find_if(grids.rbegin(), end, [&](const Frames& known) { return share_a_grid(known[0], one); });
+      (grid != end ? *grid : grids.emplace_back()).push_back(one);
     }
   }
   std::vector<Group> groups;

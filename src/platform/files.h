@@ -14,6 +14,11 @@ enum class Opening : std::uint8_t { read, overwrite, create };
 
 /// Null on failure; `create` fails if the file exists. Child processes do not inherit it.
 std::FILE* open_file(const std::filesystem::path& path, Opening opening);
+/// A file in that folder which vanishes with the process. Null if the file system has none.
+std::FILE* create_nameless_file(const std::filesystem::path& folder);
+bool name_file(std::FILE* nameless, const std::filesystem::path& path);
+/// Waits until what has been flushed is stored.
+bool reach_disk(std::FILE* file);
 /// Returns the new position, or -1.
 std::int64_t seek(std::FILE* file, std::int64_t offset, int origin);
 /// In one step, whether or not `to` exists.

@@ -74,14 +74,27 @@ void require_writable(const fs::path& path) {
   if (!platform::is_writable_folder(destination.parent_path())) fail_to_write(path, errno);
 }
 
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
-  if (!is_special(path_)) {
+void require_not_an_input(const fs::path& output, std::span<const fs::path> inputs) {
+  for (const fs::path& input : inputs) {
+    std::error_code absent;
+    if (fs::equivalent(output, input, absent)) {
+      fail<InputError>("{}: this output is also an input, and would be lost; write it elsewhere",
+                       output.string());
+    }
+  }
+}
+
+OutputFile::OutputFile(fs::path path, Remains remains) : path_(std::move(path)) {
+  if (is_special(path_)) {
+    file_ = platform::open_file(path_, platform::Opening::overwrite);
+  } else {
     destination_ = destination_of(path_);
     temporary_ = destination_.parent_path() /
                  fmt::format(".pixmoor-{}-{:x}.tmp", platform::process_id(), std::random_device()());
+    if (remains == Remains::nothing) file_ = platform::create_nameless_file(destination_.parent_path());
+    is_nameless_ = file_ != nullptr;
+    if (!is_nameless_) file_ = platform::open_file(temporary_, platform::Opening::create);
   }
-  file_ = temporary_.empty() ? platform::open_file(path_, platform::Opening::overwrite)
-                             : platform::open_file(temporary_, platform::Opening::create);
   if (file_ == nullptr) fail(errno);
 }
 
@@ -96,6 +109,13 @@ void OutputFile::write(std::span<const std::uint8_t> bytes) {
 }
 
 void OutputFile::commit() {
+  if (std::fflush(file_) != 0) fail(errno);
+  std::error_code absent;
+  const fs::file_status earlier = fs::status(destination_, absent);
+  // Or a power cut could lose both.
+  if (!absent && !platform::reach_disk(file_)) fail(errno);
+  if (is_nameless_ && !platform::name_file(file_, temporary_)) fail(errno);
+  if (!absent) fs::permissions(temporary_, earlier.permissions() & fs::perms::all, absent);
   if (std::fclose(std::exchange(file_, nullptr)) != 0) fail(errno);
   if (!temporary_.empty() && !platform::replace_file(temporary_, destination_)) fail(errno);
   temporary_.clear();

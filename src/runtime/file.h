@@ -20,15 +20,18 @@ Bytes read_file(const std::filesystem::path& path,
 /// file as it was. Errors name the path and the cause.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
+  /// What a process that is killed leaves behind. Some file systems leave it either way.
+  enum class Remains : std::uint8_t { nothing, hidden_file };
+
+  explicit OutputFile(std::filesystem::path path, Remains remains = Remains::nothing);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
   void write(std::span<const std::uint8_t> bytes);
   void commit();
-  /// Keeps the first `bytes` of a file that cannot be finished, and returns where: at its path, or beside an
-  /// earlier file as NAME.partial.EXT. Empty if that fails too.
+  /// Keeps the first `bytes` of a hidden file that cannot be finished, and returns where: at its path, or
+  /// beside an earlier file as NAME.partial.EXT. Empty if that fails too.
   std::filesystem::path salvage(std::uint64_t bytes) noexcept;
   /// For a library that writes and seeks by itself. Call fail() if it cannot.
   std::FILE* handle() const { return file_; }
@@ -39,6 +42,7 @@ class OutputFile {
   std::filesystem::path destination_;
   std::filesystem::path temporary_;  // empty for a pipe or a device
   std::FILE* file_ = nullptr;
+  bool is_nameless_ = false;  // until commit() makes it the temporary file
 };
 
 void write_file(const std::filesystem::path& path, std::span<const std::uint8_t> bytes);
@@ -49,6 +53,9 @@ inline void write_file(const std::filesystem::path& path, const std::string& tex
 
 /// Throws now what write_file would throw for a missing or read-only folder.
 void require_writable(const std::filesystem::path& path);
+
+/// Throws InputError if the output is one of the inputs, by any name.
+void require_not_an_input(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs);
 
 /// Such as ".jpg" for "A.JPG".
 std::string lowercase_extension(const std::filesystem::path& path);

@@ -1,5 +1,7 @@
 #include "stitch/layout_json.h"
 
+#include "io/photo_files.h"
+#include "io/text_file.h"
 #include "stitch/layout.h"
 
 namespace pixmoor {
@@ -18,6 +20,7 @@ PlacedPhoto parse_photo(const Field& field, Model model) {
     photo.focal_px = field["focal_px"].number();
     field["rotation"].read(photo.rotation);
   }
+  at_line(field.line(), [&] { cameras_of({model, 0, {photo}, {}}); });
   return photo;
 }
 
@@ -31,23 +34,11 @@ Json photo_json(const PlacedPhoto& photo, Model model) {
   return json;
 }
 
-Json parse(std::string_view text) try {
-  constexpr int max_depth = 16;
-  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    if (depth > max_depth) fail<InputError>("it is nested too deeply");
-    return true;
-  };
-  return Json::parse(text, limit_depth, true, true);
-} catch (const Json::exception& error) {
-  const std::string_view message = error.what();
-  fail<InputError>("it is not valid JSON:{}", message.substr(message.find(']') + 1));
-}
-
 }  // namespace
 
-Json parse_document(std::string_view text, std::string_view kind, int version, std::string_view remedy) {
-  Json json = parse(text);
-  const Field root(json, "");
+JsonValue parse_document(std::string_view text, std::string_view kind, int version, std::string_view remedy) {
+  JsonValue json = parse_json(text);
+  const Field root(json);
   if (!root.has("format") || root["format"].text() != fmt::format("pixmoor-{}", kind))
     fail<InputError>("it is not a pixmoor {}; write one with {}", kind, remedy);
   if (const int found = root["version"].whole(1); found > version)
@@ -57,7 +48,9 @@ Json parse_document(std::string_view text, std::string_view kind, int version, s
 }
 
 std::string document_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  require_text_size(text.size());  // or it could not be opened again
+  return text;
 }
 
 Json path_json(const std::string& path) {
@@ -69,7 +62,7 @@ Json path_json(const std::string& path) {
 
 Layout parse_layout(const Field& field, std::set<int>& indices) {
   Layout layout{field["model"].choice<Model>(model_names, 1), field["rms_px"].number(), {}, {}};
-  for (const Field& image : field["images"].items()) {
+  for (const Field& image : field["images"].items(max_photos)) {
     layout.photos.push_back(parse_photo(image, layout.model));
     if (!indices.insert(layout.photos.back().index).second) image["index"].refuse("unlike any other image's");
   }

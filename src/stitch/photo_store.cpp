@@ -6,6 +6,7 @@
 
 #include "imgproc/shrink.h"
 #include "io/image_reader.h"
+#include "io/photo_files.h"
 #include "io/pixel_forms.h"
 #include "runtime/checkpoint.h"
 #include "runtime/fail.h"
@@ -50,6 +51,7 @@ std::uint64_t size_of(const DevicePhoto& photo) {
 }  // namespace
 
 PhotoStore::Entry& PhotoStore::add(Photo photo, const Shape& shape) {
+  require_photo_count(entries_.size() + 1);
   if (photo.name.empty()) photo.name = fmt::format("photo {}", entries_.size());
   require_picture(shape, photo.name);
   if (shape.empty() || shape.type == ElementType::f32) {
@@ -173,37 +175,37 @@ Image fetch_thumbnail(Stream& stream, const DeviceArray& pixels) {
   return thumbnail;
 }
 
-void PhotoStore::send(Stream& stream, Entry& entry, const DeviceArray& pixels) {
-  const Photo photo = *std::exchange(entry.ready, std::nullopt);
-  const DevicePhoto& sent = entry.on_device.emplace(DevicePhoto{pixels, upload(stream, photo.mask)});
-  used_ += size_of(sent);
+// All that can fail comes before the entry changes, so that it can be tried again.
+void PhotoStore::send(Stream& stream, Entry& entry, const Photo& photo, const DeviceArray& pixels) {
+  const DevicePhoto sent{pixels, upload(stream, photo.mask)};
+  if (PhotoFacts& facts = entry.facts; facts.shape.empty()) {
+    facts.thumbnail = fetch_thumbnail(stream, pixels);
+    if (!photo.mask.shape().empty())
+      facts.thumbnail_mask = shrink_mask(photo.mask, facts.thumbnail.width(), facts.thumbnail.height());
+    facts.focal_px = photo.focal_px;
+    facts.metadata = photo.metadata;
+    facts.shape = pixels.shape();
+  }
   by_last_use_.push_back(static_cast<int>(&entry - entries_.data()));
-  PhotoFacts& facts = entry.facts;
-  if (!facts.shape.empty()) return;
-
-  const Shape& shape = pixels.shape();
-  facts.thumbnail = fetch_thumbnail(stream, sent.pixels);
-  if (!photo.mask.shape().empty())
-    facts.thumbnail_mask = shrink_mask(photo.mask, facts.thumbnail.width(), facts.thumbnail.height());
-  facts.shape = shape;
-  facts.focal_px = photo.focal_px;
-  facts.metadata = photo.metadata;
+  entry.on_device = sent;
+  used_ += size_of(sent);
 }
 
 // The decoder has several engines, so it takes all that wait and have room.
 void PhotoStore::send_encoded(Stream& stream, std::span<const int> photos) {
   std::vector<PlainJpeg> batch;
+  std::vector<Photo> facts;  // taken out, so that after a failure the files are read again
   std::uint64_t bytes = 0;
   for (const int photo : photos) {
-    std::optional<PlainJpeg>& encoded = entries_.at(photo).encoded;
-    if (!encoded || (!batch.empty() && bytes + size_of(encoded->header.shape) > room_)) break;
-    bytes += size_of(encoded->header.shape);
-    batch.push_back(std::move(*encoded));
-    encoded.reset();
+    Entry& entry = entries_.at(photo);
+    if (!entry.encoded || (!batch.empty() && bytes + size_of(entry.encoded->header.shape) > room_)) break;
+    bytes += size_of(entry.encoded->header.shape);
+    batch.push_back(*std::exchange(entry.encoded, std::nullopt));
+    facts.push_back(*std::exchange(entry.ready, std::nullopt));
   }
   trim_to(room_ - std::min(room_, bytes));
   const std::vector<DeviceArray> decoded = decode_on_device(stream, *jpeg_engine_, batch);
-  for (std::size_t i = 0; i < decoded.size(); ++i) send(stream, entries_[photos[i]], decoded[i]);
+  for (std::size_t i = 0; i < decoded.size(); ++i) send(stream, entries_[photos[i]], facts[i], decoded[i]);
 }
 
 void PhotoStore::visit(Stream& stream, std::span<const int> photos,
@@ -216,10 +218,10 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
       if (!entry.ready) read_ahead(photos.subspan(i));
       if (entry.encoded) {
         send_encoded(stream, photos.subspan(i));
-      } else if (!entry.given_pixels.shape().empty()) {
-        send(stream, entry, entry.given_pixels);
       } else {
-        send(stream, entry, upload(stream, entry.ready->image));
+        const Photo ready = *std::exchange(entry.ready, std::nullopt);
+        send(stream, entry, ready,
+             entry.given_pixels.shape().empty() ? upload(stream, ready.image) : entry.given_pixels);
       }
     }
     by_last_use_.remove(photo);
@@ -232,6 +234,16 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
 void PhotoStore::set_room(std::uint64_t bytes) {
   room_ = bytes;
   trim_to(room_);
+}
+
+bool PhotoStore::give_up_room() {
+  const bool had_room = room_ > 0;
+  set_room(0);
+  return had_room;
+}
+
+void PhotoStore::require_not_among_files(const std::filesystem::path& output) const {
+  for (const Entry& entry : entries_) require_not_an_input(output, std::array{entry.file, entry.mask_file});
 }
 
 void PhotoStore::trim_to(std::uint64_t bytes) {

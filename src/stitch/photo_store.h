@@ -7,6 +7,7 @@
 
 #include "io/device_jpeg.h"
 #include "pixmoor/device_array.h"
+#include "pixmoor/error.h"
 #include "pixmoor/image_file.h"
 
 namespace pixmoor {
@@ -63,6 +64,18 @@ class PhotoStore {
   /// Drops from the device what was used longest ago, until the rest fits.
   void set_room(std::uint64_t bytes);
   void drop(int photo);
+  /// Keeps no photo on the device from now on. False if that was so already.
+  bool give_up_room();
+  /// Calls `work`, and if it runs out of memory, again with no photo kept on the device.
+  template <class Work>
+  auto making_room(const Work& work) try {
+    return work();
+  } catch (const ResourceError&) {
+    if (!give_up_room()) throw;
+    return work();
+  }
+  /// Throws InputError if writing there would replace one of its files.
+  void require_not_among_files(const std::filesystem::path& output) const;
 
  private:
   struct Entry {
@@ -78,7 +91,7 @@ class PhotoStore {
 
   Entry& add(Photo photo, const Shape& shape);
   void make_ready(Entry& entry) const;
-  void send(Stream& stream, Entry& entry, const DeviceArray& pixels);
+  void send(Stream& stream, Entry& entry, const Photo& photo, const DeviceArray& pixels);
   void trim_to(std::uint64_t bytes);
   void send_encoded(Stream& stream, std::span<const int> photos);
 

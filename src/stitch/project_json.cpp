@@ -10,8 +10,8 @@ constexpr int format_version = 1;
 }  // namespace
 
 Project parse_project_json(std::string_view text) {
-  const Json json = parse_document(text, "project", format_version, "--save-project");
-  const Field root(json, "");
+  const JsonValue json = parse_document(text, "project", format_version, "--save-project");
+  const Field root(json);
   Project project;
   project.projection = root["projection"].choice<Projection>(projection_names, 0);
   std::set<int> indices;

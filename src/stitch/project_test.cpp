@@ -61,7 +61,7 @@ TEST_F(Projects, MistakesAreNamed) {
   expect_refused(version_1, "\"width\": 60", "\"width\": \"60\"",
                  "panoramas[0].images[1].width must be a number");
   expect_refused(version_1, "\"focal_px\": 70,", "", "images[0].focal_px is missing");
-  expect_refused(version_1, "[1, 0, 0, 0, 1", "[1, 1, 0, 0, 1", "a.jpg: its rotation");
+  expect_refused(version_1, "[1, 0, 0, 0, 1", "[1, 1, 0, 0, 1", "line 4: in/a.jpg: its rotation");
   expect_refused(version_1, "[1, 0, 5, 0, 1", "[0, 0, 5, 0, 1", "c.png: its homography");
   expect_refused(version_1, "\"b\": 1", "\"b\": 2", "overlaps[0].b");
   expect_refused(version_1, "[1, 2]", std::string(100000, '['), "nested");
@@ -93,7 +93,8 @@ TEST_F(Projects, HuginsLinesAreReadAsPeopleSaveThem) {
   expect_refused(text, "v90", "v90,5", "line 4: v is '90,5'", "p.pto");
   expect_refused(text, "v=0", "v=1", "line 5: v=1", "p.pto");
   expect_refused(text, "f0 v90", "f4 v90", "lens type", "p.pto");
-  expect_refused(text, "v90", "v190", "focal length", "p.pto");
+  expect_refused(text, "v90", "v190", "line 4: a b.jpg: its focal length", "p.pto");
+  expect_refused(text, "w800", "w-800", "line 4: the image's w and h", "p.pto");
 }
 
 TEST_F(Projects, CamerasComeBackFromHugin) {

@@ -1,10 +1,10 @@
 // Of a Hugin project, it takes the cameras and the projection.
 #include <charconv>
 #include <map>
-#include <sstream>
 
 #include "io/image_reader.h"
-#include "runtime/fail.h"
+#include "io/photo_files.h"
+#include "io/text_file.h"
 #include "stitch/hugin_image.h"
 #include "stitch/layout.h"
 #include "stitch/project_formats.h"
@@ -13,9 +13,11 @@ namespace pixmoor {
 namespace {
 
 constexpr const char* spaces = " \t\r";
+// Hugin writes about 40 on a line.
+constexpr std::size_t max_fields = 200;
 
 /// Each value follows its name with nothing between, as in: w800 v=0 n"a b.jpg".
-using Fields = std::map<std::string, std::string, std::less<>>;
+using Fields = std::map<std::string_view, std::string_view>;
 
 Fields fields_of(std::string_view line) {
   Fields fields;
@@ -29,7 +31,8 @@ Fields fields_of(std::string_view line) {
     if (value == at || end == value)
       fail<InputError>("'{}' is not a name followed by its value",
                        line.substr(at, std::min<std::size_t>(end - at, 40)));
-    fields[std::string(line.substr(at, value - at))] = line.substr(value + quoted, end - value - quoted);
+    if (fields.size() == max_fields) fail<InputError>("it has more than {} values", max_fields);
+    fields[line.substr(at, value - at)] = line.substr(value + quoted, end - value - quoted);
     at = line.find_first_not_of(spaces, end + quoted);
   }
   return fields;
@@ -61,10 +64,13 @@ class Reader {
 
   std::vector<HuginImage> images;
   std::vector<std::string> names;
+  std::vector<int> lines;  ///< Of the images.
+  int line_number = 0;
   Projection projection = Projection::automatic;
 
  private:
   void read_image(Fields fields) {
+    require_photo_count(images.size() + 1);
     for (auto& [key, value] : fields) {
       if (key == "n" || !value.starts_with('=')) continue;
       const double source = parse_number(key, value.substr(1));
@@ -80,6 +86,7 @@ class Reader {
     const auto number = [&](const char* key) {
       return fields.contains(key) ? parse_number(key, fields[key]) : 0;
     };
+    if (number("w") < 1 || number("h") < 1) fail<InputError>("the image's w and h must be at least 1");
     const double lens = number("f");
     if (lens != 0 && lens != 2 && lens != 3)
       fail<InputError>("the lens type f{} is neither rectilinear nor an equidistant fisheye", lens);
@@ -94,7 +101,8 @@ class Reader {
                       {number("d"), number("e")},
                       {number("g"), number("t")},
                       {number("TrX"), number("TrY"), number("TrZ")}});
-    names.push_back(fields["n"]);
+    names.emplace_back(fields["n"]);
+    lines.push_back(line_number);
     earlier_.push_back(std::move(fields));
   }
 
@@ -112,16 +120,9 @@ std::string local_name(std::string name, const std::filesystem::path& folder) {
 
 Project parse_pto(std::string_view text, const std::filesystem::path& folder) {
   Reader reader;
-  std::istringstream lines{std::string(text)};
-  int number = 0;
-  for (std::string line;
-       std::getline(lines, line, text.find('\n') != std::string_view::npos ? '\n' : '\r');) {
-    try {
-      ++number;
-      reader.read_line(line);
-    } catch (const InputError& error) {
-      fail<InputError>("line {}: {}", number, error.what());
-    }
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    at_line(++reader.line_number, [&] { reader.read_line(text.substr(start, end - start)); });
   }
   if (reader.images.empty())
     fail<InputError>("it is neither a pixmoor project, nor a Hugin project with images");
@@ -135,7 +136,10 @@ Project parse_pto(std::string_view text, const std::filesystem::path& folder) {
     PlacedPhoto& photo =
         layout.photos.emplace_back(PlacedPhoto{local_name(reader.names[index], folder), index});
     const Camera stored = camera_of(image, is_flat, std::hypot(image.width, image.height));
-    place(photo, as_upright(stored, stored_orientation(folder / photo.name)));
+    at_line(reader.lines[index], [&] {
+      place(photo, as_upright(stored, stored_orientation(folder / photo.name)));
+      cameras_of({layout.model, 0, {photo}, {}});
+    });
   }
   // A stereographic project has its cameras turned to face the plane, which our own would do again.
   return {

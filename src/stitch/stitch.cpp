@@ -5,6 +5,7 @@
 
 #include "io/image_writer.h"
 #include "io/photo_files.h"
+#include "io/pixel_forms.h"
 #include "runtime/fail.h"
 #include "stitch/html_report.h"
 #include "stitch/layout.h"
@@ -79,7 +80,7 @@ struct Stitcher::State {
     start(unknown);
     if (unknown.empty()) return;
     stages.begin("read", 0.1);
-    store.visit(*stream, unknown, [](int, const DevicePhoto&) {});
+    store.making_room([&] { store.visit(*stream, unknown, [](int, const DevicePhoto&) {}); });
     stream->synchronize();
   }
 
@@ -119,11 +120,9 @@ struct Stitcher::State {
           plan.shape.width, plan.shape.height);
     }
     const Tiling tiling = make_room(plan, bytes);
-    DeviceArray image(*stream, plan.shape);
-    render_tiles(
-        *stream, store, plan, tiling,
-        [&](const Rect& tile) { return image.region(tile.x, tile.y, tile.width, tile.height); },
-        [](const Rect&, const DeviceArray&) {});
+    DeviceArray image = store.making_room([&] { return DeviceArray(*stream, plan.shape); });
+    render_tiles(*stream, store, plan, tiling,
+                 {[&](const Rect& tile) { return image.region(tile.x, tile.y, tile.width, tile.height); }});
     return image;
   }
 
@@ -133,22 +132,25 @@ struct Stitcher::State {
     const auto shape_of = [&](int width, int height) {
       return Shape{width, height, plan.shape.channels, plan.shape.type};
     };
-    Image band;
-    const auto on_tile = [&](const Rect& tile, const DeviceArray& pixels) {
-      if (band.height() != tile.height) band = Image(shape_of(plan.shape.width, tile.height));
-      download(*stream, pixels,
-               Image::wrap(band.row(0) + tile.x * plan.shape.pixel_bytes(), pixels.shape(), band.pitch(),
-                           std::make_shared<Image>(band)));
-      if (tile.x + tile.width < plan.shape.width) return;
-      stream->synchronize();
-      const double done = 0.75 + 0.24 * (tile.y + tile.height) / plan.shape.height;
-      stages.begin("write", done);
-      writer.write(band);
-      if (tile.y + tile.height < plan.shape.height) stages.begin("blend", done);
+    const Image band(shape_of(plan.shape.width, tiling.tiles[0].height));
+    int top = 0;
+    const auto target_for = [&](const Rect& tile) {
+      return DeviceArray(*stream, shape_of(tile.width, tile.height));
     };
-    render_tiles(
-        *stream, store, plan, tiling,
-        [&](const Rect& tile) { return DeviceArray(*stream, shape_of(tile.width, tile.height)); }, on_tile);
+    const auto on_tile = [&](const Rect& tile, const DeviceArray& pixels) {
+      download(*stream, pixels,
+               Image::wrap(band.row(tile.y - top) + tile.x * plan.shape.pixel_bytes(), pixels.shape(),
+                           band.pitch(), std::make_shared<Image>(band)));
+    };
+    const auto on_row = [&](int height) {
+      stream->synchronize();
+      top += height;
+      const double done = 0.75 + 0.24 * top / plan.shape.height;
+      stages.begin("write", done);
+      writer.write(rows_of(band, 0, height));
+      if (top < plan.shape.height) stages.begin("blend", done);
+    };
+    render_tiles(*stream, store, plan, tiling, {target_for, on_tile, on_row});
   }
 
   StitchOptions options;
@@ -189,7 +191,9 @@ Project Stitcher::align() {
   const StageScope scope{state_->stages};
   std::vector<int> all(state_->store.size());
   std::iota(all.begin(), all.end(), 0);
-  Project project = register_photos(state_->start(all), state_->store, state_->options, state_->stages);
+  Stream& stream = state_->start(all);
+  Project project = state_->store.making_room(
+      [&] { return register_photos(stream, state_->store, state_->options, state_->stages); });
   std::ranges::copy(state_->refused, std::back_inserter(project.left_out));
   return project;
 }
@@ -206,6 +210,7 @@ Panorama Stitcher::render(const Layout& layout) {
 Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path, int jpeg_quality) {
   const StageScope scope{state_->stages};
   require_writable_image(path);
+  state_->store.require_not_among_files(path);
   state_->meet(layout);
   if (!state_->options.crop) {
     const Canvas canvas = plan_canvas(fitted_cameras(state_->store, layout), state_->options);
@@ -222,6 +227,7 @@ void Stitcher::write_html(const Project& project, const std::filesystem::path& p
   constexpr double max_preview_side = 6000;
   constexpr double max_preview_pixels = 12e6;
   require_writable(path);
+  state_->store.require_not_among_files(path);
   HtmlReport report(project, timings(), device().info());
   const StageScope scope{state_->stages};
   for (const Layout& layout : project.layouts) {

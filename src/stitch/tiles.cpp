@@ -60,13 +60,22 @@ std::uint64_t bytes_beside_tiles(const Composition& plan, const PhotoStore& stor
   return largest + plan.owners.size() * sizeof(int) + tables;
 }
 
-std::vector<Rect> cut_into(const Shape& shape, int width, int height) {
+std::vector<Rect> cut_into(const Rect& whole, const Rect& first) {
   std::vector<Rect> tiles;
-  for (int y = 0; y < shape.height; y += height) {
-    for (int x = 0; x < shape.width; x += width)
-      tiles.push_back(Rect{x, y, width, height}.intersection({0, 0, shape.width, shape.height}));
+  for (int y = 0; y < whole.height; y += first.height) {
+    for (int x = 0; x < whole.width; x += first.width) tiles.push_back(first.moved(x, y).intersection(whole));
   }
   return tiles;
+}
+
+int halved(int side) { return round_up(divide_up(side, 2), tile_unit); }
+
+/// Empty if that would be nearly all rim.
+Rect first_half(const Composition& plan, Rect tile) {
+  int& longer = tile.width > tile.height ? tile.width : tile.height;
+  if (longer <= std::max(tile_unit, blend_reach(plan.bands) / 2)) return {};
+  longer = halved(longer);
+  return tile;
 }
 
 void render_tile(Stream& stream, PhotoStore& store, const Composition& plan, const Ownership& ownership,
@@ -100,40 +109,48 @@ void render_tile(Stream& stream, PhotoStore& store, const Composition& plan, con
   blend(stream, stack, plan.bands, target);
 }
 
+void render_whole_or_in_halves(Stream& stream, PhotoStore& store, const Composition& plan,
+                               const Ownership& ownership, const Rect& tile, bool is_last,
+                               const TileSink& sink) try {
+  const DeviceArray target = sink.target_for(tile);
+  render_tile(stream, store, plan, ownership, tile, is_last, target);
+  sink.on_tile(tile, target);
+} catch (const ResourceError&) {
+  const Rect half = first_half(plan, tile);
+  if (!store.give_up_room() && half.empty()) throw;
+  for (const Rect& part : cut_into(tile, half.empty() ? tile : half))
+    render_whole_or_in_halves(stream, store, plan, ownership, part, false, sink);
+}
+
 }  // namespace
 
 Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget) {
   const std::uint64_t beside = bytes_beside_tiles(plan, store);
-  const auto halved = [](int side) { return round_up(divide_up(side, 2), tile_unit); };
-  int width = plan.shape.width;
-  int height = plan.shape.height;
-  while (height > tile_unit && plan.shape.row_bytes() * height > max_band_bytes) height = halved(height);
-  while (true) {
-    Tiling tiling{cut_into(plan.shape, width, height)};
+  const Rect whole{0, 0, plan.shape.width, plan.shape.height};
+  Rect first = whole;
+  while (first.height > tile_unit && plan.shape.row_bytes() * first.height > max_band_bytes)
+    first.height = halved(first.height);
+  Tiling tiling;
+  for (; !first.empty(); first = first_half(plan, first)) {
+    tiling.tiles = cut_into(whole, first);
     std::uint64_t largest = 0;
     for (const Rect& tile : tiling.tiles) largest = std::max(largest, bytes_for(plan, tile));
     tiling.working_bytes = beside + largest;
     if (tiling.working_bytes <= budget && largest <= max_working_bytes) return tiling;
-    // Below this, a tile is nearly all rim.
-    if (std::max(width, height) <= std::max(tile_unit, blend_reach(plan.bands) / 2)) {
-      fail<ResourceError>(
-          "the panorama needs {} MiB of device memory even in small tiles, and has {}; raise --max-memory, "
-          "or lower --width",
-          divide_up(tiling.working_bytes, 1 << 20), budget >> 20);
-    }
-    width > height ? width = halved(width) : height = halved(height);
   }
+  fail<ResourceError>(
+      "the panorama needs {} MiB of device memory even in small tiles, and has {}; raise --max-memory, "
+      "or lower --width",
+      divide_up(tiling.working_bytes, 1 << 20), budget >> 20);
 }
 
 void render_tiles(Stream& stream, PhotoStore& store, const Composition& plan, const Tiling& tiling,
-                  const std::function<DeviceArray(const Rect&)>& target_for,
-                  const std::function<void(const Rect&, const DeviceArray&)>& on_tile) {
-  const Ownership ownership{Buffer<int>(stream, plan.owners), plan.grid.width};
-  for (std::size_t i = 0; i < tiling.tiles.size(); ++i) {
-    const Rect& tile = tiling.tiles[i];
-    const DeviceArray target = target_for(tile);
-    render_tile(stream, store, plan, ownership, tile, i + 1 == tiling.tiles.size(), target);
-    on_tile(tile, target);
+                  const TileSink& sink) {
+  const Ownership ownership{store.making_room([&] { return Buffer<int>(stream, plan.owners); }),
+                            plan.grid.width};
+  for (const Rect& tile : tiling.tiles) {
+    render_whole_or_in_halves(stream, store, plan, ownership, tile, &tile == &tiling.tiles.back(), sink);
+    if (tile.x + tile.width == plan.shape.width) sink.on_row(tile.height);
   }
 }
 

@@ -15,9 +15,18 @@ struct Tiling {
 /// The largest tiles that fit the budget. Throws ResourceError if none does.
 Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget);
 
-/// `target_for` gives the array of a tile's size to blend into, and `on_tile` gets it once that is enqueued.
+/// Where the pixels go. The first two may be called again for parts of a tile, if they run out of memory.
+struct TileSink {
+  /// Gives the array of a tile's size to blend into.
+  std::function<DeviceArray(const Rect&)> target_for;
+  /// Gets it once that is enqueued.
+  std::function<void(const Rect&, const DeviceArray&)> on_tile = [](const Rect&, const DeviceArray&) {};
+  /// Called after each row of tiles, with its height.
+  std::function<void(int)> on_row = [](int) {};
+};
+
+/// A tile that finds less memory than was planned for is made in halves, with no photo kept on the device.
 void render_tiles(Stream& stream, PhotoStore& store, const Composition& plan, const Tiling& tiling,
-                  const std::function<DeviceArray(const Rect&)>& target_for,
-                  const std::function<void(const Rect&, const DeviceArray&)>& on_tile);
+                  const TileSink& sink);
 
 }  // namespace pixmoor

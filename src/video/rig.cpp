@@ -99,8 +99,8 @@ void require_fit(const Rig& rig, std::span<const VideoInput> inputs) {
 Rig Rig::load(const std::filesystem::path& path) {
   Rig rig;
   parse_text_file(path, [&](const std::string& text) {
-    const Json json = parse_document(text, "rig", format_version, "video calibrate");
-    const Field root(json, "");
+    const JsonValue json = parse_document(text, "rig", format_version, "video calibrate");
+    const Field root(json);
     std::set<int> indices;
     rig = {parse_layout(root, indices)};
     require_camera_count(rig.photos.size());

@@ -13,6 +13,25 @@
 namespace pixmoor::dicom {
 namespace {
 
+/// DCMTK reads a nested sequence by recursion, with no bound. This stream dries up before the stack does.
+class ShallowStream final : public DcmInputFileStream {
+ public:
+  using DcmInputFileStream::DcmInputFileStream;
+
+  offile_off_t avail() override {
+    constexpr std::intptr_t max_stack_bytes = 128 << 10;
+    is_too_deep = is_too_deep || std::abs(stack_place() - start_) > max_stack_bytes;
+    return is_too_deep ? 0 : DcmInputFileStream::avail();
+  }
+
+  bool is_too_deep = false;
+
+ private:
+  static std::intptr_t stack_place() { return reinterpret_cast<std::intptr_t>(__builtin_frame_address(0)); }
+
+  std::intptr_t start_ = stack_place();
+};
+
 OFCondition read_object(DcmItem& object, DcmInputStream& stream, E_TransferSyntax syntax) {
   constexpr Uint32 most_bytes_at_once = 4096;
   object.transferInit();
@@ -52,7 +71,7 @@ bool load_dictionary() {
 Dataset::Dataset(const std::filesystem::path& path) {
   static const bool has_dictionary = load_dictionary();
   if (!has_dictionary) fail<ResourceError>("DCMTK found no dicom.dic; install it, or name it in DCMDICTPATH");
-  DcmInputFileStream stream(path.c_str());
+  ShallowStream stream(path.c_str());
   OFCondition result = stream.status();
   if (result.good()) result = read_object(meta, stream, EXS_Unknown);
   transfer_syntax = Attributes(&meta).text(DCM_TransferSyntaxUID);
@@ -69,6 +88,7 @@ Dataset::Dataset(const std::filesystem::path& path) {
   main.transferEnd();
   if (result.bad() && !(has_pixels && ends_in_zeros(path, *pixels)))
     problem = fmt::format("the file is truncated or damaged ({})", result.text());
+  if (stream.is_too_deep) problem = "its sequences are nested past the limit";
 }
 
 DcmElement* Dataset::pixel_data() {

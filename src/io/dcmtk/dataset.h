@@ -12,6 +12,8 @@
 
 namespace pixmoor::dicom {
 
+inline constexpr int max_frames = 250'000;
+
 /// Large values stay on the disk until they are asked for.
 struct Dataset {
   explicit Dataset(const std::filesystem::path& path);

@@ -151,7 +151,7 @@ void add_blank_frames(Attributes measures, std::vector<Frame>& frames) {
   for (std::size_t i = 1; i < sorted.size(); ++i) {
     const Vector3 across = sorted[i].slice.origin - sorted[i - 1].slice.origin;
     const double steps = std::round(dot(across, normal) / step);
-    if (sorted[i].variants[3] != sorted[i - 1].variants[3] || !(steps < 4096) || frames.size() > 1 << 20)
+    if (sorted[i].variants[3] != sorted[i - 1].variants[3] || !(steps < 4096) || frames.size() > max_frames)
       continue;
     for (int k = 1; k < steps; ++k) {
       Frame& blank = frames.emplace_back(sorted[i - 1]);

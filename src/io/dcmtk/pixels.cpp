@@ -168,8 +168,7 @@ class FilePixels final : public Pixels {
 }  // namespace
 
 void require_pixel_data(Dataset& dataset, const PixelForm& form, int frames) {
-  constexpr int max_frames = 1 << 20;
-  if (frames > max_frames) fail<InputError>("its NumberOfFrames is {}; the most is {}", frames, max_frames);
+  if (frames > max_frames) fail<InputError>("its NumberOfFrames is {}; the limit is {}", frames, max_frames);
   if (const std::vector<DcmElement*> items = items_of(dataset); !items.empty()) {
     const Codec codec = codec_for(dataset.transfer_syntax);
     if (codec == nullptr) {

@@ -10,11 +10,31 @@
 #include <cerrno>
 
 namespace pixmoor::platform {
+namespace {
+
+std::string link_to(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
+}  // namespace
 
 std::FILE* open_file(const std::filesystem::path& path, Opening opening) {
   constexpr std::array modes{"rbe", "wbe", "w+bxe"};
   return std::fopen(path.c_str(), modes.at(static_cast<std::size_t>(opening)));
 }
+
+std::FILE* create_nameless_file(const std::filesystem::path& folder) {
+  const int descriptor = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+  if (descriptor < 0) return nullptr;
+  // Without /proc it could never be named.
+  std::FILE* file = access(link_to(descriptor).c_str(), F_OK) == 0 ? fdopen(descriptor, "w+b") : nullptr;
+  if (file == nullptr) close(descriptor);
+  return file;
+}
+
+bool name_file(std::FILE* nameless, const std::filesystem::path& path) {
+  return linkat(AT_FDCWD, link_to(fileno(nameless)).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool reach_disk(std::FILE* file) { return fdatasync(fileno(file)) == 0 || errno == EINVAL; }
 
 std::int64_t seek(std::FILE* file, std::int64_t offset, int origin) {
   return fseeko(file, offset, origin) == 0 ? ftello(file) : -1;

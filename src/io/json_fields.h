@@ -1,0 +1,65 @@
+// Reading JSON that people may have edited. Errors are InputErrors that give the line and the field.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "runtime/fail.h"
+
+namespace pixmoor {
+
+struct JsonValue {
+  enum class Kind : std::uint8_t { other, number, text, list, object };
+
+  Kind kind = Kind::other;
+  int line = 0;
+  std::string key{};  ///< If it is in an object.
+  double number = 0;
+  std::string text{};
+  std::vector<JsonValue> members{};
+};
+
+/// Comments are allowed.
+JsonValue parse_json(std::string_view text);
+
+/// A value, with the way to it for messages.
+class Field {
+ public:
+  explicit Field(const JsonValue& value, std::string path = {}) : value_(value), path_(std::move(path)) {}
+
+  [[noreturn]] void refuse(std::string_view expected) const;
+  int line() const { return value_.line; }
+
+  bool has(const char* key) const { return find(key) != nullptr; }
+  Field operator[](const char* key) const;
+  std::vector<Field> items(std::size_t most = SIZE_MAX) const;
+
+  double number() const;
+  int whole(int least, int most = 1 << 30) const;
+  template <std::size_t Count>
+  void read(std::array<double, Count>& numbers) const {
+    if (value_.members.size() != Count) refuse(fmt::format("a list of {} numbers", Count));
+    std::ranges::transform(items(), numbers.begin(), &Field::number);
+  }
+
+  const std::string& text() const;
+  template <class Enum, std::size_t Count>
+  Enum choice(const std::array<std::string_view, Count>& names, std::size_t first) const {
+    const auto found = std::find(names.begin() + first, names.end(), text());
+    if (found == names.end())
+      refuse(fmt::format("a name such as \"{}\" or \"{}\"", names[first], names.back()));
+    return static_cast<Enum>(found - names.begin());
+  }
+  /// A file's name need not be UTF-8, as JSON's text must; then it is a list of bytes.
+  std::string path() const;
+
+ private:
+  const JsonValue* find(const char* key) const;
+
+  const JsonValue& value_;
+  std::string path_;
+};
+
+}  // namespace pixmoor
