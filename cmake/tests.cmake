@@ -7,7 +7,10 @@ find_library(PIXMOOR_OPENCV_IMGPROC opencv_imgproc REQUIRED)
 find_library(PIXMOOR_OPENCV_CALIB3D opencv_calib3d REQUIRED)
 
 add_executable(pixmoor_tests)
-pixmoor_add_sources(pixmoor_tests ${test_sources} ${c_tests})
+pixmoor_add_sources(pixmoor_tests ${test_sources} ${c_tests} ${PROJECT_SOURCE_DIR}/fuzz/entry.cpp
+                    ${PROJECT_SOURCE_DIR}/fuzz/targets.cpp ${PROJECT_SOURCE_DIR}/fuzz/inputs_test.cpp)
+set_source_files_properties(fuzz/inputs_test.cpp PROPERTIES
+                            COMPILE_DEFINITIONS PIXMOOR_FUZZ_INPUTS="${PROJECT_SOURCE_DIR}/fuzz/inputs")
 target_include_directories(pixmoor_tests SYSTEM PRIVATE ${PIXMOOR_OPENCV_INCLUDE})
 target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects pixmoor_c GTest::gmock GTest::gtest_main
                                             ${PIXMOOR_OPENCV_CORE} ${PIXMOOR_OPENCV_FEATURES} ${PIXMOOR_OPENCV_IMGPROC}
@@ -42,21 +45,21 @@ set_tests_properties(vulkan PROPERTIES
   ENVIRONMENT "${validation}")
 
 foreach(steps IN ITEMS 1 2)
-  add_test(NAME cpu_narrower_${steps} COMMAND pixmoor_tests --gtest_filter=On/*:-*Oxford*:*Photograph*:*RealSets*)
+  add_test(NAME cpu_narrower_${steps} COMMAND pixmoor_tests --gtest_filter=On/*:-*Oxford*:*Photograph*:*RealSets*:*Faulty*)
   set_tests_properties(cpu_narrower_${steps}
                        PROPERTIES ENVIRONMENT "PIXMOOR_TEST_DEVICES=cpu;PIXMOOR_TEST_NARROWER=${steps}")
 endforeach()
 
-add_test(NAME guarded COMMAND pixmoor_tests --gtest_filter=-*Oxford*:*Photograph*)
+add_test(NAME guarded COMMAND pixmoor_tests --gtest_filter=-*Oxford*:*Photograph*:*Faulty*)
 set_tests_properties(guarded PROPERTIES
   ENVIRONMENT PIXMOOR_CHECK_MEMORY=1
   FAIL_REGULAR_EXPRESSION "pixmoor: [^\n]*memory")  # what is listed at exit
 
 foreach(script IN ITEMS apps/cli/cli_test.py apps/cli/formats_test.py apps/cli/projects_test.py
                         apps/cli/video_test.py apps/cli/dicom_test.py apps/cli/images_test.py
-                        apps/viewer/viewer_test.py
+                        apps/cli/faults_test.py apps/cli/limits_test.py apps/viewer/viewer_test.py
                         cmake/install_test.py packages/packages_test.py tools/kernelc_test.py
-                        tools/platform_test.py)
+                        tools/layers_test.py)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/${script} -v)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PIXMOOR_BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -66,3 +66,11 @@ class CommandTest(FolderTest):
         cls.addClassCleanup(shutil.rmtree, cls.demo)
         pixmoor("demo", "-o", cls.demo, "--report", cls.demo / "report.json").check_returncode()
         cls.views = sorted((cls.demo / "views").iterdir())
+
+    @classmethod
+    def film_two_views(cls, rate, frames):
+        clips = [cls.demo / f"camera {number}.y4m" for number in (1, 2)]
+        for view, clip in zip(cls.views, clips, strict=False):
+            options = ["-vf", "scale=400:300", "-frames:v", frames, "-pix_fmt", "yuv420p"]
+            tool("ffmpeg", "-nostdin", "-loop", 1, "-r", rate, "-i", view, *options, clip)
+        return clips

@@ -49,10 +49,7 @@ class VideoTest(CommandTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.clips = [cls.demo / f"camera {number}.y4m" for number in (1, 2)]
-        for view, clip in zip(cls.views, cls.clips, strict=False):
-            options = ["-vf", "scale=400:300", "-frames:v", FRAMES, "-pix_fmt", "yuv420p"]
-            ffmpeg("-loop", 1, "-r", RATE, "-i", view, *options, clip)
+        cls.clips = cls.film_two_views(RATE, FRAMES)
         cls.rig = cls.demo / "rig.json"
         pixmoor("video", "calibrate", *cls.clips, "-o", cls.rig).check_returncode()
         cls.reference = cls.demo / "reference.y4m"

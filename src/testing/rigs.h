@@ -1,8 +1,11 @@
 // Filming a sphere with cameras that are known.
 #pragma once
 
+#include "imgproc/video_format.h"
+#include "io/video_file.h"
 #include "pixmoor/video.h"
 #include "stitch/canvas.h"
+#include "testing/devices.h"
 #include "testing/images.h"
 #include "testing/panoramas.h"
 
@@ -19,6 +22,21 @@ inline Frame frame_of(Stream& stream, const Image& rgb, VideoFormat format = {})
 inline Camera turned(Camera camera, const Matrix3& turn) {
   camera.pose = turn * camera.pose;
   return camera;
+}
+
+inline Matrix3 scene_turn(int frame) { return rotation_from(1.5 * frame, 0, 0); }
+
+/// Films the sphere as it turns.
+inline void write_y4m(const std::string& path, const Image& sphere, const Camera& camera, int frame_count) {
+  Stream cpu(shared_device("cpu"));
+  const VideoFormat format{camera.width, camera.height, PixelFormat::i420, {}, {}, ChromaSiting::centre};
+  const auto sink = create_video(path, {format});
+  const DeviceArray bytes(cpu, packed_shape(format));
+  for (int i = 0; i < frame_count; ++i) {
+    from_rgb(cpu, upload(cpu, render_view(sphere, turned(camera, scene_turn(i)))), frame_over(bytes, format));
+    sink->write({bytes.host_view().row(0), bytes.shape().row_bytes()}, i);
+  }
+  sink->finish();
 }
 
 /// What a canvas should show of the sphere, whose frame `turn` leads to.

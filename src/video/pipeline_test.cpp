@@ -15,20 +15,6 @@ PIXMOOR_DEVICE_SUITE(VideoFiles);
 
 constexpr int frame_count = 8;
 
-Matrix3 scene_turn(int frame) { return rotation_from(1.5 * frame, 0, 0); }
-
-void write_y4m(const std::string& path, const Image& sphere, const Camera& camera) {
-  Stream cpu(shared_device("cpu"));
-  const VideoFormat format{camera.width, camera.height, PixelFormat::i420, {}, {}, ChromaSiting::centre};
-  const auto sink = create_video(path, {format});
-  const DeviceArray bytes(cpu, packed_shape(format));
-  for (int i = 0; i < frame_count; ++i) {
-    from_rgb(cpu, upload(cpu, render_view(sphere, turned(camera, scene_turn(i)))), frame_over(bytes, format));
-    sink->write({bytes.host_view().row(0), bytes.shape().row_bytes()}, i);
-  }
-  sink->finish();
-}
-
 Image last_picture(const std::string& path) {
   Stream cpu(shared_device("cpu"));
   const auto source = open_video(path, {});
@@ -43,7 +29,7 @@ void expect_circle(const Device& device, const Image& sphere, const std::vector<
   VideoJob job{{}, {.full_sphere = true, .width = sphere.width()}};
   for (const Camera& camera : cameras) {
     job.feeds.locations.push_back(folder.path / (std::to_string(job.feeds.locations.size()) + ".y4m"));
-    write_y4m(job.feeds.locations.back(), sphere, camera);
+    write_y4m(job.feeds.locations.back(), sphere, camera, frame_count);
   }
   Stages stages;
   calibrate_videos(device, job, stages).save(folder.path / "rig.json");

@@ -1,0 +1,149 @@
+#include "targets.h"
+
+#include <cmath>
+
+#include "io/exif.h"
+#include "io/npy_reader.h"
+#include "io/pixel_forms.h"
+#include "io/y4m.h"
+#include "pixmoor/dicom.h"
+#include "runtime/fail.h"
+#include "stitch/canvas.h"
+#include "stitch/layout.h"
+#include "testing/dicom_writer.h"
+#include "video/rig.h"
+
+namespace pixmoor::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+fs::path saved(const std::string& input, const fs::path& path) {
+  write_file(path, input);
+  return path;
+}
+
+/// What has been loaded can be saved, and opens again.
+template <class Document>
+Document saved_and_loaded(const Document& document, const fs::path& path) try {
+  document.save(path);
+  return Document::load(path);
+} catch (const InputError& error) {
+  throw std::logic_error(error.what());
+}
+
+void use_project(const fs::path& path) {
+  Project project = Project::load(path);
+  require(
+      saved_and_loaded(project, path.parent_path() / "again.json").layouts.size() == project.layouts.size(),
+      "saving lost a panorama");
+  project.use_photos({});
+  for (const Layout& layout : project.layouts) {
+    const std::vector<Camera> cameras = cameras_of(layout);
+    const Canvas canvas = plan_canvas(cameras, {.projection = project.projection});
+    require(canvas.width > 0 && canvas.height > 0, "the canvas is empty");
+    for (const Camera& camera : cameras) canvas.bounds_of(camera, 1);
+  }
+}
+
+void project(const std::string& input, const fs::path& folder) {
+  use_project(saved(input, folder / "in.json"));
+}
+
+void pto(const std::string& input, const fs::path& folder) { use_project(saved(input, folder / "in.pto")); }
+
+void rig(const std::string& input, const fs::path& folder) {
+  const Rig loaded = Rig::load(saved(input, folder / "in.json"));
+  require(saved_and_loaded(loaded, folder / "again.json").overlaps == loaded.overlaps, "saving changed it");
+  plan_canvas(cameras_of(loaded), {});
+}
+
+void y4m(const std::string& input, const fs::path& folder) {
+  const SourceOptions options;
+  const auto source = open_y4m(
+      std::make_shared<ByteInput>(saved(input, folder / "in.y4m"), options.should_stop), "in", options);
+  double last = -1;
+  while (const auto frame = source->read()) {
+    require(frame->time > last, "times do not rise");
+    last = frame->time;
+    for (int i = 0; i < 3; ++i) {
+      const Shape plane = source->format.plane(i);
+      if (plane.empty()) continue;
+      const std::string_view bytes(reinterpret_cast<const char*>(frame->planes[i]),
+                                   frame->pitches[i] * plane.height);
+      require(input.find(bytes) != std::string::npos, "a plane is not from the file");
+    }
+  }
+}
+
+void npy(const std::string& input, const fs::path& folder) {
+  const NpyArray array = read_npy(saved(input, folder / "in.npy"));
+  const auto are_same = [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  require(std::ranges::equal(transposed(transposed(array)).values, array.values, are_same), "values moved");
+}
+
+/// Takes EXIF data alone, or a JPEG that holds some.
+void exif(const std::string& input, const fs::path& /*folder*/) {
+  const Bytes bytes(input.begin(), input.end());
+  const Image image({3, 2});
+  const Tags tags = input.starts_with('\xFF') ? read_jpeg_tags(bytes) : read_exif(bytes, image.shape());
+  require(tags.focal_px >= 0 && std::isfinite(tags.focal_px + tags.dpi[0] + tags.dpi[1]), "a tag is wild");
+  std::fill_n(image.row(0), 6, 0);
+  make_upright(image, tags.orientation);
+  require(tags.metadata.artist.starts_with(read_exif(write_exif(tags.metadata), {}).metadata.artist),
+          "writing changed a text");
+}
+
+void dicom_geometry(const std::string& input, const fs::path& folder) {
+  static Stream stream(Device::open("cpu"));
+  testing::write_dicom(folder, input);
+  const DicomSeries series = find_dicom_series(folder, true).at(0);
+  const Volume volume = load_volume(stream, series);
+  for (const Vector3& normal : {axial, Vector3{1, 2, 3}})
+    render_plane(stream, volume, fit_plane(volume.layout(), normal, 9, 7), series.time_points[0].display);
+  export_series(series, folder / "out.nii");
+}
+
+/// Takes lines for write_dicom, then fragments, each after a separator.
+void jpeg2000(const std::string& input, const fs::path& folder) {
+  constexpr std::string_view separator = "<item>";
+  std::vector<std::string> parts;
+  for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + separator.size()) {
+    end = input.find(separator, start);
+    parts.push_back(input.substr(start, end - start));
+  }
+  testing::write_dicom(folder, parts[0], std::span(parts).subspan(1));
+  const DicomSeries series = find_dicom_series(folder).at(0);
+  // Larger ones only take longer.
+  if (const VolumeLayout& layout = series.time_points[0].layout; std::max(layout.columns, layout.rows) > 512)
+    return;
+  for (int time = 0; time < std::ssize(series.time_points); ++time) read_slice(series, 0, time);
+}
+
+constexpr std::array<Target, 8> all{{{"project", project},
+                                     {"rig", rig},
+                                     {"pto", pto},
+                                     {"y4m", y4m},
+                                     {"npy", npy},
+                                     {"exif", exif},
+                                     {"dicom_geometry", dicom_geometry},
+                                     {"jpeg2000", jpeg2000}}};
+
+}  // namespace
+
+bool Target::takes(const std::string& input, const fs::path& folder) const try {
+  fs::remove_all(folder);
+  fs::create_directory(folder);
+  run(input, folder);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+std::span<const Target> targets() { return all; }
+
+}  // namespace pixmoor::fuzz

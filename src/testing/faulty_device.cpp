@@ -1,0 +1,148 @@
+#include "testing/faulty_device.h"
+
+#include "runtime/state.h"
+
+namespace pixmoor::testing {
+namespace {
+
+using namespace backend;
+using SharedFaults = std::shared_ptr<Faults>;
+
+bool is_lost(Faults& faults) { return faults.kind == Fault::loss && faults.calls++ >= faults.at; }
+
+[[noreturn]] void fail_as_lost() { throw DeviceError("injected: the device was lost"); }
+
+void check_allocation(Faults& faults, std::size_t bytes) {
+  if ((faults.kind == Fault::one_allocation && faults.calls++ == faults.at) ||
+      (faults.kind == Fault::every_allocation && faults.calls++ >= faults.at) ||
+      faults.used_bytes + bytes > faults.room_bytes)
+    throw ResourceError("injected: out of memory");
+}
+
+class FaultyMarker final : public Marker {
+ public:
+  FaultyMarker(std::shared_ptr<Marker> marker, SharedFaults faults)
+      : real(std::move(marker)), faults_(std::move(faults)) {}
+
+  bool reached() override {
+    // Polls are not counted, since their number varies.
+    if (faults_->kind == Fault::loss && faults_->calls > faults_->at) wait();
+    return real->reached();
+  }
+  void wait() override {
+    real->wait();
+    if (is_lost(*faults_)) fail_as_lost();
+  }
+
+  std::shared_ptr<Marker> real;
+
+ private:
+  SharedFaults faults_;
+};
+
+class FaultyQueue final : public Queue {
+ public:
+  FaultyQueue(std::unique_ptr<Queue> queue, SharedFaults faults)
+      : real_(std::move(queue)), faults_(std::move(faults)) {
+    ++faults_->open_queues;
+  }
+  ~FaultyQueue() override { --faults_->open_queues; }
+
+  void launch(const Launch& launch) override { for_launch().launch(launch); }
+  void replay(const Recording& recording) override { for_launch().replay(recording); }
+  void copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) override {
+    for_command().copy(source, target, row_bytes, rows);
+  }
+  void clear(const Range& range) override { for_command().clear(range); }
+  void fill_texture(const Rows& source, const Texture& target) override {
+    for_command().fill_texture(source, target);
+  }
+  std::unique_ptr<Resource> call_host(std::function<void()> work) override {
+    return for_command().call_host(std::move(work));
+  }
+  std::unique_ptr<Timing> time(const std::function<void()>& command) override { return real_->time(command); }
+  std::shared_ptr<Marker> mark() override {
+    return std::make_shared<FaultyMarker>(for_command().mark(), faults_);
+  }
+  void wait_for(const std::shared_ptr<Marker>& marker) override {
+    for_command().wait_for(dynamic_cast<FaultyMarker&>(*marker).real);
+  }
+  NativeStream native() override { return real_->native(); }
+
+ private:
+  Queue& for_command() {
+    if (!is_lost(*faults_)) return *real_;
+    real_->mark()->wait();  // a lost device runs nothing more, and its memory may be freed
+    fail_as_lost();
+  }
+  Queue& for_launch() {
+    if (faults_->kind == Fault::launch && faults_->calls++ == faults_->at)
+      throw DeviceError("injected: the launch failed");
+    return for_command();
+  }
+
+  std::unique_ptr<Queue> real_;
+  SharedFaults faults_;
+};
+
+class FaultyContext final : public Context {
+ public:
+  FaultyContext(std::unique_ptr<Context> context, SharedFaults faults)
+      : real_(std::move(context)), faults_(std::move(faults)) {}
+  ~FaultyContext() override { faults_->is_closed = true; }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes, MemoryKind kind) override {
+    check_allocation(*faults_, 0);
+    return real_->allocate(bytes, kind);
+  }
+  std::unique_ptr<Texture> create_texture(const TextureShape& shape) override {
+    check_allocation(*faults_, 0);
+    return real_->create_texture(shape);
+  }
+  std::unique_ptr<Queue> create_queue(bool timed) override {
+    return std::make_unique<FaultyQueue>(real_->create_queue(timed), faults_);
+  }
+  std::unique_ptr<Recording> create_recording() override { return real_->create_recording(); }
+  Interop* interop() override { return real_->interop(); }
+  std::uint64_t free_bytes() override { return real_->free_bytes(); }
+
+ private:
+  std::unique_ptr<Context> real_;
+  SharedFaults faults_;
+};
+
+/// Above the pool, which would serve most allocations with no call to the driver.
+class FaultyResource final : public runtime::MemoryResource {
+ public:
+  FaultyResource(std::unique_ptr<MemoryResource> resource, SharedFaults faults)
+      : real_(std::move(resource)), faults_(std::move(faults)) {}
+
+  runtime::Allocation allocate(std::size_t bytes, const runtime::Requester& requester) override {
+    check_allocation(*faults_, bytes);
+    runtime::Allocation allocation = real_->allocate(bytes, requester);
+    faults_->used_bytes += static_cast<std::int64_t>(bytes);
+    return allocation;
+  }
+  void release(runtime::Allocation allocation) noexcept override {
+    faults_->used_bytes -= static_cast<std::int64_t>(allocation.range.bytes);
+    real_->release(std::move(allocation));
+  }
+  void trim() override { real_->trim(); }
+
+ private:
+  std::unique_ptr<MemoryResource> real_;
+  SharedFaults faults_;
+};
+
+}  // namespace
+
+FaultyDevice::FaultyDevice(const std::string& id) : device(Device::open(id)) {
+  runtime::DeviceState& state = runtime::Access::state(device);
+  state.context = std::make_unique<FaultyContext>(std::move(state.context), faults);
+  for (runtime::Heap* heap : {&state.memory, &state.mapped}) {
+    heap->resource = std::make_unique<runtime::TrackingResource>(
+        std::make_unique<FaultyResource>(std::move(heap->resource), faults));
+  }
+}
+
+}  // namespace pixmoor::testing

@@ -1,0 +1,46 @@
+// A device that fails on demand, by wrapping a real one.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "pixmoor/device.h"
+
+namespace pixmoor::testing {
+
+enum class Fault : std::uint8_t {
+  none,
+  one_allocation,
+  every_allocation,  ///< From that one on.
+  launch,            ///< Of a kernel or a graph.
+  loss,              ///< At a command or a wait. All calls fail from then on.
+};
+
+struct Faults {
+  /// Fails at the call of that number, from 0, among those that can have that fault.
+  void arm(Fault fault, std::int64_t call) {
+    calls = 0;
+    at = call;
+    kind = fault;
+  }
+
+  std::atomic<Fault> kind = Fault::none;
+  std::atomic<std::int64_t> at = 0;
+  std::atomic<std::int64_t> calls = 0;
+  /// More than this is refused, though the device says that it has more, as if another program had taken it.
+  std::atomic<std::uint64_t> room_bytes = UINT64_MAX;
+  std::atomic<int> open_queues = 0;
+  std::atomic<std::int64_t> used_bytes = 0;  ///< Of device memory and mapped memory.
+  std::atomic<bool> is_closed = false;
+};
+
+struct FaultyDevice {
+  explicit FaultyDevice(const std::string& id);
+
+  std::shared_ptr<Faults> faults = std::make_shared<Faults>();
+  Device device;
+};
+
+}  // namespace pixmoor::testing

@@ -1,0 +1,44 @@
+"""Includes point one way, and only src/platform speaks to the operating system."""
+
+import re
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+OF_THE_SYSTEM = re.compile(
+    r"#include <(sys/.*|linux/.*|csignal|(unistd|dlfcn|fcntl|poll|pthread|sched|signal|spawn|termios)\.h)>"
+    r'|"/(proc|sys|dev|usr)/|\.so[."]|\b(fileno|fseeko|ftello|posix_memalign)\('
+)
+# Each may include those before it. The first is the public API.
+LAYERS = (
+    "pixmoor platform runtime backends geometry synthetic imgproc features io stitch medical video".split()
+)
+
+
+def sources_in(*folders):
+    return {
+        path.relative_to(ROOT): path.read_text()
+        for folder in folders
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".h", ".cpp") and "test" not in str(path.relative_to(ROOT))
+    }
+
+
+class Layers(unittest.TestCase):
+    def test_includes_point_one_way(self):
+        upward = [
+            f"{path} includes {layer}"
+            for path, text in sources_in("include", "src").items()
+            for layer in re.findall(r'#include "(\w+)/', text)
+            if LAYERS.index(layer) > LAYERS.index(path.parts[1])
+        ]
+        self.assertEqual(upward, [])
+
+    def test_no_other_source_calls_the_system(self):
+        sources = sources_in("src", "apps", "bindings", "include")
+        callers = {path.parent for path, text in sources.items() if OF_THE_SYSTEM.search(text)}
+        self.assertEqual(callers, {Path("src/platform/linux"), Path("src/platform")})
+
+
+if __name__ == "__main__":
+    unittest.main()
