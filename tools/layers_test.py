@@ -10,9 +10,10 @@ OF_THE_SYSTEM = re.compile(
     r'|"/(proc|sys|dev|usr)/|\.so[."]|\b(fileno|fseeko|ftello|posix_memalign)\('
 )
 # Each may include those before it. The first is the public API.
-LAYERS = (
-    "pixmoor platform runtime backends geometry synthetic imgproc features io stitch medical video".split()
-)
+LAYERS = [
+    "pixmoor", "platform", "runtime", "backends", "geometry", "synthetic", "imgproc", "features", "io",
+    "stitch", "medical", "video",
+]  # fmt: skip
 
 
 def sources_in(*folders):

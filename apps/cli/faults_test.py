@@ -116,6 +116,7 @@ class Faults(CommandTest):
                 )
 
     def test_a_kill_keeps_the_earlier_video(self):
+        """The other camera ends before calibration has all the frames that it wants."""
         self.output = self.folder / "out.y4m"
         endless = [
             "ffmpeg",

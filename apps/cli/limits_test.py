@@ -62,7 +62,7 @@ class Limits(CommandTest):
     def test_size_of_a_panorama(self):
         pair = ["stitch", *self.views[:2], "--width"]
         self.refuses(4, "--width", *pair, 900_000, extension="tif")
-        self.refuses(2, "--width", *pair, 2**20 + 1, extension="tif")
+        self.refuses(4, "--width", *pair, 2**20 + 1, extension="tif")
         self.refuses(2, "exceeds JPEG", *pair, 65501, extension="jpg")
 
     def test_cameras_and_their_frames(self):

@@ -145,7 +145,7 @@ int Field::whole(int least, int most) const {
 }
 
 const std::string& Field::text() const {
-  if (value_.kind != Kind::text) refuse("text");
+  if (value_.kind != Kind::text || value_.text.find('\0') != std::string::npos) refuse("text");
   return value_.text;
 }
 

@@ -5,11 +5,32 @@
 #include <cstring>
 #include <map>
 
+#include "io/byte_input.h"
 #include "runtime/fail.h"
 #include "runtime/file.h"
 
 namespace pixmoor {
 namespace {
+
+constexpr std::size_t max_axes = 32;
+constexpr std::size_t max_header_bytes = 1 << 16;
+
+Bytes take(ByteInput& input, std::size_t count) {
+  Bytes bytes(count);
+  if (input.read(bytes) < count) fail<InputError>("it is truncated");
+  return bytes;
+}
+
+std::string read_header(ByteInput& input) {
+  if (input.peek(6) != "\x93NUMPY") fail<InputError>("it is not a .npy file");
+  const int version = take(input, 8)[6];
+  const Bytes stated = take(input, version == 1 ? 2 : 4);
+  std::uint32_t length = 0;
+  std::memcpy(&length, stated.data(), stated.size());
+  if (length > max_header_bytes) fail<InputError>("its header is longer than {} bytes", max_header_bytes);
+  const Bytes header = take(input, length);
+  return {header.begin(), header.end()};
+}
 
 /// What follows a key of the header's dictionary.
 std::string_view value_of(std::string_view header, std::string_view key) {
@@ -24,14 +45,15 @@ std::vector<std::size_t> sizes_of(std::string_view tuple) {
   std::vector<std::size_t> sizes;
   for (std::size_t at = 0; (at = tuple.find_first_not_of("(, L", at)) != std::string_view::npos;) {
     const auto [end, error] = std::from_chars(&tuple[at], tuple.data() + tuple.size(), sizes.emplace_back());
-    if (error != std::errc() || sizes.size() > 32) fail<InputError>("its shape cannot be read");
+    if (error != std::errc()) fail<InputError>("its shape cannot be read");
+    if (sizes.size() > max_axes) fail<InputError>("it has more than {} axes", max_axes);
     at = end - tuple.data();
   }
   return sizes;
 }
 
 template <class T>
-void convert_values(std::uint8_t* data, bool is_reversed, std::vector<float>& values) {
+void convert_values(std::uint8_t* data, bool is_reversed, std::span<float> values) {
   for (float& value : values) {
     if (is_reversed) std::reverse(data, data + sizeof(T));
     T stored;
@@ -41,17 +63,9 @@ void convert_values(std::uint8_t* data, bool is_reversed, std::vector<float>& va
   }
 }
 
-NpyArray parse(Bytes& bytes) {
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (text.size() < 12 || !text.starts_with("\x93NUMPY")) fail<InputError>("it is not a .npy file");
-  const std::size_t length_bytes = bytes[6] == 1 ? 2 : 4;
-  std::uint32_t length = 0;
-  std::memcpy(&length, &bytes[8], length_bytes);
-  const std::size_t start = 8 + length_bytes + length;
-  if (start > bytes.size()) fail<InputError>("it is truncated");
-  const std::string_view header = text.substr(8 + length_bytes, length);
-
-  static const std::map<std::string_view, void (*)(std::uint8_t*, bool, std::vector<float>&)> converters{
+NpyArray parse(ByteInput& input) {
+  const std::string header = read_header(input);
+  static const std::map<std::string_view, void (*)(std::uint8_t*, bool, std::span<float>)> converters{
       {"i1", convert_values<std::int8_t>},  {"u1", convert_values<std::uint8_t>},
       {"i2", convert_values<std::int16_t>}, {"u2", convert_values<std::uint16_t>},
       {"i4", convert_values<std::int32_t>}, {"u4", convert_values<std::uint32_t>},
@@ -63,10 +77,15 @@ NpyArray parse(Bytes& bytes) {
   NpyArray array{sizes_of(value_of(header, "shape")), {}};
   double count = 1;
   for (const std::size_t size : array.sizes) count *= static_cast<double>(size);
-  if (!(count * (converter->first[1] - '0') <= static_cast<double>(bytes.size() - start)))
-    fail<InputError>("it is truncated");
-  array.values.resize(static_cast<std::size_t>(count));
-  converter->second(bytes.data() + start, type[0] == '>', array.values);
+  if (!(count <= INT32_MAX)) fail<InputError>("it is too large: the limit is {} values", INT32_MAX);
+  // In pieces, so that memory is taken only for values that are there.
+  for (auto left = static_cast<std::size_t>(count); left > 0;) {
+    const std::size_t piece = std::min<std::size_t>(left, 1 << 18);
+    Bytes bytes = take(input, piece * (converter->first[1] - '0'));
+    array.values.resize(array.values.size() + piece);
+    converter->second(bytes.data(), type[0] == '>', std::span(array.values).last(piece));
+    left -= piece;
+  }
   if (!value_of(header, "fortran_order").starts_with("True")) return array;
   std::ranges::reverse(array.sizes);
   return transposed(array);
@@ -88,9 +107,9 @@ NpyArray transposed(const NpyArray& array) {
 }
 
 NpyArray read_npy(const std::filesystem::path& path) {
-  Bytes bytes = read_file(path);
+  ByteInput input(path, [] { return false; });
   try {
-    return parse(bytes);
+    return parse(input);
   } catch (const InputError& error) {
     fail<InputError>("{}: {}", path.string(), error.what());
   }

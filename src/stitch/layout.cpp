@@ -74,6 +74,7 @@ std::vector<Camera> cameras_of(const Layout& layout) {
       camera.focal = unit;
       camera.pose = with_determinant_one(scaling(1 / unit) * Matrix3{photo.homography} * intrinsics(camera));
     }
+    if (photo.name.find('\0') != std::string::npos) fail<InputError>("a photo's name has a zero byte in it");
     check(photo, camera);
     cameras.push_back(camera);
   }

@@ -199,7 +199,8 @@ std::optional<Moment> Intake::pull(Stream& stream, const FrameSet& target) {
   }
   has_room_.notify_all();
   announce(group->states);
-  return Moment{group->time, on_clock(group->arrival), shown_times_};
+  return Moment{group->time, on_clock(group->arrival), shown_times_,
+                std::ranges::count(group->states, CameraState::ended) > 0};
 }
 
 std::uint64_t Intake::dropped() const {

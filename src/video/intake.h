@@ -13,6 +13,7 @@ struct Moment {
   double time = 0;
   std::chrono::steady_clock::time_point arrival{};
   std::vector<double> camera_times{};  ///< NaN for a camera that has nothing to show.
+  bool lacks_camera_for_good = false;
 };
 
 /// Brings the cameras' frames to the device, each on its own stream and into its own ring, and gives them out

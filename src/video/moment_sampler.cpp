@@ -12,6 +12,7 @@ constexpr double simultaneous = 0.002;
 }  // namespace
 
 void MomentSampler::offer(Stream& stream, const FrameSet& frames, const Moment& moment) {
+  has_lost_camera_ = moment.lacks_camera_for_good;
   if (std::ranges::any_of(moment.camera_times, [](double time) { return std::isnan(time); })) return;
   const auto [earliest, latest] = std::ranges::minmax(moment.camera_times);
   if (std::has_single_bit(++offered_)) samples_.push_back({{}, std::numeric_limits<double>::infinity()});
@@ -25,7 +26,8 @@ void MomentSampler::offer(Stream& stream, const FrameSet& frames, const Moment& 
   }
 }
 
-bool MomentSampler::is_full() const {
+bool MomentSampler::is_done() const {
+  if (has_lost_camera_) return true;
   return std::ssize(samples_) == count_ &&
          (samples_.back().skew < simultaneous || std::has_single_bit(offered_ + 1));
 }

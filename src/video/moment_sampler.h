@@ -11,7 +11,8 @@ class MomentSampler {
   explicit MomentSampler(int count) : count_(count) {}
 
   void offer(Stream& stream, const FrameSet& frames, const Moment& moment);
-  bool is_full() const;
+  /// It has enough, or can get no more.
+  bool is_done() const;
   /// Throws NoAnswerError if the cameras never all had a frame.
   Rig calibrate(Stream& stream, Feeds& feeds, CalibrationOptions options) const;
 
@@ -23,6 +24,7 @@ class MomentSampler {
 
   int count_;
   std::uint64_t offered_ = 0;
+  bool has_lost_camera_ = false;
   std::vector<Sample> samples_;
 };
 

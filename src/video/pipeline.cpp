@@ -124,7 +124,7 @@ class Run {
     MomentSampler sampler(moments);
     feeds_.start();
     for (std::optional<Moment> moment;
-         !sampler.is_full() && (moment = feeds_.intake().pull(stream_, frames_));) {
+         !sampler.is_done() && (moment = feeds_.intake().pull(stream_, frames_));) {
       sampler.offer(stream_, frames_, *moment);
       backlog_.emplace_back(*moment, DeviceArray(stream_, frames_.bytes().shape()));
       copy(stream_, frames_.bytes(), backlog_.back().second);
@@ -173,7 +173,7 @@ Rig calibrate_videos(const Device& device, const VideoJob& job, Stages& stages) 
   const FrameSet frames(stream, feeds.intake().inputs());
   MomentSampler sampler(job.calibration_moments);
   feeds.start();
-  for (std::optional<Moment> moment; !sampler.is_full() && (moment = feeds.intake().pull(stream, frames));)
+  for (std::optional<Moment> moment; !sampler.is_done() && (moment = feeds.intake().pull(stream, frames));)
     sampler.offer(stream, frames, *moment);
   feeds.finish();
   stages.begin("calibrate", 0.15);
