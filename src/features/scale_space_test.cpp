@@ -1,5 +1,6 @@
 #include "features/scale_space.h"
 
+#include "runtime/state.h"
 #include "testing/devices.h"
 #include "testing/images.h"
 
@@ -27,7 +28,6 @@ TEST_P(GaussianPyramid, EveryLevelIsTheBlurOfItsOctavesSource) {
        {std::tuple{131, 47, true}, {261, 53, false}, {1101, 185, false}, {11, 12, false}}) {
     const Image grey = random_image({width, height, 1, ElementType::f32}, 1);
     const ScaleSpace space = build_scale_space(stream, upload(stream, grey), doubling);
-    std::vector<float> levels = space.levels.read(stream);
     ASSERT_FALSE(space.octaves.empty());
 
     Image base = doubling ? blurred(doubled(grey), std::sqrt(1.6 * 1.6 - 1))
@@ -35,9 +35,10 @@ TEST_P(GaussianPyramid, EveryLevelIsTheBlurOfItsOctavesSource) {
     for (const kernels::Octave& octave : space.octaves) {
       const auto sigma_added = [](int level) { return 1.6 * std::sqrt(std::exp2(2 * level / 3.0) - 1); };
       for (int level = 0; level < kernels::sift_levels; ++level) {
-        const Image actual =
-            Image::wrap(&levels[kernels::place_of(octave, level, 0, 0)],
-                        {octave.width, octave.height, 1, ElementType::f32}, octave.pitch * sizeof(float));
+        const Buffer<float> first = space.levels.slice(kernels::place_of(octave, level, 0, 0), 1);
+        const Image actual = to_host(
+            stream, runtime::Access::array(first.bytes(), {octave.width, octave.height, 1, ElementType::f32},
+                                           octave.pitch * sizeof(float)));
         EXPECT_LT(max_difference(actual, level == 0 ? base : blurred(base, sigma_added(level))), 1e-4)
             << width << " wide, octave " << octave.index << ", level " << level;
       }

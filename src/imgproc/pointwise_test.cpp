@@ -1,5 +1,6 @@
 #include "pixmoor/graph.h"
 #include "testing/against_opencv.h"
+#include "testing/images.h"
 
 namespace pixmoor::testing {
 namespace {
@@ -142,7 +143,7 @@ TEST_P(Pointwise, TakesEmptyArraysAndNamesBadArguments) {
     EXPECT_TRUE(result.shape().empty());
   for (Array result : {histogram(stream, none), summarise(stream, none), otsu(stream, none)})
     EXPECT_EQ(cv::norm(to_mat(to_host(stream, result))), 0);
-  const DeviceArray both(stream, {8, 4});
+  const DeviceArray both = upload(stream, flat_image({8, 4}, 1));
   const DeviceArray left = both.region(0, 0, 4, 4);
   convert(stream, left, ElementType::u8, 1, 0, both.region(4, 0, 4, 4));
   EXPECT_THAT([&] { convert(stream, left, ElementType::u8, 1, 0, both.region(3, 0, 4, 4)); },

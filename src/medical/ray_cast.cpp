@@ -109,7 +109,7 @@ RayCaster::RayCaster(Stream& stream, const Volume& volume, const TransferFunctio
   state.ranges = levels.ranges;
   try {
     if (!is_cpu(stream)) state.texture.emplace(stream, levels.copy, now->stack.slices);
-  } catch (const Error& error) {
+  } catch (const ResourceError& error) {
     fail<ResourceError>("{} cannot cast rays through {}x{}x{} voxels: {}", stream.device().info().id,
                         now->stack.columns, now->stack.rows, now->stack.slices, error.what());
   }

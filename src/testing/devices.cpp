@@ -58,8 +58,9 @@ DeviceArray DeviceTest::upload_padded(const Image& image) {
 }
 
 bool DeviceTest::is_too_slow() const {
-  return !device.info().is_gpu && device.info().api != Api::cpu &&
-         std::getenv("PIXMOOR_TEST_SLOW") == nullptr;
+  // That simulator calls itself a GPU.
+  const bool is_real = device.info().is_gpu && !device.info().name.starts_with("Oclgrind");
+  return !is_real && device.info().api != Api::cpu && std::getenv("PIXMOOR_TEST_SLOW") == nullptr;
 }
 
 std::string test_name(const ::testing::TestParamInfo<std::string>& info) {

@@ -81,7 +81,9 @@ CudaTexture::CudaTexture(const std::shared_ptr<Gpu>& owner, const TextureShape& 
   layout.NumChannels = shape.slice.channels;
   layout.Format =
       by_element_type(shape, CU_AD_FORMAT_UNSIGNED_INT8, CU_AD_FORMAT_UNSIGNED_INT16, CU_AD_FORMAT_FLOAT);
-  check(api().cuArray3DCreate(&array, &layout), "create a sampled image");
+  const CUresult result = api().cuArray3DCreate(&array, &layout);
+  if (result == CUDA_ERROR_INVALID_VALUE) fail<ResourceError>("the card samples no image that large");
+  check(result, "create a sampled image");
   gpu->destroy_later(cleanup, api().cuArrayDestroy, array);
 
   CUDA_RESOURCE_DESC resource{};

@@ -50,6 +50,7 @@ void check(cl_int status, std::string_view action) {
       status == CL_INVALID_BUFFER_SIZE) {
     fail<ResourceError>("OpenCL ran out of memory trying to {}", action);
   }
+  if (status == CL_INVALID_IMAGE_SIZE) fail<ResourceError>("the OpenCL device samples no image that large");
   fail<DeviceError>("OpenCL could not {}: error {}", action, status);
 }
 

@@ -43,7 +43,7 @@ VulkanTexture::VulkanTexture(std::shared_ptr<Gpu> gpu, const TextureShape& shape
   const std::uint32_t limit =
       is_3d ? gpu_->properties.limits.maxImageDimension3D : gpu_->properties.limits.maxImageDimension2D;
   if (std::max({extent.width, extent.height, extent.depth}) > limit) {
-    fail<DeviceError>("the Vulkan device samples images of at most {} texels a side", limit);
+    fail<ResourceError>("the Vulkan device samples images of at most {} texels a side", limit);
   }
   auto info = structure<VkImageCreateInfo>(VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO);
   info.imageType = is_3d ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D;
