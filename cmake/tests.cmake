@@ -44,6 +44,19 @@ set_tests_properties(vulkan PROPERTIES
   FAIL_REGULAR_EXPRESSION "${no_device};Validation (Error|Warning|Performance);SYNC-HAZARD"
   ENVIRONMENT "${validation}")
 
+# Oclgrind interprets kernels, so it gets the tests of small pictures. It cannot take `restrict` on a helper.
+find_library(PIXMOOR_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+if(PIXMOOR_OCLGRIND)
+  set(small Blend.Keeps Colour.AFlat Display.Gsdf Elastography.BMode Metrics.Equal Orb.EachBit Pointwise.Converts
+            Pointwise.Thresholds RayCast.EachBrick Reslice.Slabs Sauvola.APixel Shrink. Strided. ToGrey. Volumes.ARegion
+            Warp.SeesNothing)
+  list(JOIN small "*:On/" small)
+  add_test(NAME oclgrind COMMAND pixmoor_tests --gtest_filter=On/${small}*)
+  set(simulator OCL_ICD_VENDORS=${PIXMOOR_OCLGRIND} OCLGRIND_DATA_RACES=1 OCLGRIND_BUILD_OPTIONS=-Drestrict=
+                PIXMOOR_TEST_DEVICES=opencl PIXMOOR_EXACT_ALLOCATIONS=1 PIXMOOR_CACHE_DIR=off)
+  set_tests_properties(oclgrind PROPERTIES ENVIRONMENT "${simulator}" FAIL_REGULAR_EXPRESSION "Kernel: |FATAL;${no_device}")
+endif()
+
 foreach(steps IN ITEMS 1 2)
   add_test(NAME cpu_narrower_${steps} COMMAND pixmoor_tests --gtest_filter=On/*:-*Oxford*:*Photograph*:*RealSets*:*Faulty*)
   set_tests_properties(cpu_narrower_${steps}
