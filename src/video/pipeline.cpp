@@ -108,8 +108,10 @@ class Run {
       const char* news = state == CameraState::running   ? "is back"
                          : state == CameraState::stalled ? "has stalled"
                                                          : "has ended";
-      job_.feeds.warn(fmt::format("{} {} after {} frames{}", camera_name(index, camera.name), news,
-                                  summary_.frames, state == CameraState::running ? "" : "; the rest go on"));
+      const std::string when =
+          job_.rig ? fmt::format("after {} frames", summary_.frames) : "during calibration";
+      job_.feeds.warn(fmt::format("{} {} {}{}", camera_name(index, camera.name), news, when,
+                                  state == CameraState::running ? "" : "; the rest go on"));
     };
     return options;
   }
