@@ -93,7 +93,7 @@ double windowed_mean(Stream& stream, const DicomSeries& series) {
 }
 
 TEST_P(RealDicom, EachFileHasItsValuesAndItsWindow) {
-  PIXMOOR_NEEDS_DATA("dicom");
+  PIXMOOR_NEEDS_DATA("dicom/expected.tsv");
   for (const Row& row : rows_of_kind("file")) {
     SCOPED_TRACE(row.path());
     const std::vector<DicomSeries> found = find_dicom_series(row.path());
@@ -107,7 +107,7 @@ TEST_P(RealDicom, EachFileHasItsValuesAndItsWindow) {
 }
 
 TEST_P(RealDicom, EachSeriesHasItsValuesAndItsGeometry) {
-  PIXMOOR_NEEDS_DATA("dicom");
+  PIXMOOR_NEEDS_DATA("dicom/expected.tsv");
   for (const Row& row : rows_of_kind("series")) {
     SCOPED_TRACE(row.path());
     const std::vector<DicomSeries> found = find_dicom_series(row.path());
@@ -133,7 +133,7 @@ TEST_P(RealDicom, EachSeriesHasItsValuesAndItsGeometry) {
 }
 
 TEST_P(RealDicom, ProbesFindTheirVoxels) {
-  PIXMOOR_NEEDS_DATA("dicom");
+  PIXMOOR_NEEDS_DATA("dicom/expected.tsv");
   std::map<std::filesystem::path, std::optional<Volume>> volumes;
   for (const Row& row : rows_of_kind("probe")) {
     std::optional<Volume>& volume = volumes[row.path()];
@@ -168,7 +168,7 @@ TEST_P(RealDicom, TheHipIsALeftOneAndViewsMoveNoVoxel) {
 }
 
 TEST(RealDicomFiles, CutAnywhereAreRefusedByName) {
-  PIXMOOR_NEEDS_DATA("dicom");
+  PIXMOOR_NEEDS_DATA("dicom/expected.tsv");
   const ScratchFolder scratch;
   Stream stream(shared_device("cpu"));
   for (const Row& row : rows_of_kind("file")) {
