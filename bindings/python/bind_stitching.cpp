@@ -17,9 +17,6 @@ using Photos = Annotated<nb::detail::const_name(
 class Sources {
  public:
   explicit Sources(nb::handle given) {
-    const auto is_path = [](nb::handle item) {
-      return nb::isinstance<nb::str>(item) || nb::hasattr(item, "__fspath__");
-    };
     const nb::object shape = nb::getattr(given, "shape", nb::tuple());
     const bool is_picture = nb::len(shape) == 2 || (nb::len(shape) == 3 && nb::cast<int>(shape[2]) <= 4);
     items_ = is_path(given) || is_picture ? nb::make_tuple(given) : nb::tuple(given);

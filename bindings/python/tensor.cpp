@@ -208,9 +208,8 @@ Tensor::Tensor(nb::handle array, const char* name) {
        {take_cupy, take_buffer, take_by_exchange_api, take_dlpack, take_cuda_interface, take_through_numpy}) {
     if (take(*this, array, name)) return;
   }
-  const bool is_path = nb::isinstance<nb::str>(array) || nb::hasattr(array, "__fspath__");
   throw nb::type_error(fmt::format("{} must be an array, not {}{}", name, nb::type_name(array.type()).c_str(),
-                                   is_path ? "; pixmoor.read_image reads a file" : "")
+                                   is_path(array) ? "; pixmoor.read_image reads a file" : "")
                            .c_str());
 }
 

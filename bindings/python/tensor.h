@@ -7,6 +7,10 @@
 
 namespace pixmoor::python {
 
+inline bool is_path(nb::handle item) {
+  return nb::isinstance<nb::str>(item) || nb::hasattr(item, "__fspath__");
+}
+
 struct Tensor {
   /// Learns where the array lies, and all the rest unless `is_pending`. Errors name the argument.
   Tensor(nb::handle array, const char* name);
