@@ -193,6 +193,16 @@ TEST_P(Composing, TilesChangeNoByte) {
   }
 }
 
+TEST(ComposingOnTheCpu, AWidePanoramaIsMadeInTilesWithNoLimitGiven) {
+  const std::vector<Camera> cameras = sweep(lens, 8, 45);
+  Stream stream(Device::open("cpu"));
+  const ScratchFolder folder;
+  const Panorama panorama = Stitcher(stream, render_views(scene(), cameras), {.width = 6000})
+                                .write(layout_of(cameras), folder.path / "wide.jpg");
+  // In one piece, the layers and pyramids take 16 bytes a pixel or more.
+  EXPECT_LT(stream.device().memory_usage().peak_bytes, 12U * panorama.width * panorama.height);
+}
+
 TEST_P(Composing, ALayoutFitsOtherPhotosOfTheSameShape) {
   const std::vector<Camera> cameras = sweep(lens, 2, 25);
   const std::vector<Camera> larger = sweep({322, 242, 260}, 2, 25);

@@ -6,6 +6,8 @@
 #include "io/image_writer.h"
 #include "io/photo_files.h"
 #include "io/pixel_forms.h"
+#include "pixmoor/interop.h"
+#include "runtime/buffer.h"
 #include "runtime/fail.h"
 #include "stitch/html_report.h"
 #include "stitch/layout.h"
@@ -105,7 +107,7 @@ struct Stitcher::State {
 
   Tiling make_room(const Composition& plan, std::uint64_t held_bytes) {
     const std::uint64_t room = budget - std::min(budget, held_bytes);
-    Tiling tiling = plan_tiles(plan, store, room);
+    Tiling tiling = plan_tiles(plan, store, room, is_cpu(*stream) ? TileSize::lean : TileSize::largest);
     store.set_room(room - tiling.working_bytes);
     return tiling;
   }
@@ -134,13 +136,16 @@ struct Stitcher::State {
     };
     const Image band(shape_of(plan.shape.width, tiling.tiles[0].height));
     int top = 0;
+    const auto in_band = [&](const Rect& tile) {
+      return Image::wrap(band.row(tile.y - top) + tile.x * plan.shape.pixel_bytes(),
+                         shape_of(tile.width, tile.height), band.pitch(), std::make_shared<Image>(band));
+    };
     const auto target_for = [&](const Rect& tile) {
-      return DeviceArray(*stream, shape_of(tile.width, tile.height));
+      return is_cpu(*stream) ? view(stream->device(), in_band(tile))
+                             : DeviceArray(*stream, shape_of(tile.width, tile.height));
     };
     const auto on_tile = [&](const Rect& tile, const DeviceArray& pixels) {
-      download(*stream, pixels,
-               Image::wrap(band.row(tile.y - top) + tile.x * plan.shape.pixel_bytes(), pixels.shape(),
-                           band.pitch(), std::make_shared<Image>(band)));
+      if (!is_cpu(*stream)) download(*stream, pixels, in_band(tile));
     };
     const auto on_row = [&](int height) {
       stream->synchronize();

@@ -12,6 +12,8 @@ namespace {
 constexpr int tile_unit = StripEncoder::strip_rows;
 // Larger tiles gain nothing, and near the 31 bits that kernels index with.
 constexpr std::uint64_t max_working_bytes = std::uint64_t{3} << 29;
+// Smaller tiles would save nothing that shows beside the photos.
+constexpr std::uint64_t lean_working_bytes = std::uint64_t{32} << 20;
 // A row of tiles waits on the host to be encoded.
 constexpr std::uint64_t max_band_bytes = std::uint64_t{512} << 20;
 
@@ -78,6 +80,32 @@ Rect first_half(const Composition& plan, Rect tile) {
   return tile;
 }
 
+Tiling tiling_from(const Composition& plan, const Rect& first, std::uint64_t beside) {
+  Tiling tiling{cut_into({0, 0, plan.shape.width, plan.shape.height}, first), beside};
+  for (const Rect& tile : tiling.tiles)
+    tiling.working_bytes = std::max(tiling.working_bytes, beside + bytes_for(plan, tile));
+  return tiling;
+}
+
+std::uint64_t blended_pixels(const Composition& plan, const Tiling& tiling) {
+  std::uint64_t pixels = 0;
+  for (const Rect& tile : tiling.tiles) pixels += area_for(plan, tile).area();
+  return pixels;
+}
+
+// The rims may add a third to the pixels: fewer fresh pages repay that.
+Tiling made_leaner(const Composition& plan, Tiling tiling, std::uint64_t beside) {
+  const std::uint64_t most_pixels = blended_pixels(plan, tiling) * 4 / 3;
+  while (tiling.working_bytes - beside > lean_working_bytes) {
+    const Rect half = first_half(plan, tiling.tiles[0]);
+    if (half.empty()) break;
+    Tiling finer = tiling_from(plan, half, beside);
+    if (blended_pixels(plan, finer) > most_pixels) break;
+    tiling = std::move(finer);
+  }
+  return tiling;
+}
+
 void render_tile(Stream& stream, PhotoStore& store, const Composition& plan, const Ownership& ownership,
                  const Rect& tile, bool is_last, const DeviceArray& target) {
   const Rect area = area_for(plan, tile);
@@ -124,19 +152,16 @@ void render_whole_or_in_halves(Stream& stream, PhotoStore& store, const Composit
 
 }  // namespace
 
-Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget) {
+Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget, TileSize size) {
   const std::uint64_t beside = bytes_beside_tiles(plan, store);
-  const Rect whole{0, 0, plan.shape.width, plan.shape.height};
-  Rect first = whole;
+  Rect first{0, 0, plan.shape.width, plan.shape.height};
   while (first.height > tile_unit && plan.shape.row_bytes() * first.height > max_band_bytes)
     first.height = halved(first.height);
   Tiling tiling;
   for (; !first.empty(); first = first_half(plan, first)) {
-    tiling.tiles = cut_into(whole, first);
-    std::uint64_t largest = 0;
-    for (const Rect& tile : tiling.tiles) largest = std::max(largest, bytes_for(plan, tile));
-    tiling.working_bytes = beside + largest;
-    if (tiling.working_bytes <= budget && largest <= max_working_bytes) return tiling;
+    tiling = tiling_from(plan, first, beside);
+    if (tiling.working_bytes <= std::min(budget, beside + max_working_bytes))
+      return size == TileSize::lean ? made_leaner(plan, tiling, beside) : tiling;
   }
   fail<ResourceError>(
       "the panorama needs {} MiB of device memory even in small tiles, and has {}; raise --max-memory, "

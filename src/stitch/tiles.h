@@ -12,8 +12,13 @@ struct Tiling {
   std::uint64_t working_bytes = 0;  ///< On the device, beside the photos that are kept there.
 };
 
-/// The largest tiles that fit the budget. Throws ResourceError if none does.
-Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget);
+enum class TileSize {
+  largest,  ///< For a GPU, which pays for each launch.
+  lean,     ///< For the CPU, which pays for each page that it touches first.
+};
+
+/// Tiles that fit the budget. Throws ResourceError if none does.
+Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget, TileSize size);
 
 /// Where the pixels go. The first two may be called again for parts of a tile, if they run out of memory.
 struct TileSink {
