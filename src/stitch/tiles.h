@@ -12,7 +12,7 @@ struct Tiling {
   std::uint64_t working_bytes = 0;  ///< On the device, beside the photos that are kept there.
 };
 
-enum class TileSize {
+enum class TileSize : std::uint8_t {
   largest,  ///< For a GPU, which pays for each launch.
   lean,     ///< For the CPU, which pays for each page that it touches first.
 };

@@ -12,10 +12,13 @@ bool is_lost(Faults& faults) { return faults.kind == Fault::loss && faults.calls
 
 [[noreturn]] void fail_as_lost() { throw DeviceError("injected: the device was lost"); }
 
+bool refuses_allocation(Faults& faults) {
+  if (faults.kind == Fault::one_allocation) return faults.calls++ == faults.at;
+  return faults.kind == Fault::every_allocation && faults.calls++ >= faults.at;
+}
+
 void check_allocation(Faults& faults, std::size_t bytes) {
-  if ((faults.kind == Fault::one_allocation && faults.calls++ == faults.at) ||
-      (faults.kind == Fault::every_allocation && faults.calls++ >= faults.at) ||
-      faults.used_bytes + bytes > faults.room_bytes)
+  if (refuses_allocation(faults) || faults.used_bytes + bytes > faults.room_bytes)
     throw ResourceError("injected: out of memory");
 }
 
