@@ -12,7 +12,7 @@ namespace {
 constexpr int tile_unit = StripEncoder::strip_rows;
 // Larger tiles gain nothing, and near the 31 bits that kernels index with.
 constexpr std::uint64_t max_working_bytes = std::uint64_t{3} << 29;
-// Smaller tiles would save nothing that shows beside the photos.
+// Smaller tiles would save nothing that shows.
 constexpr std::uint64_t lean_working_bytes = std::uint64_t{32} << 20;
 // A row of tiles waits on the host to be encoded.
 constexpr std::uint64_t max_band_bytes = std::uint64_t{512} << 20;
@@ -93,10 +93,16 @@ std::uint64_t blended_pixels(const Composition& plan, const Tiling& tiling) {
   return pixels;
 }
 
-// The rims may add a third to the pixels: fewer fresh pages repay that.
-Tiling made_leaner(const Composition& plan, Tiling tiling, std::uint64_t beside) {
+// The rims may add a third to the pixels: fewer fresh pages about repay that. Tiles that take less than the
+// photos stay whole, since each part would shrink or decode its photos again.
+Tiling made_leaner(const Composition& plan, const PhotoStore& store, Tiling tiling, std::uint64_t beside) {
+  std::uint64_t photo_bytes = 0;
+  for (const int photo : plan.photos) {
+    const Shape& shape = store.facts(photo).shape;
+    photo_bytes += shape.row_bytes() * shape.height;
+  }
   const std::uint64_t most_pixels = blended_pixels(plan, tiling) * 4 / 3;
-  while (tiling.working_bytes - beside > lean_working_bytes) {
+  while (tiling.working_bytes - beside > std::max(photo_bytes, lean_working_bytes)) {
     const Rect half = first_half(plan, tiling.tiles[0]);
     if (half.empty()) break;
     Tiling finer = tiling_from(plan, half, beside);
@@ -161,7 +167,7 @@ Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_
   for (; !first.empty(); first = first_half(plan, first)) {
     tiling = tiling_from(plan, first, beside);
     if (tiling.working_bytes <= std::min(budget, beside + max_working_bytes))
-      return size == TileSize::lean ? made_leaner(plan, tiling, beside) : tiling;
+      return size == TileSize::lean ? made_leaner(plan, store, tiling, beside) : tiling;
   }
   fail<ResourceError>(
       "the panorama needs {} MiB of device memory even in small tiles, and has {}; raise --max-memory, "
