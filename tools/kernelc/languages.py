@@ -101,7 +101,12 @@ def glsl_entry(entry: Entry) -> str:
     for index, texture in enumerate(kernel.textures):
         lines.append(f"layout(set = {index}, binding = 0) uniform sampler{texture.type}D {texture.name};")
     lines += [f"shared {array.type} {array.name}[{array.length}];" for array in kernel.shared]
-    return "\n".join(lines) + f"\nvoid main(){kernel.body}"
+    # Drivers do not move a query of an image's size out of a loop.
+    prologue = "".join(
+        f"const vec{t.type} {t.name}_texel = 1.0 / vec{t.type}(textureSize({t.name}, 0));\n"
+        for t in kernel.textures
+    )
+    return "\n".join(lines) + f"\nvoid main() {{\n{prologue}{kernel.body}}}"
 
 
 def one_at_a_time(entries: list[Entry], emit: Callable[[Entry], str]) -> str:

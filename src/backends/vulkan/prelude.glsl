@@ -54,8 +54,8 @@ BUFFER_OF(uint)
 #define GROUP_Z int(gl_WorkGroupID.z)
 #define GROUPS_X int(gl_NumWorkGroups.x)
 
-#define SAMPLE_2D(image, x, y) textureLod(image, (vec2(x, y) + 0.5) / vec2(textureSize(image, 0)), 0.0)
-#define SAMPLE_3D(image, x, y, z) textureLod(image, (vec3(x, y, z) + 0.5) / vec3(textureSize(image, 0)), 0.0)
+#define SAMPLE_2D(image, x, y) textureLod(image, (vec2(x, y) + 0.5) * image##_texel, 0.0)
+#define SAMPLE_3D(image, x, y, z) textureLod(image, (vec3(x, y, z) + 0.5) * image##_texel, 0.0)
 
 #define fabs abs
 #define rint roundEven
