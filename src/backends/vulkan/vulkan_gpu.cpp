@@ -1,6 +1,7 @@
 #include "backends/vulkan/vulkan_gpu.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "backends/vulkan/vulkan_features.h"
 #include "backends/vulkan/vulkan_pipelines.h"
@@ -9,7 +10,7 @@ namespace pixmoor::backend::vulkan {
 namespace {
 
 // More let more streams overlap, but each adds about 20 ms to the start of an H200.
-constexpr std::uint32_t max_compute_queues = 2;
+constexpr std::uint32_t max_queues_of_family = 2;
 
 std::optional<std::uint32_t> find_family(std::span<const VkQueueFamilyProperties> families, VkQueueFlags with,
                                          VkQueueFlags without) {
@@ -68,19 +69,21 @@ Gpu::~Gpu() {
 }
 
 void Gpu::create_device() {
-  const auto compute = find_family(families, VK_QUEUE_COMPUTE_BIT, 0);
+  // A card switches between queues that cannot draw several times sooner.
+  auto compute = find_family(families, VK_QUEUE_COMPUTE_BIT, VK_QUEUE_GRAPHICS_BIT);
+  if (!compute) compute = find_family(families, VK_QUEUE_COMPUTE_BIT, 0);
   if (!compute) fail<DeviceError>("the Vulkan device has no compute queue");
   // Video engines copy too, but slowly.
   const auto transfer = find_family(
       families, VK_QUEUE_TRANSFER_BIT,
       ~VkQueueFlags{VK_QUEUE_TRANSFER_BIT | VK_QUEUE_SPARSE_BINDING_BIT | VK_QUEUE_PROTECTED_BIT});
-  const std::vector<float> priorities(max_compute_queues, 1);
-  const auto queues_of = [&](std::uint32_t family, std::uint32_t count) {
-    return VkDeviceQueueCreateInfo{VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,   nullptr,          0, family,
-                                   std::min(count, families[family].queueCount), priorities.data()};
-  };
-  std::vector queues{queues_of(*compute, max_compute_queues)};
-  if (transfer) queues.push_back(queues_of(*transfer, 1));
+  const std::vector<float> priorities(max_queues_of_family, 1);
+  std::vector<VkDeviceQueueCreateInfo> queues;
+  for (const auto& family : {compute, transfer}) {
+    if (!family) continue;
+    queues.push_back({VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, *family,
+                      std::min(max_queues_of_family, families[*family].queueCount), priorities.data()});
+  }
 
   const std::vector<const char*> names = optional_extensions(physical);
   FeatureChain features;
@@ -97,13 +100,14 @@ void Gpu::create_device() {
   cleanup_.add([this] { api().vkDestroyDevice(device, nullptr); });
   load_extensions(names);
 
-  for (std::uint32_t i = 0; i < queues[0].queueCount; ++i) {
-    compute_queues.push_back({.family = *compute});
-    api().vkGetDeviceQueue(device, *compute, i, &compute_queues.back().handle);
-  }
-  if (transfer) {
-    transfer_queue = {.family = *transfer, .stages = VK_PIPELINE_STAGE_2_TRANSFER_BIT};
-    api().vkGetDeviceQueue(device, *transfer, 0, &transfer_queue->handle);
+  for (const VkDeviceQueueCreateInfo& made : queues) {
+    const bool computes = made.queueFamilyIndex == *compute;
+    for (std::uint32_t i = 0; i < made.queueCount; ++i) {
+      HardwareQueue queue{.family = made.queueFamilyIndex};
+      if (!computes) queue.stages = VK_PIPELINE_STAGE_2_TRANSFER_BIT;
+      api().vkGetDeviceQueue(device, queue.family, i, &queue.handle);
+      (computes ? compute_queues : transfer_queues).push_back(queue);
+    }
   }
 }
 

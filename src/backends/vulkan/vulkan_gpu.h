@@ -1,7 +1,6 @@
 #pragma once
 
 #include <mutex>
-#include <optional>
 
 #include "backends/vulkan/host_image_copy.h"
 #include "backends/vulkan/vulkan_api.h"
@@ -69,8 +68,9 @@ class Gpu : public Resource {
   std::vector<VkQueueFamilyProperties> families =
       enumerate<VkQueueFamilyProperties>(api().vkGetPhysicalDeviceQueueFamilyProperties, physical);
   VkDevice device = VK_NULL_HANDLE;
-  std::vector<HardwareQueue> compute_queues;    ///< All of one family.
-  std::optional<HardwareQueue> transfer_queue;  ///< Where the card has a copy engine of its own.
+  std::vector<HardwareQueue> compute_queues;  ///< All of one family.
+  /// Where the card has copy engines of its own: the first is for uploads, and the last for downloads.
+  std::vector<HardwareQueue> transfer_queues;
   Extensions extensions;
   std::unique_ptr<Pipelines> pipelines;
 

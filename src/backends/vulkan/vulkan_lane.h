@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "backends/vulkan/command_writer.h"
 #include "backends/vulkan/vulkan_marker.h"

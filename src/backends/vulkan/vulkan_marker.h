@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <limits>
+#include <thread>
 
 #include "backends/vulkan/vulkan_gpu.h"
 
@@ -23,6 +25,7 @@ class Semaphore : public Resource {
   }
 
   void wait(std::uint64_t value) const {
+    if (arrives_soon(value)) return;
     auto info = structure<VkSemaphoreWaitInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO);
     info.semaphoreCount = 1;
     info.pSemaphores = &handle;
@@ -44,6 +47,17 @@ class Semaphore : public Resource {
   VkSemaphore handle;
 
  private:
+  // The driver's wait sleeps, and waking takes longer than many a kernel. A software device needs the core.
+  bool arrives_soon(std::uint64_t wanted) const {
+    using Clock = std::chrono::steady_clock;
+    if (gpu_->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) return false;
+    const Clock::time_point until = Clock::now() + std::chrono::milliseconds(2);
+    for (; Clock::now() < until; std::this_thread::yield()) {
+      if (value() >= wanted) return true;
+    }
+    return false;
+  }
+
   std::shared_ptr<Gpu> gpu_;
   bool is_taken_ = false;
 };

@@ -109,8 +109,8 @@ VkMemoryRequirements VulkanMemory::create_buffer(std::size_t bytes,
   info.usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   std::array<std::uint32_t, 2> families{};
-  if (suits_transfer_queue && gpu_->transfer_queue) {
-    families = {gpu_->compute_queues[0].family, gpu_->transfer_queue->family};
+  if (suits_transfer_queue && !gpu_->transfer_queues.empty()) {
+    families = {gpu_->compute_queues[0].family, gpu_->transfer_queues[0].family};
     info.sharingMode = VK_SHARING_MODE_CONCURRENT;
     info.queueFamilyIndexCount = families.size();
     info.pQueueFamilyIndices = families.data();

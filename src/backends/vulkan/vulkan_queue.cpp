@@ -69,7 +69,7 @@ struct StreamQueue::Queries {
 };
 
 StreamQueue::StreamQueue(const std::shared_ptr<Gpu>& gpu, const HardwareQueue& queue, bool may_change_lanes)
-    : gpu_(gpu), may_change_lanes_(may_change_lanes && gpu->transfer_queue), compute_(gpu, queue) {}
+    : gpu_(gpu), may_change_lanes_(may_change_lanes && !gpu->transfer_queues.empty()), compute_(gpu, queue) {}
 
 void StreamQueue::copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) {
   const bool crosses_bus = (source.memory->host == nullptr) != (target.memory->host == nullptr);
@@ -77,8 +77,8 @@ void StreamQueue::copy(const Rows& source, const Rows& target, std::size_t row_b
   const bool transfers = may_change_lanes_ && crosses_bus && is_worth_it &&
                          vulkan_memory(source.memory).suits_transfer_queue &&
                          vulkan_memory(target.memory).suits_transfer_queue;
-  if (transfers && !transfer_) transfer_.emplace(gpu_, *gpu_->transfer_queue);
-  change_to(transfers ? *transfer_ : compute_).writer().copy(source, target, row_bytes, rows);
+  Lane& lane = transfers ? transfer_lane(target.memory->host != nullptr) : compute_;
+  change_to(lane).writer().copy(source, target, row_bytes, rows);
 }
 
 void StreamQueue::replay(const Recording& recording) {
@@ -120,6 +120,13 @@ NativeStream StreamQueue::native() {
   const auto end = computing().mark();
   return VulkanQueue{gpu_->device, compute_.queue.family, compute_.queue.handle, end->semaphore->handle,
                      end->value};
+}
+
+// On one queue, a download that waits for a kernel would hold back the next frame's upload.
+Lane& StreamQueue::transfer_lane(bool is_download) {
+  std::optional<Lane>& lane = is_download ? downloads_ : uploads_;
+  if (!lane) lane.emplace(gpu_, is_download ? gpu_->transfer_queues.back() : gpu_->transfer_queues.front());
+  return *lane;
 }
 
 Lane& StreamQueue::change_to(Lane& lane) {

@@ -4,8 +4,8 @@
 
 namespace pixmoor::backend::vulkan {
 
-/// A stream. Large copies across the bus change to the transfer queue, so that they overlap other streams'
-/// kernels.
+/// A stream. Large copies across the bus change to a transfer queue, so that they overlap other streams'
+/// work.
 class StreamQueue final : public Queue {
  public:
   StreamQueue(const std::shared_ptr<Gpu>& gpu, const HardwareQueue& queue, bool may_change_lanes);
@@ -31,12 +31,14 @@ class StreamQueue final : public Queue {
  private:
   struct Queries;
 
+  Lane& transfer_lane(bool is_download);
   Lane& change_to(Lane& lane);
 
   std::shared_ptr<Gpu> gpu_;
   bool may_change_lanes_;
   Lane compute_;
-  std::optional<Lane> transfer_;
+  std::optional<Lane> uploads_;
+  std::optional<Lane> downloads_;
   Lane* lane_ = &compute_;
   std::shared_ptr<Queries> queries_;
 };
