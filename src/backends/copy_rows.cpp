@@ -11,7 +11,12 @@ void copy_by_kernel(Commands& commands, const Rows& source, const Rows& target, 
                     std::size_t rows) {
   // Pieces whose offsets fit the kernel's 32 bits.
   constexpr std::size_t max_span = std::size_t{1} << 29;
-  constexpr int bytes_per_group = 4 * kernels::CopyRows::group_width;
+  constexpr int elements_per_group = 4 * kernels::CopyBytes::group_width;
+  const auto is_aligned = [&](const Rows& all) {
+    return (all.memory->address + all.offset) % 4 == 0 && (rows == 1 || all.pitch % 4 == 0);
+  };
+  const bool in_words = row_bytes % 4 == 0 && is_aligned(source) && is_aligned(target);
+  const std::size_t element_bytes = in_words ? 4 : 1;
   const std::size_t rows_per_piece =
       std::clamp<std::size_t>(max_span / std::max(source.pitch, target.pitch), 1, max_groups);
   for (std::size_t row = 0; row < rows; row += rows_per_piece) {
@@ -19,12 +24,14 @@ void copy_by_kernel(Commands& commands, const Rows& source, const Rows& target, 
       const auto piece = [&](const Rows& all) {
         return Rows{all.memory, all.offset + row * all.pitch + column, all.pitch};
       };
-      const auto bounded = [&](std::size_t bytes) { return static_cast<int>(std::min(bytes, max_span)); };
-      const std::array values{bounded(row_bytes - column), bounded(source.pitch), bounded(target.pitch)};
+      const auto elements = [&](std::size_t bytes) {
+        return static_cast<int>(std::min(bytes, max_span) / element_bytes);
+      };
+      const std::array values{elements(row_bytes - column), elements(source.pitch), elements(target.pitch)};
       const int height = static_cast<int>(std::min(rows_per_piece, rows - row));
-      commands.launch({kernels::CopyRows::code(),
-                       {std::min(divide_up(values[0], bytes_per_group), 1024), height},
-                       uses_of_copy(piece(source), piece(target), values[0], height),
+      commands.launch({in_words ? kernels::CopyWords::code() : kernels::CopyBytes::code(),
+                       {std::min(divide_up(values[0], elements_per_group), 1024), height},
+                       uses_of_copy(piece(source), piece(target), values[0] * element_bytes, height),
                        {},
                        std::as_bytes(std::span(values))});
     }

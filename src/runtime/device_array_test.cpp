@@ -32,6 +32,22 @@ TEST_P(Arrays, RegionsAndHostPitchesLeaveTheirNeighboursAlone) {
   EXPECT_EQ(max_difference(host, make_image({20, 3}, [](int x, int, int) { return x < 4 ? 1 : 2; })), 0);
 }
 
+TEST_P(Arrays, CopiesOfEveryAlignmentLeaveTheirNeighboursAlone) {
+  const Image image = random_image({1040, 3}, 3);
+  const DeviceArray source = upload(stream, image);
+  for (const int height : {1, 3}) {
+    for (const auto& [from, to, width] :
+         {std::array{4, 8, 1028}, {1, 8, 1028}, {4, 6, 1028}, {4, 8, 1027}, {0, 0, 1040}}) {
+      const DeviceArray target = upload(stream, flat_image({1044, 3}, 7));
+      copy(stream, source.region(from, 0, width, height), target.region(to, 0, width, height));
+      const Image expected = make_image(target.shape(), [&](int x, int y, int) {
+        return x >= to && x < to + width && y < height ? image.row<std::uint8_t>(y)[x - to + from] : 7;
+      });
+      EXPECT_EQ(max_difference(to_host(stream, target), expected), 0) << from << ' ' << to << ' ' << width;
+    }
+  }
+}
+
 TEST_P(Arrays, TransfersMayExceedTheStagingRing) {
   constexpr int wider_than_a_page = runtime::Staging::page_bytes / 4 + 5;
   const Image image =

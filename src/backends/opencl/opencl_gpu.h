@@ -29,6 +29,7 @@ class Gpu {
   cl_program program(const KernelCode& code);
 
   cl_device_id device;
+  bool reaches_host = device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
   cl_context context = nullptr;
   cl_command_queue mapping_queue = nullptr;
   std::atomic<std::uint64_t> host_waits = 0;

@@ -5,20 +5,13 @@
 #include "runtime/host_memory.h"
 
 namespace pixmoor::backend::opencl {
-namespace {
-
-bool reaches_host(const Gpu& gpu) {
-  return device_property<cl_bool>(gpu.device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
-}
-
-}  // namespace
 
 OpenClMemory::OpenClMemory(const std::shared_ptr<Gpu>& gpu, std::size_t bytes, MemoryKind kind) {
   if (kind == MemoryKind::device) {
     buffer = create_buffer(*gpu, 0, bytes, nullptr);
     return;
   }
-  if (kind == MemoryKind::mapped && reaches_host(*gpu)) {
+  if (kind == MemoryKind::mapped && gpu->reaches_host) {
     plain_host_ = runtime::allocate_host(bytes);
     host = plain_host_.get();
   } else {
@@ -80,7 +73,7 @@ void OpenClMemory::pin(const std::shared_ptr<Gpu>& gpu, std::size_t bytes) {
 }
 
 void OpenClMemory::cover_host(const Gpu& gpu, std::size_t bytes) {
-  mirrored = !reaches_host(gpu);
+  mirrored = !gpu.reaches_host;
   buffer =
       mirrored ? create_buffer(gpu, 0, bytes, nullptr) : create_buffer(gpu, CL_MEM_USE_HOST_PTR, bytes, host);
 }

@@ -9,6 +9,8 @@ namespace pixmoor::backend::opencl {
 namespace {
 
 constexpr Extent origin{};
+// A card's driver takes longer to enqueue its own copy than a kernel takes to move this much.
+constexpr std::size_t most_bytes_by_kernel = std::size_t{8} << 20;
 
 /// Releases the event that a call puts in `handle`.
 struct OwnedEvent {
@@ -92,7 +94,7 @@ class OpenClQueue final : public Queue {
       write(source, target, size, take_event());
     } else if (target.memory->host != nullptr) {
       read(source, target, size, take_event());
-    } else if (rows > 1) {
+    } else if (rows > 1 || (!gpu_->reaches_host && row_bytes <= most_bytes_by_kernel)) {
       // The command for rectangles refuses unequal pitches within one buffer, which a pool's chunk is.
       copy_by_kernel(*this, source, target, row_bytes, rows);
     } else {
