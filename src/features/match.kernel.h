@@ -6,15 +6,27 @@ FUNCTION uint add_dot_16(uint sum, uint4 a, uint4 b) {
                        b.w);
 }
 
-// For bits, the square of the Euclidean distance is the Hamming distance, so only the dot product differs.
-#define ADD_DOT(sum, a, b) (PARTS == 8 ? add_dot_16(sum, a, b) : add_common_bits(sum, a, b))
-// Counting bits is slow, so three words are first added bit by bit, into ones and twos.
-FUNCTION uint add_common_bits(uint sum, uint4 a, uint4 b) {
-  const uint x = a.x & b.x;
-  const uint y = a.y & b.y;
-  const uint z = a.z & b.z;
-  return sum + count_bits(x ^ y ^ z) + 2u * count_bits((x & y) | (z & (x | y))) + count_bits(a.w & b.w);
+FUNCTION uint carry_of(uint a, uint b, uint c) { return (a & b) | (c & (a | b)); }
+
+// Counting bits is slow, so seven of the words are first added bit by bit, into ones, twos and fours.
+FUNCTION uint common_bits(uint4 a_low, uint4 a_high, uint4 b_low, uint4 b_high) {
+  const uint4 low = uint4(a_low.x & b_low.x, a_low.y & b_low.y, a_low.z & b_low.z, a_low.w & b_low.w);
+  const uint4 high =
+      uint4(a_high.x & b_high.x, a_high.y & b_high.y, a_high.z & b_high.z, a_high.w & b_high.w);
+  const uint low_ones = low.x ^ low.y ^ low.z;
+  const uint high_ones = high.x ^ high.y ^ high.z;
+  const uint low_twos = carry_of(low.x, low.y, low.z);
+  const uint high_twos = carry_of(high.x, high.y, high.z);
+  const uint twos = carry_of(low_ones, high_ones, low.w);
+  return count_bits(high.w) + count_bits(low_ones ^ high_ones ^ low.w) +
+         2u * count_bits(low_twos ^ high_twos ^ twos) + 4u * count_bits(carry_of(low_twos, high_twos, twos));
 }
+
+// Adds the dot product of 32 bytes of two arrays. For bits, the square of the Euclidean distance is the
+// Hamming distance, so nothing else differs.
+#define ADD_DOT(sum, a, i, b, k)                                            \
+  (PARTS == 8 ? add_dot_16(add_dot_16(sum, a[i], b[k]), a[i + 1], b[k + 1]) \
+              : sum + common_bits(a[i], a[i + 1], b[k], b[k + 1]))
 
 // Copies the two sets of `job` into their parts of the bank, with norms and padding. The first `job_count` of
 // that job and its reverse are written to `jobs`, so that one pair needs no upload.
@@ -30,15 +42,17 @@ KERNEL(pack_descriptors, GROUP(64, 1), VARIANTS(PARTS, 2, 8), READS(uint4, queri
   if (is_query && index == 0 && job_count > 1) AT(jobs, 1) = reverse;
   if (index >= split_length(count, 1)) return;
   const int place = (is_query ? job.first_query : job.first_train) + index;
-  uint norm = 0u;
+  uint4 parts[PARTS];
   UNROLL
   for (int i = 0; i < PARTS; ++i) {
-    uint4 part = uint4(0u, 0u, 0u, 0u);
-    if (index < count && is_query) part = AT(queries, index * PARTS + i);
-    if (index < count && !is_query) part = AT(trains, index * PARTS + i);
-    AT(bank, place * PARTS + i) = part;
-    norm = ADD_DOT(norm, part, part);
+    parts[i] = uint4(0u, 0u, 0u, 0u);
+    if (index < count && is_query) parts[i] = AT(queries, index * PARTS + i);
+    if (index < count && !is_query) parts[i] = AT(trains, index * PARTS + i);
+    AT(bank, place * PARTS + i) = parts[i];
   }
+  uint norm = 0u;
+  UNROLL
+  for (int i = 0; i < PARTS; i += 2) norm = ADD_DOT(norm, parts, i, parts, i);
   AT(norms, place) = index < count ? int(norm) : no_distance;
 }
 
@@ -82,8 +96,8 @@ KERNEL(find_nearest, GROUP(128, 1), VARIANTS(PARTS, 2, 8), SHARED(uint4, staged,
         const int train = run + k / EACH;
         uint product = 0u;
         UNROLL
-        for (int i = 0; i < PARTS; ++i)
-          product = ADD_DOT(product, own[k % EACH * PARTS + i], staged[train * PARTS + i]);
+        for (int i = 0; i < PARTS; i += 2)
+          product = ADD_DOT(product, own, k % EACH * PARTS + i, staged, train * PARTS + i);
         const int key = staged_keys[train] - 128 * int(product);
         second[k % EACH] = min(second[k % EACH], max(best[k % EACH], key));
         best[k % EACH] = min(best[k % EACH], key);

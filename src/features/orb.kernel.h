@@ -26,7 +26,7 @@ KERNEL(shrink_orb_level, GROUP(64, 4), READS(u8, fine), WRITES(u8, coarse), VALU
 }
 
 // One launch covers all levels. A score is the least contrast along the best arc of nine.
-KERNEL(find_corners, GROUP(32, 8), SHARED(int, pixels, 38 * 38), SHARED(int, scores, 32 * 32),
+KERNEL(find_corners, GROUP(32, 8), SHARED(uint, pixels, 38 * 38), SHARED(int, scores, 32 * 32),
        SHARED(int, slots, 2), READS(u8, pyramid), READS(OrbLevel, levels), READS(u8, mask),
        WRITES(Corner, corners), WRITES(int, tally), VALUE(int, level_count), VALUE(int, tile_count),
        VALUE(int, mask_pitch), VALUE(int, threshold)) {
@@ -37,32 +37,31 @@ KERNEL(find_corners, GROUP(32, 8), SHARED(int, pixels, 38 * 38), SHARED(int, sco
   const int left = orb_border - 1 + tile % orb_tiles(level.width) * ORB_TILE;
   const int top = orb_border - 1 + tile / orb_tiles(level.width) * ORB_TILE;
   for (int i = LOCAL_INDEX; i < 38 * 38; i += 256) {
-    pixels[i] = int(AT(pyramid, level.offset + min(top - 3 + i / 38, level.height - 1) * level.pitch +
-                                    min(left - 3 + i % 38, level.width - 1)));
+    const uint pixel = uint(AT(pyramid, level.offset + min(top - 3 + i / 38, level.height - 1) * level.pitch +
+                                            min(left - 3 + i % 38, level.width - 1)));
+    // With its negative in the upper half, one search finds both bright arcs and dark ones.
+    pixels[i] = (255u - pixel) << 16 | pixel;
   }
   if (LOCAL_INDEX == 0) slots[0] = 0;
   BARRIER();
 
   for (int row = LOCAL_Y; row < 32; row += 8) {
     const int centre = (row + 3) * 38 + LOCAL_X + 3;
-    int ring[16];
+    uint ring[16];
     UNROLL
     for (int i = 0; i < 16; ++i) ring[i] = pixels[centre + ring_y(i) * 38 + ring_x(i)];
-    int brighter = 0;
-    int darker = 255;
+    uint pairs[8];
     UNROLL
-    for (int i = 0; i < 16; i += 2) {
-      int low = max(ring[(i + 15) & 15], ring[(i + 8) & 15]);
-      int high = min(ring[(i + 15) & 15], ring[(i + 8) & 15]);
-      UNROLL
-      for (int k = 0; k < 8; k += 2) {
-        low = min(low, min(ring[(i + k) & 15], ring[(i + k + 1) & 15]));
-        high = max(high, max(ring[(i + k) & 15], ring[(i + k + 1) & 15]));
-      }
-      brighter = max(brighter, low);
-      darker = min(darker, high);
+    for (int i = 0; i < 8; ++i) pairs[i] = min_halves(ring[2 * i], ring[2 * i + 1]);
+    uint best = 0u;
+    UNROLL
+    for (int i = 0; i < 8; ++i) {
+      const uint eight = min_halves(min_halves(pairs[i], pairs[(i + 1) & 7]),
+                                    min_halves(pairs[(i + 2) & 7], pairs[(i + 3) & 7]));
+      best = max_halves(best, min_halves(eight, max_halves(ring[(2 * i + 15) & 15], ring[(2 * i + 8) & 15])));
     }
-    scores[row * 32 + LOCAL_X] = max(0, max(brighter - pixels[centre], pixels[centre] - darker));
+    const uint contrasts = max_halves(best, pixels[centre]) - pixels[centre];
+    scores[row * 32 + LOCAL_X] = int(max(contrasts >> 16, contrasts & 65535u));
   }
   BARRIER();
 

@@ -60,4 +60,12 @@ FUNCTION uint to_half(float value) {
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
   return bits;
 }
+#if __CUDA_ARCH__ >= 900
+#define min_halves __vminu2
+#define max_halves __vmaxu2
+#else
+// In a chain of these, the compiler keeps the halves apart.
+FUNCTION uint min_halves(uint a, uint b) { return min(a >> 16, b >> 16) << 16 | min(a & 65535, b & 65535); }
+FUNCTION uint max_halves(uint a, uint b) { return max(a >> 16, b >> 16) << 16 | max(a & 65535, b & 65535); }
+#endif
 FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) { return __dp4a(a, b, sum); }

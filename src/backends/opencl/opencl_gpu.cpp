@@ -57,9 +57,9 @@ cl_program Gpu::program(const KernelCode& code) {
 cl_program Gpu::build(const KernelCode& code) {
   if (code.opencl_text.empty()) fail<DeviceError>("kernel {} has no OpenCL version", code.name);
   constexpr cl_device_info nvidia_compute_capability_major = 0x4000;
-  const bool has_dp4a = device_property<cl_uint>(device, nvidia_compute_capability_major) >= 7;
   const std::string options =
-      fmt::format("-cl-std=CL1.2 -w -DPIXMOOR_ENTRY={}{}", code.entry, has_dp4a ? " -DPIXMOOR_HAS_DP4A" : "");
+      fmt::format("-cl-std=CL1.2 -w -DPIXMOOR_ENTRY={} -DPIXMOOR_NVIDIA_MAJOR={}", code.entry,
+                  device_property<cl_uint>(device, nvidia_compute_capability_major));
   const std::string source = options + std::string(code.opencl_text);
   if (cl_program cached = from_binary(cache_.load(code.name, source), options)) return cached;
   cl_program program = from_source(code, options);

@@ -49,8 +49,21 @@ FUNCTION uint to_half(float value) {
   vstore_half_rte(value, 0, (__private half*)&bits);
   return bits;
 }
+#if PIXMOOR_NVIDIA_MAJOR >= 9
+#define ON_HALVES(operation) __asm__(#operation ".u16x2 %0, %0, %1;" : "+r"(a) : "r"(b))
+#else
+#define ON_HALVES(operation) a = as_uint(operation(as_ushort2(a), as_ushort2(b)))
+#endif
+FUNCTION uint min_halves(uint a, uint b) {
+  ON_HALVES(min);
+  return a;
+}
+FUNCTION uint max_halves(uint a, uint b) {
+  ON_HALVES(max);
+  return a;
+}
 FUNCTION uint add_dot_bytes(uint sum, uint a, uint b) {
-#ifdef PIXMOOR_HAS_DP4A
+#if PIXMOOR_NVIDIA_MAJOR >= 7
   __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
 #else

@@ -67,6 +67,8 @@ BUFFER_OF(uint)
 float fast_divide(float a, float b) { return a / b; }
 float from_half(uint bits) { return unpackHalf2x16(bits).x; }
 uint to_half(float value) { return packHalf2x16(vec2(value, 0.0)); }
+uint min_halves(uint a, uint b) { return packUint2x16(min(unpackUint2x16(a), unpackUint2x16(b))); }
+uint max_halves(uint a, uint b) { return packUint2x16(max(unpackUint2x16(a), unpackUint2x16(b))); }
 
 // OpUDot on packed bytes (format 0), with the capabilities DotProduct and DotProductInput4x8BitPacked.
 spirv_instruction(capabilities = [6019, 6018], id = 4451) uint packed_dot(uint a, uint b, spirv_literal int format);
