@@ -120,33 +120,45 @@ struct Taps {
   std::array<Run<float>, 4> weights;
 };
 
-template <class T>
-HWY_INLINE Pixel load_four(const T* elements) {
-  return hn::ConvertTo(four,
-                       hn::PromoteTo(hn::RebindToSigned<Four>(), hn::LoadU(hn::Rebind<T, Four>(), elements)));
+template <class D, class T>
+HWY_INLINE hn::Vec<D> load_floats(D d, const T* elements) {
+  return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(), hn::LoadU(hn::Rebind<T, D>(), elements)));
 }
 
-// Four neighbours are three vectors of elements. The rows are mixed first, and the pixels then picked from
-// them.
+// Four neighbours have twelve elements, which are read in whole vectors.
+constexpr int neighbour_elements = 16;
+using Neighbours = std::array<float, neighbour_elements>;
+
 template <class T>
-HWY_INLINE Pixel bicubic(const T* corner, std::ptrdiff_t pitch, const Taps& across, const Taps& down, int i) {
-  const auto mixed = [&](int part) HWY_ATTR {
-    Pixel sum = load_four(corner + part) * hn::Set(four, down.weights[0][i]);
+HWY_INLINE void mix_rows(const T* corner, std::ptrdiff_t pitch, const Taps& down, int i, Neighbours& mixed) {
+  constexpr hn::CappedTag<float, neighbour_elements> d;
+  for (std::size_t part = 0; part < 12; part += hn::MaxLanes(d)) {
+    auto sum = load_floats(d, corner + part) * hn::Set(d, down.weights[0][i]);
     for (int k = 1; k < 4; ++k)
-      sum = hn::MulAdd(load_four(corner + k * pitch + part), hn::Set(four, down.weights[k][i]), sum);
-    return sum;
-  };
-  const Pixel a = mixed(0);
-  const Pixel b = mixed(4);
-  const Pixel c = mixed(8);
+      sum = hn::MulAdd(load_floats(d, corner + k * pitch + part), hn::Set(d, down.weights[k][i]), sum);
+    hn::Store(sum, d, &mixed[part]);
+  }
+}
+
+HWY_INLINE Pixel mix_columns(const Neighbours& mixed, const Taps& across, int i) {
+  const auto column = [&](int k) HWY_ATTR { return hn::LoadU(four, &mixed[3 * k]); };
   const auto weight = [&](int k) HWY_ATTR { return hn::Set(four, across.weights[k][i]); };
-  return hn::MulAdd(a, weight(0), hn::CombineShiftRightBytes<12>(four, b, a) * weight(1)) +
-         hn::MulAdd(hn::CombineShiftRightBytes<8>(four, c, b), weight(2),
-                    hn::CombineShiftRightBytes<4>(four, c, c) * weight(3));
+  return hn::MulAdd(column(0), weight(0), column(1) * weight(1)) +
+         hn::MulAdd(column(2), weight(2), column(3) * weight(3));
 }
 
 /// Four floats for each pixel.
 using Colours = std::array<float, std::size_t{4} * run>;
+
+// The next rows of the panorama read the photo a little lower, which the processor does not foresee.
+template <class T>
+HWY_INLINE void prefetch_below(const Image& photo, const Places& places) {
+  constexpr int rows_ahead = 4;
+  for (int i = 0; i < run; i += 8) {
+    const int y = std::min(static_cast<int>(places.y[i]) + rows_ahead, photo.height() - 1);
+    __builtin_prefetch(photo.row<T>(y) + 3 * static_cast<int>(places.x[i]), 0, 2);
+  }
+}
 
 template <class T>
 void sample_bicubic(const Image& photo, const Places& places, int begin, int end, Colours& colours) {
@@ -156,20 +168,23 @@ void sample_bicubic(const Image& photo, const Places& places, int begin, int end
   const T* pixels = photo.row<T>(0);
   const int last_x = photo.width() - 1;
   const int last_y = photo.height() - 1;
-  std::array<T, 48> clamped{};
+  std::array<T, 36 + neighbour_elements> clamped{};
+  HWY_ALIGN std::array<Neighbours, run> mixed;
   for (int i = begin; i < end; ++i) {
     const int x = across.first[i];
     const int y = down.first[i];
-    const bool is_clear = x >= 0 && y >= 0 && x + 3 <= last_x && y + 3 <= last_y;
-    for (int k = 0; k < 16 && !is_clear; ++k) {
-      std::memcpy(&clamped[3 * k],
-                  pixels + std::clamp(y + k / 4, 0, last_y) * pitch + 3 * std::clamp(x + k % 4, 0, last_x),
-                  3 * sizeof(T));
+    const bool is_clear =
+        x >= 0 && y >= 0 && 3 * x + neighbour_elements <= 3 * (last_x + 1) && y + 3 <= last_y;
+    for (int k = 0; k < 4 && !is_clear; ++k) {
+      const T* column = pixels + 3 * std::clamp(x + k, 0, last_x);
+      for (int row = 0; row < 4; ++row)
+        std::memcpy(&clamped[12 * row + 3 * k], column + std::clamp(y + row, 0, last_y) * pitch,
+                    3 * sizeof(T));
     }
-    hn::StoreU(bicubic(is_clear ? pixels + y * pitch + 3 * x : clamped.data(), is_clear ? pitch : 12, across,
-                       down, i),
-               four, &colours[4 * i]);
+    mix_rows(is_clear ? pixels + y * pitch + 3 * x : clamped.data(), is_clear ? pitch : 12, down, i,
+             mixed[i]);
   }
+  for (int i = begin; i < end; ++i) hn::StoreU(mix_columns(mixed[i], across, i), four, &colours[4 * i]);
 }
 
 template <class T>
@@ -179,7 +194,7 @@ void sample_nearest(const Image& photo, const Places& places, int begin, int end
   for (int i = begin; i < end; ++i) {
     const T* pixel =
         photo.row<T>(static_cast<int>(places.y[i] + 0.5F)) + 3 * static_cast<int>(places.x[i] + 0.5F);
-    hn::StoreU(load_four(pixel == last ? padded_last.data() : pixel), four, &colours[4 * i]);
+    hn::StoreU(load_floats(four, pixel == last ? padded_last.data() : pixel), four, &colours[4 * i]);
   }
 }
 
@@ -289,6 +304,7 @@ void warp_typed_rows(const HostWarp& warp, int begin, int end) {
       const int left = has_weights ? std::clamp(warp.within.x - first, 0, count) : 0;
       const int right = has_weights ? std::clamp(warp.within.x + warp.within.width - first, 0, count) : 0;
       find_places(camera, columns, warp.rows[y], first, places);
+      prefetch_below<T>(warp.photo, places);
       sample_nearest<T>(warp.photo, places, 0, left, colours);
       if (left < right) sample_bicubic<T>(warp.photo, places, left, right, colours);
       sample_nearest<T>(warp.photo, places, right, count, colours);
