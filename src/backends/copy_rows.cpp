@@ -38,4 +38,13 @@ void copy_by_kernel(Commands& commands, const Rows& source, const Rows& target, 
   }
 }
 
+void clear_by_kernel(Commands& commands, const Range& range) {
+  const std::array count{static_cast<int>(range.bytes / 4)};
+  commands.launch({kernels::ClearWords::code(),
+                   {divide_up(count[0], kernels::ClearWords::group_width)},
+                   std::array{Use{range, true}},
+                   {},
+                   std::as_bytes(std::span(count))});
+}
+
 }  // namespace pixmoor::backend

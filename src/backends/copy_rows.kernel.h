@@ -12,3 +12,7 @@ KERNEL(copy_words, GROUP(256, 1), READS(uint, source), WRITES(uint, target), VAL
        VALUE(int, source_pitch), VALUE(int, target_pitch)) {
   COPY_ROW;
 }
+
+KERNEL(clear_words, GROUP(256, 1), WRITES(uint, target), VALUE(int, count)) {
+  if (GLOBAL_X < count) AT(target, GLOBAL_X) = 0u;
+}

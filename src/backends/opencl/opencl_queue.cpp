@@ -9,8 +9,6 @@ namespace pixmoor::backend::opencl {
 namespace {
 
 constexpr Extent origin{};
-// A card's driver takes longer to enqueue its own copy than a kernel takes to move this much.
-constexpr std::size_t most_bytes_by_kernel = std::size_t{8} << 20;
 
 /// Releases the event that a call puts in `handle`.
 struct OwnedEvent {
@@ -49,7 +47,8 @@ class OpenClQueue final : public Queue {
   OpenClQueue(std::shared_ptr<Gpu> gpu, bool timed) : gpu_(std::move(gpu)) {
     queue_ = gpu_->create_queue(cleanup_, timed);
   }
-  OpenClQueue(std::shared_ptr<Gpu> gpu, cl_command_queue foreign) : gpu_(std::move(gpu)), queue_(foreign) {
+  OpenClQueue(std::shared_ptr<Gpu> gpu, cl_command_queue foreign)
+      : gpu_(std::move(gpu)), queue_(foreign), is_private_(false) {
     check(api().clRetainCommandQueue(foreign), "use the queue");
     cleanup_.add([foreign] { api().clReleaseCommandQueue(foreign); });
   }
@@ -94,7 +93,7 @@ class OpenClQueue final : public Queue {
       write(source, target, size, take_event());
     } else if (target.memory->host != nullptr) {
       read(source, target, size, take_event());
-    } else if (rows > 1 || (!gpu_->reaches_host && row_bytes <= most_bytes_by_kernel)) {
+    } else if (rows > 1 || (!gpu_->reaches_host && row_bytes <= small_copy_bytes)) {
       // The command for rectangles refuses unequal pitches within one buffer, which a pool's chunk is.
       copy_by_kernel(*this, source, target, row_bytes, rows);
     } else {
@@ -117,7 +116,7 @@ class OpenClQueue final : public Queue {
     const auto& texture = static_cast<const OpenClTexture&>(target);
     const auto fill = [&](std::size_t offset, const Extent& corner, const Extent& size) {
       check(api().clEnqueueCopyBufferToImage(queue_, buffer_of(source.memory), texture.image, offset,
-                                             corner.data(), size.data(), 0, nullptr, nullptr),
+                                             corner.data(), size.data(), 0, nullptr, untimed()),
             "fill a sampled image");
     };
     const auto [width, height, depth] = texture.extent;
@@ -156,18 +155,25 @@ class OpenClQueue final : public Queue {
   }
 
   std::shared_ptr<Marker> mark() override {
-    auto marker = std::make_shared<OpenClMarker>();
-    check(api().clEnqueueMarkerWithWaitList(queue_, 0, nullptr, &marker->handle), "record an event");
+    std::shared_ptr<OpenClMarker> marker = is_private_ ? last_transfer_ : nullptr;
+    if (!marker || marker->handle == nullptr) {
+      marker = std::make_shared<OpenClMarker>();
+      check(api().clEnqueueMarkerWithWaitList(queue_, 0, nullptr, &marker->handle), "record an event");
+    }
     check(api().clFlush(queue_), "submit its work");
     return marker;
   }
 
   void wait_for(const std::shared_ptr<Marker>& marker) override {
-    check(api().clEnqueueBarrierWithWaitList(queue_, 1, &static_cast<OpenClMarker&>(*marker).handle, nullptr),
-          "order two queues");
+    check(
+        api().clEnqueueBarrierWithWaitList(queue_, 1, &static_cast<OpenClMarker&>(*marker).handle, untimed()),
+        "order two queues");
   }
 
-  NativeStream native() override { return queue_; }
+  NativeStream native() override {
+    is_private_ = false;
+    return queue_;
+  }
 
  private:
   // Each queue has its own kernel objects, since setting their arguments is not thread-safe.
@@ -180,7 +186,22 @@ class OpenClQueue final : public Queue {
     return kernel;
   }
 
-  cl_event* take_event() { return timing_ && timing_->handle == nullptr ? &timing_->handle : nullptr; }
+  // Every command takes the place for its event from one of these three.
+  cl_event* untimed() {
+    last_transfer_.reset();
+    return nullptr;
+  }
+  cl_event* take_event() {
+    untimed();
+    return timing_ && timing_->handle == nullptr ? &timing_->handle : nullptr;
+  }
+  // Workaround "NVIDIA's markers": one after a transfer keeps the bus from working both ways at once, so the
+  // transfer's own event serves instead.
+  cl_event* transfer_event(cl_event* timed) {
+    if (timed != nullptr) return timed;
+    last_transfer_ = std::make_shared<OpenClMarker>();
+    return &last_transfer_->handle;
+  }
 
   void refresh(const Range& range) {
     if (range.bytes == 0 || range.memory->host == nullptr) return;
@@ -206,6 +227,7 @@ class OpenClQueue final : public Queue {
       ++gpu_->host_waits;
     const std::byte* from = host.memory->host + host.offset;
     cl_mem to = buffer_of(target.memory);
+    event = transfer_event(event);
     check(size[1] == 1 ? api().clEnqueueWriteBuffer(queue_, to, CL_FALSE, target.offset, size[0], from, 0,
                                                     nullptr, event)
                        : api().clEnqueueWriteBufferRect(queue_, to, CL_FALSE, corner(target).data(),
@@ -217,6 +239,7 @@ class OpenClQueue final : public Queue {
   void read(const Rows& source, const Rows& host, const Extent& size, cl_event* event) {
     cl_mem from = buffer_of(source.memory);
     std::byte* to = host.memory->host + host.offset;
+    event = transfer_event(event);
     check(size[1] == 1 ? api().clEnqueueReadBuffer(queue_, from, CL_FALSE, source.offset, size[0], to, 0,
                                                    nullptr, event)
                        : api().clEnqueueReadBufferRect(queue_, from, CL_FALSE, corner(source).data(),
@@ -235,6 +258,8 @@ class OpenClQueue final : public Queue {
   std::shared_ptr<Gpu> gpu_;
   Cleanup cleanup_;
   cl_command_queue queue_ = nullptr;
+  bool is_private_ = true;                       // nobody else enqueues on it
+  std::shared_ptr<OpenClMarker> last_transfer_;  // if no command has followed it
   std::unordered_map<const KernelCode*, cl_kernel> kernels_;
   std::unique_ptr<OpenClTiming> timing_;
 };
