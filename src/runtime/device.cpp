@@ -85,7 +85,7 @@ Choice choose(std::string_view name, std::string_view origin) {
 }
 
 std::size_t pool_chunk_bytes(Api api, backend::MemoryKind kind) {
-  if (environment("PIXMOOR_EXACT_ALLOCATIONS") == "1") return 0;
+  if (wants_exact_allocations()) return 0;
   // Pinning is slow, and takes the pages from the whole machine.
   if (kind == backend::MemoryKind::mapped) return std::size_t{16} << 20;
   // Host pages cost nothing until touched, and in one large chunk each stage reuses the last one's pages.

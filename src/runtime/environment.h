@@ -11,4 +11,7 @@ inline std::string_view environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// For the sanitizers.
+inline bool wants_exact_allocations() { return environment("PIXMOOR_EXACT_ALLOCATIONS") == "1"; }
+
 }  // namespace pixmoor

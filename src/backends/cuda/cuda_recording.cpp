@@ -1,6 +1,7 @@
 // A CUDA graph built node by node, so that independent commands become parallel branches.
 #include "backends/cuda/cuda_commands.h"
 #include "backends/dependencies.h"
+#include "runtime/environment.h"
 
 namespace pixmoor::backend::cuda {
 namespace {
@@ -31,6 +32,11 @@ class CudaRecording final : public Recording, OnGpu {
   }
 
   void copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) override {
+    const bool is_on_card = source.memory->host == nullptr && target.memory->host == nullptr;
+    if (is_on_card && row_bytes * rows <= small_copy_bytes) {
+      copy_by_kernel(*this, source, target, row_bytes, rows);
+      return;
+    }
     if (copy_unless_driver_can(*this, source, target, row_bytes, rows)) return;
     auto box = describe_copy<CUDA_MEMCPY3D>(source, target, row_bytes, rows);
     box.Depth = 1;
@@ -38,6 +44,10 @@ class CudaRecording final : public Recording, OnGpu {
   }
 
   void clear(const Range& range) override {
+    if (range.bytes <= small_copy_bytes) {
+      clear_by_kernel(*this, range);
+      return;
+    }
     CUDA_MEMSET_NODE_PARAMS fill{};
     fill.dst = range.memory->address + range.offset;
     fill.elementSize = 4;
@@ -60,6 +70,8 @@ class CudaRecording final : public Recording, OnGpu {
     const Current current = gpu->enter();
     std::vector<CUgraphNode> earlier;
     for (const std::size_t index : dependencies_.add(uses)) earlier.push_back(nodes_[index]);
+    // Workaround "initcheck's branches": the tool misses writes of nodes that run side by side.
+    if (wants_exact_allocations() && !nodes_.empty()) earlier = {nodes_.back()};
     check(add(&nodes_.emplace_back(), graph_, earlier.data(), earlier.size(), arguments...), action);
   }
 
