@@ -124,7 +124,7 @@ ColourMatrix matrix_of(const VideoFormat& format) {
 
 std::size_t packed_offset(const VideoFormat& format, int plane) {
   std::size_t offset = 0;
-  for (int i = 0; i < plane; ++i) offset += format.plane(i).row_bytes() * format.plane(i).height;
+  for (int i = 0; i < plane; ++i) offset += packed_bytes(format.plane(i));
   return offset;
 }
 

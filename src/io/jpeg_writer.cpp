@@ -6,6 +6,7 @@
 #include "io/libjpeg.h"
 #include "io/pixel_forms.h"
 #include "runtime/integer_math.h"
+#include "runtime/shape.h"
 
 namespace pixmoor {
 namespace {
@@ -69,7 +70,7 @@ class JpegEncoder final : public StripEncoder {
   Strip encode(const Image& given, int index) const override {
     const Image image = converted(given, std::min(3, given.channels()), ElementType::u8);
     jpeg::Codec<jpeg_compress_struct> codec;
-    GrowingOutput output(4096 + image.shape().row_bytes() * image.height() / 8);
+    GrowingOutput output(4096 + packed_bytes(image.shape()) / 8);
     std::vector<JSAMPROW> rows = jpeg::row_pointers(image);
     codec.trap.run([&] {
       jpeg_create_compress(&codec);

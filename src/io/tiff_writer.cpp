@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "io/libtiff.h"
+#include "runtime/shape.h"
 
 namespace pixmoor {
 namespace {
@@ -34,7 +35,7 @@ Bytes deflated(std::span<const std::byte> plain) {
 }
 
 // Many programs take a plain TIFF's offsets as signed.
-bool needs_big_tiff(const Shape& shape) { return shape.row_bytes() * shape.height > 2'000'000'000; }
+bool needs_big_tiff(const Shape& shape) { return packed_bytes(shape) > 2'000'000'000; }
 
 class TiffEncoder final : public StripEncoder {
  public:

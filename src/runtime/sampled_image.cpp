@@ -2,6 +2,7 @@
 
 #include "runtime/chain.h"
 #include "runtime/fail.h"
+#include "runtime/shape.h"
 
 namespace pixmoor {
 namespace {
@@ -45,7 +46,7 @@ SampledImage::SampledImage(Stream& stream, const Image& pixels, int depth)
       state.context->create_filled_texture(checked_shape(stream, pixels.shape(), pixels.pitch(), depth),
                                            {pixels.row<std::byte>(0), pixels.pitch()});
   if (texture_) {
-    state.to_device_bytes += pixels.shape().row_bytes() * pixels.height();
+    state.to_device_bytes += packed_bytes(pixels.shape());
   } else {
     *this = SampledImage(stream, upload(stream, pixels), depth);
   }

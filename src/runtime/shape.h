@@ -27,6 +27,8 @@ std::string describe(const Shape& shape);
 /// Checks a shape and a pitch, and returns the pitch; 0 stands for packed rows.
 std::size_t checked_pitch(const Shape& shape, std::size_t pitch);
 
+inline std::size_t packed_bytes(const Shape& shape) { return shape.row_bytes() * shape.height; }
+
 /// From the first pixel to the end of the last.
 inline std::size_t span_bytes(const Shape& shape, std::size_t pitch) {
   return shape.empty() ? 0 : (shape.height - 1) * pitch + shape.row_bytes();

@@ -12,6 +12,7 @@
 #include "runtime/fail.h"
 #include "runtime/integer_math.h"
 #include "runtime/parallel.h"
+#include "runtime/shape.h"
 #include "runtime/state.h"
 #include "stitch/masks.h"
 
@@ -43,9 +44,8 @@ Image fetch_fingerprint_rows(Stream& stream, const DeviceArray& pixels) {
   return rows;
 }
 
-std::uint64_t size_of(const Shape& shape) { return shape.row_bytes() * shape.height; }
 std::uint64_t size_of(const DevicePhoto& photo) {
-  return size_of(photo.pixels.shape()) + size_of(photo.mask.shape());
+  return packed_bytes(photo.pixels.shape()) + packed_bytes(photo.mask.shape());
 }
 
 }  // namespace
@@ -155,7 +155,7 @@ void PhotoStore::read_ahead(std::span<const int> photos) {
         checkpoint();
         if (!entry.on_device && !entry.ready) make_ready(entry);
         if (entry.ready)
-          bytes += size_of(entry.encoded ? entry.encoded->header.shape : entry.ready->image.shape());
+          bytes += packed_bytes(entry.encoded ? entry.encoded->header.shape : entry.ready->image.shape());
       } catch (const std::exception&) {
         errors[i] = std::current_exception();
         bytes = read_ahead_bytes;
@@ -198,8 +198,9 @@ void PhotoStore::send_encoded(Stream& stream, std::span<const int> photos) {
   std::uint64_t bytes = 0;
   for (const int photo : photos) {
     Entry& entry = entries_.at(photo);
-    if (!entry.encoded || (!batch.empty() && bytes + size_of(entry.encoded->header.shape) > room_)) break;
-    bytes += size_of(entry.encoded->header.shape);
+    if (!entry.encoded || (!batch.empty() && bytes + packed_bytes(entry.encoded->header.shape) > room_))
+      break;
+    bytes += packed_bytes(entry.encoded->header.shape);
     batch.push_back(*std::exchange(entry.encoded, std::nullopt));
     facts.push_back(*std::exchange(entry.ready, std::nullopt));
   }

@@ -9,6 +9,7 @@
 #include "pixmoor/interop.h"
 #include "runtime/buffer.h"
 #include "runtime/fail.h"
+#include "runtime/shape.h"
 #include "stitch/html_report.h"
 #include "stitch/layout.h"
 #include "stitch/masks.h"
@@ -114,9 +115,8 @@ struct Stitcher::State {
 
   DeviceArray render(const Composition& plan) {
     stages.begin("blend", 0.75);
-    const std::uint64_t bytes = plan.shape.row_bytes() * plan.shape.height;
-    if (bytes > budget || plan.shape.row_bytes() / element_bytes(plan.shape.type) * plan.shape.height >
-                              std::numeric_limits<int>::max()) {
+    const std::uint64_t bytes = packed_bytes(plan.shape);
+    if (bytes > budget || bytes / element_bytes(plan.shape.type) > std::numeric_limits<int>::max()) {
       fail<ResourceError>(
           "a panorama of {}x{} is too large to keep on the device; write it straight to a file",
           plan.shape.width, plan.shape.height);

@@ -3,6 +3,7 @@
 #include "io/codec.h"
 #include "runtime/fail.h"
 #include "runtime/integer_math.h"
+#include "runtime/shape.h"
 #include "stitch/blend.h"
 #include "stitch/warp.h"
 
@@ -97,10 +98,7 @@ std::uint64_t blended_pixels(const Composition& plan, const Tiling& tiling) {
 // photos stay whole, since each part would shrink or decode its photos again.
 Tiling made_leaner(const Composition& plan, const PhotoStore& store, Tiling tiling, std::uint64_t beside) {
   std::uint64_t photo_bytes = 0;
-  for (const int photo : plan.photos) {
-    const Shape& shape = store.facts(photo).shape;
-    photo_bytes += shape.row_bytes() * shape.height;
-  }
+  for (const int photo : plan.photos) photo_bytes += packed_bytes(store.facts(photo).shape);
   const std::uint64_t most_pixels = blended_pixels(plan, tiling) * 4 / 3;
   while (tiling.working_bytes - beside > std::max(photo_bytes, lean_working_bytes)) {
     const Rect half = first_half(plan, tiling.tiles[0]);
