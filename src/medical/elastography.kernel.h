@@ -31,6 +31,17 @@ KERNEL(compress_envelopes, GROUP(256, 1), READS(float, envelopes), READS(float, 
       AT(envelopes, GLOBAL_Y * tracking.samples + GLOBAL_X), AT(peaks, GLOBAL_Y / tracking.lines), range_db));
 }
 
+#define ADD_SAMPLE(k)                                                          \
+  {                                                                            \
+    const float p = float(AT(before, GROUP_Y * before_pitch + x + (k)));       \
+    const float q = float(AT(after, GROUP_Y * after_pitch + x + shift + (k))); \
+    a += p;                                                                    \
+    b += q;                                                                    \
+    aa += p * p;                                                               \
+    bb += q * q;                                                               \
+    ab += p * q;                                                               \
+  }
+
 // Neighbouring invocations score neighbouring shifts of one window; then one for each window finds the best.
 KERNEL(track_windows, GROUP(128, 1), VARIANTS(RF, i16, f32), SHARED(float, scores, 8 * 255),
        READS(RF, before), READS(RF, after), WRITES(float, displacement), WRITES(float, correlation),
@@ -48,15 +59,13 @@ KERNEL(track_windows, GROUP(128, 1), VARIANTS(RF, i16, f32), SHARED(float, score
     float aa = 0.0f;
     float bb = 0.0f;
     float ab = 0.0f;
-    for (int x = first; x < end; ++x) {
-      const float p = float(AT(before, GROUP_Y * before_pitch + x));
-      const float q = float(AT(after, GROUP_Y * after_pitch + x + shift));
-      a += p;
-      b += q;
-      aa += p * p;
-      bb += q * q;
-      ab += p * q;
+    // Not every compiler unrolls a loop of unknown length, and one pair of loads at a time is slow.
+    int x = first;
+    for (; x + 8 <= end; x += 8) {
+      UNROLL
+      for (int k = 0; k < 8; ++k) ADD_SAMPLE(k);
     }
+    for (; x < end; ++x) ADD_SAMPLE(0);
     scores[item] = 4 * (end - first) >= 3 * tracking.window
                        ? correlation_of(float(end - first), a, b, aa, bb, ab)
                        : 0.0f;
