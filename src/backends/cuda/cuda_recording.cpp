@@ -70,7 +70,8 @@ class CudaRecording final : public Recording, OnGpu {
     const Current current = gpu->enter();
     std::vector<CUgraphNode> earlier;
     for (const std::size_t index : dependencies_.add(uses)) earlier.push_back(nodes_[index]);
-    // Workaround "initcheck's branches": the tool misses writes of nodes that run side by side.
+    // Workaround "initcheck's branches": on a busy card, and only in a graph with branches, the tool reports
+    // reads of what an earlier node has written.
     if (wants_exact_allocations() && !nodes_.empty()) earlier = {nodes_.back()};
     check(add(&nodes_.emplace_back(), graph_, earlier.data(), earlier.size(), arguments...), action);
   }

@@ -13,6 +13,7 @@ namespace pixmoor::backend::vulkan {
 namespace {
 
 constexpr std::string_view recording = "record commands";
+constexpr int groups_to_fill_a_card = 1024;
 
 VkBuffer buffer_of(const Memory* memory) { return vulkan_memory(memory).buffer; }
 
@@ -69,6 +70,9 @@ void CommandWriter::launch(const Launch& launch) {
   }
   const auto [pipeline, grid] = gpu_.pipelines->dispatch_for(launch.code, launch.grid);
   VkPipelineLayout layout = gpu_.pipelines->pipeline_layout;
+  // Workaround "NVIDIA's overlapping kernels": one that starts beside another can run at a quarter of its
+  // speed to its end. One that fills the card has little to gain from an early start.
+  if (std::int64_t{grid.x} * grid.y * grid.z >= groups_to_fill_a_card) settle();
   begin_command(launch.buffers);
   api().vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
   for (std::uint32_t i = 0; i < launch.textures.size(); ++i) {
