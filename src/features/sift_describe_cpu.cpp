@@ -54,13 +54,15 @@ HWY_INLINE Gradient gradient_at(const float* at, int pitch) {
   return {hn::Sqrt(hn::MulAdd(dx, dx, dy * dy)), hn::IfThenElseZero(turns <= all(1), turns)};  // no NaN
 }
 
-// A window's rows are far apart, which the processor's own prefetching does not foresee.
-HWY_INLINE void prefetch(const float* centre, const Window& window, int pitch) {
+// A window's rows are far apart, which the processor's own prefetching does not foresee. It also drops what
+// is asked for all at once, so each row's work asks for one more.
+HWY_INLINE void prefetch_ahead_of(int y, const float* centre, const Window& window, int pitch) {
   constexpr int floats_per_line = 16;
-  for (int y = window.top - 1; y <= window.top + window.height; ++y) {
-    for (int x = -1; x < window.width + floats_per_line; x += floats_per_line) {
-      __builtin_prefetch(centre + y * pitch + window.left + x);
-    }
+  constexpr int rows_ahead = 8;
+  const int last = std::min(y + rows_ahead, window.top + window.height);
+  for (int row = y == window.top ? y - 1 : y + rows_ahead; row <= last; ++row) {
+    for (int x = -1; x < window.width + floats_per_line; x += floats_per_line)
+      __builtin_prefetch(centre + row * pitch + window.left + x);
   }
 }
 
@@ -83,12 +85,12 @@ void find_orientations(const float* levels, const Octave& octave, const Extremum
                        std::vector<float>& angles) {
   const float sigma = kernels::extremum_sigma(extremum);
   const Window window = kernels::window_round(octave, extremum, kernels::orientation_radius(sigma));
-  prefetch(levels + extremum.place, window, octave.pitch);
   const Bell<max_orientation_side> columns(window.left, window.width, kernels::orientation_falloff(sigma));
   const Bell<max_orientation_side> rows(window.top, window.height, kernels::orientation_falloff(sigma));
   int bins[max_orientation_side * max_orientation_side + lanes];
   float weights[max_orientation_side * max_orientation_side + lanes];
   for (int row = 0; row < window.height; ++row) {
+    prefetch_ahead_of(window.top + row, levels + extremum.place, window, octave.pitch);
     const float* line = levels + extremum.place + (window.top + row) * octave.pitch + window.left;
     for (int x = 0; x < window.width; x += lanes) {
       const Gradient gradient = gradient_at(line + x, octave.pitch);
@@ -161,13 +163,21 @@ struct Samples {
 
   HWY_INLINE void add_to(SquareSums& histogram, int count) const {
     const hn::FixedTag<float, 4> four;
-    for (int i = 0; i < count; ++i) {
+    const auto add = [&](int i) HWY_ATTR {
       float* sums = histogram.sums[targets[i]];
       const auto shares = hn::LoadU(four, corners + 4 * i);
       const auto next = shares * hn::Set(four, to_next_bin[i]);
       hn::Store(hn::Load(four, sums) + (shares - next), four, sums);
       hn::Store(hn::Load(four, sums + 4) + next, four, sums + 4);
+    };
+    // Neighbours tend to hit the same sums, and would wait for each other.
+    const int third = count / 3;
+    for (int i = 0; i < third; ++i) {
+      add(i);
+      add(i + third);
+      add(i + 2 * third);
     }
+    for (int i = 3 * third; i < count; ++i) add(i);
   }
 
   int targets[capacity];
@@ -186,7 +196,6 @@ void describe_keypoint(const float* levels, const Octave& octave, const Extremum
                        std::uint8_t* descriptor) {
   const kernels::DescriptorFrame frame = kernels::descriptor_frame(kernels::extremum_sigma(extremum), angle);
   const Window window = kernels::window_round(octave, extremum, frame.radius);
-  prefetch(levels + extremum.place, window, octave.pitch);
   const float falloff = -0.125F / (frame.cell_width * frame.cell_width);
   const Bell<max_descriptor_side> columns(window.left, window.width, falloff);
   const Bell<max_descriptor_side> rows(window.top, window.height, falloff);
@@ -198,6 +207,7 @@ void describe_keypoint(const float* levels, const Octave& octave, const Extremum
   Samples samples;
   int count = 0;
   for (int y = window.top; y < window.top + window.height; ++y) {
+    prefetch_ahead_of(y, levels + extremum.place, window, octave.pitch);
     const float across = static_cast<float>(-y) * frame.sine;
     const float down = static_cast<float>(y) * frame.cosine;
     auto from = static_cast<float>(window.left);

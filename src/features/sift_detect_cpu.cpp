@@ -21,18 +21,21 @@ using Floats = hn::ScalableTag<float>;
 constexpr int differences = kernels::sift_levels - 1;
 // Columns searched at a time, so that three rows of every difference stay in the first-level cache.
 constexpr int span_width = 256;
-constexpr int span_pitch = span_width + 32;
+// A cache line on each side keeps the span itself aligned.
+constexpr int span_margin = 16;
+constexpr int span_pitch = span_width + 2 * span_margin;
 
 /// Three rows of all differences of Gaussians, over one span of columns and one more on each side.
 struct Rows {
-  float* at(int y, int layer) { return values[y % 3][layer] + 1; }
+  float* at(int y, int layer) { return values[y % 3][layer] + span_margin; }
 
   void fill(const float* levels, const Octave& octave, int y, int left, int count) {
     for (int layer = 0; layer < differences; ++layer) {
       const float* HWY_RESTRICT finer = levels + kernels::place_of(octave, layer, left, y);
       const float* HWY_RESTRICT coarser = finer + octave.level_size;
       float* HWY_RESTRICT out = at(y, layer);
-      for (int x = -1; x <= count; ++x) out[x] = coarser[x] - finer[x];
+      out[-1] = coarser[-1] - finer[-1];
+      for (int x = 0; x <= count; ++x) out[x] = coarser[x] - finer[x];
     }
     // Six short runs a row are more than the processor's own prefetching follows.
     for (int level = 0; level < kernels::sift_levels; ++level) {
@@ -57,7 +60,7 @@ struct Rows {
     return hn::And(wanted, value == hn::IfThenElse(value > hn::Zero(d), highest, lowest));
   }
 
-  float values[3][differences][span_pitch] = {};
+  alignas(64) float values[3][differences][span_pitch] = {};
 };
 
 void search_rows(const float* levels, const Octave& octave, const kernels::SiftLimits& limits, int begin,
