@@ -143,8 +143,10 @@ HWY_INLINE void mix_rows(const T* corner, std::ptrdiff_t pitch, const Taps& down
 HWY_INLINE Pixel mix_columns(const Neighbours& mixed, const Taps& across, int i) {
   const auto column = [&](int k) HWY_ATTR { return hn::LoadU(four, &mixed[3 * k]); };
   const auto weight = [&](int k) HWY_ATTR { return hn::Set(four, across.weights[k][i]); };
+  const Pixel last_four = hn::LoadU(four, &mixed[8]);  // narrow vectors have written no thirteenth
   return hn::MulAdd(column(0), weight(0), column(1) * weight(1)) +
-         hn::MulAdd(column(2), weight(2), column(3) * weight(3));
+         hn::MulAdd(column(2), weight(2),
+                    hn::CombineShiftRightBytes<4>(four, last_four, last_four) * weight(3));
 }
 
 /// Four floats for each pixel.
