@@ -1,7 +1,8 @@
 // The workgroups of one row take its elements in turn.
-#define COPY_ROW                                                 \
-  for (int x = GLOBAL_X; x < width; x += GROUPS_X * GROUP_WIDTH) \
-  AT(target, GROUP_Y* target_pitch + x) = AT(source, GROUP_Y * source_pitch + x)
+#define COPY_ROW                                                                     \
+  for (int x = GLOBAL_X; x < width; x += GROUPS_X * GROUP_WIDTH) {                   \
+    AT(target, x + target_pitch * GROUP_Y) = AT(source, x + source_pitch * GROUP_Y); \
+  }
 
 KERNEL(copy_bytes, GROUP(256, 1), READS(u8, source), WRITES(u8, target), VALUE(int, width),
        VALUE(int, source_pitch), VALUE(int, target_pitch)) {
