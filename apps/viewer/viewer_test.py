@@ -5,6 +5,7 @@ import math
 import os
 import subprocess
 import sys
+import tempfile
 import time
 import unittest
 from pathlib import Path
@@ -40,7 +41,12 @@ class ViewerTest(FolderTest):
         cls.addClassCleanup(stop, server)
         os.environ["DISPLAY"] = ":" + server.stdout.readline().strip()
         os.environ.pop("WAYLAND_DISPLAY", None)
-        command = ["openbox", "--sm-disable", "--startup", "echo ready"]
+        # With its usual mouse bindings it holds each click for a moment, and a key can overtake that.
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        settings = Path(folder.name, "rc.xml")
+        settings.write_text("<openbox_config><mouse/></openbox_config>")
+        command = ["openbox", "--sm-disable", "--config-file", settings, "--startup", "echo ready"]
         manager = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         cls.addClassCleanup(stop, manager)
         manager.stdout.readline()
