@@ -9,6 +9,7 @@ add_dependencies(pixmoor_cli pixmoor_modules)
 # Builds the sources of a folder as lib/pixmoor/NAME-VERSION.so. Further arguments are libraries.
 function(pixmoor_add_module name folder)
   file(GLOB module_sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER module_sources EXCLUDE REGEX ${test_pattern})
   add_library(pixmoor_${name} MODULE ${module_sources} ${PROJECT_SOURCE_DIR}/src/platform/linux/libraries.cpp)
   target_include_directories(pixmoor_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(pixmoor_${name} PRIVATE fmt::fmt ${CMAKE_DL_LIBS} ${ARGN})

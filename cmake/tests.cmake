@@ -16,6 +16,10 @@ target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects pixmoor_c GTest::gmo
                                             ${PIXMOOR_OPENCV_CORE} ${PIXMOOR_OPENCV_FEATURES} ${PIXMOOR_OPENCV_IMGPROC}
                                             ${PIXMOOR_OPENCV_CALIB3D})
 target_compile_options(pixmoor_tests PRIVATE -O1)  # they compile in half the time
+if(TARGET pixmoor_dicom)
+  target_sources(pixmoor_tests PRIVATE src/io/dcmtk/plain_jpeg_ls.cpp src/io/dcmtk/plain_jpeg_ls_test.cpp)
+  target_link_libraries(pixmoor_tests PRIVATE PkgConfig::dicom_codecs)
+endif()
 
 add_subdirectory(examples)
 foreach(source IN ITEMS bench/jpeg_decoders.cpp bench/operator_calls.cpp tools/train_orb_pattern.cpp)

@@ -109,7 +109,7 @@ void dicom_geometry(const std::string& input, const fs::path& folder) {
 }
 
 /// Takes lines for write_dicom, then fragments, each after a separator.
-void jpeg2000(const std::string& input, const fs::path& folder) {
+void fragments(const std::string& input, const fs::path& folder) {
   constexpr std::string_view separator = "<item>";
   std::vector<std::string> parts;
   for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + separator.size()) {
@@ -124,14 +124,15 @@ void jpeg2000(const std::string& input, const fs::path& folder) {
   for (int time = 0; time < std::ssize(series.time_points); ++time) read_slice(series, 0, time);
 }
 
-constexpr std::array<Target, 8> all{{{"project", project},
+constexpr std::array<Target, 9> all{{{"project", project},
                                      {"rig", rig},
                                      {"pto", pto},
                                      {"y4m", y4m},
                                      {"npy", npy},
                                      {"exif", exif},
                                      {"dicom_geometry", dicom_geometry},
-                                     {"jpeg2000", jpeg2000}}};
+                                     {"jpeg2000", fragments},
+                                     {"jpeg_ls", fragments}}};
 
 }  // namespace
 

@@ -15,7 +15,8 @@ namespace pixmoor::testing {
 ///     end                    ends it
 ///     save                   writes a file into the folder; the attributes stay for the next
 ///
-/// With `fragments`, the pixel data is JPEG 2000, and the first of them is its table of offsets.
+/// With `fragments`, the first is the table of offsets. The rest are JPEG-LS if they begin as it does, or
+/// else JPEG 2000.
 void write_dicom(const std::filesystem::path& folder, std::string_view lines,
                  std::span<const std::string> fragments = {});
 

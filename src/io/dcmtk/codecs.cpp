@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "io/dcmtk/plain_jpeg_ls.h"
 #include "runtime/fail.h"
 
 namespace pixmoor::dicom {
@@ -63,12 +64,15 @@ Samples decode_rle(std::span<std::uint8_t> coded, const PixelForm& form, std::sp
 
 Samples decode_jpeg_ls(std::span<std::uint8_t> coded, const PixelForm& form,
                        std::span<std::uint8_t> samples) try {
+  Samples result = stated_samples(form);
+  if (form.samples == 1 && decode_plain_jpeg_ls(coded, form.columns, form.rows, form.sample_bytes(), samples))
+    return result;
+  // CharLS also says what is wrong with a damaged stream.
   charls::jpegls_decoder decoder;
   decoder.source(coded.data(), coded.size());
   decoder.read_header();
   const charls::frame_info frame = decoder.frame_info();
   require_agreement(form, frame.width, frame.height, frame.component_count, frame.bits_per_sample);
-  Samples result = stated_samples(form);
   result.is_planar = decoder.interleave_mode() == charls::interleave_mode::none;
   decoder.decode(samples.data(), samples.size());
   if (frame.bits_per_sample <= 8) widen(form, samples);
