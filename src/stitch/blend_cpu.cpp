@@ -61,7 +61,40 @@ class PaddedLine {
     std::fill_n(&pixels_[padding + area.width], padding, pixels_[padding + area.width - 1]);
   }
 
-  /// Takes what a coarser level has at row `y` of the finer, from column `begin` to `end`.
+  /// A cheap copy, which stays in registers while a loop stores pixels.
+  struct View {
+    HWY_INLINE Pixel at(int x) const { return load(pixels[x - first]); }
+    const float4* pixels;
+    int first;
+  };
+  View view() const { return {pixels_.data(), first_}; }
+
+ private:
+  static constexpr int padding = 3;
+  std::vector<float4> pixels_;
+  int first_ = 0;
+};
+
+/// What a coarser level has along a row of the finer.
+class ExpandedLine {
+ public:
+  /// Returns the pixels of row `y` from column `begin` to `end`. With no coarser level they are zero.
+  const float4* expand(const float4* coarse, const Patch& area, int y, int begin, int end) {
+    pixels_.resize(std::max<std::size_t>(pixels_.size(), end - begin + 2));
+    if (area.width == 0) return pixels_.data();
+    expand_column(coarse, area, y, begin, end);
+    const PaddedLine::View line = column_.view();
+    float4* out = pixels_.data();
+    for (int x = begin >> 1; 2 * x < end; ++x, out += 2) {
+      const Pixel centre = line.at(x);
+      const Pixel right = line.at(x + 1);
+      store(hn::MulAdd(centre, all(0.75F), (line.at(x - 1) + right) * all(0.125F)), out[0]);
+      store((centre + right) * all(0.5F), out[1]);
+    }
+    return &pixels_[begin & 1];
+  }
+
+ private:
   void expand_column(const float4* coarse, const Patch& area, int y, int begin, int end) {
     const int first = std::max(area.x, begin / 2 - 1);
     const Patch part{first, 0, std::min(area.x + area.width, end / 2 + 2) - first, 0, 0};
@@ -73,28 +106,13 @@ class PaddedLine {
     const float* below = row(1);
     const std::array<float, 3> taps =
         y % 2 == 0 ? std::array{0.125F, 0.75F, 0.125F} : std::array{0.0F, 0.5F, 0.5F};
-    fill(part, [&](float* HWY_RESTRICT out, int count) HWY_ATTR {
+    column_.fill(part, [&](float* HWY_RESTRICT out, int count) HWY_ATTR {
       for (int i = 0; i < count; ++i) out[i] = taps[0] * above[i] + taps[1] * middle[i] + taps[2] * below[i];
     });
   }
 
-  /// A cheap copy, which stays in registers while a loop stores pixels.
-  struct View {
-    HWY_INLINE Pixel at(int x) const { return load(pixels[x - first]); }
-    HWY_INLINE Pixel expanded(int x) const {
-      const int half = x >> 1;
-      if ((x & 1) != 0) return (at(half) + at(half + 1)) * all(0.5F);
-      return hn::MulAdd(at(half), all(0.75F), (at(half - 1) + at(half + 1)) * all(0.125F));
-    }
-    const float4* pixels;
-    int first;
-  };
-  View view() const { return {pixels_.data(), first_}; }
-
- private:
-  static constexpr int padding = 3;
+  PaddedLine column_;
   std::vector<float4> pixels_;
-  int first_ = 0;
 };
 
 HWY_INLINE void reduce_column(const float4* fine, const Patch& area, int y, float* HWY_RESTRICT out,
@@ -178,98 +196,139 @@ void reduce_level(const float4* fine, const LayerLevel& layer, float4* coarse, i
   reduce_rows(fine, layer, coarse, begin, end);
 }
 
-HWY_INLINE Pixel colour_of(const float4& pixel) { return load(pixel); }
-HWY_INLINE Pixel colour_of(const std::uint32_t& pixel) {
-  const auto bytes =
-      hn::LoadU(hn::Rebind<std::uint8_t, Four>(), reinterpret_cast<const std::uint8_t*>(&pixel));
-  return hn::ConvertTo(four, hn::PromoteTo(hn::RebindToSigned<Four>(), bytes));
+// From here on a vector holds as many whole pixels as its tag `d` has room for.
+using Widest = hn::ScalableTag<float>;
+template <class Fine>
+using TagFor = std::conditional_t<std::is_same_v<Fine, WidePixel>, Four, Widest>;
+template <class D>
+constexpr int pixels_in = hn::MaxLanes(D()) / 4;
+
+/// Calls `visit(d, x)` for vectors that cover the columns.
+template <class D, class Visit>
+HWY_INLINE void for_pixels(D d, int begin, int end, const Visit& visit) {
+  int x = begin;
+  for (; x + pixels_in<D> <= end; x += pixels_in<D>) visit(d, x);
+  for (; x < end; ++x) visit(four, x);
 }
 
-HWY_INLINE Pixel colour_of(const WidePixel& pixel) {
-  return hn::MulAdd(colour_of(pixel.low), all(1.0F / 256), colour_of(pixel.high));
+template <class D>
+HWY_INLINE hn::Vec<D> colours_of(D d, const float4* pixels) {
+  return hn::LoadU(d, reinterpret_cast<const float*>(pixels));
 }
-HWY_INLINE int mask_of(std::uint32_t pixel) { return kernels::top_byte(pixel); }
-HWY_INLINE int mask_of(const WidePixel& pixel) { return mask_of(pixel.high); }
+template <class D>
+HWY_INLINE hn::Vec<D> colours_of(D d, const std::uint32_t* pixels) {
+  const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, D>(), reinterpret_cast<const std::uint8_t*>(pixels));
+  return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(), bytes));
+}
+HWY_INLINE Pixel colours_of(Four d, const WidePixel* pixel) {
+  return hn::MulAdd(colours_of(d, &pixel->low), all(1.0F / 256), colours_of(d, &pixel->high));
+}
+
+/// Each pixel's mask or weight, in all four of its lanes.
+template <class D, class Fine>
+HWY_INLINE hn::Vec<D> w_of(D d, const Fine* pixels) {
+  return hn::Broadcast<3>(colours_of(d, pixels));
+}
+HWY_INLINE Pixel w_of(Four d, const WidePixel* pixel) { return w_of(d, &pixel->high); }
+
+template <class D>
+HWY_INLINE hn::Vec<D> with_w(D d, hn::Vec<D> colours, float w) {
+  HWY_ALIGN static constexpr std::array<float, 4> is_w{0, 0, 0, 1};
+  return hn::IfThenElse(hn::LoadDup128(d, is_w.data()) > hn::Zero(d), hn::Set(d, w), colours);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> means_of(D d, const float4* sums) {
+  return colours_of(d, sums) / hn::Max(w_of(d, sums), hn::Set(d, 1e-30F));
+}
 
 /// Adds one row of the layers' weighted detail to `sums`, with the total weight in w.
-template <class Fine, class Weight>
-HWY_INLINE void add_detail(const HostLevel& level, const Fine* fine, int y, PaddedLine& line, float4* sums,
-                           const Weight& weight_of) {
-  const bool is_coarsest = level.coarse_area.width == 0;
+template <class Fine, class Weights>
+HWY_INLINE void add_detail(const HostLevel& level, const Fine* fine, int y, ExpandedLine& line, float4* sums,
+                           const Weights& weights_of) {
+  constexpr TagFor<Fine> wide;
+  constexpr int step = pixels_in<TagFor<Fine>>;
   const int left = level.area.x;
-  const auto is_colour = hn::FirstN(four, 3);
   for (const LayerLevel& layer : level.layers) {
     if (!kernels::holds_row(layer.fine, y)) continue;
     const int start = row_start_in(layer.fine, y) - layer.fine.x;
-    const auto weight_at = [&](int x) { return weight_of(fine[start + x], sums[x - left]); };
+    const auto weights_at = [&](auto d, int x) HWY_ATTR {
+      return weights_of(d, w_of(d, &fine[start + x]), w_of(d, &sums[x - left]));
+    };
+    const auto adds_nothing = [&](int x) HWY_ATTR {
+      return hn::AllTrue(wide, weights_at(wide, x) <= hn::Zero(wide));
+    };
     int begin = std::max(layer.fine.x, left);
     int end = std::min(layer.fine.x + layer.fine.width, left + level.area.width);
-    while (begin < end && weight_at(begin) <= 0) ++begin;
-    while (begin < end && weight_at(end - 1) <= 0) --end;
+    while (begin + step <= end && adds_nothing(begin)) begin += step;
+    while (begin + step <= end && adds_nothing(end - step)) end -= step;
     if (begin >= end) continue;
 
-    if (!is_coarsest) line.expand_column(level.coarse, layer.coarse, y, begin, end);
-    const PaddedLine::View coarse = line.view();
-    for (int x = begin; x < end; ++x) {
-      const Pixel detail =
-          is_coarsest ? colour_of(fine[start + x]) : colour_of(fine[start + x]) - coarse.expanded(x);
-      store(hn::MulAdd(hn::IfThenElse(is_colour, detail, all(1)), all(static_cast<float>(weight_at(x))),
-                       load(sums[x - left])),
-            sums[x - left]);
-    }
+    const float4* coarse = line.expand(level.coarse, layer.coarse, y, begin, end);
+    for_pixels(wide, begin, end, [&](auto d, int x) HWY_ATTR {
+      const auto detail = colours_of(d, &fine[start + x]) - colours_of(d, &coarse[x - begin]);
+      hn::StoreU(hn::MulAdd(with_w(d, detail, 1), weights_at(d, x), colours_of(d, &sums[x - left])), d,
+                 &sums[x - left].x);
+    });
   }
 }
 
-HWY_INLINE Pixel mean_of(const float4& sum) { return load(sum) / hn::Max(all(sum.w), all(1e-30F)); }
-
 void collapse_level(const HostLevel& level, const float4* fine, float4* blend, int begin, int end) {
-  const bool is_coarsest = level.coarse_area.width == 0;
+  const float extra = level.coarse_area.width == 0 ? kernels::least_weight : 0;
   const int width = level.area.width;
-  PaddedLine line;
-  std::vector<float4> sums;
+  ExpandedLine line;
   for (int y = begin; y < end; ++y) {
-    sums.assign(width, {});
-    add_detail(level, fine, y, line, sums.data(),
-               [extra = is_coarsest ? kernels::least_weight : 0](const float4& pixel, const float4&) {
-                 return pixel.w + extra;
-               });
-    if (!is_coarsest) line.expand_column(level.coarse_blend, level.coarse_area, y, 0, width);
-    const PaddedLine::View coarse = line.view();
-    const float4* in = sums.data();
-    for (int x = 0; x < width; ++x) {
-      store(is_coarsest ? mean_of(in[x]) : mean_of(in[x]) + coarse.expanded(x), blend[y * width + x]);
-    }
+    float4* sums = blend + y * width;
+    std::fill_n(sums, width, float4{});
+    add_detail(level, fine, y, line, sums,
+               [extra](auto d, auto own, auto /*total*/) HWY_ATTR { return own + hn::Set(d, extra); });
+    const float4* coarse = line.expand(level.coarse_blend, level.coarse_area, y, 0, width);
+    for_pixels(Widest(), 0, width, [=](auto d, int x) HWY_ATTR {
+      hn::StoreU(means_of(d, &sums[x]) + colours_of(d, &coarse[x]), d, &sums[x].x);
+    });
   }
+}
+
+/// Four elements a pixel. One that no layer covers is clear black.
+template <class T>
+HWY_INLINE void round_row(const float4* sums, const float4* coarse, int width, T* out) {
+  for_pixels(Widest(), 0, width, [=](auto d, int x) HWY_ATTR {
+    const hn::Rebind<T, decltype(d)> narrow;
+    const auto opaque = with_w(d, means_of(d, &sums[x]) + colours_of(d, &coarse[x]), 256);
+    const auto colours = hn::IfThenElseZero(w_of(d, &sums[x]) > hn::Zero(d),
+                                            sizeof(T) == 2 ? opaque * hn::Set(d, 256) : opaque);
+    hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(colours)), narrow, out + 4 * x);
+  });
+}
+
+template <class T>
+HWY_INLINE void drop_alpha(const T* rgba, int width, T* rgb) {
+  // Whole pixels copy sooner, and the next one overwrites the excess.
+  for (int x = 0; x + 1 < width; ++x) std::memcpy(rgb + 3 * x, rgba + 4 * x, 4 * sizeof(T));
+  std::copy_n(rgba + 4 * (width - 1), 3, rgb + 3 * (width - 1));
 }
 
 template <class T, class Fine>
 void collapse_into(const HostLevel& level, const Fine* fine, const Image& target, int begin, int end) {
   const Patch area = level.area;
-  const hn::Rebind<T, Four> narrow;
-  const int channels = target.channels();
-  PaddedLine line;
-  std::vector<float4> sums;
-  std::vector<T> packed(static_cast<std::size_t>(area.width) * channels + 1);  // a store of RGB spills
+  const bool has_alpha = target.channels() == 4;
+  ExpandedLine line;
+  std::vector<float4> sums(area.width);
+  std::vector<T> rgba(std::size_t{4} * area.width);
   for (int y = begin; y < end; ++y) {
-    sums.assign(area.width, {});
-    add_detail(level, fine, area.y + y, line, sums.data(),
-               [](const Fine& pixel, const float4&) { return std::max(0, mask_of(pixel) - 1); });
+    std::ranges::fill(sums, float4{});
+    add_detail(level, fine, area.y + y, line, sums.data(), [](auto d, auto mask, auto /*total*/) HWY_ATTR {
+      return hn::Max(mask - hn::Set(d, 1), hn::Zero(d));
+    });
     if (std::ranges::any_of(sums, [](const float4& sum) { return sum.w == 0; })) {
-      add_detail(level, fine, area.y + y, line, sums.data(),
-                 [](const Fine& pixel, const float4& sum) { return sum.w == 0 ? mask_of(pixel) : 0; });
+      add_detail(level, fine, area.y + y, line, sums.data(), [](auto d, auto mask, auto total) HWY_ATTR {
+        return hn::IfThenElseZero(total == hn::Zero(d), mask);
+      });
     }
-    line.expand_column(level.coarse_blend, level.coarse_area, area.y + y, area.x, area.x + area.width);
-    const PaddedLine::View coarse = line.view();
-    const float4* in = sums.data();
-    T* out = packed.data();
-    for (int x = 0; x < area.width; ++x) {
-      const Pixel opaque =
-          hn::IfThenElse(hn::FirstN(four, 3), mean_of(in[x]) + coarse.expanded(area.x + x), all(256));
-      const Pixel colour =
-          hn::IfThenElseZero(all(in[x].w) > all(0), sizeof(T) == 2 ? opaque * all(256) : opaque);
-      hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(colour)), narrow, out + channels * x);
-    }
-    std::memcpy(target.row(y), out, target.shape().row_bytes());
+    const float4* coarse =
+        line.expand(level.coarse_blend, level.coarse_area, area.y + y, area.x, area.x + area.width);
+    round_row(sums.data(), coarse, area.width, has_alpha ? target.row<T>(y) : rgba.data());
+    if (!has_alpha) drop_alpha(rgba.data(), area.width, target.row<T>(y));
   }
 }
 
