@@ -1,3 +1,4 @@
+#include <bit>
 #include <cstring>
 #include <limits>
 #include <numeric>
@@ -15,13 +16,13 @@
 #define PIXMOOR_MATCH_CPU_TYPES
 namespace pixmoor {
 
-/// Sixteen descriptors, transposed: for each pair of elements, that pair of all sixteen. One multiply-add of
-/// pairs then advances sixteen dot products.
+/// Sixteen descriptors, transposed: for each word of elements, that word of all sixteen. One multiply-add of
+/// words then advances sixteen dot products.
 struct alignas(64) DescriptorBlock {
   static constexpr int size = 16;
-  static constexpr int pairs = descriptor_bytes / 2;
-  std::int16_t values[pairs][size][2];
+  std::int32_t words[descriptor_bytes / 2][size];  // half of them, if the elements are bytes
   std::int32_t norms[size];
+  std::int32_t totals[size];
 };
 
 }  // namespace pixmoor
@@ -32,11 +33,64 @@ namespace pixmoor::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Sums = hn::CappedTag<std::int32_t, DescriptorBlock::size>;
-using Pairs = hn::Repartition<std::int16_t, Sums>;
 
 constexpr int lanes = hn::MaxLanes(Sums());
 // Queries whose sums stay in registers together.
 constexpr int rows = 8;
+
+/// One query's dot products, two elements at a time.
+struct PairDots {
+  using Element = std::int16_t;
+
+  HWY_INLINE void start(int /*query_total*/) { even = odd = hn::Zero(Sums()); }
+  HWY_INLINE void add(hn::Vec<Sums> query, hn::Vec<Sums> candidates) {
+    const hn::Repartition<Element, Sums> pairs;
+    even = hn::ReorderWidenMulAccumulate(Sums(), hn::BitCast(pairs, query), hn::BitCast(pairs, candidates),
+                                         even, odd);
+  }
+  HWY_INLINE hn::Vec<Sums> result() const { return hn::RearrangeToOddPlusEven(even, odd); }
+
+  hn::Vec<Sums> even;
+  hn::Vec<Sums> odd;
+};
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+/// Four at a time, by an instruction that Highway 1.0 has no target for. It takes the candidates as signed
+/// bytes, each 128 less, which the start makes up for.
+struct ByteDots {
+  using Element = std::uint8_t;
+
+  HWY_INLINE void start(int query_total) { sums = hn::Set(Sums(), 128 * query_total); }
+  HWY_INLINE void add(hn::Vec<Sums> query, hn::Vec<Sums> candidates) {
+    const auto centred = candidates ^ hn::Set(Sums(), static_cast<std::int32_t>(0x80808080));
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(query.raw), "v"(centred.raw));
+  }
+  HWY_INLINE hn::Vec<Sums> result() const { return sums; }
+
+  hn::Vec<Sums> sums;
+};
+bool has_byte_dots() { return __builtin_cpu_supports("avx512vnni"); }
+#else
+using ByteDots = PairDots;
+bool has_byte_dots() { return false; }
+#endif
+
+template <class Dots>
+constexpr int words_for = descriptor_bytes * sizeof(typename Dots::Element) / sizeof(std::int32_t);
+
+template <class Dots>
+void put_words(const std::uint8_t* bytes, int lane, DescriptorBlock& block) {
+  std::array<typename Dots::Element, descriptor_bytes> elements;
+  std::copy_n(bytes, descriptor_bytes, elements.begin());
+  const auto words = std::bit_cast<std::array<std::int32_t, words_for<Dots>>>(elements);
+  for (int i = 0; i < words_for<Dots>; ++i) block.words[i][lane] = words[i];
+}
+
+void put_descriptor(const std::uint8_t* bytes, int lane, DescriptorBlock& block) {
+  (has_byte_dots() ? put_words<ByteDots> : put_words<PairDots>)(bytes, lane, block);
+  block.norms[lane] = std::inner_product(bytes, bytes + descriptor_bytes, bytes, 0);
+  block.totals[lane] = std::accumulate(bytes, bytes + descriptor_bytes, 0);
+}
 
 /// For one query, the best two that each lane has seen.
 struct LaneBest {
@@ -60,8 +114,9 @@ struct LaneBest {
   hn::Vec<Sums> second;
 };
 
-void search_block(const DescriptorBlock& queries, std::span<const DescriptorBlock> train,
-                  kernels::Nearest* results) {
+template <class Dots>
+void search_by(const DescriptorBlock& queries, std::span<const DescriptorBlock> train,
+               kernels::Nearest* results) {
   const Sums d;
   LaneBest best[DescriptorBlock::size];
   for (LaneBest& row : best) {
@@ -74,29 +129,27 @@ void search_block(const DescriptorBlock& queries, std::span<const DescriptorBloc
     const auto norms = hn::Load(d, block.norms + lane);
     const auto indices = hn::Iota(d, 0) + hn::Set(d, first);
     for (int first_row = 0; first_row < DescriptorBlock::size; first_row += rows) {
-      hn::Vec<Sums> even[rows];
-      hn::Vec<Sums> odd[rows];
-      for (int row = 0; row < rows; ++row) even[row] = odd[row] = hn::Zero(d);
-      for (int pair = 0; pair < DescriptorBlock::pairs; ++pair) {
-        const auto candidates = hn::Load(Pairs(), block.values[pair][lane]);
+      Dots dots[rows];
+      for (int row = 0; row < rows; ++row) dots[row].start(queries.totals[first_row + row]);
+      for (int word = 0; word < words_for<Dots>; ++word) {
+        const auto candidates = hn::Load(d, block.words[word] + lane);
 #pragma GCC unroll 8
-        for (int row = 0; row < rows; ++row) {
-          std::int32_t both = 0;
-          std::memcpy(&both, queries.values[pair][first_row + row], sizeof both);
-          even[row] = hn::ReorderWidenMulAccumulate(d, hn::BitCast(Pairs(), hn::Set(d, both)), candidates,
-                                                    even[row], odd[row]);
-        }
+        for (int row = 0; row < rows; ++row)
+          dots[row].add(hn::Set(d, queries.words[word][first_row + row]), candidates);
       }
 #pragma GCC unroll 8
-      for (int row = 0; row < rows; ++row) {
-        const auto dots = hn::RearrangeToOddPlusEven(even[row], odd[row]);
-        best[first_row + row].add(norms - dots - dots, indices);
-      }
+      for (int row = 0; row < rows; ++row)
+        best[first_row + row].add(norms - hn::ShiftLeft<1>(dots[row].result()), indices);
     }
   }
   for (int row = 0; row < DescriptorBlock::size; ++row) {
     results[row] = kernels::with_query_norm(best[row].merged(), queries.norms[row]);
   }
+}
+
+void search_block(const DescriptorBlock& queries, std::span<const DescriptorBlock> train,
+                  kernels::Nearest* results) {
+  (has_byte_dots() ? search_by<ByteDots> : search_by<PairDots>)(queries, train, results);
 }
 
 // Each target's own instructions count the bits.
@@ -127,6 +180,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixmoor {
 
+HWY_EXPORT(put_descriptor);
 HWY_EXPORT(search_block);
 HWY_EXPORT(search_bits);
 
@@ -138,11 +192,8 @@ Blocks transpose(const Image& descriptors) {
   Blocks blocks(divide_up(descriptors.height(), DescriptorBlock::size));
   if (!blocks.empty()) std::ranges::fill(blocks.back().norms, kernels::no_distance);
   for (int i = 0; i < descriptors.height(); ++i) {
-    DescriptorBlock& block = blocks[i / DescriptorBlock::size];
-    const int lane = i % DescriptorBlock::size;
-    const std::uint8_t* bytes = descriptors.row(i);
-    for (int k = 0; k < descriptor_bytes; ++k) block.values[k / 2][lane][k % 2] = bytes[k];
-    block.norms[lane] = std::inner_product(bytes, bytes + descriptor_bytes, bytes, 0);
+    HWY_DYNAMIC_DISPATCH(put_descriptor)(descriptors.row(i), i % DescriptorBlock::size,
+                                         blocks[i / DescriptorBlock::size]);
   }
   return blocks;
 }
