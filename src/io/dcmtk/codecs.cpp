@@ -4,6 +4,7 @@
 #include <dcmtk/config/osconfig.h>
 #include <dcmtk/dcmdata/dcrledec.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "io/dcmtk/plain_jpeg_ls.h"
@@ -69,7 +70,10 @@ Samples decode_jpeg_ls(std::span<std::uint8_t> coded, const PixelForm& form,
     return result;
   // CharLS also says what is wrong with a damaged stream.
   charls::jpegls_decoder decoder;
-  decoder.source(coded.data(), coded.size());
+  // Workaround "CharLS's missing end": 2.4.1 reads on for seconds past a scan that no marker's start follows.
+  std::vector<std::uint8_t> marked(coded.size() + 1, 0xFF);
+  std::ranges::copy(coded, marked.begin());
+  decoder.source(marked.data(), marked.size());
   decoder.read_header();
   const charls::frame_info frame = decoder.frame_info();
   require_agreement(form, frame.width, frame.height, frame.component_count, frame.bits_per_sample);
