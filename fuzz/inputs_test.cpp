@@ -3,7 +3,9 @@
 
 #include <random>
 
+#include "pixmoor/error.h"
 #include "runtime/file.h"
+#include "runtime/module.h"
 #include "targets.h"
 #include "testing/data.h"
 
@@ -12,11 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool has_dicom() try { return load_module("dicom") != nullptr; } catch (const InputError&) {
+  return false;
+}
+
 TEST(FuzzInputs, AreTakenOrRefusedAsTheirNamesSay) {
   const fs::path kept = fs::path(PIXMOOR_FUZZ_INPUTS);
   if (!fs::exists(kept)) GTEST_SKIP() << "the sources are not here";
   const ScratchFolder scratch;
   for (const fuzz::Target& target : fuzz::targets()) {
+    if (target.needs_dicom && !has_dicom()) continue;
     for (const fs::path& path : fs::directory_iterator(kept / target.name)) {
       SCOPED_TRACE(path);
       const Bytes bytes = read_file(path);
@@ -30,6 +37,7 @@ TEST(FuzzInputs, AreTakenOrRefusedAsTheirNamesSay) {
       }
     }
   }
+  if (!has_dicom()) GTEST_SKIP() << "without the DICOM module, only the other targets ran";
 }
 
 }  // namespace

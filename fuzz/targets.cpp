@@ -130,9 +130,9 @@ constexpr std::array<Target, 9> all{{{"project", project},
                                      {"y4m", y4m},
                                      {"npy", npy},
                                      {"exif", exif},
-                                     {"dicom_geometry", dicom_geometry},
-                                     {"jpeg2000", fragments},
-                                     {"jpeg_ls", fragments}}};
+                                     {"dicom_geometry", dicom_geometry, true},
+                                     {"jpeg2000", fragments, true},
+                                     {"jpeg_ls", fragments, true}}};
 
 }  // namespace
 

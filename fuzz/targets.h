@@ -14,6 +14,7 @@ struct Target {
 
   std::string_view name;
   void (*run)(const std::string& input, const std::filesystem::path& folder);
+  bool needs_dicom = false;
 };
 
 std::span<const Target> targets();
