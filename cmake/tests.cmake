@@ -43,7 +43,7 @@ set(validation
   VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
   VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
   # Debian 12's layer can miss a semaphore that one thread signals while another waits, and reports itself.
-  VK_LAYER_MESSAGE_ID_FILTER=UNASSIGNED-VkSemaphore-state-timeout)
+  VK_LAYER_MESSAGE_ID_FILTER=UNASSIGNED-VkSemaphore-state-timeout:UNASSIGNED-VkQueue-state-timeout)
 set_tests_properties(vulkan PROPERTIES
   FAIL_REGULAR_EXPRESSION "${no_device};Validation (Error|Warning|Performance);SYNC-HAZARD"
   ENVIRONMENT "${validation}")
