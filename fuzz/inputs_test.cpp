@@ -3,20 +3,15 @@
 
 #include <random>
 
-#include "pixmoor/error.h"
 #include "runtime/file.h"
-#include "runtime/module.h"
 #include "targets.h"
 #include "testing/data.h"
+#include "testing/dicom_writer.h"
 
 namespace pixmoor::testing {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool has_dicom() try { return load_module("dicom") != nullptr; } catch (const InputError&) {
-  return false;
-}
 
 TEST(FuzzInputs, AreTakenOrRefusedAsTheirNamesSay) {
   const fs::path kept = fs::path(PIXMOOR_FUZZ_INPUTS);

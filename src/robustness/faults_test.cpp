@@ -136,7 +136,11 @@ INSTANTIATE_TEST_SUITE_P(On, Faulty, ::testing::ValuesIn(device_ids()), test_nam
 
 TEST_P(Faulty, Stitch) { fail_at_each_call(stitch_of(161, 121)); }
 TEST_P(Faulty, VideoRun) { fail_at_each_call(video_run(folder.path)); }
-TEST_P(Faulty, DicomRender) { fail_at_each_call(dicom_render(folder.path)); }
+
+TEST_P(Faulty, DicomRender) {
+  if (!has_dicom()) GTEST_SKIP() << "needs the DICOM module";
+  fail_at_each_call(dicom_render(folder.path));
+}
 
 TEST_P(Faulty, RenderingGoesOnInSmallerTilesWhenMemoryIsTakenAway) {
   if (is_too_slow()) GTEST_SKIP() << "slow in software";
