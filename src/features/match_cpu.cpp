@@ -87,6 +87,7 @@ void put_words(const std::uint8_t* bytes, int lane, DescriptorBlock& block) {
 }
 
 void put_descriptor(const std::uint8_t* bytes, int lane, DescriptorBlock& block) {
+  // NOLINTNEXTLINE(misc-redundant-expression): the two differ in the AVX-512 targets only.
   (has_byte_dots() ? put_words<ByteDots> : put_words<PairDots>)(bytes, lane, block);
   block.norms[lane] = std::inner_product(bytes, bytes + descriptor_bytes, bytes, 0);
   block.totals[lane] = std::accumulate(bytes, bytes + descriptor_bytes, 0);
@@ -149,6 +150,7 @@ void search_by(const DescriptorBlock& queries, std::span<const DescriptorBlock> 
 
 void search_block(const DescriptorBlock& queries, std::span<const DescriptorBlock> train,
                   kernels::Nearest* results) {
+  // NOLINTNEXTLINE(misc-redundant-expression): the two differ in the AVX-512 targets only.
   (has_byte_dots() ? search_by<ByteDots> : search_by<PairDots>)(queries, train, results);
 }
 

@@ -54,7 +54,7 @@ void fill_in_defaults(Parameters& image) {
 
 /// Takes all that comes before the scan's data.
 Parameters take_header(Bytes& coded) {
-  enum Marker {
+  enum Marker : std::uint16_t {
     start = 0xFFD8,
     scan = 0xFFDA,
     application = 0xFFE0,
@@ -265,7 +265,8 @@ class Scan {
       const int length = std::min(piece, image_.width - x);
       std::fill_n(row + x, length, value);
       if (length == piece && run_index_ < 31) ++run_index_;
-      if ((x += length) == image_.width) return x;
+      x += length;
+      if (x == image_.width) return x;
     }
     const int rest = reader_.read(piece_bits());
     require(rest < image_.width - x);
