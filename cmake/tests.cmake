@@ -16,6 +16,8 @@ target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects pixmoor_c GTest::gmo
                                             ${PIXMOOR_OPENCV_CORE} ${PIXMOOR_OPENCV_FEATURES} ${PIXMOOR_OPENCV_IMGPROC}
                                             ${PIXMOOR_OPENCV_CALIB3D})
 target_compile_options(pixmoor_tests PRIVATE -O1)  # they compile in half the time
+set_source_files_properties(src/testing/modules.cpp PROPERTIES
+                            COMPILE_DEFINITIONS PIXMOOR_HAS_DICOM=$<TARGET_EXISTS:pixmoor_dicom>)
 if(TARGET pixmoor_dicom)
   target_sources(pixmoor_tests PRIVATE src/io/dcmtk/plain_jpeg_ls.cpp src/io/dcmtk/plain_jpeg_ls_test.cpp)
   target_link_libraries(pixmoor_tests PRIVATE PkgConfig::dicom_codecs)

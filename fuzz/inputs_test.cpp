@@ -6,7 +6,7 @@
 #include "runtime/file.h"
 #include "targets.h"
 #include "testing/data.h"
-#include "testing/dicom_writer.h"
+#include "testing/modules.h"
 
 namespace pixmoor::testing {
 namespace {

@@ -8,6 +8,7 @@
 #include "testing/data.h"
 #include "testing/dicom_writer.h"
 #include "testing/faulty_device.h"
+#include "testing/modules.h"
 #include "testing/rigs.h"
 #include "video/pipeline.h"
 

@@ -5,9 +5,7 @@
 #include <map>
 #include <sstream>
 
-#include "pixmoor/error.h"
 #include "runtime/file.h"
-#include "runtime/module.h"
 
 namespace pixmoor::testing {
 namespace {
@@ -92,10 +90,6 @@ void write_dicom(const std::filesystem::path& folder, std::string_view lines,
       level.attributes[name] = attribute(name, type, value_of(type, parts));
     }
   }
-}
-
-bool has_dicom() try { return load_module("dicom") != nullptr; } catch (const InputError&) {
-  return false;
 }
 
 }  // namespace pixmoor::testing

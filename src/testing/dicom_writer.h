@@ -20,7 +20,4 @@ namespace pixmoor::testing {
 void write_dicom(const std::filesystem::path& folder, std::string_view lines,
                  std::span<const std::string> fragments = {});
 
-/// Whether the module that reads them was built.
-bool has_dicom();
-
 }  // namespace pixmoor::testing
