@@ -1,11 +1,16 @@
 #include "video/rig_exposure.h"
 
+#include "video/rig.h"
 #include "video/rig_exposure.launch.h"
 
 namespace pixmoor {
 namespace {
 
 using kernels::float4;
+
+static_assert(kernels::SumProbes::group_width == PROBES_PER_PART);
+static_assert(max_rig_cameras * (max_rig_cameras - 1) / 2 <= MOST_PAIRS &&
+              MOST_PAIRS <= kernels::CloseGaps::group_width);
 
 // A sequence that covers a's frame evenly however long it is, after Roberts (2018).
 std::vector<float4> shared_directions(const Camera& a, const Camera& b) {
@@ -36,7 +41,7 @@ ExposureFollower::ExposureFollower(Stream& stream, std::span<const Camera> camer
   }
   pairs_ = Buffer<kernels::CameraPair>(stream, pairs);
   probes_ = Buffer<float4>(stream, probes);
-  gaps_ = Buffer<float4>(stream, pairs.size());
+  part_sums_ = Buffer<int>(stream, pairs.size() * PARTS_PER_PAIR * 7);
 }
 
 void ExposureFollower::follow(Stream& stream, const RigFrames& frames,
@@ -44,16 +49,16 @@ void ExposureFollower::follow(Stream& stream, const RigFrames& frames,
                               float rate, int sweeps) const {
   const int pair_count = static_cast<int>(pairs_.size());
   if (!is_cpu(stream)) {
-    launch(stream, {pair_count},
-           kernels::MeasureGaps{.frames = frames.bytes,
-                                .views = frames.views,
-                                .cameras = cameras,
-                                .pairs = pairs_,
-                                .probes = probes_,
-                                .gaps = gaps_});
+    launch(stream, {pair_count * PARTS_PER_PAIR},
+           kernels::SumProbes{.frames = frames.bytes,
+                              .views = frames.views,
+                              .cameras = cameras,
+                              .pairs = pairs_,
+                              .probes = probes_,
+                              .part_sums = part_sums_});
     launch(stream, {1},
            kernels::CloseGaps{.pairs = pairs_,
-                              .gaps = gaps_,
+                              .part_sums = part_sums_,
                               .exposures = exposures,
                               .pair_count = pair_count,
                               .camera_count = static_cast<int>(cameras.size()),
@@ -62,24 +67,23 @@ void ExposureFollower::follow(Stream& stream, const RigFrames& frames,
     return;
   }
   const auto pairs = pairs_.on_cpu(stream);
-  const auto gaps = gaps_.on_cpu(stream);
+  const auto probes = probes_.on_cpu(stream);
+  const auto part_sums = part_sums_.on_cpu(stream);
   const auto state = exposures.on_cpu(stream);
   const auto look = [bytes = frames.bytes.on_cpu(stream).data(), views = frames.views.on_cpu(stream),
                      lenses = cameras.on_cpu(stream)](int camera, float4 towards) {
     return kernels::probe(bytes, views[camera], lenses[camera], towards);
   };
-  for (int i = 0; i < pair_count; ++i) {
-    std::array<int, 7> sums{};
-    for (const float4& towards :
-         probes_.on_cpu(stream).subspan(std::size_t{PROBES_PER_PAIR} * i, PROBES_PER_PAIR)) {
-      const float4 a = look(pairs[i].a, towards);
-      const float4 b = look(pairs[i].b, towards);
-      const std::array seen{1.0F, a.x, a.y, a.z, b.x, b.y, b.z};
-      for (std::size_t k = 0; k < sums.size() && std::min(a.x, b.x) >= 0; ++k)
-        sums[k] += static_cast<int>(seen[k]);
-    }
-    gaps[i] = std::apply(kernels::gap_between, sums);
+  std::ranges::fill(part_sums, 0);
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    const float4 a = look(pairs[i / PROBES_PER_PAIR].a, probes[i]);
+    const float4 b = look(pairs[i / PROBES_PER_PAIR].b, probes[i]);
+    const std::array seen{1.0F, a.x, a.y, a.z, b.x, b.y, b.z};
+    for (std::size_t k = 0; k < seen.size() && std::min(a.x, b.x) >= 0; ++k)
+      part_sums[i / PROBES_PER_PART * seen.size() + k] += static_cast<int>(seen[k]);
   }
+  std::array<float4, MOST_PAIRS> gaps{};
+  for (int i = 0; i < pair_count; ++i) gaps[i] = kernels::gap_between(part_sums.data(), i);
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     for (int i = 0; i < pair_count; ++i) {
       const auto [a, b] = std::pair(state[pairs[i].a], state[pairs[i].b]);

@@ -25,7 +25,7 @@ class ExposureFollower {
  private:
   Buffer<kernels::CameraPair> pairs_;
   Buffer<kernels::float4> probes_;
-  Buffer<kernels::float4> gaps_;
+  Buffer<int> part_sums_;
 };
 
 }  // namespace pixmoor

@@ -7,6 +7,10 @@
 BEGIN_SHARED
 
 #define PROBES_PER_PAIR 1024
+// A pair's probes are summed in parts, so that no invocation has to wait for one probe after another.
+#define PROBES_PER_PART 128
+#define PARTS_PER_PAIR (PROBES_PER_PAIR / PROBES_PER_PART)
+#define MOST_PAIRS 120
 
 RECORD(CameraPair) {
   int a;
@@ -30,17 +34,24 @@ FUNCTION float4 probe(IN(u8) frames, FrameView view, RigCamera camera, float4 to
   return seen;
 }
 
-// From the sums over the probes that both cameras see: by how much a exceeds b, and in w how sure that is.
-// Sums, unlike single ratios, are not misled by parallax.
-FUNCTION float4 gap_between(int count, int light_a, int blue_a, int red_a, int light_b, int blue_b,
-                            int red_b) {
-  const float a = float(max(light_a, 1));
-  const float b = float(max(light_b, 1));
+// Of the probes that both cameras see: their count (0), then a's light and chromas (1 to 3), then b's.
+FUNCTION float pair_sum(IN(int) part_sums, int pair, int which) {
+  int sum = 0;
+  UNROLL
+  for (int part = 0; part < PARTS_PER_PAIR; ++part)
+    sum += AT(part_sums, 7 * (pair * PARTS_PER_PAIR + part) + which);
+  return float(sum);
+}
+
+// By how much a exceeds b, and in w how sure that is. Sums, unlike single ratios, are not misled by parallax.
+FUNCTION float4 gap_between(IN(int) part_sums, int pair) {
+  const float a = max(pair_sum(part_sums, pair, 1), 1.0f);
+  const float b = max(pair_sum(part_sums, pair, 4), 1.0f);
   float4 gap;
   gap.x = log(a / b);
-  gap.y = float(blue_a) / a - float(blue_b) / b;
-  gap.z = float(red_a) / a - float(red_b) / b;
-  gap.w = min(1.0f, float(count) / 64.0f);
+  gap.y = pair_sum(part_sums, pair, 2) / a - pair_sum(part_sums, pair, 5) / b;
+  gap.z = pair_sum(part_sums, pair, 3) / a - pair_sum(part_sums, pair, 6) / b;
+  gap.w = min(1.0f, pair_sum(part_sums, pair, 0) / 64.0f);
   return gap;
 }
 
