@@ -89,12 +89,18 @@ void GuardedResource::release_checked(Allocation allocation) {
     return;
   }
 
-  Guarded& block = held_.emplace_back(std::move(entry.mapped()));
-  held_total_ += block.padded.range.bytes;
+  Guarded& block = entry.mapped();
   // The owner's record is the fresher, but a thorough check may have visited the block since.
   allocation.users.merge(block.padded.users);
   block.padded.users = std::move(allocation.users);
-  inspector_->visit(block.padded, block.site, renew_canaries | kernels::write_poison);
+  try {
+    inspector_->visit(block.padded, block.site, renew_canaries | kernels::write_poison);
+  } catch (const std::exception&) {
+    // Held with no poison, it would be blamed for a write after free.
+    upstream_->release(std::move(block.padded));
+    throw;
+  }
+  held_total_ += held_.emplace_back(std::move(block)).padded.range.bytes;
   while (held_total_ - held_.front().padded.range.bytes > held_bytes) let_oldest_go();
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/guard_registry.h"
 #include "runtime/state.h"
 #include "testing/devices.h"
+#include "testing/faulty_device.h"
 #include "testing/images.h"
 
 namespace pixmoor::testing {
@@ -77,6 +78,15 @@ TEST_P(GuardedTest, AWriteAfterFreeIsReportedWhenTheBlockIsLetGo) {
     }
     EXPECT_THAT([&] { stream.synchronize(); }, reports("write after free", line));
   }
+}
+
+TEST_P(GuardedTest, ALaunchThatFailsAtAReleaseIsNoWriteAfterFree) {
+  const FaultyDevice faulty(GetParam());
+  Stream own(faulty.device);
+  DeviceArray array(own, {100, 1});
+  faulty.faults->arm(Fault::launch, 0);
+  array = {};
+  EXPECT_NO_THROW(check_memory(own));
 }
 
 TEST_P(GuardedTest, DoubleAndForeignFreesAreReported) {
