@@ -40,6 +40,18 @@ int GuardedResource::site_of(const std::source_location& where) {
   return known->second;
 }
 
+// A block that was kept without its canaries or its poison would later be blamed for a fault.
+void GuardedResource::mark_or_release(Guarded& block, int actions,
+                                      const std::shared_ptr<Timeline>& new_user) {
+  try {
+    if (new_user) block.padded.users.admit(new_user, true);
+    inspector_->visit(block.padded, block.site, actions);
+  } catch (const std::exception&) {
+    upstream_->release(std::move(block.padded));
+    throw;
+  }
+}
+
 Allocation GuardedResource::allocate(std::size_t bytes, const Requester& requester) {
   const std::size_t padded_bytes = bytes + 2 * canary_bytes;
   const std::scoped_lock lock(mutex_);
@@ -50,13 +62,7 @@ Allocation GuardedResource::allocate(std::size_t bytes, const Requester& request
     while (!held_.empty()) let_oldest_go();
     block.padded = upstream_->allocate(padded_bytes, requester);
   }
-  try {
-    if (requester.timeline) block.padded.users.admit(requester.timeline, true);
-    inspector_->visit(block.padded, block.site, kernels::write_canaries);
-  } catch (const std::exception&) {
-    upstream_->release(std::move(block.padded));
-    throw;
-  }
+  mark_or_release(block, kernels::write_canaries, requester.timeline);
   ++blocks_guarded_;
   const backend::Range inner{block.padded.range.memory, block.padded.range.offset + canary_bytes, bytes};
   return {inner,
@@ -93,13 +99,7 @@ void GuardedResource::release_checked(Allocation allocation) {
   // The owner's record is the fresher, but a thorough check may have visited the block since.
   allocation.users.merge(block.padded.users);
   block.padded.users = std::move(allocation.users);
-  try {
-    inspector_->visit(block.padded, block.site, renew_canaries | kernels::write_poison);
-  } catch (const std::exception&) {
-    // Held with no poison, it would be blamed for a write after free.
-    upstream_->release(std::move(block.padded));
-    throw;
-  }
+  mark_or_release(block, renew_canaries | kernels::write_poison, nullptr);
   held_total_ += held_.emplace_back(std::move(block)).padded.range.bytes;
   while (held_total_ - held_.front().padded.range.bytes > held_bytes) let_oldest_go();
 }

@@ -39,6 +39,7 @@ class GuardedResource final : public MemoryResource {
   using Place = std::pair<const backend::Memory*, std::size_t>;
 
   int site_of(const std::source_location& where);
+  void mark_or_release(Guarded& block, int actions, const std::shared_ptr<Timeline>& new_user);
   void release_checked(Allocation allocation);
   void let_oldest_go();
   void note(const std::vector<Fault>& faults);
