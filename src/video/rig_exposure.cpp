@@ -41,7 +41,7 @@ ExposureFollower::ExposureFollower(Stream& stream, std::span<const Camera> camer
   }
   pairs_ = Buffer<kernels::CameraPair>(stream, pairs);
   probes_ = Buffer<float4>(stream, probes);
-  part_sums_ = Buffer<int>(stream, pairs.size() * PARTS_PER_PAIR * 7);
+  part_sums_ = Buffer<int>(stream, pairs.size() * PARTS_PER_PAIR * SUMS_PER_PART);
 }
 
 void ExposureFollower::follow(Stream& stream, const RigFrames& frames,
@@ -80,7 +80,7 @@ void ExposureFollower::follow(Stream& stream, const RigFrames& frames,
     const float4 b = look(pairs[i / PROBES_PER_PAIR].b, probes[i]);
     const std::array seen{1.0F, a.x, a.y, a.z, b.x, b.y, b.z};
     for (std::size_t k = 0; k < seen.size() && std::min(a.x, b.x) >= 0; ++k)
-      part_sums[i / PROBES_PER_PART * seen.size() + k] += static_cast<int>(seen[k]);
+      part_sums[i / PROBES_PER_PART * SUMS_PER_PART + k] += static_cast<int>(seen[k]);
   }
   std::array<float4, MOST_PAIRS> gaps{};
   for (int i = 0; i < pair_count; ++i) gaps[i] = kernels::gap_between(part_sums.data(), i);

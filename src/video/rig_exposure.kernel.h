@@ -1,9 +1,10 @@
 #include "video/rig_exposure.shared.h"
 
-KERNEL(sum_probes, GROUP(128, 1), SHARED(int, sums, 7), READS(u8, frames), READS(FrameView, views),
-       READS(RigCamera, cameras), READS(CameraPair, pairs), READS(float4, probes), WRITES(int, part_sums)) {
+KERNEL(sum_probes, GROUP(128, 1), SHARED(int, sums, SUMS_PER_PART), READS(u8, frames),
+       READS(FrameView, views), READS(RigCamera, cameras), READS(CameraPair, pairs), READS(float4, probes),
+       WRITES(int, part_sums)) {
   const CameraPair pair = AT(pairs, GROUP_X / PARTS_PER_PAIR);
-  if (LOCAL_X < 7) sums[LOCAL_X] = 0;
+  if (LOCAL_X < SUMS_PER_PART) sums[LOCAL_X] = 0;
   BARRIER();
   const float4 towards = AT(probes, GLOBAL_X);
   const float4 a = probe(frames, AT(views, pair.a), AT(cameras, pair.a), towards);
@@ -18,7 +19,7 @@ KERNEL(sum_probes, GROUP(128, 1), SHARED(int, sums, 7), READS(u8, frames), READS
     ATOMIC_ADD(sums[6], int(b.z));
   }
   BARRIER();
-  if (LOCAL_X < 7) AT(part_sums, 7 * GROUP_X + LOCAL_X) = sums[LOCAL_X];
+  if (LOCAL_X < SUMS_PER_PART) AT(part_sums, SUMS_PER_PART * GROUP_X + LOCAL_X) = sums[LOCAL_X];
 }
 
 KERNEL(close_gaps, GROUP(128, 1), SHARED(float4, gaps, MOST_PAIRS), READS(CameraPair, pairs),

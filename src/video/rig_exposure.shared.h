@@ -10,6 +10,7 @@ BEGIN_SHARED
 // A pair's probes are summed in parts, so that no invocation has to wait for one probe after another.
 #define PROBES_PER_PART 128
 #define PARTS_PER_PAIR (PROBES_PER_PAIR / PROBES_PER_PART)
+#define SUMS_PER_PART 7
 #define MOST_PAIRS 120
 
 RECORD(CameraPair) {
@@ -39,7 +40,7 @@ FUNCTION float pair_sum(IN(int) part_sums, int pair, int which) {
   int sum = 0;
   UNROLL
   for (int part = 0; part < PARTS_PER_PAIR; ++part)
-    sum += AT(part_sums, 7 * (pair * PARTS_PER_PAIR + part) + which);
+    sum += AT(part_sums, SUMS_PER_PART * (pair * PARTS_PER_PAIR + part) + which);
   return float(sum);
 }
 
