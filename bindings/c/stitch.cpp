@@ -24,7 +24,7 @@ StitchOptions stitch_options(const pixmoor_stitch_options* options) {
           .crop = given.crop != 0,
           .alpha = given.alpha != 0,
           .model = choice(given.model, Model::flat, "options.model"),
-          .lens = given.fisheye != 0 ? Lens::fisheye : Lens::rectilinear,
+          .lens = given.fisheye != 0 ? Lens::fisheye : Lens::automatic,
           .features = choice(given.features, FeatureKind::orb, "options.features"),
           .max_memory_bytes = given.max_memory_bytes,
           .progress = report};

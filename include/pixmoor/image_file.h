@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,11 @@ struct Metadata {
   std::string copyright{};
   std::string xmp{};          ///< Written, but not read.
   ColourEncoding encoding{};  ///< The caller's to state: it is neither read from a file nor written to one.
+  std::string lens_model{};
+  /// A drone's yaw (clockwise from north), pitch (upwards) and roll (clockwise). Read, but not written.
+  std::optional<std::array<double, 3>> gimbal_degrees{};
+  /// The width and height of a pixel on a microscope's specimen, in micrometres; 0 if unknown.
+  std::array<double, 2> pixel_size_um{};
 
   bool operator==(const Metadata&) const = default;
 };

@@ -44,7 +44,7 @@ PIXMOOR_NAMES(ElementType, "u8", "u16", "i32", "f32", "i16", "f16");
 PIXMOOR_NAMES(FeatureKind, "sift", "orb");
 PIXMOOR_NAMES(Footprint, "rectangle", "ellipse", "cross");
 PIXMOOR_NAMES(Interpolation, "nearest", "linear", "cubic", "area");
-PIXMOOR_NAMES(Lens, PIXMOOR_LENS_MODELS(PIXMOOR_LENS_NAME));
+PIXMOOR_NAMES(Lens, PIXMOOR_LENS_MODELS(PIXMOOR_LENS_NAME) "auto", "dual-fisheye");
 PIXMOOR_NAMES(Model, "auto", "rotation", "flat");
 PIXMOOR_NAMES(Morphology, "erode", "dilate", "open", "close");
 PIXMOOR_NAMES(Operation, "add", "subtract", "multiply", "divide", "distance", "minimum", "maximum");

@@ -22,11 +22,14 @@ enum class Projection : std::uint8_t { automatic, planar, cylindrical, spherical
 /// ground seen from above.
 enum class Model : std::uint8_t { automatic, rotation, flat };
 
-/// The projections that lens_models.h lists: rectilinear, fisheye (the equidistant one), and so on.
+/// The projections that lens_models.h lists: rectilinear, fisheye (the equidistant one), and so on. The
+/// last two are only for options: a camera always has a projection.
 enum class Lens : std::uint8_t {
 #define PIXMOOR_LENS_ENUMERATOR(number, name, ...) name = (number),
   PIXMOOR_LENS_MODELS(PIXMOOR_LENS_ENUMERATOR)
 #undef PIXMOOR_LENS_ENUMERATOR
+      automatic,  ///< Found from the photos.
+  dual_fisheye,   ///< Two fisheyes back to back, in one frame or in two.
 };
 
 /// A rectangular grid of values, row by row.
@@ -169,6 +172,17 @@ struct LeftOut {
   bool operator==(const LeftOut&) const = default;
 };
 
+/// What is known of a view beside its control points. Any member may be empty.
+struct ViewHints {
+  /// The whole photo, small and grey; 0 where it is hidden. It shows the vertical, and whether overlaps
+  /// agree.
+  Raster<std::uint8_t> preview{};
+  std::string taken{};                                    ///< As in Metadata.
+  std::optional<std::array<double, 3>> gimbal_degrees{};  ///< As in Metadata.
+
+  bool operator==(const ViewHints&) const = default;
+};
+
 /// Photos and the points that they share.
 struct MatchGraph {
   /// Their poses and displacements are not used. A focal length other than 0 is a hint, and the rest of the
@@ -181,8 +195,11 @@ struct MatchGraph {
   /// Optional: the number of features in each photo, used to explain why a photo was left out.
   std::vector<int> feature_counts{};
   /// Optional: each photo's rank in an order that depends only on its content. Photos are optimised in that
-  /// order, so that the input order does not affect the cameras.
+  /// order, so that the input order does not change even the last digit of a camera.
   std::vector<int> ranks{};
+  std::vector<ViewHints> hints{};  ///< Optional: one for each photo.
+  /// The photos are tiles from a scanning stage, which differ by shifts alone.
+  bool is_tiled = false;
 
   bool operator==(const MatchGraph&) const = default;
 };

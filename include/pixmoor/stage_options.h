@@ -25,7 +25,8 @@ struct MatchingOptions {
   int exhaustive_limit = 16;
   /// How far an inlier may lie from its pair's homography, in diagonals. It must allow for lens distortion.
   double inlier_threshold = 0.0025;
-  double fisheye_inlier_threshold = 0.012;  ///< The same for fisheyes, which a homography fits less well.
+  /// The same for a rotation between fisheyes, whose projection is only roughly known yet.
+  double fisheye_inlier_threshold = 0.008;
   /// The lowest photometric score that an overlap may have in its areas without inliers. Parallax among trees
   /// can bring a true overlap this low.
   double min_photometric_score = 0.04;
@@ -41,13 +42,16 @@ struct MatchingOptions {
 struct RefineMask {
   bool focal = true;
   bool distortion = true;
-  bool odd_distortion = false;  ///< Like the centre, it needs many control points, spread over whole photos.
-  bool centre = false;
+  bool odd_distortion = true;
+  bool centre = true;
 };
 
 /// For optimise().
 struct OptimiseOptions {
   RefineMask refine{};
+  /// A fuller model is taken only if it cuts the cost to this fraction. That holds for a fisheye against a
+  /// rectilinear lens, for the centre and the odd terms of distortion, and for each freedom of a flat scene.
+  double fuller_model_cost_ratio = 0.8;
   /// A pair agrees with the cameras if its median error, in diagonals, is at most this.
   double max_consistent_error = 0.015;
   /// The largest error, in diagonals, of a pair that is tried as the closure of a loop.
@@ -68,6 +72,8 @@ struct OptimiseOptions {
   /// than `converged_degrees`.
   int max_rounds = 6;
   double converged_degrees = 0.02;
+  /// An overlap is doubtful if its two previews correlate less than this, where both have detail.
+  double min_agreement = 0.15;
 };
 
 /// For Stitcher::estimate_photometry. The weights of the priors are fractions of that of a photo's samples.

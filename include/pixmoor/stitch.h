@@ -24,7 +24,7 @@ struct StitchOptions {
   bool crop = false;         ///< Crops to the largest rectangle that the photos cover completely.
   bool alpha = false;        ///< RGBA, transparent where nothing was seen.
   Model model = Model::automatic;
-  Lens lens = Lens::rectilinear;
+  Lens lens = Lens::automatic;
   FeatureKind features = FeatureKind::sift;
   /// For file inputs: a folder of masks, each with its photo's name and any extension. Nonzero keeps a pixel.
   std::filesystem::path masks{};
@@ -39,6 +39,11 @@ struct StitchOptions {
   PhotometryOptions photometry{};
   SeamOptions seams{};
   RenderOptions rendering{};
+
+  /// For tiles: the columns and rows of the scan, or 0. The order of the scan is found.
+  std::array<int, 2> grid{};
+  /// For tiles from files: their rough positions, as Fiji's TileConfiguration.txt.
+  std::filesystem::path positions{};
 };
 
 struct PIXMOOR_API Panorama : Layout {

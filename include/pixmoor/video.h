@@ -30,7 +30,7 @@ struct PIXMOOR_API Rig : Layout {
 
 struct CalibrationOptions {
   Model model = Model::automatic;
-  Lens lens = Lens::rectilinear;
+  Lens lens = Lens::automatic;
   FeatureKind features = FeatureKind::sift;
   std::vector<std::string> names{};  ///< What the rig and messages call the cameras.
   /// For each camera, or none: the clockwise quarter turns that make its frames upright.

@@ -40,7 +40,8 @@ class EachLens : public ::testing::TestWithParam<std::size_t> {
   Lens lens = static_cast<Lens>(GetParam());
   Camera distorted{800, 600, 150, -0.04, {}, lens, false, {0.01, -0.008}, {7, -4}};
 };
-INSTANTIATE_TEST_SUITE_P(Of, EachLens, ::testing::Range<std::size_t>(0, names_of<Lens>.size()),
+INSTANTIATE_TEST_SUITE_P(Of, EachLens,
+                         ::testing::Range<std::size_t>(0, static_cast<std::size_t>(Lens::automatic)),
                          [](const auto& lens) { return std::string(names_of<Lens>[lens.param]); });
 
 TEST_P(EachLens, ProjectsAsTheTextbookSays) {

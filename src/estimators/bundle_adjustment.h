@@ -21,8 +21,8 @@ struct SharedIntrinsics {
 };
 
 struct BundleOptions {
-  RefineMask
-      refine{};  ///< In a flat scene the focal length is never refined, since the poses hold the scale.
+  /// In a flat scene the focal length is never refined, since the poses hold the scale.
+  RefineMask refine{true, true, false, false};
   SharedIntrinsics shared{};
   /// For each camera, or none: a focal length that decides where the matches say little; 0 if unknown.
   std::vector<double> focal_priors{};

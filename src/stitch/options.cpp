@@ -1,7 +1,6 @@
 #include "stitch/options.h"
 
 #include "base/fail.h"
-#include "camera/camera.h"
 #include "imgproc/arguments.h"
 #include "pixmoor/names.h"
 
@@ -30,6 +29,8 @@ void require_valid(const OptimiseOptions& options) {
   require_within(options.zoom_cost_ratio, 0, 1e9, "zoom_cost_ratio");
   require_within(options.prior_strength, 0, 10, "prior_strength");
   require_within(options.perspective_error_ratio, 0, 1, "perspective_error_ratio");
+  require_within(options.fuller_model_cost_ratio, 0, 1, "fuller_model_cost_ratio");
+  require_within(options.min_agreement, -1, 1, "min_agreement");
   require_within(options.poor_fit, 1e-6, 10, "poor_fit");
   require_within(options.max_rounds, 1, 100, "max_rounds");
   require_within(options.converged_degrees, 0, 180, "converged_degrees");
@@ -61,7 +62,7 @@ void require_valid(const StitchOptions& options) {
   }
   if (options.full_sphere && options.crop)
     fail<InputError>("`full_sphere` is the whole image, and cannot be cut by `crop`");
-  if (options.model == Model::flat && is_fisheye(options.lens))
+  if (options.model == Model::flat && options.lens != Lens::automatic && options.lens != Lens::rectilinear)
     fail<InputError>("`model` flat cannot be used with `lens` {}", name_of(options.lens));
   require_valid(options.matching);
   require_valid(options.optimisation);

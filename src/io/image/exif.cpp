@@ -25,7 +25,8 @@ constexpr std::array text_tags{TextTag{EXIF_IFD_0, EXIF_TAG_MAKE, &Metadata::cam
                                TextTag{EXIF_IFD_0, EXIF_TAG_MODEL, &Metadata::camera_model},
                                TextTag{EXIF_IFD_0, EXIF_TAG_ARTIST, &Metadata::artist},
                                TextTag{EXIF_IFD_0, EXIF_TAG_COPYRIGHT, &Metadata::copyright},
-                               TextTag{EXIF_IFD_EXIF, EXIF_TAG_DATE_TIME_ORIGINAL, &Metadata::taken}};
+                               TextTag{EXIF_IFD_EXIF, EXIF_TAG_DATE_TIME_ORIGINAL, &Metadata::taken},
+                               TextTag{EXIF_IFD_EXIF, EXIF_TAG_LENS_MODEL, &Metadata::lens_model}};
 
 auto make_data() {
   std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(exif_data_new(), exif_data_unref);

@@ -99,6 +99,7 @@ Camera prior_camera_of(const PlacedPhoto& photo) {
                       .odd_distortion = photo.odd_distortion,
                       .centre_offset = {photo.centre_offset[0], photo.centre_offset[1]},
                       .circle_radius = photo.circle_radius_px};
+  require(photo.lens < Lens::automatic, photo, "lens");
   require(photo.width > 0 && photo.height > 0, photo, "size");
   require(camera.focal == 0 || is_sensible_focal(camera), photo, "focal length");
   require(

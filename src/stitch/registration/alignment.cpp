@@ -135,7 +135,6 @@ Alignment align_cameras(const std::vector<Camera>& priors, std::span<const TwoVi
 
   // Iteratively reweighted least squares, until no camera moves by more than `converged_degrees`. The result
   // then depends neither on the coarse cameras nor on which inliers RANSAC happened to find.
-  bundle.refine = options.refine;
   bundle.solver.tolerance = 1e-7;
   for (int round = 0; round < options.max_rounds; ++round) {
     const std::vector<ControlPoints> pairs = reweight_all_matches(geometries, cameras, options.match_cutoff);

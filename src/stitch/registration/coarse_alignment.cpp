@@ -44,7 +44,7 @@ BundleOptions coarse_bundle_options(const std::vector<Camera>& priors, const Opt
     return std::tuple(lens_of(camera), camera.width, camera.centre_offset);
   };
   BundleOptions bundle{
-      .refine = {options.refine.focal, options.refine.distortion},
+      .refine = {options.refine.focal, options.refine.distortion, false, false},
       .shared = {.distortion = first_alike(priors, lens_of), .centre = first_alike(priors, centre_of)},
       .prior_strength = options.prior_strength};
   for (const Camera& camera : priors) bundle.focal_priors.push_back(camera.focal);

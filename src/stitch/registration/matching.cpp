@@ -11,6 +11,7 @@
 #include "stitch/registration/photo_pairs.h"
 #include "stitch/registration/shortlist.h"
 #include "stitch/registration/verification.h"
+#include "stitch/registration/view_hints.h"
 
 namespace pixmoor {
 namespace {
@@ -33,7 +34,9 @@ class Matcher {
     std::ranges::stable_sort(order_, {}, [&](int photo) { return store.info(photo).fingerprint; });
     for (const int photo : order_) {
       const ImageInfo& info = store.info(photo);
-      Camera camera{.width = info.shape.width, .height = info.shape.height, .lens = options.lens};
+      Camera camera{.width = info.shape.width,
+                    .height = info.shape.height,
+                    .lens = options.lens < Lens::automatic ? options.lens : Lens::rectilinear};
       const double focal_in_diagonals = info.focal_px / camera.diagonal();
       if (focal_in_diagonals > 0.1 && focal_in_diagonals < 100) camera.focal = info.focal_px;
       views_.push_back({&info, camera});
@@ -58,6 +61,7 @@ class Matcher {
                               .height = camera.height,
                               .lens = camera.lens,
                               .focal_px = camera.focal});
+      graph.hints.push_back(hints_of(*views_[rank].info));
       graph.feature_counts.push_back(static_cast<int>(features_[rank].keypoints.size()));
     }
     for (const TwoViewGeometry& geometry : geometries_) {

@@ -149,7 +149,8 @@ void apply_display_rotations(std::vector<Camera>& cameras, std::vector<int> quar
 std::vector<Camera> checked_cameras(std::span<const std::vector<Frame>> moments,
                                     const CalibrationOptions& options) {
   if (moments.empty()) fail<InputError>("a calibration needs at least one frame of each camera");
-  require_valid({.model = options.model, .lens = options.lens});
+  require_valid(
+      {.model = options.model, .lens = options.lens < Lens::automatic ? options.lens : Lens::rectilinear});
   require_camera_count(moments[0].size());
   std::vector<Camera> cameras;
   for (const Frame& frame : moments[0])
