@@ -43,7 +43,7 @@ void rotate_all(std::vector<Camera>& cameras, const Matrix3& rotation) {
 
 }  // namespace
 
-void level(std::vector<Camera>& cameras) {
+void level(std::vector<Camera>& cameras, std::span<const ViewHints* const> /*hints*/) {
   const Vector3 down = find_down(cameras);
   const Matrix3& first = cameras.front().pose;
   const Vector3 right = cross(down, first.column(2));

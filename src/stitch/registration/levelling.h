@@ -10,6 +10,7 @@ namespace pixmoor {
 
 /// Rotates all cameras together, so that the horizon is level and longitude 0 is the middle of what they see.
 /// In a 360-degree panorama, the first camera faces longitude 0.
-void level(std::vector<Camera>& cameras);
+/// `hints` is empty, or has an entry for each camera.
+void level(std::vector<Camera>& cameras, std::span<const ViewHints* const> hints = {});
 
 }  // namespace pixmoor

@@ -9,6 +9,7 @@
 #include "stitch/options.h"
 #include "stitch/project/layout.h"
 #include "stitch/registration/alignment.h"
+#include "stitch/registration/levelling.h"
 #include "stitch/registration/photo_pairs.h"
 #include "stitch/warp/canvas.h"
 
@@ -70,6 +71,7 @@ class Component {
     for (const int photo : members_) {
       places[photo] = static_cast<int>(priors_.size());
       priors_.push_back(prior_camera_of(graph.photos[photo]));
+      if (graph.hints.size() == graph.photos.size()) hints_.push_back(&graph.hints[photo]);
     }
     geometries_ = geometries_of(graph.pairs, places);
   }
@@ -78,7 +80,8 @@ class Component {
     const bool needs_sphere = options.full_sphere || (options.projection != Projection::automatic &&
                                                       options.projection != Projection::planar);
     const Model model = options.model == Model::automatic && needs_sphere ? Model::rotation : options.model;
-    const Alignment alignment = align_cameras(priors_, geometries_, model, options.optimisation);
+    Alignment alignment = align_cameras(priors_, geometries_, model, options.optimisation);
+    if (!alignment.cameras[0].is_flat) level(alignment.cameras, hints_);
     plan_canvas(alignment.cameras, {.width = 1});  // throws if the cameras are degenerate
     warn_of_conflicts(alignment, options.optimisation.max_consistent_error);
     return layout_in_given_order(alignment);
@@ -141,6 +144,7 @@ class Component {
   const MatchGraph& graph_;
   std::vector<int> members_;
   std::vector<Camera> priors_;
+  std::vector<const ViewHints*> hints_;
   std::vector<TwoViewGeometry> geometries_;
 };
 
