@@ -23,6 +23,7 @@
 #include "pixmoor/npy.h"
 #include "pixmoor/output_files.h"
 #include "pixmoor/photo_files.h"
+#include "pixmoor/plane_axes.h"
 #include "pixmoor/profiler.h"
 #include "pixmoor/progress.h"
 #include "pixmoor/project.h"

@@ -11,6 +11,7 @@
 #include "pixmoor/export.h"
 #include "pixmoor/features.h"
 #include "pixmoor/image_file.h"
+#include "pixmoor/plane_axes.h"
 #include "pixmoor/progress.h"
 #include "pixmoor/project.h"
 #include "pixmoor/stage_options.h"
@@ -59,9 +60,16 @@ struct PIXMOOR_API Panorama : Layout {
   double data_range = 255;  ///< The value of white in the image, such as 4095 where photos use 12 of 16 bits.
   std::vector<std::filesystem::path> sources;  ///< The files that its Stitcher was given.
 
-  /// Downloads the image and writes it as write_image() does; JPEG shows `data_range` as white. It never
-  /// replaces one of its sources. Only with `force` does it replace a read-only file, or a photo, video or
-  /// DICOM file that pixmoor did not write.
+  /// A flat scene whose photos are all grey. The image has three equal channels, and its file has one.
+  bool is_grey = false;
+  /// For a flat scene from TIFFs of several channels or pages: how they are arranged, and the panorama of
+  /// each, in the form of `image`, which is the first. `planes` is empty where there is only `image`.
+  PlaneAxes axes{};
+  std::vector<DeviceArray> planes{};
+
+  /// Downloads the image and writes it as write_image() does; JPEG shows `data_range` as white. Only TIFF
+  /// holds all the planes, and a grey TIFF has no alpha. It never replaces one of its sources. Only with
+  /// `force` does it replace a read-only file, or a photo, video or DICOM file that pixmoor did not write.
   void save(const std::filesystem::path& path, int jpeg_quality = 92, bool force = false) const;
   /// The same on a stream that exists already.
   void save(Stream& stream, const std::filesystem::path& path, int jpeg_quality = 92,

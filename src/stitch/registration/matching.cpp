@@ -12,6 +12,7 @@
 #include "stitch/registration/shortlist.h"
 #include "stitch/registration/verification.h"
 #include "stitch/registration/view_hints.h"
+#include "stitch/tiles/tile_registration.h"
 
 namespace pixmoor {
 namespace {
@@ -44,7 +45,8 @@ class Matcher {
     }
     if (count() < 2) return;
     build_match_graph();
-    rescue();
+    is_tiled_ = register_tiles(stream, store, order_, options, stages, geometries_);
+    if (!is_tiled_) rescue();
   }
 
   MatchGraph graph() const {
@@ -67,6 +69,7 @@ class Matcher {
     for (const TwoViewGeometry& geometry : geometries_) {
       if (!geometry.matches.empty()) graph.pairs.push_back(photo_pair_of(geometry, places));
     }
+    graph.is_tiled = is_tiled_;
     return graph;
   }
 
@@ -162,6 +165,7 @@ class Matcher {
   std::vector<PhotoFeatures> features_;
   std::vector<TwoViewGeometry> geometries_;
   std::optional<Shortlist> shortlist_;
+  bool is_tiled_ = false;
 };
 
 }  // namespace
