@@ -62,10 +62,28 @@ std::array<Vector3, 2> CameraJacobian::ray_by_pixel() const {
   return {cross(of_y, scaled), cross(scaled, of_x)};
 }
 
-double& Camera::intrinsic(Intrinsic which) {
+double Camera::intrinsic(Intrinsic which) const {
+  const std::array all{focal,
+                       distortion,
+                       odd_distortion[0],
+                       odd_distortion[1],
+                       centre_offset.x,
+                       centre_offset.y,
+                       pose.values[6] / pose.values[8],
+                       pose.values[7] / pose.values[8]};
+  return all.at(static_cast<std::size_t>(which));
+}
+
+void Camera::set_intrinsic(Intrinsic which, double value) {
+  if (which >= Intrinsic::tilt_x) {
+    Matrix3 tilt;
+    tilt.values.at(which == Intrinsic::tilt_x ? 6 : 7) = value - intrinsic(which);
+    pose = pose * tilt;
+    return;
+  }
   const std::array all{&focal,           &distortion,     odd_distortion.data(), &odd_distortion[1],
                        &centre_offset.x, &centre_offset.y};
-  return *all.at(static_cast<std::size_t>(which));
+  *all.at(static_cast<std::size_t>(which)) = value;
 }
 
 double Camera::usable_radius() const {
@@ -113,11 +131,13 @@ std::optional<CameraJacobian> Camera::linearise(Vector3 ray) const {
   const double excess = (by_angle * z - tangential) / squared_s;
   const double squared = std::min<double>(squared_radius, max_squared_radius);
   const auto outwards = [&](double share) { return Point{ideal.x * share, ideal.y * share}; };
-  return CameraJacobian{{centre().x + ideal.x * factor, centre().y + ideal.y * factor},
-                        {{{tangential + excess * x * x, excess * x * y, -by_angle * x},
-                          {excess * x * y, tangential + excess * y * y, -by_angle * y}}},
-                        {outwards(radial_slope / focal), outwards(squared), outwards(sqrt(squared)),
-                         outwards(squared * sqrt(squared)), Point{1, 0}, Point{0, 1}}};
+  return CameraJacobian{
+      {centre().x + ideal.x * factor, centre().y + ideal.y * factor},
+      {{{tangential + excess * x * x, excess * x * y, -by_angle * x},
+        {excess * x * y, tangential + excess * y * y, -by_angle * y}}},
+      {outwards(radial_slope / focal), outwards(squared), outwards(sqrt(squared)),
+       outwards(squared * sqrt(squared)), Point{1, 0}, Point{0, 1}, Point{by_angle * x * x, by_angle * x * y},
+       Point{by_angle * x * y, by_angle * y * y}}};
 }
 
 }  // namespace pixmoor

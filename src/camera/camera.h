@@ -11,16 +11,19 @@
 
 namespace pixmoor {
 
-/// Indices of the parameters that Camera::intrinsic() gives.
+/// Indices of the parameters that Camera::intrinsic() gives. The tilt is for flat scenes. It is the plane's
+/// vanishing line in the camera's frame, which no shift, turn or scaling of the plane changes.
 enum class Intrinsic : std::uint8_t {
   focal,
   distortion,
   linear_distortion,
   cubic_distortion,
   centre_x,
-  centre_y
+  centre_y,
+  tilt_x,
+  tilt_y
 };
-inline constexpr int intrinsic_count = 6;
+inline constexpr int intrinsic_count = 8;
 
 /// Whether the lens can see 90 degrees from its axis.
 inline bool is_fisheye(Lens lens) { return kernels::widest_cosine(static_cast<int>(lens)) < 0; }
@@ -52,7 +55,8 @@ struct Camera {
   Point centre_offset{};
   double circle_radius = 0;
 
-  double& intrinsic(Intrinsic which);
+  double intrinsic(Intrinsic which) const;
+  void set_intrinsic(Intrinsic which, double value);
 
   Point centre() const { return {(width - 1) / 2.0 + centre_offset.x, (height - 1) / 2.0 + centre_offset.y}; }
   double diagonal() const { return 2 * std::sqrt(squared_half_diagonal()); }

@@ -79,7 +79,8 @@ TEST_P(EachLens, JacobiansAgreeWithFiniteDifferences) {
     for (int i = 0; i < intrinsic_count; ++i) {
       expect_slope(jacobian.by_intrinsic[i], [&](double by) {
         Camera changed = distorted;
-        changed.intrinsic(static_cast<Intrinsic>(i)) += by;
+        const auto which = static_cast<Intrinsic>(i);
+        changed.set_intrinsic(which, changed.intrinsic(which) + by);
         return changed.project(ray).value();
       });
     }

@@ -113,8 +113,8 @@ class BundleProblem {
                              [&](int at) { return at < 0 ? 0 : step[at]; });
       camera.pose = moved_pose(camera, pose_steps);
       for (std::size_t k = 0; k < blocks_.intrinsics.size(); ++k) {
-        double& value = camera.intrinsic(blocks_.intrinsics[k]);
-        value = stepped(camera, blocks_.intrinsics[k], value, step[blocks_.intrinsic[i][k]]);
+        const Intrinsic which = blocks_.intrinsics[k];
+        camera.set_intrinsic(which, stepped(camera, which, step[blocks_.intrinsic[i][k]]));
       }
     }
     return cameras;
@@ -123,7 +123,8 @@ class BundleProblem {
  private:
   // A focal length changes in its logarithm, so it stays positive. The bounds on the distortion keep it
   // one-to-one past the photo's corners.
-  static double stepped(const Camera& camera, Intrinsic intrinsic, double value, double step) {
+  static double stepped(const Camera& camera, Intrinsic intrinsic, double step) {
+    const double value = camera.intrinsic(intrinsic);
     if (intrinsic == Intrinsic::focal) return value * std::exp(std::clamp(step / value, -1.0, 1.0));
     if (intrinsic == Intrinsic::distortion) return std::clamp(value + step, -0.13, 0.3);
     const double bound = intrinsic >= Intrinsic::centre_x ? camera.diagonal() / 2 : 0.1;

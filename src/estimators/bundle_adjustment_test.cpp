@@ -60,7 +60,8 @@ TEST(LevenbergMarquardt, FollowsRosenbrocksValleyAndCountsItsSteps) {
 
 void expect_true_derivatives(const Camera& from, const Camera& to) {
   using enum Intrinsic;
-  constexpr std::array all{focal, distortion, linear_distortion, cubic_distortion, centre_x, centre_y};
+  constexpr std::array all{focal,  distortion, linear_distortion, cubic_distortion, centre_x, centre_y,
+                           tilt_x, tilt_y};
   const Point pixel{700, 420};
   const ReprojectionResidual residual(from, to, all);
   Reprojection analytic{};
@@ -73,8 +74,8 @@ void expect_true_derivatives(const Camera& from, const Camera& to) {
       Camera b = to;
       a.pose = moved_pose(from, steps);
       for (int i = 0; i < intrinsic_count; ++i) {
-        a.intrinsic(all[i]) += steps[pose_dof(from) + 2 * i];
-        b.intrinsic(all[i]) += steps[pose_dof(from) + 2 * i + 1];
+        a.set_intrinsic(all[i], a.intrinsic(all[i]) + steps[pose_dof(from) + 2 * i]);
+        b.set_intrinsic(all[i], b.intrinsic(all[i]) + steps[pose_dof(from) + 2 * i + 1]);
       }
       return b.project(a.ray(pixel)).value_or(Point());
     };
