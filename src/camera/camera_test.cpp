@@ -20,8 +20,9 @@ double textbook_radius(Lens lens, double angle) {
       return 2 * std::sin(angle / 2);
     case Lens::stereographic:
       return 2 * std::tan(angle / 2);
+    default:
+      return NAN;
   }
-  return NAN;
 }
 
 class EachLens : public ::testing::TestWithParam<std::size_t> {
