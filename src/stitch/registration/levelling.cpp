@@ -1,14 +1,18 @@
 // Automatic straightening, or wave correction in OpenCV's terms (Brown and Lowe, "Automatic Panoramic Image
 // Stitching using Invariant Features", IJCV 2007, section 5). The vertical u is the unit vector that
 // minimises
-//   sum of (u . x)^2 + horizon_prior * (u . z)^2
-// over the cameras' horizontal axes x and optical axes z. The second term is an addition to their method.
+//   sum of (u . x)^2 + pitch_weight * (u . z)^2
+// over the cameras' horizontal axes x and optical axes z. The second term is an addition to their method. A
+// gimbal's angles overrule it, and so does strong evidence from the scene's vertical lines.
 #include "stitch/registration/levelling.h"
 
 #include <algorithm>
 
 #include "camera/footprint.h"
 #include "estimators/linear_solvers.h"
+#include "stitch/hints/gimbal.h"
+#include "stitch/hints/plainest_longitude.h"
+#include "stitch/hints/vertical_lines.h"
 
 namespace pixmoor {
 namespace {
@@ -16,25 +20,52 @@ namespace {
 // People rarely roll a camera, so the vertical is at right angles to every camera's horizontal axis. That
 // leaves it undetermined in a vertical or a narrow sweep, where a weak prior that cameras face the horizon
 // decides.
-Vector3 find_down(const std::vector<Camera>& cameras) {
-  constexpr double horizon_prior = 0.004;  // the variance of roll over that of pitch: 1 and 15 degrees
+AxesPrior prior_from_axes(const std::vector<Camera>& cameras) {
+  const double share = 1.0 / static_cast<double>(cameras.size());
   Vector3 photos_down;
   for (const Camera& camera : cameras) photos_down = photos_down + camera.pose.column(1);
-  Vector3 down = photos_down;
+  AxesPrior prior{photos_down};
   for (int pass = 0; pass < 2; ++pass) {
+    const Vector3 down = prior.down;
+    prior = {};
     Matrix3 scatter{{}};
     for (const Camera& camera : cameras) {
       // A photo that is stored on its side has its y axis horizontal.
       const Vector3 x = camera.pose.column(0);
       const Vector3 y = camera.pose.column(1);
-      const bool sideways =
-          std::abs(dot(x, down)) > std::abs(dot(y, down)) + 0.5 * std::sqrt(dot(down, down));
-      add_outer_product(scatter, sideways ? y : x, sideways ? y : x);
-      add_outer_product(scatter, camera.axis(), camera.axis(), horizon_prior);
+      const Vector3 horizontal = std::abs(dot(x, down)) > std::abs(dot(y, down)) + 0.5 * length(down) ? y : x;
+      add_outer_product(prior.roll, horizontal, horizontal, share);
+      add_outer_product(prior.pitch, camera.axis(), camera.axis(), share);
+      add_outer_product(scatter, horizontal, horizontal);
+      add_outer_product(scatter, camera.axis(), camera.axis(), pitch_weight);
     }
-    down = smallest_eigenvector(scatter);
+    prior.down = smallest_eigenvector(scatter);
   }
-  return dot(down, photos_down) < 0 ? down * -1 : down;
+  if (dot(prior.down, photos_down) < 0) prior.down = prior.down * -1;
+  return prior;
+}
+
+// A narrow sweep that looks steeply up a wall would become a fan with bowed cornices, and its lines might as
+// well be those of a roof. So it keeps its converging verticals, as one photo would, and only loses its roll.
+Vector3 without_steep_pitch(Vector3 down, const std::vector<Camera>& cameras, const AxesPrior& prior) {
+  constexpr double max_pitch = radians(15);
+  constexpr double narrow_yaw = radians(15);  // the root mean square, from the middle
+  Vector3 axes;
+  for (const Camera& camera : cameras) axes = axes + camera.axis();
+  const Vector3 level_axes = axes - prior.down * dot(axes, prior.down);
+  if (length(level_axes) < 0.25 * static_cast<double>(cameras.size())) return down;
+  const Vector3 ahead = normalized(level_axes);
+  const bool is_narrow = dot(ahead, prior.roll * ahead) < narrow_yaw * narrow_yaw;
+  const double pitch = dot(down, ahead);
+  return is_narrow && std::abs(pitch) > max_pitch ? normalized(down - ahead * pitch) : down;
+}
+
+Vector3 find_down(const std::vector<Camera>& cameras, std::span<const ViewHints* const> hints,
+                  std::span<const Preview> previews) {
+  if (const std::optional<Matrix3> frame = gimbal_frame(cameras, hints)) return frame->column(1);
+  const AxesPrior prior = prior_from_axes(cameras);
+  const std::optional<Vector3> down = previews.empty() ? std::nullopt : down_from_lines(previews, prior);
+  return down ? without_steep_pitch(*down, cameras, prior) : prior.down;
 }
 
 void rotate_all(std::vector<Camera>& cameras, const Matrix3& rotation) {
@@ -43,14 +74,20 @@ void rotate_all(std::vector<Camera>& cameras, const Matrix3& rotation) {
 
 }  // namespace
 
-void level(std::vector<Camera>& cameras, std::span<const ViewHints* const> /*hints*/) {
-  const Vector3 down = find_down(cameras);
+void level(std::vector<Camera>& cameras, std::span<const ViewHints* const> hints) {
+  std::vector<Preview> previews;
+  for (std::size_t i = 0; i < hints.size(); ++i) previews.emplace_back(cameras.at(i), hints[i]->preview);
+  const Vector3 down = find_down(cameras, hints, previews);
   const Matrix3& first = cameras.front().pose;
   const Vector3 right = cross(down, first.column(2));
   // Only a camera that looks straight up or down has no heading of its own.
   const Vector3 x = normalized(dot(right, right) > 1e-6 ? right : cross(down, first.column(1)));
-  rotate_all(cameras, Matrix3::from_rows(x, down, cross(x, down)));
-  rotate_all(cameras, rotation_about({0, -middle_longitude(cameras).value_or(0), 0}));
+  const Matrix3 to_level = Matrix3::from_rows(x, down, cross(x, down));
+  rotate_all(cameras, to_level);
+
+  std::optional<double> middle = middle_longitude(cameras);
+  if (!middle) middle = plainest_longitude(previews, to_level).value_or(-pi) + pi;
+  rotate_all(cameras, rotation_about({0, -*middle, 0}));
 }
 
 }  // namespace pixmoor

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,8 +8,8 @@
 namespace pixmoor {
 
 /// Rotates all cameras together, so that the horizon is level and longitude 0 is the middle of what they see.
-/// In a 360-degree panorama, the first camera faces longitude 0.
-/// `hints` is empty, or has an entry for each camera.
+/// A full circle is joined where its previews show the least detail; without any, the first camera faces
+/// longitude 0. `hints` is empty, or has an entry for each camera.
 void level(std::vector<Camera>& cameras, std::span<const ViewHints* const> hints = {});
 
 }  // namespace pixmoor
