@@ -4,14 +4,15 @@
 #include "io/image/exif.h"
 #include "io/image/jpeg_padding.h"
 #include "io/image/pixel_forms.h"
+#include "io/image/xmp.h"
 
 namespace pixmoor {
 namespace {
 
 using Decoder = jpeg::Codec<jpeg_decompress_struct>;
 
-ByteSpan find_exif(jpeg_saved_marker_ptr marker) {
-  constexpr std::string_view prefix = exif_prefix;
+/// What follows `prefix` in the first segment that starts with it.
+ByteSpan find_segment(jpeg_saved_marker_ptr marker, std::string_view prefix) {
   for (; marker != nullptr; marker = marker->next) {
     if (marker->data_length > prefix.size() && std::memcmp(marker->data, prefix.data(), prefix.size()) == 0) {
       return {marker->data + prefix.size(), marker->data + marker->data_length};
@@ -32,10 +33,11 @@ Tags read_header(Decoder& codec, ByteSpan bytes) {
     jpeg_read_icc_profile(&codec, &profile, &profile_size);
   });
   const std::unique_ptr<JOCTET, decltype(&std::free)> owner(profile, std::free);
-  Tags tags = read_exif(find_exif(codec.marker_list),
+  Tags tags = read_exif(find_segment(codec.marker_list, exif_prefix),
                         {static_cast<int>(codec.image_width), static_cast<int>(codec.image_height)});
   if (codec.density_unit != 0) tags.dpi = to_dpi(codec.X_density, codec.Y_density, codec.density_unit + 1);
   tags.metadata.icc_profile.assign(profile, profile + profile_size);
+  tags.metadata.gimbal_degrees = read_gimbal_degrees(as_text(find_segment(codec.marker_list, xmp_prefix)));
   return tags;
 }
 

@@ -6,6 +6,7 @@
 #include "io/image/exif.h"
 #include "io/image/libjpeg.h"
 #include "io/image/pixel_forms.h"
+#include "io/image/xmp.h"
 #include "runtime/shape.h"
 
 namespace pixmoor {
@@ -62,7 +63,6 @@ class JpegEncoder final : public StripEncoder {
       : write_(std::move(write)), shape_(shape), quality_(quality), profile_(metadata.icc_profile) {
     segments_.push_back(prefixed(exif_prefix, write_exif(metadata)));
     if (metadata.xmp.empty()) return;
-    constexpr std::string_view xmp_prefix("http://ns.adobe.com/xap/1.0/\0", 29);
     segments_.push_back(prefixed(
         xmp_prefix, {reinterpret_cast<const std::uint8_t*>(metadata.xmp.data()), metadata.xmp.size()}));
   }
