@@ -6,6 +6,7 @@
 #include "base/warn.h"
 #include "estimators/control_points.h"
 #include "io/image/photo_files.h"
+#include "stitch/hints/blank_frames.h"
 #include "stitch/options.h"
 #include "stitch/project/layout.h"
 #include "stitch/registration/alignment.h"
@@ -197,6 +198,7 @@ Project optimise(const MatchGraph& graph, const StitchOptions& options) try {
   require_usable(graph, options);
   const AwakeCores awake;
   Project project = align_components(graph, options);
+  place_blank_frames(graph, project);
   std::ranges::stable_sort(project.layouts, {}, [](const Layout& layout) {
     return std::pair(-std::ssize(layout.photos), layout.photos[0].index);
   });
