@@ -4,9 +4,9 @@
 
 #include "base/fail.h"
 #include "colour/video_format.h"
+#include "io/video/deinterlacer.h"
 #include "pixmoor/interop.h"
 #include "video/calibration/rig.h"
-#include "video/capture/deinterlacer.h"
 
 namespace pixmoor {
 

@@ -3,7 +3,7 @@
 //   clamp(spatial, temporal - change, temporal + change)
 // where `spatial` is the mean of the lines above and below, `temporal` is the pixel's mean over this frame
 // and the previous one, and `change` is how much the pixel or those lines differ between the two frames.
-#include "video/capture/deinterlacer.h"
+#include "io/video/deinterlacer.h"
 
 #include <algorithm>
 #include <cstring>
