@@ -104,6 +104,18 @@ PhotoStore::PhotoStore(const std::vector<std::filesystem::path>& files,
   }
 }
 
+PhotoStore PhotoStore::deferred(std::vector<DeferredPhoto> photos) {
+  PhotoStore store(std::vector<Photo>{});
+  for (DeferredPhoto& photo : photos) {
+    Entry& entry = store.entries_.emplace_back();
+    entry.file = photo.file;
+    entry.mask_file = photo.mask_file;
+    entry.info.name = photo.name;
+    entry.make = std::move(photo.make);
+  }
+  return store;
+}
+
 bool PhotoStore::is_jpeg_engine_worthwhile() const {
   // This is about 1,000 megapixels, where the device's decoder overtakes 16 cores. The actual number of cores
   // is ignored, because it must not change any pixel.
@@ -138,8 +150,8 @@ Photo PhotoStore::decode(Entry& entry, PhotoFile file) const {
 void PhotoStore::make_ready(Entry& entry) const {
   Photo photo;
   std::size_t fingerprint = 0;
-  if (entry.given) {
-    photo = *entry.given;
+  if (entry.given || entry.make) {
+    photo = entry.given ? *entry.given : entry.make();
     fingerprint = photo.image.shape().empty() ? entry.info.fingerprint : fingerprint_of(photo.image);
   } else {
     try {
@@ -287,7 +299,8 @@ std::vector<std::filesystem::path> PhotoStore::sources() const {
   std::vector<std::filesystem::path> paths;
   for (const Entry& entry : entries_) {
     // read_photo names a photo by its path.
-    for (const std::filesystem::path& path : {std::filesystem::path(entry.info.name), entry.mask_file}) {
+    const std::filesystem::path file = entry.make ? entry.file : std::filesystem::path(entry.info.name);
+    for (const std::filesystem::path& path : {file, entry.mask_file}) {
       if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
         paths.push_back(std::filesystem::absolute(path));
     }

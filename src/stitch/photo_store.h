@@ -40,6 +40,14 @@ struct DevicePhoto {
   DeviceArray mask;    ///< Empty if nothing is hidden.
 };
 
+/// A photo that is made whenever it is needed, such as a frame of a video.
+struct DeferredPhoto {
+  std::string name;
+  std::filesystem::path file;  ///< This and the next are the files that it is made from; either may be empty.
+  std::filesystem::path mask_file;
+  std::function<Photo()> make;  ///< It may be called on any thread.
+};
+
 /// Decodes photos and uploads them on demand. The device holds a least-recently-used cache of them within a
 /// budget of bytes, and a photo that was evicted is read again when it is next needed.
 class PhotoStore {
@@ -52,6 +60,7 @@ class PhotoStore {
   /// skipped instead of failing the stitch, and refusal() gives the reason.
   PhotoStore(const std::vector<std::filesystem::path>& files, const std::vector<std::filesystem::path>& masks,
              const std::set<std::filesystem::path>& optional = {});
+  static PhotoStore deferred(std::vector<DeferredPhoto> photos);
 
   int size() const { return static_cast<int>(entries_.size()); }
   const std::string& name(int photo) const { return entries_.at(photo).info.name; }
@@ -100,6 +109,7 @@ class PhotoStore {
     std::filesystem::path file;
     std::filesystem::path mask_file;
     std::optional<Photo> given;
+    std::function<Photo()> make;       // in place of `given`
     DeviceArray given_pixels;          // in place of the image of `given`
     std::optional<Photo> ready;        // decoded, with what is hidden filled in
     std::optional<PlainJpeg> encoded;  // the pixels of `ready`, for the device to decode
