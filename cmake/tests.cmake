@@ -82,7 +82,7 @@ set_tests_properties(guarded PROPERTIES
   FAIL_REGULAR_EXPRESSION "pixmoor: [^\n]*memory")  # what is listed at exit
 
 foreach(script IN ITEMS apps/cli/tests/cli_test.py apps/cli/tests/formats_test.py apps/cli/tests/projects_test.py
-                        apps/cli/tests/video_test.py apps/cli/tests/video_safety_test.py
+                        apps/cli/tests/video_test.py apps/cli/tests/video_safety_test.py apps/cli/tests/clip_test.py
                         apps/cli/tests/dicom_test.py apps/cli/tests/images_test.py apps/cli/tests/safety_test.py
                         apps/cli/tests/faults_test.py apps/cli/tests/limits_test.py apps/viewer/viewer_test.py
                         cmake/install_test.py packages/packages_test.py tools/kernelc_test.py

@@ -19,7 +19,8 @@ void add_stitch(CLI::App& app, Flags& flags) {
   StitchOptions& options = own.options;
   CLI::App& command = add_command(app, flags, "stitch", "Turn photos into a panorama",
                                   [&flags] { run_stitch(flags.common, flags.stitch); });
-  command.add_option("photos", own.inputs, "JPEG, PNG, TIFF or HEIC files, or folders of them, in any order");
+  command.add_option("photos", own.inputs,
+                     "JPEG, PNG, TIFF or HEIC files, or folders of them, in any order; or one panning video");
   command.add_option("-o,--output", own.output, "The panorama: .jpg, .png or .tif")
       ->required()
       ->type_name("FILE");

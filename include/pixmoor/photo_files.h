@@ -35,6 +35,10 @@ enum class Composites : std::uint8_t { take, leave_out };
 PIXMOOR_API PhotoFiles find_photo_files(std::span<const std::filesystem::path> files_or_folders,
                                         Composites composites = Composites::take);
 
+/// Whether the inputs are one video file, whose sharp frames a Stitcher takes as its photos. Throws
+/// InputError if a video is named among other inputs. A video in a folder is not looked at.
+PIXMOOR_API bool is_clip(std::span<const std::filesystem::path> inputs);
+
 /// Decodes each optional photo, and moves those that fail to `refused`.
 PIXMOOR_API void refuse_unreadable(PhotoFiles& files);
 

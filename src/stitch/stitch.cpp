@@ -8,6 +8,7 @@
 #include "io/image/image_writer.h"
 #include "io/overwrite_rule.h"
 #include "pixmoor/photo_files.h"
+#include "stitch/clip/clip.h"
 #include "stitch/masks.h"
 #include "stitch/panorama_metadata.h"
 #include "stitch/project/html_report.h"
@@ -79,6 +80,13 @@ struct Stitcher::State : StitchJob {
 
   static std::shared_ptr<State> of_files(const std::vector<std::filesystem::path>& files_or_folders,
                                          const StitchOptions& options) {
+    if (is_clip(files_or_folders)) {
+      auto state = std::make_shared<State>(options, PhotoStore::deferred({}));
+      state->store = state->with_fallback([&] {
+        return read_clip(files_or_folders[0], find_masks(options.masks, files_or_folders)[0], state->stages);
+      });
+      return state;
+    }
     const PhotoFiles files = find_photo_files(files_or_folders, Composites::leave_out);
     auto state = std::make_shared<State>(
         options, PhotoStore(files.photos, find_masks(options.masks, files.photos), files.optional));

@@ -127,6 +127,11 @@ void run_stitch(const CommonFlags& common, const StitchFlags& flags) {
   std::vector<fs::path> inputs(flags.inputs.begin(), flags.inputs.end());
   if (inputs.empty() && flags.project.empty())
     throw InputError("name the photos, or a --project; see --help");
+  if (is_clip(inputs) && !(flags.project.empty() && flags.saved_projects.empty())) {
+    throw InputError(fmt::format(
+        "{}: a project names photo files, so a video cannot be used with {}; save its frames as photos first",
+        inputs[0].string(), flags.project.empty() ? "--save-project" : "--project"));
+  }
   const PhotoFiles files = find_photo_files(inputs, Composites::leave_out);
   Paths photos = files.photos;
   std::optional<Project> project;

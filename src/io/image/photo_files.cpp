@@ -29,6 +29,13 @@ FileKind peek_kind(const fs::path& path) try {
   return FileKind::unknown;
 }
 
+bool is_video_file(const fs::path& path) {
+  constexpr std::size_t video_signature_bytes = 512;
+  if (std::error_code ignored; is_named_as_photo(path) || !fs::is_regular_file(path, ignored)) return false;
+  const Bytes start = read_file(path, video_signature_bytes);
+  return kind_of(path, start) == FileKind::unknown && (is_video(start) || is_named_as_video(path));
+}
+
 /// The reason to refuse a file, judged by its first bytes. Empty if it may be readable.
 std::string refusal_by_start(const fs::path& path) try {
   readable_kind(path, read_file(path, signature_bytes));
@@ -142,6 +149,16 @@ PhotoFiles find_photo_files(std::span<const fs::path> files_or_folders, Composit
   }
   leave_out_raw_twins(all);
   return all;
+}
+
+bool is_clip(std::span<const fs::path> inputs) {
+  const auto video = std::ranges::find_if(inputs, is_video_file);
+  if (video != inputs.end() && inputs.size() > 1) {
+    fail<InputError>(
+        "{}: a video must be the only input of a panorama; to join the videos of a rig, use `video stitch`",
+        video->string());
+  }
+  return video != inputs.end();
 }
 
 void refuse_unreadable(PhotoFiles& files) {
