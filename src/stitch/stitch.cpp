@@ -14,6 +14,7 @@
 #include "stitch/project/html_report.h"
 #include "stitch/project/layout.h"
 #include "stitch/registration/matching.h"
+#include "stitch/registration/view_hints.h"
 #include "stitch/stitch_job.h"
 
 namespace pixmoor {
@@ -145,8 +146,11 @@ MatchGraph Stitcher::match() {
   std::iota(all.begin(), all.end(), 0);
   MatchGraph graph = state_->with_fallback([&] {
     Stream& stream = state_->start(all);
-    return store.retry_without_cache(
-        [&] { return match_all(stream, store, state_->options, state_->stages); });
+    return store.retry_without_cache([&] {
+      MatchGraph matched = match_all(stream, store, state_->options, state_->stages);
+      enlarge_sphere_previews(stream, store, matched);
+      return matched;
+    });
   });
   for (const int photo : all) {
     if (!store.refusal(photo).empty())

@@ -1,21 +1,66 @@
 #include "stitch/registration/view_hints.h"
 
-namespace pixmoor {
+#include <algorithm>
+#include <map>
 
-ViewHints hints_of(const ImageInfo& photo) {
-  const Image& colour = photo.thumbnail;
+#include "imgproc/geometry/shrink.h"
+
+namespace pixmoor {
+namespace {
+
+/// The grey of an RGB picture, from 1 up, or 0 where `is_shown(x, y)` is false.
+template <class IsShown>
+Raster<std::uint8_t> preview_of(const Image& colour, const IsShown& is_shown) {
   Raster<std::uint8_t> preview{colour.width(), colour.height()};
   preview.cells.resize(static_cast<std::size_t>(preview.width) * preview.height);
-  const bool is_masked = !photo.thumbnail_mask.shape().empty();
   for (int y = 0; y < preview.height; ++y) {
     const std::uint8_t* rgb = colour.row(y);
-    const std::uint8_t* mask = is_masked ? photo.thumbnail_mask.row(y) : nullptr;
     for (int x = 0; x < preview.width; ++x, rgb += 3) {
-      if (!is_masked || mask[x] == 255)
-        preview.at(x, y) = std::max(1, (rgb[0] + 2 * rgb[1] + rgb[2] + 2) / 4);
+      if (is_shown(x, y)) preview.at(x, y) = std::max(1, (rgb[0] + 2 * rgb[1] + rgb[2] + 2) / 4);
     }
   }
-  return {std::move(preview), photo.metadata.taken, photo.metadata.gimbal_degrees};
+  return preview;
+}
+
+Image fetch_larger_thumbnail(Stream& stream, PhotoStore& store, const PlacedPhoto& view) {
+  constexpr double circle_radius = 240;
+  const double scale = std::min(1.0, circle_radius / view.circle_radius_px);
+  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(side * scale)); };
+  Image larger;
+  store.visit(stream, {&view.index, 1}, [&](int, const DevicePhoto& photo) {
+    const Shape shape{scaled(view.width), scaled(view.height), 3, photo.pixels.shape().type};
+    larger = to_host(stream, shrink(stream, photo.pixels, shape));
+  });
+  return larger;
+}
+
+}  // namespace
+
+ViewHints hints_of(const ImageInfo& photo) {
+  const Image& mask = photo.thumbnail_mask;
+  const bool is_masked = !mask.shape().empty();
+  return {preview_of(photo.thumbnail, [&](int x, int y) { return !is_masked || mask.row(y)[x] == 255; }),
+          photo.metadata.taken, photo.metadata.gimbal_degrees};
+}
+
+void enlarge_sphere_previews(Stream& stream, PhotoStore& store, MatchGraph& graph) {
+  std::map<int, std::vector<int>> round_views;
+  std::vector<int> photos;
+  for (int view = 0; view < std::ssize(graph.photos); ++view) {
+    photos.push_back(graph.photos[view].index);
+    if (graph.photos[view].circle_radius_px > 0) round_views[photos.back()].push_back(view);
+  }
+  for (const auto& [photo, views] : round_views) {
+    if (views.size() < 2 && graph.photos.size() > 2) continue;
+    const Image larger =
+        to_8_bits(fetch_larger_thumbnail(stream, store, graph.photos[views[0]]), store.data_range(photos));
+    const Raster<std::uint8_t>& small = graph.hints.at(views[0]).preview;
+    if (larger.width() <= small.width) continue;
+    const Raster<std::uint8_t> preview = preview_of(larger, [&](int x, int y) {
+      return small.at(x * small.width / larger.width(), y * small.height / larger.height()) > 0;
+    });
+    for (const int view : views) graph.hints[view].preview = preview;
+  }
 }
 
 }  // namespace pixmoor
