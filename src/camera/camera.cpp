@@ -87,7 +87,8 @@ void Camera::set_intrinsic(Intrinsic which, double value) {
 }
 
 double Camera::usable_radius() const {
-  if (!has_circle()) return std::numeric_limits<double>::infinity();
+  if (!has_circle() || focal == 0)
+    return circle_radius > 0 ? circle_radius : std::numeric_limits<double>::infinity();
   // The default stops just short of 90 degrees, so that a level camera sees neither pole.
   const double widest = focal * (circle_radius > 0 ? widest_radius(lens) : lens_radius(lens, pi / 2 - 1e-6));
   const double distorted = widest * radial_factor(widest * widest / squared_half_diagonal());

@@ -12,6 +12,8 @@ namespace pixmoor {
 inline constexpr int rotation_dof = 3;
 inline constexpr int homography_dof = 8;
 inline constexpr int similarity_dof = 4;
+inline constexpr int rigid_dof = 3;
+inline constexpr int shift_dof = 2;
 
 inline int pose_dof(const Camera& camera) { return camera.is_flat ? homography_dof : rotation_dof; }
 /// How many of the first steps change no reprojection if all cameras take them (gauge freedom).

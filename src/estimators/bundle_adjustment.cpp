@@ -21,6 +21,9 @@ constexpr double centre_tolerance = 0.02;      // in diagonals
 constexpr double known_focal_tolerance = 0.1;  // of its logarithm
 constexpr double guessed_focal_tolerance = 10;
 constexpr double shape_tolerance = 0.02;
+constexpr double scale_tolerance = 0.05;  // of its logarithm
+constexpr double shared_tilt_tolerance = 0.1;
+constexpr double max_shared_tilt = 1;
 
 /// The cost and the normal equations of one direction of one image pair.
 struct PairSystem {
@@ -98,7 +101,8 @@ class BundleProblem {
     result.data_cost = result.cost;
     for (std::size_t i = 0; i < cameras.size(); ++i) {
       add_intrinsic_priors(result, cameras[i], i);
-      if (cameras[i].is_flat) add_shape_prior(result, cameras[i], blocks_.pose[i]);
+      if (cameras[i].is_flat && options_.flat.dof >= similarity_dof)
+        add_shape_prior(result, cameras[i], blocks_.pose[i]);
     }
     // This keeps the system definite, so that a camera without control points stays as it is.
     for (int i = 0; i < result.equations.size(); ++i) result.equations.at(i, i) += 1e-9;
@@ -127,7 +131,9 @@ class BundleProblem {
     const double value = camera.intrinsic(intrinsic);
     if (intrinsic == Intrinsic::focal) return value * std::exp(std::clamp(step / value, -1.0, 1.0));
     if (intrinsic == Intrinsic::distortion) return std::clamp(value + step, -0.13, 0.3);
-    const double bound = intrinsic >= Intrinsic::centre_x ? camera.diagonal() / 2 : 0.1;
+    const double bound = intrinsic >= Intrinsic::tilt_x     ? max_shared_tilt
+                         : intrinsic >= Intrinsic::centre_x ? camera.diagonal() / 2
+                                                            : 0.1;
     return std::clamp(value + step, -bound, bound);
   }
 
@@ -145,7 +151,7 @@ class BundleProblem {
     result.cost *= std::pow(1 + departure * departure / (tolerance * tolerance), prior_power_);
   }
 
-  void add_intrinsic_priors(Linearisation& result, Camera camera, std::size_t index) const {
+  void add_intrinsic_priors(Linearisation& result, const Camera& camera, std::size_t index) const {
     for (std::size_t k = 0; k < blocks_.intrinsics.size(); ++k) {
       const Intrinsic intrinsic = blocks_.intrinsics[k];
       const auto add = [&](double departure, double slope, double tolerance) {
@@ -155,24 +161,37 @@ class BundleProblem {
         const double prior = options_.focal_priors.empty() ? 0 : options_.focal_priors[index];
         add(std::log(camera.focal / (prior > 0 ? prior : camera.diagonal())), 1 / camera.focal,
             prior > 0 ? known_focal_tolerance : guessed_focal_tolerance);
+      } else if (intrinsic == Intrinsic::centre_x || intrinsic == Intrinsic::centre_y) {
+        const Point prior = options_.centre_priors.empty() ? Point() : options_.centre_priors[index];
+        add(camera.intrinsic(intrinsic) - (intrinsic == Intrinsic::centre_x ? prior.x : prior.y), 1,
+            centre_tolerance * camera.diagonal());
       } else {
         add(camera.intrinsic(intrinsic), 1,
-            intrinsic >= Intrinsic::centre_x ? centre_tolerance * camera.diagonal() : distortion_tolerance);
+            intrinsic >= Intrinsic::tilt_x ? shared_tilt_tolerance : distortion_tolerance);
       }
     }
   }
 
+  /// The departures of the scale, the stretch, the skew and the two tilts from what is usual.
+  std::array<double, 5> shape_of(const Matrix3& pose) const {
+    const FlatFreedom& flat = options_.flat;
+    const auto [stretch, skew, tilt_x, tilt_y] = deviation_from_similarity(pose);
+    return {flat.usual_scale > 0 ? std::log(scale_of(pose) / flat.usual_scale) : 0, stretch, skew,
+            tilt_x - flat.usual_tilt.x, tilt_y - flat.usual_tilt.y};
+  }
+
   void add_shape_prior(Linearisation& result, const Camera& camera, std::span<const int> unknowns) const {
     constexpr double step = 1e-7;
-    const std::array<double, 4> departures = deviation_from_similarity(camera.pose);
-    std::array<std::array<double, homography_dof>, 4> slopes{};
-    for (int i = 0; i < homography_dof; ++i) {
+    const std::array<double, 5> departures = shape_of(camera.pose);
+    std::array<std::array<double, homography_dof>, 5> slopes{};
+    for (int i = 0; i < options_.flat.dof; ++i) {
       std::array<double, homography_dof> steps{};
       steps[i] = step;
-      const std::array<double, 4> moved = deviation_from_similarity(moved_pose(camera, steps));
-      for (int k = 0; k < 4; ++k) slopes[k][i] = (moved[k] - departures[k]) / step;
+      const std::array<double, 5> moved = shape_of(moved_pose(camera, steps));
+      for (int k = 0; k < 5; ++k) slopes[k][i] = (moved[k] - departures[k]) / step;
     }
-    for (int k = 0; k < 4; ++k) add_prior(result, unknowns, slopes[k], departures[k], shape_tolerance);
+    for (int k = 0; k < (options_.flat.dof == homography_dof ? 5 : 1); ++k)
+      add_prior(result, unknowns, slopes[k], departures[k], k == 0 ? scale_tolerance : shape_tolerance);
   }
 
   std::span<const ControlPoints> pairs_;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "camera/pose.h"
 #include "estimators/control_points.h"
 #include "estimators/levenberg_marquardt.h"
 #include "pixmoor/stage_options.h"
@@ -20,14 +21,24 @@ struct SharedIntrinsics {
   std::vector<int> centre{};
 };
 
+/// What the cameras of a flat scene may change, and what they are drawn towards.
+struct FlatFreedom {
+  int dof = homography_dof;      ///< How many of the steps in pose.h each camera takes.
+  bool has_shared_tilt = false;  ///< Refines one tilt for all, where `dof` leaves them none of their own.
+  Point usual_tilt{};
+  double usual_scale = 0;  ///< As scale_of() gives it; 0 leaves the scales free.
+};
+
 struct BundleOptions {
   /// In a flat scene the focal length is never refined, since the poses hold the scale.
   RefineMask refine{true, true, false, false};
   SharedIntrinsics shared{};
   /// For each camera, or none: a focal length that decides where the matches say little; 0 if unknown.
   std::vector<double> focal_priors{};
-  /// The strength of the priors, which draw focal lengths towards `focal_priors`, the other intrinsics
-  /// towards 0, and the homographies of a flat scene towards similarities.
+  std::vector<Point> centre_priors{};  ///< For each camera, or none for the middle of the photo.
+  FlatFreedom flat{};
+  /// The strength of the priors, which draw focal lengths, centres and homographies towards the values above,
+  /// and the other intrinsics towards 0.
   double prior_strength = OptimiseOptions().prior_strength;
   /// The scale of the Cauchy loss, in standard deviations of a match. Larger errors are down-weighted.
   double outlier_sigmas = 2;

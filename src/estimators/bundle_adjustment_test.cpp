@@ -143,7 +143,7 @@ TEST(BundleAdjustment, RefinesWhatItsMaskAllowsAndSharesWhatItIsTold) {
   EXPECT_EQ(whole[3].distortion, whole[7].distortion);
   EXPECT_EQ(whole[0].pose.values, start[0].pose.values);
 
-  const Camera partly = refined({.focal = false})[3];
+  const Camera partly = refined({false, true, false, false})[3];
   EXPECT_EQ(partly.focal, 600);
   EXPECT_EQ(partly.centre_offset, Point());
   EXPECT_NE(partly.distortion, 0);
@@ -156,7 +156,7 @@ TEST(BundleAdjustment, JoinsFisheyesThatOverlapOnlyPastARightAngle) {
   cameras[1].pose = rotation_from(180, 0, 0);
   cameras[0].focal = cameras[1].focal = 174;
   adjust_bundle(cameras, points_among(truth),
-                {.refine = {.distortion = false}, .shared = {{0, 0}}, .outlier_sigmas = 100});
+                {.refine = {true, false, false, false}, .shared = {{0, 0}}, .outlier_sigmas = 100});
   EXPECT_LT(worst_rotation_error(cameras, truth), 1e-3);
   EXPECT_NEAR(cameras[1].focal, 170, 0.01);
 }

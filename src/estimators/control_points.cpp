@@ -5,6 +5,7 @@
 #include "base/median.h"
 #include "estimators/flat_scene.h"
 #include "estimators/homography.h"
+#include "estimators/linear_solvers.h"
 #include "pixmoor/features.h"
 
 namespace pixmoor {
@@ -59,6 +60,22 @@ double error_px(const Camera& a, const Camera& b, const Correspondence& match) {
   return seen ? std::sqrt(squared_distance(*seen, match.b)) : std::numeric_limits<double>::infinity();
 }
 
+double median_error(std::span<const Camera> cameras, const ControlPoints& pair) {
+  std::vector<double> errors;
+  errors.reserve(pair.points.size());
+  for (const WeightedMatch& point : pair.points)
+    errors.push_back(error_px(cameras[pair.a], cameras[pair.b], point.match));
+  return median_of(errors) / cameras[pair.b].diagonal();
+}
+
+Matrix3 relative_rotation(const Camera& a, const Camera& b, std::span<const WeightedMatch> points) {
+  Matrix3 correlation{{}};
+  for (const auto& [match, weight] : points)
+    add_outer_product(correlation, normalized(a.local_ray(match.a)), normalized(b.local_ray(match.b)),
+                      weight);
+  return nearest_rotation(correlation);
+}
+
 std::vector<int> spread_inliers(const TwoViewGeometry& geometry, const Camera& a, std::size_t count) {
   CellCounts seen{};
   std::vector<std::pair<double, int>> by_rank_in_cell;
@@ -76,7 +93,7 @@ std::vector<int> spread_inliers(const TwoViewGeometry& geometry, const Camera& a
 
 ControlPoints sample_inliers(const TwoViewGeometry& geometry, std::span<const Camera> cameras) {
   constexpr std::size_t sample_size = 48;
-  ControlPoints pair{geometry.a, geometry.b, {}};
+  ControlPoints pair{geometry.a, geometry.b, {}, geometry.strength()};
   for (const int i : spread_inliers(geometry, cameras[geometry.a], sample_size))
     pair.points.push_back({geometry.matches[i]});
   if (!geometry.manual.empty()) remove_gross_outliers(pair.points, cameras[geometry.b].diagonal());

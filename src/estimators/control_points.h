@@ -16,11 +16,19 @@ struct ControlPoints {
   int a = 0;
   int b = 0;
   std::vector<WeightedMatch> points;
+  double strength = 0;  ///< As TwoViewGeometry::strength, for a sample of a pair's inliers.
 };
 
 /// The distance in pixels between `match.b` and `match.a` as the cameras project it into photo b. It is
 /// infinite if the point is behind camera b.
 double error_px(const Camera& a, const Camera& b, const Correspondence& match);
+
+/// The median reprojection error of a pair's control points, in image diagonals.
+double median_error(std::span<const Camera> cameras, const ControlPoints& pair);
+
+/// The rotation from camera b's frame to camera a's that aligns the points' rays best (orthogonal
+/// Procrustes).
+Matrix3 relative_rotation(const Camera& a, const Camera& b, std::span<const WeightedMatch> points);
 
 /// The cell that holds a pixel, when its photo is divided into 8 x 8.
 int cell_of(const Camera& camera, Point pixel);

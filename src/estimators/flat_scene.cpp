@@ -2,6 +2,9 @@
 
 #include <complex>
 
+#include "base/median.h"
+#include "camera/pose.h"
+
 namespace pixmoor {
 namespace {
 
@@ -40,6 +43,33 @@ std::array<double, 4> deviation_from_similarity(const Matrix3& pose) {
           pose.values[7] / pose.values[8]};
 }
 
+double scale_of(const Matrix3& pose) { return std::abs(LocalAffine(pose).conformal); }
+
+Point median_tilt(std::span<const Camera> cameras) {
+  const auto median = [&](Intrinsic which) {
+    std::vector<double> values;
+    for (const Camera& camera : cameras) values.push_back(camera.intrinsic(which));
+    return median_of(values);
+  };
+  return {median(Intrinsic::tilt_x), median(Intrinsic::tilt_y)};
+}
+
+void restrict_poses(std::vector<Camera>& cameras, int dof, Point tilt) {
+  Complex mean_factor;
+  double mean_scale = 0;
+  for (const Camera& camera : cameras) {
+    mean_factor += LocalAffine(camera.pose).conformal;
+    mean_scale += scale_of(camera.pose) / static_cast<double>(cameras.size());
+  }
+  for (Camera& camera : cameras) {
+    const Complex own = LocalAffine(camera.pose).conformal;
+    const Complex factor = std::polar(dof >= similarity_dof ? std::abs(own) : mean_scale,
+                                      std::arg(dof >= rigid_dof ? own : mean_factor));
+    camera.pose = with_determinant_one(similarity(factor, as_complex(on_plane(camera.axis()))) *
+                                       Matrix3{{1, 0, 0, 0, 1, 0, tilt.x, tilt.y, 1}});
+  }
+}
+
 Matrix3 fit_similarity(std::span<const Correspondence> points) {
   Complex mean_a;
   Complex mean_b;
@@ -57,6 +87,13 @@ Matrix3 fit_similarity(std::span<const Correspondence> points) {
   return similarity(factor, mean_b - factor * mean_a);
 }
 
+Matrix3 relative_similarity(const Camera& a, const Camera& b, std::span<const WeightedMatch> points) {
+  std::vector<Correspondence> b_to_a;
+  for (const WeightedMatch& point : points)
+    b_to_a.push_back({on_plane(b.local_ray(point.match.b)), on_plane(a.local_ray(point.match.a))});
+  return with_determinant_one(fit_similarity(b_to_a));
+}
+
 std::vector<Camera> initial_flat_cameras(std::vector<Camera> priors, std::span<const ControlPoints> tree) {
   const double unit = std::ranges::max(priors, {}, &Camera::diagonal).diagonal();
   for (Camera& camera : priors) {
@@ -65,17 +102,12 @@ std::vector<Camera> initial_flat_cameras(std::vector<Camera> priors, std::span<c
     camera.is_flat = true;
   }
   std::vector<bool> placed(priors.size());
-  placed[0] = true;
+  placed[tree.front().a] = true;
   for (const ControlPoints& pair : tree) {
-    const bool known_is_a = placed[pair.a];
-    Camera& next = priors[known_is_a ? pair.b : pair.a];
-    std::vector<Correspondence> points;
-    for (const WeightedMatch& point : pair.points) {
-      const Point in_a = on_plane(priors[pair.a].ray(point.match.a));
-      const Point in_b = on_plane(priors[pair.b].ray(point.match.b));
-      points.push_back({known_is_a ? in_b : in_a, known_is_a ? in_a : in_b});
-    }
-    next.pose = with_determinant_one(fit_similarity(points));
+    Camera& a = priors[pair.a];
+    Camera& b = priors[pair.b];
+    const Matrix3 b_to_a = relative_similarity(a, b, pair.points);
+    (placed[pair.a] ? b : a).pose = placed[pair.a] ? a.pose * b_to_a : b.pose * b_to_a.adjugate();
     placed[pair.a] = placed[pair.b] = true;
   }
   return priors;

@@ -10,10 +10,23 @@ namespace pixmoor {
 /// skew at the photo's centre, and the two perspective terms.
 std::array<double, 4> deviation_from_similarity(const Matrix3& pose);
 
+/// How much a homography enlarges the middle of its photo.
+double scale_of(const Matrix3& pose);
+
+/// The median tilt of the cameras.
+Point median_tilt(std::span<const Camera> cameras);
+
+/// Takes from the cameras all but their first `dof` degrees of freedom, as pose.h counts them, and gives them
+/// one tilt. The middle of each photo stays where it is.
+void restrict_poses(std::vector<Camera>& cameras, int dof, Point tilt);
+
 /// The least-squares similarity (translation, rotation and uniform scale) from the points a to the points b.
 Matrix3 fit_similarity(std::span<const Correspondence> points);
 
-/// Initial poses for a flat scene, by chaining pairwise similarities along a spanning tree from camera 0.
+/// The similarity from camera b's frame to camera a's that aligns the points best.
+Matrix3 relative_similarity(const Camera& a, const Camera& b, std::span<const WeightedMatch> points);
+
+/// Initial poses for a flat scene, by chaining pairwise similarities along a spanning tree.
 std::vector<Camera> initial_flat_cameras(std::vector<Camera> priors, std::span<const ControlPoints> tree);
 
 /// Applies one similarity to all poses, so that the mosaic is centred on the origin, most photos are upright,

@@ -80,7 +80,8 @@ TEST(MatchGraph, GroupsAndSpansByVerifiedPairs) {
   const std::array geometries{geometry(0, 5, 20), geometry(1, 2, 30), geometry(2, 4, 40), geometry(1, 4, 10),
                               geometry(3, 4, 0)};
   EXPECT_EQ(connected_groups(6, geometries), (std::vector<std::vector<int>>{{1, 2, 4}, {0, 5}, {3}}));
-  EXPECT_EQ(maximum_spanning_tree(6, geometries, 1), (std::vector{1, 2}));
+  EXPECT_EQ(maximum_spanning_tree(3, std::vector<WeightedEdge>{{0, 1, 2}, {0, 2, 5}, {1, 2, 9}}),
+            (std::vector{2, 1}));
 }
 
 }  // namespace

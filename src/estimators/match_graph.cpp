@@ -28,15 +28,21 @@ bool has_plausible_scale(const Matrix3& homography, Point at) {
 
 }  // namespace
 
+// Theirs is inliers > 8 + 0.3 * matches. The factor is halved here, since parallax and lens distortion cost
+// true inliers.
+bool has_enough_inliers(std::span<const Correspondence> matches, const std::vector<int>& inliers,
+                        std::ptrdiff_t matches_in_overlap) {
+  const std::size_t distinct = count_distinct_points(matches, inliers);
+  return distinct >= min_inliers &&
+         static_cast<double>(distinct) >= 8 + 0.15 * static_cast<double>(matches_in_overlap);
+}
+
 std::optional<Homography> verify_overlap(std::span<const Correspondence> matches, Size a, Size b,
                                          double threshold) {
-  constexpr std::size_t min_inliers = 10;
   if (matches.size() < min_inliers) return std::nullopt;
   std::optional<Homography> found = find_homography(matches, threshold);
   if (!found || !has_plausible_scale(found->a_to_b, matches[found->inliers.front()].a)) return std::nullopt;
 
-  // Brown and Lowe's test is inliers > 8 + 0.3 * (matches in the overlap). The factor is halved here, since
-  // parallax and lens distortion cost true inliers.
   const Matrix3 b_to_a = found->a_to_b.adjugate();
   const auto in_overlap = std::ranges::count_if(matches, [&](const Correspondence& match) {
     const std::optional<Point> in_b = transform(found->a_to_b, match.a);
@@ -44,10 +50,7 @@ std::optional<Homography> verify_overlap(std::span<const Correspondence> matches
     return in_a && in_b && Camera{a.width, a.height}.contains(*in_a) &&
            Camera{b.width, b.height}.contains(*in_b);
   });
-  const auto distinct_inliers = static_cast<double>(count_distinct_points(matches, found->inliers));
-  if (distinct_inliers < min_inliers || distinct_inliers < 8 + 0.15 * static_cast<double>(in_overlap))
-    return std::nullopt;
-  return found;
+  return has_enough_inliers(matches, found->inliers, in_overlap) ? found : std::nullopt;
 }
 
 std::vector<std::vector<int>> verified_neighbours(int photo_count,
@@ -82,19 +85,18 @@ std::vector<std::vector<int>> connected_groups(int photo_count, std::span<const 
   return groups;
 }
 
-std::vector<int> maximum_spanning_tree(int photo_count, std::span<const TwoViewGeometry> geometries,
-                                       int root) {
+std::vector<int> maximum_spanning_tree(int photo_count, std::span<const WeightedEdge> edges) {
   std::vector<bool> reached(photo_count);
-  reached[root] = true;
+  if (!edges.empty()) reached[std::ranges::max(edges, {}, &WeightedEdge::weight).a] = true;
   std::vector<int> tree;
   while (true) {
     int best = -1;
-    for (int i = 0; i < std::ssize(geometries); ++i) {
-      if (geometries[i].inliers.empty() || reached[geometries[i].a] == reached[geometries[i].b]) continue;
-      if (best < 0 || geometries[i].strength() > geometries[best].strength()) best = i;
+    for (int i = 0; i < std::ssize(edges); ++i) {
+      if (reached[edges[i].a] != reached[edges[i].b] && (best < 0 || edges[i].weight > edges[best].weight))
+        best = i;
     }
     if (best < 0) return tree;
-    reached[geometries[best].a] = reached[geometries[best].b] = true;
+    reached[edges[best].a] = reached[edges[best].b] = true;
     tree.push_back(best);
   }
 }

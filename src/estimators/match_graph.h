@@ -31,6 +31,12 @@ struct TwoViewGeometry {
   }
 };
 
+/// Brown and Lowe's test of whether a pair has more inliers than chance would give among the matches in its
+/// overlap.
+bool has_enough_inliers(std::span<const Correspondence> matches, const std::vector<int>& inliers,
+                        std::ptrdiff_t matches_in_overlap);
+inline constexpr std::size_t min_inliers = 10;
+
 /// The match graph's adjacency lists: for each photo, the photos that it forms a verified pair with.
 std::vector<std::vector<int>> verified_neighbours(int photo_count,
                                                   std::span<const TwoViewGeometry> geometries);
@@ -39,9 +45,14 @@ std::vector<std::vector<int>> verified_neighbours(int photo_count,
 /// in ascending order.
 std::vector<std::vector<int>> connected_groups(int photo_count, std::span<const TwoViewGeometry> geometries);
 
-/// Prim's algorithm over the component of `root`, with strength() as the weight. Returns indices into
-/// `geometries`, in an order in which each pair joins one new photo to the tree.
-std::vector<int> maximum_spanning_tree(int photo_count, std::span<const TwoViewGeometry> geometries,
-                                       int root);
+struct WeightedEdge {
+  int a = 0;
+  int b = 0;
+  double weight = 0;
+};
+
+/// Prim's algorithm, from photo a of the heaviest edge, so that the photos' order has no say. Returns indices
+/// into `edges`, in an order in which each joins one new photo to the tree.
+std::vector<int> maximum_spanning_tree(int photo_count, std::span<const WeightedEdge> edges);
 
 }  // namespace pixmoor

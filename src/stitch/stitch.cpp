@@ -161,10 +161,7 @@ MatchGraph Stitcher::match() {
 }
 
 Project Stitcher::align() {
-  // Too few photos are refused before any is read.
-  MatchGraph graph{{}, {}, state_->refused};
-  if (state_->store.size() == 1) graph.photos.push_back({state_->store.name(0)});
-  if (state_->store.size() > 1) graph = match();
+  const MatchGraph graph = state_->store.size() > 0 ? match() : MatchGraph{{}, {}, state_->refused};
   return state_->with_fallback([&] {
     if (graph.photos.size() > 1) state_->stages.begin("align", 0.6);
     return optimise(graph, state_->options);

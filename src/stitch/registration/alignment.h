@@ -1,7 +1,6 @@
 #pragma once
 
-#include "estimators/match_graph.h"
-#include "pixmoor/stage_options.h"
+#include "stitch/registration/camera_fit.h"
 
 namespace pixmoor {
 
@@ -12,10 +11,8 @@ struct Alignment {
   std::vector<bool> is_consistent{};  ///< For each pair that was given: whether it is among those.
 };
 
-/// Estimates the cameras of photos that form one component of the match graph, and levels them, or
-/// straightens the mosaic of a flat scene. `priors` gives each photo's size and lens, and its focal length
-/// where that is known.
-Alignment align_cameras(const std::vector<Camera>& priors, std::span<const TwoViewGeometry> geometries,
-                        Model model = Model::automatic, const OptimiseOptions& options = {});
+/// Estimates the cameras, and levels them, or straightens the mosaic of a flat scene. `hints` is empty, or
+/// has an entry for each camera.
+Alignment align_cameras(const AlignmentProblem& problem, std::span<const ViewHints* const> hints = {});
 
 }  // namespace pixmoor

@@ -45,7 +45,7 @@ Alignment align(const std::vector<Camera>& truth, const std::vector<TwoViewGeome
   std::vector<Camera> priors;
   priors.reserve(truth.size());
   for (const Camera& camera : truth) priors.push_back({camera.width, camera.height, focal_prior});
-  return align_cameras(priors, geometries);
+  return align_cameras({priors, geometries});
 }
 
 void expect_recovered(const Alignment& found, const std::vector<Camera>& truth, double degrees) {

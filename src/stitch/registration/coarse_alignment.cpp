@@ -1,116 +1,173 @@
-// Coarse global alignment that tolerates false image pairs. Cameras are chained along a maximum spanning tree
-// of the match graph and bundle-adjusted. Further pairs are accepted only once they are consistent with the
-// cameras, or if they close a loop ("gap closing" in Szeliski, "Image Alignment and Stitching: A Tutorial",
-// 2006) without harming the accepted ones.
+// Coarse global alignment that tolerates false image pairs. It starts from a spanning tree of the match
+// graph, which for a camera that turns has the pairs that rotation averaging trusts most. Further pairs are
+// accepted only once they are consistent with the cameras, or if they close a loop ("gap closing" in
+// Szeliski, "Image Alignment and Stitching: A Tutorial", 2006) without harming the accepted ones. Last, each
+// photo is checked against its neighbours, and moved if more of them want it elsewhere.
 #include "stitch/registration/coarse_alignment.h"
 
-#include <tuple>
-
-#include "base/median.h"
 #include "estimators/flat_scene.h"
-#include "stitch/registration/initial_cameras.h"
+#include "estimators/rotation_averaging.h"
 
 namespace pixmoor {
 namespace {
 
 constexpr int max_failed_closures = 4;
 
-/// For each photo, the first that has the same key.
-template <class Key>
-std::vector<int> first_alike(const std::vector<Camera>& priors, const Key& key) {
-  std::vector<int> first;
-  first.reserve(priors.size());
-  for (const Camera& camera : priors)
-    first.push_back(static_cast<int>(std::ranges::find(priors, key(camera), key) - priors.begin()));
-  return first;
+std::vector<WeightedEdge> edges_of(std::span<const ControlPoints> pairs) {
+  std::vector<WeightedEdge> edges;
+  for (const ControlPoints& pair : pairs) edges.push_back({pair.a, pair.b, pair.strength});
+  return edges;
 }
+
+class CoarseAlignment {
+ public:
+  CoarseAlignment(CameraFit start, std::span<const ControlPoints> pairs, std::span<const WeightedEdge> edges,
+                  const OptimiseOptions& options)
+      : fit(std::move(start)), options_(options) {
+    fit.bundle.prior_strength /= 2;  // far from the answer, the cost falls slowly
+    fit.bundle.outlier_sigmas = 16;
+    fit.bundle.solver.tolerance = 3e-3;
+    const std::vector<int> tree = maximum_spanning_tree(static_cast<int>(fit.cameras.size()), edges);
+    for (int i = 0; i < std::ssize(pairs); ++i)
+      (std::ranges::find(tree, i) != tree.end() ? accepted_ : pending_).push_back(pairs[i]);
+    adjust_bundle(fit.cameras, accepted_, fit.bundle);
+    accept_consistent_pairs();
+    close_loops();
+    for (int photo = 0; photo < std::ssize(fit.cameras) && !pending_.empty(); ++photo)
+      follow_neighbours(photo);
+  }
+
+  CameraFit fit;
+
+ private:
+  bool is_consistent(std::span<const Camera> cameras, const ControlPoints& pair) const {
+    return median_error(cameras, pair) <= options_.max_consistent_error;
+  }
+
+  void accept_consistent_pairs() {
+    while (true) {
+      const auto consistent = std::ranges::stable_partition(
+          pending_, [&](const ControlPoints& pair) { return !is_consistent(fit.cameras, pair); });
+      if (consistent.empty()) return;
+      accepted_.insert(accepted_.end(), consistent.begin(), consistent.end());
+      pending_.erase(consistent.begin(), consistent.end());
+      adjust_bundle(fit.cameras, accepted_, fit.bundle);
+    }
+  }
+
+  // An inconsistent pair is either false, or closes a loop along which drift has accumulated. Only in the
+  // second case can the cameras satisfy it at little cost to the other pairs.
+  bool try_closure(const ControlPoints& candidate) {
+    BundleOptions without_robust_loss = fit.bundle;
+    without_robust_loss.outlier_sigmas = 1e4;
+    without_robust_loss.solver.max_iterations = 20;
+    std::vector<ControlPoints> extended = accepted_;
+    extended.push_back(candidate);
+    std::vector<Camera> closed = fit.cameras;
+    adjust_bundle(closed, extended, without_robust_loss);
+    const auto survives = [&](const ControlPoints& pair) {
+      return median_error(closed, pair) <
+             2 * median_error(fit.cameras, pair) + options_.max_consistent_error / 6;
+    };
+    if (!is_consistent(closed, candidate) || !std::ranges::all_of(accepted_, survives)) return false;
+    fit.cameras = std::move(closed);
+    accepted_ = std::move(extended);
+    return true;
+  }
+
+  void close_loops() {
+    std::vector<ControlPoints> rejected;
+    for (int failures = 0; !pending_.empty() && failures < max_failed_closures;) {
+      ControlPoints candidate = std::move(pending_.front());
+      pending_.erase(pending_.begin());
+      const bool is_near = median_error(fit.cameras, candidate) <= options_.max_loop_error;
+      if (is_near && try_closure(candidate)) {
+        accept_consistent_pairs();
+      } else {
+        failures += is_near ? 1 : 0;
+        rejected.push_back(std::move(candidate));
+      }
+    }
+    pending_.insert(pending_.begin(), rejected.begin(), rejected.end());
+  }
+
+  /// The cameras with one photo placed by one of its pairs alone.
+  std::vector<Camera> placed_by(const ControlPoints& pair, int photo) const {
+    std::vector<Camera> cameras = fit.cameras;
+    const Camera& a = fit.cameras[pair.a];
+    const Camera& b = fit.cameras[pair.b];
+    const Matrix3 b_to_a =
+        a.is_flat ? relative_similarity(a, b, pair.points) : relative_rotation(a, b, pair.points);
+    cameras[photo].pose = photo == pair.b ? a.pose * b_to_a : b.pose * b_to_a.adjugate();
+    return cameras;
+  }
+
+  void follow_neighbours(int photo) {
+    const auto has_photo = [&](const ControlPoints& pair) { return pair.a == photo || pair.b == photo; };
+    const auto support = [&](std::span<const Camera> cameras) {
+      double votes = 0;
+      for (const auto* pairs : {&accepted_, &pending_}) {
+        for (const ControlPoints& pair : *pairs) {
+          if (has_photo(pair) && median_error(cameras, pair) < 3 * options_.max_consistent_error)
+            votes += std::sqrt(pair.strength);
+        }
+      }
+      return votes;
+    };
+    bool has_moved = false;
+    for (const ControlPoints& pair : pending_) {
+      if (!has_photo(pair)) continue;
+      std::vector<Camera> moved = placed_by(pair, photo);
+      if (support(moved) <= support(fit.cameras)) continue;
+      fit.cameras = std::move(moved);
+      has_moved = true;
+    }
+    if (!has_moved) return;
+    const auto broken = std::ranges::stable_partition(accepted_, [&](const ControlPoints& pair) {
+      return !has_photo(pair) || is_consistent(fit.cameras, pair);
+    });
+    pending_.insert(pending_.end(), broken.begin(), broken.end());
+    accepted_.erase(broken.begin(), broken.end());
+    accept_consistent_pairs();
+  }
+
+  const OptimiseOptions& options_;
+  std::vector<ControlPoints> accepted_;
+  std::vector<ControlPoints> pending_;  // strongest first
+};
 
 }  // namespace
 
-double median_error(const std::vector<Camera>& cameras, const ControlPoints& pair) {
-  std::vector<double> errors;
-  for (const WeightedMatch& point : pair.points)
-    errors.push_back(error_px(cameras[pair.a], cameras[pair.b], point.match));
-  return median_of(errors) / cameras[pair.b].diagonal();
-}
-
-BundleOptions coarse_bundle_options(const std::vector<Camera>& priors, const OptimiseOptions& options) {
-  const auto lens_of = [](const Camera& camera) {
-    return std::tuple(std::max(camera.width, camera.height), std::min(camera.width, camera.height),
-                      camera.focal, camera.lens, camera.distortion, camera.odd_distortion);
-  };
-  // The centre's offset turns with the photo, so an upright one does not share it with one on its side.
-  const auto centre_of = [&](const Camera& camera) {
-    return std::tuple(lens_of(camera), camera.width, camera.centre_offset);
-  };
-  BundleOptions bundle{
-      .refine = {options.refine.focal, options.refine.distortion, false, false},
-      .shared = {.distortion = first_alike(priors, lens_of), .centre = first_alike(priors, centre_of)},
-      .prior_strength = options.prior_strength};
-  for (const Camera& camera : priors) bundle.focal_priors.push_back(camera.focal);
-  return bundle;
-}
-
-CoarseAlignment::CoarseAlignment(const std::vector<Camera>& priors,
-                                 std::span<const TwoViewGeometry> geometries, Model model,
-                                 const OptimiseOptions& options)
-    : options_(options), bundle_(coarse_bundle_options(priors, options)) {
-  bundle_.prior_strength /= 2;  // far from the answer, the cost falls slowly
-  bundle_.outlier_sigmas = 16;
-  bundle_.solver.tolerance = 1e-3;
-  const std::vector<int> tree = maximum_spanning_tree(static_cast<int>(priors.size()), geometries, 0);
-  for (const int i : tree) accepted.push_back(sample_inliers(geometries[i], priors));
-  std::vector<int> others;
-  for (int i = 0; i < std::ssize(geometries); ++i) {
-    if (!geometries[i].inliers.empty() && std::ranges::find(tree, i) == tree.end()) others.push_back(i);
+std::vector<ControlPoints> sample_verified_pairs(const AlignmentProblem& problem) {
+  std::vector<ControlPoints> pairs;
+  for (const TwoViewGeometry& geometry : problem.geometries) {
+    if (!geometry.inliers.empty()) pairs.push_back(sample_inliers(geometry, problem.priors));
   }
-  std::ranges::stable_sort(others, std::greater(), [&](int i) { return geometries[i].strength(); });
-  for (const int i : others) pending.push_back(sample_inliers(geometries[i], priors));
-
-  cameras = model == Model::flat ? initial_flat_cameras(priors, accepted)
-                                 : initial_cameras(priors, accepted, !options.refine.focal);
-  adjust_bundle(cameras, accepted, bundle_);
-  accept_consistent_pairs();
-  close_loops();
+  std::ranges::stable_sort(pairs, std::greater(), &ControlPoints::strength);
+  return pairs;
 }
 
-void CoarseAlignment::accept_consistent_pairs() {
-  while (true) {
-    const auto consistent = std::ranges::stable_partition(pending, [&](const ControlPoints& pair) {
-      return median_error(cameras, pair) > options_.max_consistent_error;
-    });
-    if (consistent.empty()) return;
-    accepted.insert(accepted.end(), consistent.begin(), consistent.end());
-    pending.erase(consistent.begin(), consistent.end());
-    adjust_bundle(cameras, accepted, bundle_);
-  }
+std::vector<ControlPoints> strongest_tree(int photo_count, std::span<const ControlPoints> pairs) {
+  std::vector<ControlPoints> tree;
+  for (const int i : maximum_spanning_tree(photo_count, edges_of(pairs))) tree.push_back(pairs[i]);
+  return tree;
 }
 
-// An inconsistent pair is either false, or closes a loop along which drift has accumulated. Only in the
-// second case can the cameras satisfy it at little cost to the other pairs.
-void CoarseAlignment::close_loops() {
-  BundleOptions without_robust_loss = bundle_;
-  without_robust_loss.outlier_sigmas = 1e4;
-  for (int failures = 0; !pending.empty() && failures < max_failed_closures;) {
-    const ControlPoints candidate = std::move(pending.front());
-    pending.erase(pending.begin());
-    if (median_error(cameras, candidate) > options_.max_loop_error) continue;
-    std::vector<ControlPoints> extended = accepted;
-    extended.push_back(candidate);
-    std::vector<Camera> closed = cameras;
-    adjust_bundle(closed, extended, without_robust_loss);
-    const auto survives = [&](const ControlPoints& pair) {
-      return median_error(closed, pair) < 2 * median_error(cameras, pair) + options_.max_consistent_error / 6;
-    };
-    if (median_error(closed, candidate) < options_.max_consistent_error &&
-        std::ranges::all_of(accepted, survives)) {
-      cameras = std::move(closed);
-      accepted = std::move(extended);
-      accept_consistent_pairs();
-    } else {
-      ++failures;
-    }
-  }
+CameraFit coarse_rotations(std::span<const Camera> priors, std::vector<Camera> start,
+                           std::span<const ControlPoints> pairs, const OptimiseOptions& options) {
+  CameraFit fit{std::move(start), basic_bundle_options(priors, options)};
+  SharedIntrinsics& shared = fit.bundle.shared;
+  shared.focal = first_alike(static_cast<int>(priors.size()),
+                             [&](int i) { return std::pair(shared.distortion[i], fit.cameras[i].focal); });
+  const std::vector<WeightedEdge> edges = average_rotations(fit.cameras, pairs);
+  return CoarseAlignment(std::move(fit), pairs, edges, options).fit;
+}
+
+CameraFit coarse_mosaic(std::span<const Camera> priors, std::vector<Camera> start, FlatFreedom freedom,
+                        std::span<const ControlPoints> pairs, const OptimiseOptions& options) {
+  CameraFit fit{std::move(start), basic_bundle_options(priors, options)};
+  fit.bundle.flat = freedom;
+  return CoarseAlignment(std::move(fit), pairs, edges_of(pairs), options).fit;
 }
 
 }  // namespace pixmoor

@@ -1,32 +1,22 @@
+// Estimates cameras to within a few pixels, from a sample of each verified pair's inliers.
 #pragma once
 
-#include "estimators/bundle_adjustment.h"
+#include "stitch/registration/camera_fit.h"
 
 namespace pixmoor {
 
-/// The median reprojection error of a pair's control points, in image diagonals.
-double median_error(const std::vector<Camera>& cameras, const ControlPoints& pair);
+/// Those samples, the strongest pair first.
+std::vector<ControlPoints> sample_verified_pairs(const AlignmentProblem& problem);
 
-/// Refines at most the focal length, of which each photo has its own, and the main distortion. Photos that
-/// probably had the same lens share their other intrinsics.
-BundleOptions coarse_bundle_options(const std::vector<Camera>& priors, const OptimiseOptions& options);
+/// The maximum spanning tree of the pairs by their strength, in an order in which each joins one new photo.
+std::vector<ControlPoints> strongest_tree(int photo_count, std::span<const ControlPoints> pairs);
 
-/// Estimates cameras to within a few pixels, on construction, from a sample of each verified pair's inliers.
-class CoarseAlignment {
- public:
-  CoarseAlignment(const std::vector<Camera>& priors, std::span<const TwoViewGeometry> geometries, Model model,
-                  const OptimiseOptions& options);
+/// For a camera that turns. `start` has the lenses of `priors`, and first guesses of the focal lengths.
+CameraFit coarse_rotations(std::span<const Camera> priors, std::vector<Camera> start,
+                           std::span<const ControlPoints> pairs, const OptimiseOptions& options);
 
-  std::vector<Camera> cameras;
-  std::vector<ControlPoints> accepted;
-  std::vector<ControlPoints> pending;  ///< Pairs that are not accepted yet, strongest first.
-
- private:
-  void accept_consistent_pairs();
-  void close_loops();
-
-  OptimiseOptions options_;
-  BundleOptions bundle_;
-};
+/// For a flat scene in which each photo has `dof` degrees of freedom, from any flat cameras.
+CameraFit coarse_mosaic(std::span<const Camera> priors, std::vector<Camera> start, FlatFreedom freedom,
+                        std::span<const ControlPoints> pairs, const OptimiseOptions& options);
 
 }  // namespace pixmoor

@@ -6,99 +6,108 @@
 #include "stitch/registration/initial_cameras.h"
 
 #include "base/parallel.h"
-#include "estimators/linear_solvers.h"
+#include "estimators/fisheye_rotation.h"
 
 namespace pixmoor {
 namespace {
 
-std::vector<Vector3> unit_rays(const Camera& camera, const std::vector<Point>& pixels) {
-  std::vector<Vector3> rays;
-  rays.reserve(pixels.size());
-  for (const Point pixel : pixels) rays.push_back(normalized(camera.ray(pixel)));
-  return rays;
-}
-
-double angular_spread(const std::vector<Vector3>& rays) {
+double angular_spread(const Camera& camera, std::span<const WeightedMatch> points,
+                      Point Correspondence::* side) {
   Vector3 mean;
-  for (const Vector3& ray : rays) mean = mean + ray * (1.0 / static_cast<double>(rays.size()));
+  for (const WeightedMatch& point : points)
+    mean =
+        mean + normalized(camera.local_ray(point.match.*side)) * (1.0 / static_cast<double>(points.size()));
   return std::sqrt(std::max(1 - dot(mean, mean), 1e-15));
 }
 
-/// Gives `next` the rotation and, unless it keeps its own, the focal length that fit `known` best. Returns
-/// the error in diagonals.
-double fit_next_camera(const Camera& known, Camera& next, const ControlPoints& pair, bool known_is_a,
-                       bool keeps_focal) {
-  std::vector<Point> in_known;
-  std::vector<Point> in_next;
-  for (const WeightedMatch& point : pair.points) {
-    in_known.push_back(known_is_a ? point.match.a : point.match.b);
-    in_next.push_back(known_is_a ? point.match.b : point.match.a);
-  }
-  const std::vector<Vector3> targets = unit_rays(known, in_known);
+/// The focal length for `next`, whose points are on side b.
+double next_focal(const Camera& known, Camera next, std::span<const WeightedMatch> points) {
+  // Matches along an image circle have the same spread at any focal length.
+  const bool are_round = is_fisheye(known.lens) && known.circle_radius > 0 && next.circle_radius > 0;
+  next.focal = are_round ? known.focal * next.circle_radius / known.circle_radius : known.focal;
   // A rotation preserves the angles between rays, so the right focal length makes the two spreads equal.
-  if (!keeps_focal) next.focal = known.focal;
-  for (int i = 0; i < 4 && !keeps_focal; ++i) {
-    next.focal *= angular_spread(unit_rays(next, in_next)) / angular_spread(targets);
-    next.focal = std::clamp(next.focal, 0.1 * next.diagonal(), 100 * next.diagonal());
+  const double target = angular_spread(known, points, &Correspondence::a);
+  constexpr double least_zoom = 0.08;
+  for (int i = 0; i < 4 && !are_round; ++i) {
+    const double factor = angular_spread(next, points, &Correspondence::b) / target;
+    if (i == 0 && std::abs(factor - 1) < least_zoom / 2) break;
+    next.focal = std::clamp(next.focal * factor, 0.05 * next.diagonal(), 100 * next.diagonal());
   }
-  const std::vector<Vector3> sources = unit_rays(next, in_next);
-  Matrix3 correlation{{}};
-  for (std::size_t i = 0; i < sources.size(); ++i) add_outer_product(correlation, targets[i], sources[i]);
-  next.pose = nearest_rotation(correlation);
-
-  double sum = 0;
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    const std::optional<Point> pixel = next.project(targets[i]);
-    sum += pixel ? std::sqrt(squared_distance(*pixel, in_next[i])) : next.diagonal();
-  }
-  return sum / static_cast<double>(targets.size()) / next.diagonal();
+  const bool is_alike = known.diagonal() == next.diagonal() && known.lens == next.lens;
+  return is_alike && std::abs(next.focal / known.focal - 1) < least_zoom ? known.focal : next.focal;
 }
 
-struct Guess {
-  std::vector<Camera> cameras;
-  double error = 0;
-};
+/// The tree with a few points of each pair, and with the camera that is placed first on side a.
+std::vector<ControlPoints> directed_sample(std::span<const ControlPoints> tree, std::size_t camera_count) {
+  constexpr std::size_t sample_size = 24;
+  std::vector<bool> placed(camera_count);
+  placed[tree.front().a] = true;
+  std::vector<ControlPoints> directed(tree.begin(), tree.end());
+  for (ControlPoints& pair : directed) {
+    pair.points.resize(std::min(pair.points.size(), sample_size));
+    if (!placed[pair.a]) {
+      std::swap(pair.a, pair.b);
+      for (WeightedMatch& point : pair.points) std::swap(point.match.a, point.match.b);
+    }
+    placed[pair.b] = true;
+  }
+  return directed;
+}
 
-Guess guess_from(double first_focal, const std::vector<Camera>& priors, std::span<const ControlPoints> tree,
-                 bool keeps_focals = false) {
-  Guess guess{priors};
-  guess.cameras[0].focal = first_focal;
-  std::vector<bool> placed(priors.size());
-  placed[0] = true;
+InitialCameras guess_from(double first_focal, const std::vector<Camera>& priors,
+                          std::span<const ControlPoints> tree, bool keeps_focals = false) {
+  constexpr double max_error = 0.1;  // so that a false pair does not decide
+  InitialCameras guess{priors};
+  guess.cameras[tree.front().a].focal = first_focal;
   for (const ControlPoints& pair : tree) {
-    const bool known_is_a = placed[pair.a];
-    const int next = known_is_a ? pair.b : pair.a;
-    guess.error += fit_next_camera(guess.cameras[known_is_a ? pair.a : pair.b], guess.cameras[next], pair,
-                                   known_is_a, keeps_focals);
-    placed[next] = true;
+    const Camera& known = guess.cameras[pair.a];
+    Camera& next = guess.cameras[pair.b];
+    if (!keeps_focals) next.focal = next_focal(known, next, pair.points);
+    next.pose = known.pose * relative_rotation(known, next, pair.points);
+    for (const WeightedMatch& point : pair.points) {
+      guess.error += std::min(error_px(known, next, point.match) / next.diagonal(), max_error) /
+                     static_cast<double>(pair.points.size() * tree.size());
+    }
   }
   return guess;
 }
 
+// The search runs from a 130-degree lens to a long telephoto, or over the fisheyes that are made, in steps
+// that bundle adjustment easily bridges.
+std::vector<double> focals_to_try(const Camera& camera) {
+  std::vector<double> focals;
+  if (!is_fisheye(camera.lens)) {
+    for (int i = 0; i < 28; ++i) focals.push_back(0.23 * std::pow(1.16, i) * camera.diagonal());
+  } else if (camera.circle_radius > 0) {
+    for (int i = 0; i < 32; ++i) focals.push_back(focal_reaching(camera, radians(125) / std::pow(1.04, i)));
+  } else {
+    for (int i = 0; i < 18; ++i) focals.push_back(focal_reaching(camera, radians(160) / std::pow(1.13, i)));
+  }
+  return focals;
+}
+
 }  // namespace
 
-std::vector<Camera> initial_cameras(const std::vector<Camera>& priors, std::span<const ControlPoints> tree,
-                                    bool keeps_focals) {
-  if (keeps_focals) return guess_from(priors[0].focal, priors, tree, true).cameras;
-  // The search runs from a 130-degree lens or a circular fisheye to a long telephoto, in steps that bundle
-  // adjustment easily bridges.
-  constexpr int steps = 28;
-  const double shortest = is_fisheye(priors[0].lens) ? 0.15 : 0.23;
-  std::vector<Guess> guesses(steps);
-  parallel_for(steps, [&](int i) {
-    guesses[i] = guess_from(shortest * std::pow(1.16, i) * priors[0].diagonal(), priors, tree);
-  });
-  const Guess& best = *std::ranges::min_element(guesses, {}, &Guess::error);
+InitialCameras initial_cameras(const std::vector<Camera>& priors, std::span<const ControlPoints> tree,
+                               bool keeps_focals) {
+  const std::vector<ControlPoints> directed = directed_sample(tree, priors.size());
+  const int first = tree.front().a;
+  if (keeps_focals) return guess_from(priors[first].focal, priors, directed, true);
+  const std::vector<double> focals = focals_to_try(priors[first]);
+  std::vector<InitialCameras> guesses(focals.size());
+  parallel_for(static_cast<int>(focals.size()),
+               [&](int i) { guesses[i] = guess_from(focals[i], priors, directed); });
+  const InitialCameras& best = *std::ranges::min_element(guesses, {}, &InitialCameras::error);
 
   // A prior focal length can be stale, as after a crop. But lens distortion biases the search, so the prior
   // is preferred unless it fits far worse.
   const auto with_prior = std::ranges::find_if(priors, [](const Camera& camera) { return camera.focal > 0; });
   if (with_prior != priors.end()) {
-    const double ratio = best.cameras[0].focal / best.cameras[with_prior - priors.begin()].focal;
-    Guess from_prior = guess_from(with_prior->focal * ratio, priors, tree);
-    if (from_prior.error < 3 * best.error) return std::move(from_prior.cameras);
+    const double ratio = best.cameras[first].focal / best.cameras[with_prior - priors.begin()].focal;
+    InitialCameras from_prior = guess_from(with_prior->focal * ratio, priors, directed);
+    if (from_prior.error < 3 * best.error) return {std::move(from_prior.cameras), best.error};
   }
-  return best.cameras;
+  return best;
 }
 
 }  // namespace pixmoor

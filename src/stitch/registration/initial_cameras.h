@@ -4,10 +4,14 @@
 
 namespace pixmoor {
 
-/// Initial focal lengths and rotations, chained along a spanning tree from the first camera. A focal length
-/// that is set in `priors` guides the search, unless the matches contradict it. With `keeps_focals`, each is
-/// set and stays.
-std::vector<Camera> initial_cameras(const std::vector<Camera>& priors, std::span<const ControlPoints> tree,
-                                    bool keeps_focals);
+struct InitialCameras {
+  std::vector<Camera> cameras;
+  double error = 0;  ///< The mean over the tree's pairs, in diagonals.
+};
+
+/// Initial focal lengths and rotations, chained along a spanning tree. A focal length that is set in `priors`
+/// guides the search, unless the matches contradict it. With `keeps_focals`, each is set and stays.
+InitialCameras initial_cameras(const std::vector<Camera>& priors, std::span<const ControlPoints> tree,
+                               bool keeps_focals);
 
 }  // namespace pixmoor

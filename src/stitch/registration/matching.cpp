@@ -1,17 +1,21 @@
 // The matching stage of panorama recognition (Brown and Lowe, "Automatic Panoramic Image Stitching using
-// Invariant Features", IJCV 2007): detect features, and match and verify image pairs. Large sets match only a
-// shortlist of pairs, and photos that remain unconnected get a second pass with more features.
+// Invariant Features", IJCV 2007): detect features, and match and verify image pairs. Large sets match a
+// shortlist of pairs, and then those that rough cameras predict. Photos that remain unconnected get a second
+// pass with more features.
 #include "stitch/registration/matching.h"
 
 #include <numeric>
 
 #include "base/awake_cores.h"
 #include "base/parallel.h"
+#include "io/natural_order.h"
+#include "stitch/project/layout.h"
 #include "stitch/registration/photo_features.h"
 #include "stitch/registration/photo_pairs.h"
+#include "stitch/registration/predicted_pairs.h"
+#include "stitch/registration/rim_matching.h"
 #include "stitch/registration/shortlist.h"
 #include "stitch/registration/verification.h"
-#include "stitch/registration/view_hints.h"
 #include "stitch/tiles/tile_registration.h"
 
 namespace pixmoor {
@@ -20,51 +24,34 @@ namespace {
 // How many partners each photo is given in each round of a larger set.
 constexpr std::array partners_by_round{3, 1, 1, 1};
 
-/// Photos are numbered in the order of their fingerprints, so that the order of the input affects no camera.
+/// Views are numbered in the order of their photos' fingerprints, so that the order of the input does not
+/// change even the last digit of a camera.
 class Matcher {
  public:
   Matcher(Stream& stream, PhotoStore& store, const StitchOptions& options, StageTimer& stages)
       : stream_(stream), store_(store), options_(options), stages_(stages), order_(store.size()) {
-    std::iota(order_.begin(), order_.end(), 0);
-    std::vector<PhotoFeatures> found =
-        find_features(stream, store, order_, options.features, options.matching.detector,
-                      [&](double done) { stages.begin("features", 0.1 + 0.3 * done); });
-    std::erase_if(order_, [&](int photo) { return !store.refusal(photo).empty(); });
-    store.finish_thumbnails(order_);
-    const std::vector<int> visited = order_;
-    std::ranges::stable_sort(order_, {}, [&](int photo) { return store.info(photo).fingerprint; });
-    for (const int photo : order_) {
-      const ImageInfo& info = store.info(photo);
-      Camera camera{.width = info.shape.width,
-                    .height = info.shape.height,
-                    .lens = options.lens < Lens::automatic ? options.lens : Lens::rectilinear};
-      const double focal_in_diagonals = info.focal_px / camera.diagonal();
-      if (focal_in_diagonals > 0.1 && focal_in_diagonals < 100) camera.focal = info.focal_px;
-      views_.push_back({&info, camera});
-      features_.push_back(std::move(found[std::ranges::lower_bound(visited, photo) - visited.begin()]));
-    }
+    find_views_and_features();
     if (count() < 2) return;
     build_match_graph();
-    is_tiled_ = register_tiles(stream, store, order_, options, stages, geometries_);
-    if (!is_tiled_) rescue();
+    join_rims(stream, views_, names(), options.lens, pixel_source(), geometries_);
+    if (std::ranges::none_of(views_, [](const View& view) { return view.camera.circle_radius > 0; }))
+      is_tiled_ = register_tiles(stream, store, order_, options, stages, geometries_);
+    if (is_tiled_) return;
+    rescue();
+    if (shortlist_) match_predicted_pairs(*shortlist_);
   }
 
   MatchGraph graph() const {
     std::vector<int> places(count());
     std::iota(places.begin(), places.end(), 0);
     MatchGraph graph{{}, {}, {}, {}, places};
-    std::ranges::sort(graph.ranks, {}, [&](int rank) { return order_[rank]; });
+    std::ranges::stable_sort(graph.ranks, {}, [&](int rank) { return store_index(rank); });
     for (const int rank : graph.ranks) {
-      const Camera& camera = views_[rank].camera;
       places[rank] = static_cast<int>(graph.photos.size());
-      graph.photos.push_back({.name = views_[rank].info->name,
-                              .index = order_[rank],
-                              .width = camera.width,
-                              .height = camera.height,
-                              .lens = camera.lens,
-                              .focal_px = camera.focal});
-      graph.hints.push_back(hints_of(*views_[rank].info));
-      graph.feature_counts.push_back(static_cast<int>(features_[rank].keypoints.size()));
+      PlacedPhoto& photo = graph.photos.emplace_back(store_.name(store_index(rank)), store_index(rank));
+      place(photo, views_[rank].camera);
+      graph.hints.push_back(views_[rank].hints);
+      graph.feature_counts.push_back(feature_counts_[rank]);
     }
     for (const TwoViewGeometry& geometry : geometries_) {
       if (!geometry.matches.empty()) graph.pairs.push_back(photo_pair_of(geometry, places));
@@ -75,15 +62,74 @@ class Matcher {
 
  private:
   int count() const { return static_cast<int>(views_.size()); }
+  int store_index(int view) const { return order_[views_[view].photo]; }
 
-  void match_and_verify(std::span<const FeaturePair> pairs) {
+  std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    for (const View& view : views_) all.push_back(store_.name(order_[view.photo]));
+    return all;
+  }
+
+  PixelSource pixel_source() {
+    return [this](int photo, const auto& use) {
+      store_.visit(stream_, {&order_[photo], 1}, [&](int, const DevicePhoto& held) { use(held.pixels); });
+    };
+  }
+
+  void find_views_and_features() {
+    std::iota(order_.begin(), order_.end(), 0);
+    const std::vector<PhotoFeatures> found =
+        find_features(stream_, store_, order_, options_.features, options_.matching.detector,
+                      [&](double done) { stages_.begin("features", 0.1 + 0.3 * done); });
+    std::erase_if(order_, [&](int photo) { return !store_.refusal(photo).empty(); });
+    store_.finish_thumbnails(order_);
+    const std::vector<int> visited = order_;
+    std::ranges::stable_sort(order_, {}, [&](int photo) { return store_.info(photo).fingerprint; });
+    std::vector<const ImageInfo*> photos;
+    for (const int photo : order_) photos.push_back(&store_.info(photo));
+    views_ = find_views(stream_, photos, options_.lens, pixel_source());
+    for (int view = 0; view < count(); ++view) {
+      features_.push_back(found[std::ranges::lower_bound(visited, store_index(view)) - visited.begin()]);
+      feature_counts_.push_back(static_cast<int>(features_.back().keypoints.size()));
+    }
+  }
+
+  // Each frame of a 360-degree camera is a panorama by itself.
+  std::vector<FeaturePair> without_halves(std::vector<FeaturePair> pairs) const {
+    std::erase_if(pairs,
+                  [&](FeaturePair pair) { return views_[pair.query].is_half || views_[pair.train].is_half; });
+    return pairs;
+  }
+
+  void match_and_verify(std::vector<FeaturePair> pairs) {
     stages_.begin("match", 0.4);
-    std::vector<TwoViewGeometry> geometries = match_photos(stream_, features_, pairs, {});
+    std::vector<TwoViewGeometry> geometries =
+        match_photos(stream_, features_, without_halves(std::move(pairs)), {});
     stages_.begin("verify", 0.5);
     parallel_for(static_cast<int>(geometries.size()), [&](int i) {
-      verify(geometries[i], views_[geometries[i].a], views_[geometries[i].b], options_.matching);
+      verify(geometries[i], views_[geometries[i].a], views_[geometries[i].b], options_.lens,
+             options_.matching);
     });
     std::ranges::move(geometries, std::back_inserter(geometries_));
+  }
+
+  /// The pairs that follow each other by name or by time, and the last with the first, which may close a
+  /// circle.
+  std::vector<FeaturePair> neighbours_in_sequence() const {
+    std::vector<FeaturePair> pairs;
+    for (const bool by_time : {false, true}) {
+      std::vector<std::pair<std::string, int>> keyed;
+      for (int view = 0; view < count(); ++view)
+        keyed.emplace_back(
+            (by_time ? views_[view].hints.taken : "") + natural_order_key(store_.name(store_index(view))),
+            view);
+      std::ranges::sort(keyed);
+      for (int i = 0; i < count(); ++i) {
+        const auto [a, b] = std::minmax(keyed[i].second, keyed[(i + 1) % count()].second);
+        pairs.push_back({a, b});
+      }
+    }
+    return pairs;
   }
 
   void build_match_graph() {
@@ -95,6 +141,7 @@ class Matcher {
     Shortlist shortlist(count(), score_all_pairs(stream_, features_));
     for (const int partners : partners_by_round)
       match_and_verify(shortlist.next_pairs(geometries_, partners));
+    match_and_verify(shortlist.untried(neighbours_in_sequence()));
     // Each component that is still separate is tried in as many more pairs as a photo of a small set would
     // be.
     for (int round = 0; round < 2; ++round) {
@@ -106,6 +153,26 @@ class Matcher {
     shortlist_ = std::move(shortlist);
   }
 
+  // A dense sweep has overlaps by the square of its length. So a pair is left out once both its photos have
+  // been given as many new partners as a photo of a small set has.
+  void match_predicted_pairs(Shortlist& shortlist) {
+    stages_.begin("align", 0.55);
+    AlignmentProblem graph{{}, geometries_, options_.model, options_.lens};
+    for (const View& view : views_) graph.priors.push_back(view.camera);
+    std::vector<FeaturePair> predicted;
+    for (const WeightedEdge& overlap : predict_overlaps(graph)) predicted.push_back({overlap.a, overlap.b});
+    std::vector<int> partners(count());
+    std::vector<FeaturePair> pairs;
+    for (const FeaturePair pair : shortlist.untried(predicted)) {
+      if (std::min(partners[pair.query], partners[pair.train]) >= options_.matching.exhaustive_limit)
+        continue;
+      ++partners[pair.query];
+      ++partners[pair.train];
+      pairs.push_back(pair);
+    }
+    match_and_verify(std::move(pairs));
+  }
+
   // For each group but the largest, the pairs with other groups that came nearest to being verified.
   std::vector<FeaturePair> choose_rescues(const std::vector<std::vector<int>>& groups) const {
     std::vector<int> scores(all_pairs(count()).size());
@@ -115,8 +182,7 @@ class Matcher {
     candidates.reset_tried();
     // A photo with little detail says nothing of where it belongs, so it is tried against more.
     const auto is_weak = [&](const std::vector<int>& group) {
-      return group.size() == 1 &&
-             std::ssize(features_[group[0]].keypoints) < options_.matching.detector.max_features / 2;
+      return group.size() == 1 && feature_counts_[group[0]] < options_.matching.detector.max_features / 2;
     };
     std::vector<FeaturePair> pairs = candidates.pairs_between(groups, [&](const std::vector<int>& group) {
       return is_weak(group) ? 2 * options_.matching.exhaustive_limit : 4;
@@ -130,7 +196,8 @@ class Matcher {
     const std::vector<std::vector<int>> groups = connected_groups(count(), geometries_);
     if (groups.size() == 1) return;
     stages_.begin("rescue", 0.55);
-    std::vector<FeaturePair> pairs = choose_rescues(groups);
+    std::vector<FeaturePair> pairs = without_halves(choose_rescues(groups));
+    if (pairs.empty()) return;
     std::vector<int> members;
     for (FeaturePair& pair : pairs) {
       for (int* photo : {&pair.query, &pair.train}) {
@@ -140,7 +207,7 @@ class Matcher {
       }
     }
     std::vector<int> in_store;
-    for (const int member : members) in_store.push_back(order_[member]);
+    for (const int member : members) in_store.push_back(store_index(member));
     const std::vector<PhotoFeatures> finer = find_features(stream_, store_, in_store, options_.features,
                                                            options_.matching.rescue_detector, [](double) {});
     std::vector<TwoViewGeometry> geometries = match_photos(stream_, finer, pairs, {.ratio = 1});
@@ -149,11 +216,12 @@ class Matcher {
       geometry.a = members[geometry.a];
       geometry.b = members[geometry.b];
       keep_guided_matches(geometry, views_[geometry.b], options_.matching);
-      verify(geometry, views_[geometry.a], views_[geometry.b], options_.matching);
+      verify(geometry, views_[geometry.a], views_[geometry.b], options_.lens, options_.matching);
     });
     std::ranges::copy_if(geometries, std::back_inserter(geometries_),
                          [](const TwoViewGeometry& geometry) { return !geometry.inliers.empty(); });
-    for (std::size_t i = 0; i < members.size(); ++i) features_[members[i]].keypoints = finer[i].keypoints;
+    for (std::size_t i = 0; i < members.size(); ++i)
+      feature_counts_[members[i]] = static_cast<int>(finer[i].keypoints.size());
   }
 
   Stream& stream_;
@@ -162,7 +230,8 @@ class Matcher {
   StageTimer& stages_;
   std::vector<int> order_;  // each photo's index in the store
   std::vector<View> views_;
-  std::vector<PhotoFeatures> features_;
+  std::vector<PhotoFeatures> features_;  // for each view
+  std::vector<int> feature_counts_;
   std::vector<TwoViewGeometry> geometries_;
   std::optional<Shortlist> shortlist_;
   bool is_tiled_ = false;

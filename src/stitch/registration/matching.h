@@ -10,7 +10,7 @@ namespace pixmoor {
 inline constexpr std::uint64_t matching_bytes = std::uint64_t{256} << 20;
 
 /// The match graph of the store's readable photos, in the store's order. It has no pairs unless there are
-/// two.
+/// two views.
 MatchGraph match_all(Stream& stream, PhotoStore& store, const StitchOptions& options, StageTimer& stages);
 
 }  // namespace pixmoor

@@ -1,46 +1,35 @@
-// Chooses the motion model: a rotating camera or a flat scene. Homographies can describe any rotation of less
-// than half a circle, and a rotation with a long enough lens imitates any translation, so the closer fit does
-// not decide. A rotation must either fit clearly better than pairwise similarities, which shows perspective,
-// or give the focal length that EXIF states.
+// Chooses the lens and the motion model. Each candidate is aligned with its own distortion, and all are
+// judged on the same matches, by the geometric mean of their errors.
+//
+// Homographies can describe any rotation of less than half a circle, and a rotation with a long enough lens
+// imitates any translation, so the closer fit alone does not decide. A rotation must either fit clearly
+// better than similarities, which shows perspective, or give the focal length that EXIF states. A flat scene
+// then wins only with a far closer fit.
 #include "stitch/registration/model_selection.h"
 
+#include "base/median.h"
+#include "base/parallel.h"
 #include "estimators/flat_scene.h"
+#include "stitch/registration/coarse_alignment.h"
+#include "stitch/registration/flat_freedom.h"
+#include "stitch/registration/initial_cameras.h"
+#include "stitch/registration/lens_terms.h"
 
 namespace pixmoor {
 namespace {
 
-// The error of keypoints in the cleanest images, in image diagonals. A smaller improvement is chance.
-constexpr double noise_floor = 1e-4;
+bool has_fisheye(std::span<const Camera> cameras) {
+  return std::ranges::any_of(cameras, is_fisheye, &Camera::lens);
+}
 
-/// The mean of `error(pair)` over all image pairs, with each term capped at a few times `poor_fit`.
-template <class Error>
-double mean_error(const CoarseAlignment& coarse, double poor_fit, const Error& error) {
-  double sum = 0;
-  for (const auto* pairs : {&coarse.accepted, &coarse.pending}) {
-    for (const ControlPoints& pair : *pairs) sum += std::min(error(pair), 4 * poor_fit);
+std::vector<Camera> with_lens(std::vector<Camera> cameras, Lens lens) {
+  for (Camera& camera : cameras) {
+    if (is_fisheye(camera.lens) == is_fisheye(lens)) continue;
+    camera.lens = lens;
+    camera.distortion = 0;
+    camera.odd_distortion = {};
   }
-  return sum / static_cast<double>(coarse.accepted.size() + coarse.pending.size());
-}
-
-double mean_error(const CoarseAlignment& coarse, double poor_fit) {
-  return mean_error(coarse, poor_fit,
-                    [&](const ControlPoints& pair) { return median_error(coarse.cameras, pair); });
-}
-
-/// A pair's median error under its own least-squares similarity, in image diagonals.
-double similarity_error(const std::vector<Camera>& priors, const ControlPoints& pair) {
-  const ControlPoints renumbered{0, 1, pair.points};
-  return median_error(initial_flat_cameras({priors[pair.a], priors[pair.b]}, {&renumbered, 1}), renumbered);
-}
-
-/// The median ratio of estimated to prior focal length, or 0 if no photo has a prior.
-double median_focal_ratio(const std::vector<Camera>& cameras, const std::vector<Camera>& priors) {
-  std::vector<double> ratios;
-  for (std::size_t i = 0; i < cameras.size(); ++i) {
-    if (priors[i].focal > 0) ratios.push_back(cameras[i].focal / priors[i].focal);
-  }
-  std::ranges::sort(ratios);
-  return ratios.empty() ? 0 : ratios[ratios.size() / 2];
+  return cameras;
 }
 
 // Whether two optical axes are over 120 degrees apart. Such photos span about half a circle or more, which no
@@ -52,32 +41,193 @@ bool spans_wide_angle(const std::vector<Camera>& cameras) {
   });
 }
 
+bool agrees_with_exif(const std::vector<Camera>& cameras, const std::vector<Camera>& priors) {
+  std::vector<double> ratios;
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    if (priors[i].focal > 0) ratios.push_back(cameras[i].focal / priors[i].focal);
+  }
+  const double ratio = ratios.empty() ? 0 : median_of(ratios);
+  return ratio > 0.7 && ratio < 1.4;
+}
+
+class ModelSelection {
+ public:
+  explicit ModelSelection(const AlignmentProblem& problem)
+      : problem_(problem),
+        options_(problem.options),
+        pairs_(sample_verified_pairs(problem)),
+        tree_(strongest_tree(static_cast<int>(problem.priors.size()), pairs_)) {}
+
+  /// Shifts alone, through a lens that is taken as given.
+  CameraFit tiles() const {
+    const std::vector<Camera> priors = with_lens(problem_.priors, Lens::rectilinear);
+    std::vector<Camera> start = initial_flat_cameras(priors, tree_);
+    restrict_poses(start, shift_dof, {});
+    OptimiseOptions options = options_;
+    options.refine = {false, false, false, false};
+    return coarse_mosaic(priors, std::move(start), {shift_dof}, pairs_, options);
+  }
+
+  CameraFit rough() {
+    const bool may_be_flat = problem_.model == Model::automatic &&
+                             (problem_.lens == Lens::automatic || !has_fisheye(problem_.priors)) &&
+                             (may_change_lens(problem_) || !has_fisheye(problem_.priors));
+    if (problem_.model == Model::flat) return tilted(similarities());
+    if (!may_be_flat) return rotations();
+    CameraFit turning;
+    CameraFit upright;
+    parallel_for(2, [&](int i) {
+      if (i == 0) turning = rotations();
+      if (i == 1) mosaic_ = tilted(upright = similarities());
+    });
+    return is_rotation(turning, upright) ? turning : *mosaic_;
+  }
+
+  CameraFit refined(CameraFit fit) const {
+    if (!fit.cameras[0].is_flat) {
+      anneal_conflicts(fit, problem_);
+      select_lens_terms(fit, problem_);
+      if (!mosaic_ || spans_wide_angle(fit.cameras) || errors_of(fit, fit)[0] < options_.poor_fit / 8)
+        return fit;
+    }
+    CameraFit flat = homographies(mosaic_.value_or(fit));
+    if (!fit.cameras[0].is_flat) {
+      // Homographies take up some parallax too, so they must do far better, and more so against EXIF.
+      const auto [rotation_error, flat_error] = errors_of(fit, flat);
+      const bool is_doubtful =
+          rotation_error > options_.poor_fit || !agrees_with_exif(fit.cameras, problem_.priors);
+      if (flat_error > (is_doubtful ? 0.35 : 0.15) * rotation_error) return fit;
+    }
+    restrict_flat_freedom(flat, problem_);
+    if (flat.bundle.refine.distortion) select_lens_terms(flat, problem_);
+    return flat;
+  }
+
+ private:
+  bool is_rotation(const CameraFit& turning, const CameraFit& upright) const {
+    const bool has_exif = agrees_with_exif(turning.cameras, problem_.priors);
+    const auto [own_error, tilted_error] = errors_of(turning, mosaic_.value());
+    const auto [error, similarity_error] = errors_of(turning, upright);
+    if (tilted_error < (has_exif ? 0.35 : 0.5) * own_error) return false;
+    if (error < (has_exif ? 2 : options_.perspective_error_ratio) * similarity_error) return true;
+    // In one row of photos, pincushion distortion imitates perspective so well that parallax hides the
+    // difference. Perspective is by far the commoner of the two.
+    const double parallax = similarity_error - 4 * noise_floor;
+    if (upright.cameras[0].distortion <= 0 || error > similarity_error + parallax / 2) return false;
+    const auto [curved_error, straight_error] = errors_of(turning, undistorted(upright));
+    return curved_error < options_.perspective_error_ratio * straight_error;
+  }
+
+  CameraFit undistorted(CameraFit fit) const {
+    fit.bundle.refine.distortion = false;
+    for (Camera& camera : fit.cameras) camera.distortion = 0;
+    return settled(std::move(fit));
+  }
+
+  /// One round on all the matches, since a pair's inliers favour the model that verified them.
+  CameraFit settled(CameraFit fit) const {
+    const std::vector<ControlPoints> pairs = reweight(fit, problem_, Points::sample);
+    fit.bundle.solver.tolerance = 1e-2;
+    adjust_bundle(fit.cameras, pairs, fit.bundle);
+    return fit;
+  }
+
+  /// The typical error of each fit in diagonals, over a sample of the matches that either of them explains.
+  std::array<double, 2> errors_of(const CameraFit& first, const CameraFit& second) const {
+    constexpr std::size_t sample_size = 40;
+    std::array<double, 2> sums{};
+    double count = 1e-9;
+    for (const TwoViewGeometry& geometry : problem_.geometries) {
+      if (geometry.inliers.empty()) continue;
+      for (std::size_t i = 0; i < geometry.matches.size(); i += geometry.matches.size() / sample_size + 1) {
+        const auto error_under = [&](const CameraFit& fit) {
+          const Camera& b = fit.cameras[geometry.b];
+          return std::min(error_px(fit.cameras[geometry.a], b, geometry.matches[i]) / b.diagonal(),
+                          options_.match_cutoff);
+        };
+        const std::array errors{error_under(first), error_under(second)};
+        if (std::ranges::min(errors) >= options_.match_cutoff) continue;
+        for (int k = 0; k < 2; ++k) sums[k] += std::log(std::hypot(errors[k], noise_floor));
+        ++count;
+      }
+    }
+    return {std::exp(sums[0] / count), std::exp(sums[1] / count)};
+  }
+
+  /// The priors as they are, and then with the lenses that they might have instead.
+  std::vector<std::vector<Camera>> lens_candidates() const {
+    std::vector<std::vector<Camera>> candidates{problem_.priors};
+    if (problem_.lens != Lens::automatic || !may_change_lens(problem_)) return candidates;
+    if (has_fisheye(problem_.priors)) candidates.push_back(with_lens(problem_.priors, Lens::rectilinear));
+    if (!std::ranges::all_of(problem_.priors, is_fisheye, &Camera::lens))
+      candidates.push_back(with_lens(problem_.priors, Lens::fisheye));
+    return candidates;
+  }
+
+  CameraFit rotations() const {
+    const std::vector<std::vector<Camera>> candidates = lens_candidates();
+    const int count = static_cast<int>(candidates.size());
+    std::vector<InitialCameras> starts(count);
+    parallel_for(count,
+                 [&](int i) { starts[i] = initial_cameras(candidates[i], tree_, !options_.refine.focal); });
+    std::vector<std::optional<CameraFit>> fits(count);
+    parallel_for(count, [&](int i) {
+      // A narrow fisheye is a rectilinear lens with a little distortion.
+      const Camera& camera = starts[i].cameras[tree_[0].a];
+      const bool is_narrow = is_fisheye(camera.lens) && camera.focal > camera.diagonal();
+      if (i == 0 || (starts[i].error < 1.5 * starts[0].error && !is_narrow))
+        fits[i] = settled(coarse_rotations(candidates[i], std::move(starts[i].cameras), pairs_, options_));
+    });
+    CameraFit best = std::move(fits[0].value());
+    for (std::optional<CameraFit>& other : std::span(fits).subspan(1)) {
+      if (!other) continue;
+      const auto [error, other_error] = errors_of(best, *other);
+      if (other_error < std::sqrt(options_.fuller_model_cost_ratio) * error) best = std::move(*other);
+    }
+    return best;
+  }
+
+  CameraFit similarities() const {
+    const std::vector<Camera> priors = with_lens(problem_.priors, Lens::rectilinear);
+    return settled(
+        coarse_mosaic(priors, initial_flat_cameras(priors, tree_), {similarity_dof}, pairs_, options_));
+  }
+
+  /// With one tilt for all, where there are enough photos to show it.
+  CameraFit tilted(CameraFit fit) const {
+    if (fit.cameras.size() < 3) return fit;
+    fit.bundle.flat.has_shared_tilt = true;
+    return settled(std::move(fit));
+  }
+
+  CameraFit homographies(const CameraFit& mosaic) const {
+    const FlatFreedom freedom{.usual_tilt = median_tilt(mosaic.cameras),
+                              .usual_scale = mosaic.bundle.flat.usual_scale};
+    return settled(coarse_mosaic(with_lens(problem_.priors, Lens::rectilinear), mosaic.cameras, freedom,
+                                 pairs_, options_));
+  }
+
+  const AlignmentProblem& problem_;
+  const OptimiseOptions& options_;
+  std::vector<ControlPoints> pairs_;
+  std::vector<ControlPoints> tree_;
+  std::optional<CameraFit> mosaic_;  // the flat rival of a rotation, if it has one
+};
+
+bool is_tiled(const AlignmentProblem& problem) {
+  return problem.is_tiled && problem.model != Model::rotation;
+}
+
 }  // namespace
 
-std::vector<Camera> coarse_cameras(const std::vector<Camera>& priors,
-                                   std::span<const TwoViewGeometry> geometries, Model model,
-                                   const OptimiseOptions& options) {
-  CoarseAlignment requested(priors, geometries, model, options);
-  const bool has_fisheye = std::ranges::any_of(priors, is_fisheye, &Camera::lens);
-  if (model != Model::automatic || has_fisheye) return std::move(requested.cameras);
+CameraFit select_rough_model(const AlignmentProblem& problem) {
+  ModelSelection selection(problem);
+  return is_tiled(problem) ? selection.tiles() : selection.rough();
+}
 
-  const double rotation_error = mean_error(requested, options.poor_fit);
-  const double mean_similarity_error = mean_error(
-      requested, options.poor_fit, [&](const ControlPoints& pair) { return similarity_error(priors, pair); });
-  const double ratio = median_focal_ratio(requested.cameras, priors);
-  const bool shows_perspective =
-      rotation_error <
-      std::min(options.perspective_error_ratio * mean_similarity_error, mean_similarity_error - noise_floor);
-  const bool agrees_with_exif = ratio > 0.7 && ratio < 1.4 && rotation_error < 2 * mean_similarity_error;
-  const bool is_rotation = shows_perspective || agrees_with_exif;
-  if (is_rotation && (rotation_error < options.poor_fit || spans_wide_angle(requested.cameras)))
-    return std::move(requested.cameras);
-  CoarseAlignment flat(priors, geometries, Model::flat, options);
-  return std::move((mean_error(flat, options.poor_fit) <
-                            (is_rotation ? 0.4 : 2) * rotation_error + (is_rotation ? 0 : noise_floor)
-                        ? flat
-                        : requested)
-                       .cameras);
+CameraFit select_model(const AlignmentProblem& problem) {
+  ModelSelection selection(problem);
+  return is_tiled(problem) ? selection.tiles() : selection.refined(selection.rough());
 }
 
 }  // namespace pixmoor

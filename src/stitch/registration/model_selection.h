@@ -1,12 +1,14 @@
 #pragma once
 
-#include "stitch/registration/coarse_alignment.h"
+#include "stitch/registration/camera_fit.h"
 
 namespace pixmoor {
 
-/// Coarse cameras under the requested motion model or, for Model::automatic, the one that suits the matches.
-std::vector<Camera> coarse_cameras(const std::vector<Camera>& priors,
-                                   std::span<const TwoViewGeometry> geometries, Model model,
-                                   const OptimiseOptions& options);
+/// Cameras under the motion model and the lens that were asked for or, where those are automatic, that suit
+/// the matches.
+CameraFit select_model(const AlignmentProblem& problem);
+
+/// The same, sooner and only to within some pixels: the lens has no further terms.
+CameraFit select_rough_model(const AlignmentProblem& problem);
 
 }  // namespace pixmoor

@@ -10,8 +10,8 @@
 #include "stitch/options.h"
 #include "stitch/project/layout.h"
 #include "stitch/registration/alignment.h"
-#include "stitch/registration/levelling.h"
 #include "stitch/registration/photo_pairs.h"
+#include "stitch/registration/verdict.h"
 #include "stitch/warp/canvas.h"
 
 namespace pixmoor {
@@ -37,7 +37,7 @@ void require_usable(const MatchGraph& graph, const StitchOptions& options) {
   require_photo_count(graph.photos.size());
   require_valid_pairs(graph.pairs, graph.photos);
   for (const PlacedPhoto& photo : graph.photos) {
-    require_valid({.model = options.model, .lens = photo.lens});
+    if (options.lens != Lens::automatic) require_valid({.model = options.model, .lens = photo.lens});
     if (!options.optimisation.refine.focal && options.model != Model::flat && photo.focal_px == 0)
       fail<InputError>("{}: it has no focal length, and `refine.focal` is off", photo.name);
   }
@@ -81,9 +81,13 @@ class Component {
     const bool needs_sphere = options.full_sphere || (options.projection != Projection::automatic &&
                                                       options.projection != Projection::planar);
     const Model model = options.model == Model::automatic && needs_sphere ? Model::rotation : options.model;
-    Alignment alignment = align_cameras(priors_, geometries_, model, options.optimisation);
-    if (!alignment.cameras[0].is_flat) level(alignment.cameras, hints_);
+    const AlignmentProblem problem{priors_,      geometries_,          model,
+                                   options.lens, options.optimisation, graph_.is_tiled};
+    const Alignment alignment = align_cameras(problem, hints_);
     plan_canvas(alignment.cameras, {.width = 1});  // throws if the cameras are degenerate
+    std::vector<std::string> names;
+    for (const int photo : members_) names.push_back(graph_.photos[photo].name);
+    judge_alignment(alignment, problem, hints_, names);
     warn_of_conflicts(alignment, options.optimisation.max_consistent_error);
     return layout_in_given_order(alignment);
   }

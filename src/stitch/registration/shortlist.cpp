@@ -45,6 +45,12 @@ std::vector<FeaturePair> Shortlist::pairs_between(
   return pairs;
 }
 
+std::vector<FeaturePair> Shortlist::untried(std::span<const FeaturePair> pairs) {
+  std::vector<FeaturePair> fresh;
+  for (const FeaturePair pair : pairs) take_best({pair}, 1, fresh);
+  return fresh;
+}
+
 void Shortlist::take_best(std::vector<FeaturePair> candidates, int count, std::vector<FeaturePair>& chosen) {
   const auto index = [](FeaturePair pair) { return index_of(pair.query, pair.train); };
   std::erase_if(candidates, [&](FeaturePair pair) { return tried_[index(pair)]; });

@@ -24,6 +24,8 @@ class Shortlist {
   /// groups.
   std::vector<FeaturePair> pairs_between(std::span<const std::vector<int>> groups,
                                          const std::function<int(const std::vector<int>&)>& how_many);
+  /// Those of the pairs that are not tried yet. They count as tried from now on.
+  std::vector<FeaturePair> untried(std::span<const FeaturePair> pairs);
   void reset_tried() { tried_.assign(tried_.size(), false); }
 
   /// Where all_pairs lists a pair.

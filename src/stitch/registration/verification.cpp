@@ -1,101 +1,105 @@
 // Geometric and photometric verification of an image pair. After the inlier test of match_graph.h, the
-// overlap's cells that have no inliers are compared in the thumbnails, by a normalised correlation of their
+// overlap's cells that have no inliers are compared in the previews, by a normalised correlation of their
 // gradients g:
 //   photometric_score = sum(2 g_a g_b + noise) / sum(g_a^2 + g_b^2 + noise).
 #include "stitch/registration/verification.h"
 
-#include <set>
-
-#include "estimators/control_points.h"
+#include "estimators/fisheye_rotation.h"
 #include "pixmoor/features.h"
-#include "stitch/thumbnail.h"
+#include "stitch/registration/overlap_agreement.h"
 
 namespace pixmoor {
 namespace {
 
 double inlier_threshold(const Camera& camera, const MatchingOptions& options) {
-  return std::max(2.0,
-                  (is_fisheye(camera.lens) ? options.fisheye_inlier_threshold : options.inlier_threshold) *
-                      camera.diagonal());
+  return std::max(2.0, options.inlier_threshold * camera.diagonal());
 }
 
-struct OverlapAgreement {
-  /// The correlation of the gradients where there are no inliers. It is 1 if they are equal or both blank.
-  double photometric_score = 0;
-  double inlier_coverage = 0;  ///< The fraction of the overlap's cells that have inliers.
+struct TwoViewModel {
+  std::vector<int> inliers;
+  PixelMap a_to_b;
 };
 
-OverlapAgreement compare_overlap(const View& a, const View& b, const TwoViewGeometry& geometry,
-                                 const Homography& homography) {
-  constexpr int samples_across = 3 * cells_across;
-  const Thumbnail in_a(*a.info);
-  const Thumbnail in_b(*b.info);
-  // Gradients are differences over this radius, which is wide enough to tolerate some parallax.
-  const double radius = 2.5 * a.camera.diagonal() / thumbnail_diagonal;
-  // The gradient saturates, so that no strong edge dominates the correlation.
-  const auto gradient = [](const Thumbnail& photo, Point from, Point to) {
-    const double rise = photo.colour(to)[1] - photo.colour(from)[1];
-    return rise / (4 + std::abs(rise));
-  };
-  std::set<int> with_inliers;
-  for (const int inlier : homography.inliers)
-    with_inliers.insert(cell_of(a.camera, geometry.matches[inlier].a));
-  constexpr double noise = 0.02;
-  double correlation = noise;
-  double energy = noise;
-  std::set<int> overlapping;
-  for (int i = 0; i < samples_across * samples_across; ++i) {
-    const int row = i / samples_across;
-    const Point middle{(i % samples_across + 0.5) * a.camera.width / samples_across,
-                       (row + 0.5) * a.camera.height / samples_across};
-    for (const Point step : {Point{radius, 0}, Point{0, radius}}) {
-      const std::array<Point, 2> ends{
-          {{middle.x - step.x, middle.y - step.y}, {middle.x + step.x, middle.y + step.y}}};
-      const std::optional<Point> from = transform(homography.a_to_b, ends[0]);
-      const std::optional<Point> to = transform(homography.a_to_b, ends[1]);
-      if (!from || !to || !b.camera.contains(*from) || !b.camera.contains(*to) ||
-          std::min(in_a.mask_at(middle), in_b.mask_at(*from)) < 255)
-        continue;
-      overlapping.insert(cell_of(a.camera, middle));
-      if (with_inliers.contains(cell_of(a.camera, middle))) continue;
-      const double first = gradient(in_a, ends[0], ends[1]);
-      const double second = gradient(in_b, *from, *to);
-      correlation += 2 * first * second + noise;
-      energy += first * first + second * second + noise;
-    }
-  }
-  const double inlier_coverage = static_cast<double>(with_inliers.size()) /
-                                 static_cast<double>(std::max<std::size_t>(1, overlapping.size()));
-  return {correlation / energy, std::min(1.0, inlier_coverage)};
+/// The models that have enough inliers, the likelier first.
+std::vector<TwoViewModel> models_of(std::span<const Correspondence> matches, const Camera& a, const Camera& b,
+                                    Lens lens, const MatchingOptions& options) {
+  std::vector<TwoViewModel> models;
+  const double threshold = inlier_threshold(b, options);
+  if (auto found = verify_overlap(matches, {a.width, a.height}, {b.width, b.height}, threshold))
+    models.push_back(
+        {std::move(found->inliers), [matrix = found->a_to_b](Point at) { return transform(matrix, at); }});
+  const bool is_expected = is_fisheye(a.lens) || is_fisheye(b.lens);
+  const std::size_t explained = models.empty() ? 0 : models[0].inliers.size();
+  if (lens == Lens::rectilinear || (!is_expected && 2 * explained >= matches.size())) return models;
+
+  // Where nothing points to a fisheye, it must win without a wider threshold, which would let in parallax.
+  const double wider = std::max(threshold, options.fisheye_inlier_threshold * b.diagonal());
+  auto found = verify_fisheye_overlap(matches, a, b,
+                                      is_expected      ? wider
+                                      : models.empty() ? std::sqrt(wider * threshold)
+                                                       : threshold);
+  if (!found) return models;
+  const bool is_likelier =
+      static_cast<double>(found->inliers.size()) > (is_expected ? 1 : 1.2) * static_cast<double>(explained);
+  models.insert(is_likelier ? models.begin() : models.end(),
+                {std::move(found->inliers), [cameras = std::move(found->cameras)](Point at) {
+                   return cameras[1].project(cameras[0].ray(at));
+                 }});
+  return models;
 }
 
-bool is_plausible(const OverlapAgreement& agreement, const Correspondence& inlier,
-                  const MatchingOptions& options) {
-  const bool is_static = squared_distance(inlier.a, inlier.b) < 4;
-  return agreement.inlier_coverage >= options.sufficient_coverage ||
-         agreement.photometric_score >=
-             (is_static ? options.min_photometric_score_if_static : options.min_photometric_score);
+/// The pair's photometric score, unless the pictures contradict the model.
+std::optional<double> score_of(const TwoViewModel& model, std::span<const Correspondence> matches,
+                               const View& a, const View& b, const MatchingOptions& options) {
+  OverlapAgreement cells =
+      compare_overlap(a.camera, a.hints.preview, b.camera, b.hints.preview, model.a_to_b);
+  const double whole_correlation = total_of(cells).correlation();
+  const auto count_cells = [&] {
+    return static_cast<double>(std::ranges::count_if(cells, &GradientSums::count));
+  };
+  const double overlapping = count_cells();
+  std::size_t still = 0;
+  for (const int inlier : model.inliers) {
+    cells.at(cell_of(a.camera, matches[inlier].a)) = {};
+    still += squared_distance(matches[inlier].a, matches[inlier].b) < 4 ? 1 : 0;
+  }
+  const double coverage = overlapping > 0 ? 1 - count_cells() / overlapping : 1;
+  const GradientSums rest = total_of(cells);
+  const double noise = 0.02 * (rest.count + 1);
+  const double score = (2 * rest.products + noise) / (rest.energy_a + rest.energy_b + noise);
+
+  // Dust and hot pixels stay in place all over the frame, but leave the scenes unlike.
+  const bool is_static = 2 * still > model.inliers.size();
+  constexpr double min_static_correlation = 0.5;
+  if (is_static && whole_correlation < min_static_correlation) return std::nullopt;
+  if (coverage < options.sufficient_coverage &&
+      score < (is_static ? options.min_photometric_score_if_static : options.min_photometric_score))
+    return std::nullopt;
+  return std::lerp(std::max(score, options.min_photometric_score), 1.0, coverage);
 }
 
 }  // namespace
 
-void verify(TwoViewGeometry& geometry, const View& a, const View& b, const MatchingOptions& options) {
+void verify(TwoViewGeometry& geometry, const View& a, const View& b, Lens lens,
+            const MatchingOptions& options) {
+  const auto is_on_rim = [](Point point, const Camera& camera) {
+    return camera.circle_radius > 0 &&
+           std::sqrt(squared_distance(point, camera.centre())) > camera.circle_radius;
+  };
+  std::erase_if(geometry.matches, [&](const Correspondence& match) {
+    return is_on_rim(match.a, a.camera) || is_on_rim(match.b, b.camera);
+  });
   for (int attempt = 0; attempt < 3; ++attempt) {
-    const std::optional<Homography> found =
-        verify_overlap(geometry.matches, {a.camera.width, a.camera.height}, {b.camera.width, b.camera.height},
-                       inlier_threshold(b.camera, options));
-    if (!found) return;
-    // A homography fits fisheye photos only near its inliers, so they skip the photometric test.
-    const OverlapAgreement agreement =
-        is_fisheye(a.camera.lens) ? OverlapAgreement{1, 1} : compare_overlap(a, b, geometry, *found);
-    if (is_plausible(agreement, geometry.matches[found->inliers.front()], options)) {
-      geometry.inliers = found->inliers;
-      geometry.photometric_score =
-          std::lerp(std::max(agreement.photometric_score, options.min_photometric_score), 1.0,
-                    agreement.inlier_coverage);
+    const std::vector<TwoViewModel> models = models_of(geometry.matches, a.camera, b.camera, lens, options);
+    if (models.empty()) return;
+    for (const TwoViewModel& model : models) {
+      const std::optional<double> score = score_of(model, geometry.matches, a, b, options);
+      if (!score) continue;
+      geometry.inliers = model.inliers;
+      geometry.photometric_score = *score;
       return;
     }
-    for (auto inlier = found->inliers.rbegin(); inlier != found->inliers.rend(); ++inlier)
+    for (auto inlier = models[0].inliers.rbegin(); inlier != models[0].inliers.rend(); ++inlier)
       geometry.matches.erase(geometry.matches.begin() + *inlier);
   }
 }

@@ -17,8 +17,11 @@
 #include "stitch/registration/alignment.h"
 #include "stitch/registration/levelling.h"
 #include "stitch/registration/photo_features.h"
+#include "stitch/registration/rim_matching.h"
 #include "stitch/registration/shortlist.h"
+#include "stitch/registration/verdict.h"
 #include "stitch/registration/verification.h"
+#include "stitch/registration/view_hints.h"
 #include "stitch/seams/seams.h"
 #include "video/calibration/rig.h"
 
@@ -33,42 +36,58 @@ constexpr std::array detector_passes{DetectorOptions{4.0e6, 4000, 0.01F, 7},
 
 using ImageInfos = std::vector<ImageInfo>;
 
-/// Matches and verifies every pair of one moment's frames, and appends the results to that pair's
-/// TwoViewGeometry in `pooled`. Returns each frame's size and thumbnail.
-ImageInfos pool_matches(Stream& stream, std::span<const Frame> frames, std::span<const Camera> cameras,
-                        FeatureKind kind, const DetectorOptions& detector,
-                        std::vector<TwoViewGeometry>& pooled) {
+DeviceArray displayed_rgb(Stream& stream, const Frame& frame) {
+  const DeviceArray stored(stream, {frame.format.width, frame.format.height, 3});
+  to_rgb(stream, frame, stored);
+  return as_displayed(stream, stored, frame.format, display_width(frame.format));
+}
+
+PixelSource pixels_of(Stream& stream, std::span<const Frame> frames) {
+  return [&stream, frames](int camera, const auto& use) { use(displayed_rgb(stream, frames[camera])); };
+}
+
+/// Each frame's size and thumbnail.
+ImageInfos describe(Stream& stream, std::span<const Frame> frames) {
   ImageInfos info(frames.size());
-  std::vector<PhotoFeatures> features;
   for (std::size_t i = 0; i < frames.size(); ++i) {
-    const DeviceArray stored(stream, {frames[i].format.width, frames[i].format.height, 3});
-    to_rgb(stream, frames[i], stored);
-    const DeviceArray rgb = as_displayed(stream, stored, frames[i].format, cameras[i].width);
+    const DeviceArray rgb = displayed_rgb(stream, frames[i]);
     info[i].shape = rgb.shape();
     info[i].metadata.encoding = frames[i].format.encoding;
     info[i].thumbnail = fetch_thumbnail(stream, rgb);
-    features.push_back(detect_features(stream, rgb, kind, detector));
-    features.back().keypoints = features.back().features.keypoints(stream);
   }
   stream.synchronize();
+  return info;
+}
+
+/// Matches and verifies every pair of one moment's frames.
+std::vector<TwoViewGeometry> match_moment(Stream& stream, std::span<const Frame> frames,
+                                          const ImageInfos& info, std::vector<View> views,
+                                          const CalibrationOptions& options,
+                                          const DetectorOptions& detector) {
+  std::vector<PhotoFeatures> features;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    views[i].hints = hints_of(info[i]);
+    features.push_back(detect_features(stream, displayed_rgb(stream, frames[i]), options.features, detector));
+    features.back().keypoints = features.back().features.keypoints(stream);
+  }
   std::vector<TwoViewGeometry> geometries =
       match_photos(stream, features, all_pairs(static_cast<int>(frames.size())), {});
-  pooled.resize(geometries.size());
   parallel_for(static_cast<int>(geometries.size()), [&](int i) {
-    TwoViewGeometry& geometry = geometries[i];
-    verify(geometry, {&info[geometry.a], cameras[geometry.a]}, {&info[geometry.b], cameras[geometry.b]});
-    TwoViewGeometry& pool = pooled[i];
-    pool.a = geometry.a;
-    pool.b = geometry.b;
-    if (geometry.inliers.empty()) return;
-    pool.photometric_score = pool.inliers.empty()
-                                 ? geometry.photometric_score
-                                 : std::max(pool.photometric_score, geometry.photometric_score);
-    for (const int inlier : geometry.inliers)
-      pool.inliers.push_back(static_cast<int>(pool.matches.size()) + inlier);
-    pool.matches.insert(pool.matches.end(), geometry.matches.begin(), geometry.matches.end());
+    verify(geometries[i], views[geometries[i].a], views[geometries[i].b], options.lens);
   });
-  return info;
+  // Cameras can be shown another scene, so nothing is assumed of their build.
+  join_rims(stream, views, options.names, Lens::automatic, pixels_of(stream, frames), geometries);
+  return geometries;
+}
+
+/// Appends a verified pair to its TwoViewGeometry in `pooled`, which lists pairs as all_pairs does.
+void pool_matches(const TwoViewGeometry& geometry, std::vector<TwoViewGeometry>& pooled) {
+  if (geometry.inliers.empty()) return;
+  TwoViewGeometry& pool = pooled[Shortlist::index_of(geometry.a, geometry.b)];
+  pool.photometric_score = std::max(pool.photometric_score, geometry.photometric_score);
+  for (const int inlier : geometry.inliers)
+    pool.inliers.push_back(static_cast<int>(pool.matches.size()) + inlier);
+  pool.matches.insert(pool.matches.end(), geometry.matches.begin(), geometry.matches.end());
 }
 
 // Averages each camera's thumbnails over time. Moving objects fade, while the parallax of the static scene
@@ -146,28 +165,33 @@ void apply_display_rotations(std::vector<Camera>& cameras, std::vector<int> quar
   for (std::size_t i = 0; i < cameras.size(); ++i) cameras[i] = quarter_turned(cameras[i], quarter_turns[i]);
 }
 
-std::vector<Camera> checked_cameras(std::span<const std::vector<Frame>> moments,
-                                    const CalibrationOptions& options) {
+void require_like_moments(std::span<const std::vector<Frame>> moments) {
   if (moments.empty()) fail<InputError>("a calibration needs at least one frame of each camera");
-  require_valid(
-      {.model = options.model, .lens = options.lens < Lens::automatic ? options.lens : Lens::rectilinear});
-  require_camera_count(moments[0].size());
-  std::vector<Camera> cameras;
-  for (const Frame& frame : moments[0])
-    cameras.push_back(
-        {.width = display_width(frame.format), .height = frame.format.height, .lens = options.lens});
+  const std::vector<Frame>& first = moments[0];
+  require_camera_count(first.size());
   for (const std::vector<Frame>& frames : moments) {
-    if (frames.size() != cameras.size())
-      fail<InputError>("one moment has {} frames, and another {}", cameras.size(), frames.size());
+    if (frames.size() != first.size())
+      fail<InputError>("one moment has {} frames, and another {}", first.size(), frames.size());
     for (int i = 0; i < std::ssize(frames); ++i) {
       const VideoFormat& format = frames[i].format;
       require_format(format, camera_name(i, {}));
-      if (format.plane(0).empty() || display_width(format) != cameras[i].width ||
-          format.height != cameras[i].height)
+      if (format.plane(0).empty() || display_width(format) != display_width(first[i].format) ||
+          format.height != first[i].format.height)
         fail<InputError>("the frames of {} are empty, or differ in size", camera_name(i, {}));
     }
   }
-  return cameras;
+}
+
+/// One view of each camera. Image circles are looked for in the middle moment.
+std::vector<View> views_of(Stream& stream, std::span<const std::vector<Frame>> moments,
+                           const ImageInfos& mean, const CalibrationOptions& options) {
+  std::vector<const ImageInfo*> photos;
+  for (const ImageInfo& info : mean) photos.push_back(&info);
+  std::vector<View> views =
+      find_views(stream, photos, options.lens, pixels_of(stream, moments[moments.size() / 2]));
+  if (const auto half = std::ranges::find_if(views, &View::is_half); half != views.end())
+    fail<InputError>("{} shows two discs; give each as an input of its own", options.names[half->photo]);
+  return views;
 }
 
 }  // namespace
@@ -175,30 +199,47 @@ std::vector<Camera> checked_cameras(std::span<const std::vector<Frame>> moments,
 Rig calibrate(Stream& stream, std::span<const std::vector<Frame>> moments,
               const CalibrationOptions& options) {
   const Section section("calibrate");
-  const std::vector<Camera> priors = checked_cameras(moments, options);
-  const int count = static_cast<int>(priors.size());
+  require_valid({.model = options.model, .lens = options.lens});
+  require_like_moments(moments);
+  const int count = static_cast<int>(moments[0].size());
   std::vector<std::string> names = options.names;
   names.resize(count);
+  CalibrationOptions named = options;
+  named.names.clear();
+  for (int i = 0; i < count; ++i) named.names.push_back(camera_name(i, names[i]));
 
-  std::vector<TwoViewGeometry> geometries;
   std::vector<ImageInfos> moment_infos;
+  for (const std::vector<Frame>& frames : moments) moment_infos.push_back(describe(stream, frames));
+  const ImageInfos mean = mean_thumbnails(moment_infos);
+  const std::vector<View> views = views_of(stream, moments, mean, named);
+  std::vector<TwoViewGeometry> geometries;
+  for (const auto [a, b] : all_pairs(count)) geometries.push_back({a, b, {}, {}, 0});
   std::vector<std::vector<int>> groups;
-  for (std::size_t i = 0; i < detector_passes.size() && groups.size() != 1; ++i) {
-    for (const std::vector<Frame>& frames : moments)
-      moment_infos.push_back(
-          pool_matches(stream, frames, priors, options.features, detector_passes[i], geometries));
+  for (std::size_t pass = 0; pass < detector_passes.size() && groups.size() != 1; ++pass) {
+    for (std::size_t i = 0; i < moments.size(); ++i) {
+      for (const TwoViewGeometry& pair :
+           match_moment(stream, moments[i], moment_infos[i], views, named, detector_passes[pass]))
+        pool_matches(pair, geometries);
+    }
     groups = connected_groups(count, geometries);
   }
   if (groups.size() > 1) {
     fail<NoAnswerError>(
         "the cameras do not overlap: nothing joins {} to {}; show them a scene with detail where they meet",
-        camera_name(groups[1][0], names[groups[1][0]]), camera_name(groups[0][0], names[groups[0][0]]));
+        named.names[groups[1][0]], named.names[groups[0][0]]);
   }
 
-  Alignment alignment = align_cameras(priors, geometries, options.model);
+  AlignmentProblem problem{{}, geometries, options.model, options.lens};
+  std::vector<const ViewHints*> hints;
+  for (const View& view : views) {
+    problem.priors.push_back(view.camera);
+    hints.push_back(&view.hints);
+  }
+  Alignment alignment = align_cameras(problem, hints);
+  judge_alignment(alignment, problem, hints, named.names);
   apply_display_rotations(alignment.cameras, options.quarter_turns);
   Rig rig{{model_of(alignment.cameras[0]), alignment.rms_px, {}, alignment.overlaps},
-          find_looks(alignment.cameras, mean_thumbnails(moment_infos))};
+          find_looks(alignment.cameras, mean)};
   for (int i = 0; i < count; ++i)
     place(rig.photos.emplace_back(PlacedPhoto{public_name(names[i]), i}), alignment.cameras[i]);
   return rig;

@@ -131,7 +131,7 @@ ControlPoints Tracker::find_control_points(std::size_t pair, const std::vector<C
 }
 
 std::vector<Camera> Tracker::fit(std::span<const ControlPoints> point_sets) const {
-  const BundleOptions options{.refine = {.focal = false, .distortion = false}, .solver = {.tolerance = 1e-3}};
+  const BundleOptions options{.refine = {false, false, false, false}, .solver = {.tolerance = 1e-3}};
   std::vector<Camera> fitted = cameras_;
   adjust_bundle(fitted, point_sets, options);
   if (fitted[0].is_flat) return fitted;

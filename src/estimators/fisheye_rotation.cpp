@@ -1,0 +1,125 @@
+// RANSAC for a rotation and a shared focal length, from two matches (Brown, Hartley and Nister, "Minimal
+// Solutions for Panoramic Stitching", CVPR 2007). A rotation keeps the angle between two rays, which fixes
+// the focal length. For a fisheye that has no closed form, so it is looked up in a table of rays. Bundle
+// adjustment of the two cameras is the local optimisation.
+#include "estimators/fisheye_rotation.h"
+
+#include <random>
+
+#include "estimators/bundle_adjustment.h"
+
+namespace pixmoor {
+namespace {
+
+constexpr int focal_steps = 32;
+constexpr std::size_t max_tabulated = 64;
+constexpr int samples = 150;
+
+/// The two cameras at one focal length, and the unit rays of some matches.
+struct Hypothesis {
+  std::vector<Camera> cameras;
+  std::vector<std::array<Vector3, 2>> rays;
+};
+
+std::vector<Hypothesis> tabulate(std::vector<Correspondence> matches, const Camera& a, const Camera& b) {
+  std::ranges::stable_sort(matches, {}, &Correspondence::ambiguity);
+  matches.resize(std::min(matches.size(), max_tabulated));
+  // From an action camera's narrowest view to the widest lenses made.
+  const double narrowest = radians(a.circle_radius > 0 ? 55 : 40);
+  std::vector<Hypothesis> table(focal_steps, {{a, b}, {}});
+  for (int step = 0; step < focal_steps; ++step) {
+    auto& [cameras, rays] = table[step];
+    for (Camera& camera : cameras) {
+      if (!is_fisheye(camera.lens)) camera.lens = Lens::fisheye;
+      if (camera.circle_radius == 0) camera.circle_radius = camera.diagonal() / 2;
+      camera.focal =
+          focal_reaching(camera, narrowest * std::pow(radians(125) / narrowest, step / (focal_steps - 1.0)));
+    }
+    for (const Correspondence& match : matches)
+      rays.push_back({normalized(cameras[0].local_ray(match.a)), normalized(cameras[1].local_ray(match.b))});
+  }
+  return table;
+}
+
+/// An orthonormal frame that two unit rays span, as rows.
+Matrix3 frame_of(Vector3 first, Vector3 second) {
+  const Vector3 middle = normalized(first + second);
+  const Vector3 across = normalized(first - second);
+  return Matrix3::from_rows(middle, across, cross(middle, across));
+}
+
+/// The cameras of the best minimal sample, or none.
+std::vector<Camera> search(const std::vector<Hypothesis>& table, double threshold) {
+  const std::size_t count = table[0].rays.size();
+  std::minstd_rand random(1);
+  std::vector<Camera> best;
+  double best_support = 0.4 * min_inliers;
+  for (int sample = 0; sample < samples; ++sample) {
+    const std::size_t i = random() % count;
+    const std::size_t k = random() % count;
+    const auto mismatch = [&](const Hypothesis& one) {
+      return std::abs(length(one.rays[i][0] - one.rays[k][0]) - length(one.rays[i][1] - one.rays[k][1])) *
+             one.cameras[1].focal;
+    };
+    const Hypothesis& chosen = *std::ranges::min_element(table, {}, mismatch);
+    const auto& rays = chosen.rays;
+    const double tolerance = threshold / chosen.cameras[1].focal;
+    if (mismatch(chosen) > threshold || length(rays[i][0] - rays[k][0]) < 3 * tolerance) continue;
+    const Matrix3 b_to_a = frame_of(rays[i][0], rays[k][0]).transposed() * frame_of(rays[i][1], rays[k][1]);
+    double support = 0;
+    for (const auto& [in_a, in_b] : rays) {
+      const Vector3 error = in_a - b_to_a * in_b;
+      support += std::max(0.0, 1 - dot(error, error) / (tolerance * tolerance));
+    }
+    if (!(support > best_support)) continue;
+    best_support = support;
+    best = chosen.cameras;
+    best[0].pose = {};
+    best[1].pose = b_to_a;
+  }
+  return best;
+}
+
+std::vector<int> inliers_of(std::span<const Camera> cameras, std::span<const Correspondence> matches,
+                            double threshold) {
+  std::vector<int> inliers;
+  for (int i = 0; i < std::ssize(matches); ++i) {
+    if (error_px(cameras[0], cameras[1], matches[i]) < threshold) inliers.push_back(i);
+  }
+  return inliers;
+}
+
+}  // namespace
+
+double focal_reaching(const Camera& camera, double angle) {
+  return (camera.circle_radius > 0 ? camera.circle_radius : camera.diagonal() / 2) /
+         lens_radius(camera.lens, angle);
+}
+
+std::optional<FisheyeRotation> verify_fisheye_overlap(std::span<const Correspondence> matches,
+                                                      const Camera& a, const Camera& b, double threshold) {
+  if (matches.size() < min_inliers) return std::nullopt;
+  std::vector<Camera> cameras = search(tabulate({matches.begin(), matches.end()}, a, b), 2 * threshold);
+  if (cameras.empty()) return std::nullopt;
+  BundleOptions bundle{.shared = {.distortion = {0, 0}},
+                       .outlier_sigmas = 8,
+                       .solver = {.max_iterations = 8, .tolerance = 1e-2}};
+  if (std::abs(cameras[0].focal / cameras[1].focal - 1) < 0.03) {
+    cameras[1].focal = cameras[0].focal;
+    bundle.shared.focal = {0, 0};
+  }
+  for (const double widening : {2.0, 1.5}) {
+    const TwoViewGeometry near{
+        0, 1, {matches.begin(), matches.end()}, inliers_of(cameras, matches, widening * threshold)};
+    if (near.inliers.size() < min_inliers) return std::nullopt;
+    adjust_bundle(cameras, std::array{sample_inliers(near, cameras)}, bundle);
+  }
+  std::vector<int> inliers = inliers_of(cameras, matches, threshold);
+  const auto in_overlap = std::ranges::count_if(matches, [&](const Correspondence& match) {
+    return cameras[1].sees(cameras[0].ray(match.a)) && cameras[0].sees(cameras[1].ray(match.b));
+  });
+  if (!has_enough_inliers(matches, inliers, in_overlap)) return std::nullopt;
+  return FisheyeRotation{std::move(cameras), std::move(inliers)};
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,136 @@
+#include "stitch/registration/camera_fit.h"
+
+#include <tuple>
+
+#include "base/median.h"
+#include "base/parallel.h"
+#include "estimators/flat_scene.h"
+
+namespace pixmoor {
+namespace {
+
+/// Keeps every n-th control point at n times its weight.
+void subsample(ControlPoints& pair) {
+  constexpr std::size_t sample_size = 48;
+  const std::size_t stride = pair.points.size() / sample_size;
+  if (stride < 2) return;
+  std::vector<WeightedMatch> sample;
+  for (std::size_t i = 0; i < pair.points.size(); i += stride)
+    sample.push_back({pair.points[i].match, pair.points[i].weight * static_cast<double>(stride)});
+  pair.points = std::move(sample);
+}
+
+// Adapts the scale of the robust loss to the errors. Parallax can make them far larger than the keypoints'
+// noise, and a loss narrower than the errors would have many local minima.
+double outlier_sigmas_for(std::span<const ControlPoints> pairs, std::span<const Camera> cameras) {
+  std::vector<std::pair<double, double>> by_pair(pairs.size());
+  parallel_for(static_cast<int>(pairs.size()), [&](int i) {
+    for (const auto& [match, weight] : pairs[i].points) {
+      by_pair[i].first +=
+          weight * std::min(error_px(cameras[pairs[i].a], cameras[pairs[i].b], match) / match.sigma, 10.0);
+      by_pair[i].second += weight;
+    }
+  });
+  double sum = 0;
+  double total = 1e-300;
+  for (const auto& [errors, weights] : by_pair) {
+    sum += errors;
+    total += weights;
+  }
+  return std::max(2.0, 2 * sum / total);
+}
+
+// A camera that passes over a flat scene tends to keep its tilt and its distance. Two photos cannot show
+// that.
+void follow_usual_shape(CameraFit& fit) {
+  if (!fit.cameras[0].is_flat || fit.cameras.size() < 3) return;
+  std::vector<double> scales;
+  for (const Camera& camera : fit.cameras) scales.push_back(scale_of(camera.pose));
+  fit.bundle.flat.usual_scale = median_of(scales);
+  fit.bundle.flat.usual_tilt = median_tilt(fit.cameras);
+}
+
+/// The largest change in any camera's optical axis, in radians, by the small-angle approximation.
+double largest_rotation(const std::vector<Camera>& before, const std::vector<Camera>& after) {
+  double largest = 0;
+  for (std::size_t i = 0; i < before.size(); ++i)
+    largest = std::max(largest, length(cross(normalized(before[i].axis()), normalized(after[i].axis()))));
+  return largest;
+}
+
+}  // namespace
+
+BundleOptions basic_bundle_options(std::span<const Camera> priors, const OptimiseOptions& options) {
+  const auto lens_of = [&](int i) {
+    const Camera& camera = priors[i];
+    return std::tuple(std::max(camera.width, camera.height), std::min(camera.width, camera.height),
+                      camera.focal, camera.lens, camera.distortion, camera.odd_distortion);
+  };
+  // The centre's offset turns with the photo, so an upright one does not share it with one on its side.
+  const auto centre_of = [&](int i) {
+    return std::tuple(lens_of(i), priors[i].width, priors[i].centre_offset);
+  };
+  const int count = static_cast<int>(priors.size());
+  const std::vector<int> lenses = first_alike(count, lens_of);
+  BundleOptions bundle{.refine = {options.refine.focal, options.refine.distortion, false, false},
+                       .shared = {lenses, lenses, first_alike(count, centre_of)},
+                       .prior_strength = options.prior_strength};
+  for (const Camera& camera : priors) {
+    bundle.focal_priors.push_back(camera.focal);
+    bundle.centre_priors.push_back(camera.centre_offset);
+  }
+  return bundle;
+}
+
+std::vector<ControlPoints> reweight(CameraFit& fit, const AlignmentProblem& problem, Points which) {
+  std::vector<ControlPoints> pairs(problem.geometries.size());
+  parallel_for(static_cast<int>(pairs.size()), [&](int i) {
+    pairs[i] = reweight_matches(problem.geometries[i], fit.cameras, problem.options.match_cutoff);
+    if (which == Points::sample) subsample(pairs[i]);
+  });
+  std::erase_if(pairs, [](const ControlPoints& pair) { return pair.points.empty(); });
+  fit.bundle.outlier_sigmas = outlier_sigmas_for(pairs, fit.cameras);
+  fit.bundle.prior_strength = problem.options.prior_strength;
+  fit.bundle.solver.tolerance = which == Points::sample ? 1e-3 : 1e-6;
+  follow_usual_shape(fit);
+  return pairs;
+}
+
+void anneal_conflicts(CameraFit& fit, const AlignmentProblem& problem) {
+  const double cutoff = problem.options.match_cutoff;
+  constexpr std::array widenings{8.0, 8.0, 5.6, 4.0, 2.8, 2.0, 1.4};
+  std::vector<const TwoViewGeometry*> verified;
+  bool has_conflict = false;
+  for (const TwoViewGeometry& geometry : problem.geometries) {
+    if (geometry.inliers.empty()) continue;
+    const double error = median_error(fit.cameras, sample_inliers(geometry, fit.cameras));
+    if (error > widenings[0] * cutoff) continue;
+    verified.push_back(&geometry);
+    has_conflict = has_conflict || error > problem.options.max_consistent_error;
+  }
+  if (!has_conflict) return;
+  BundleOptions bundle = fit.bundle;
+  bundle.solver.tolerance = 1e-3;
+  std::vector<ControlPoints> pairs(verified.size());
+  for (const double widening : widenings) {
+    parallel_for(static_cast<int>(pairs.size()), [&](int i) {
+      pairs[i] = reweight_matches(*verified[i], fit.cameras, widening * cutoff);
+      subsample(pairs[i]);
+      for (WeightedMatch& point : pairs[i].points)
+        point.match.sigma = fit.cameras[pairs[i].b].diagonal() / 1000;
+    });
+    bundle.outlier_sigmas = 1000 * widening * cutoff / 8;
+    adjust_bundle(fit.cameras, pairs, bundle);
+  }
+}
+
+void converge(CameraFit& fit, const AlignmentProblem& problem) {
+  for (int round = 0; round < problem.options.max_rounds; ++round) {
+    const std::vector<ControlPoints> pairs = reweight(fit, problem, Points::all);
+    const std::vector<Camera> before = fit.cameras;
+    adjust_bundle(fit.cameras, pairs, fit.bundle);
+    if (largest_rotation(before, fit.cameras) < radians(problem.options.converged_degrees)) break;
+  }
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,127 @@
+// Forward stepwise selection of the lens model. Each extension is fitted to the same control points, and the
+// one that cuts the cost most is kept, until none cuts it by its own threshold.
+#include "stitch/registration/lens_terms.h"
+
+#include <functional>
+
+#include "base/parallel.h"
+
+namespace pixmoor {
+namespace {
+
+struct Extension {
+  double cost_ratio;  ///< It must cut the cost to this fraction.
+  std::function<void(CameraFit&)> apply;
+  /// Another projection may win by needing less distortion. More terms may not win by spreading it thinner.
+  bool may_win_by_priors = false;
+};
+
+void share_focals(CameraFit& fit) {
+  const std::vector<int>& lens_of = fit.bundle.shared.focal = fit.bundle.shared.distortion;
+  std::vector<double> sums(lens_of.size());
+  for (std::size_t i = 0; i < lens_of.size(); ++i) sums[lens_of[i]] += fit.cameras[i].focal;
+  for (std::size_t i = 0; i < lens_of.size(); ++i)
+    fit.cameras[i].focal = sums[lens_of[i]] / static_cast<double>(std::ranges::count(lens_of, lens_of[i]));
+}
+
+/// Gives the fisheyes another projection, without distortion, that agrees with theirs at one angle.
+void change_projection(CameraFit& fit, Lens lens, double angle) {
+  for (Camera& camera : fit.cameras) {
+    if (!is_fisheye(camera.lens)) continue;
+    const double radius = camera.focal * lens_radius(camera.lens, angle);
+    camera.focal = radius * camera.radial_factor(radius * radius / camera.squared_half_diagonal()) /
+                   lens_radius(lens, angle);
+    camera.lens = lens;
+    camera.distortion = 0;
+    camera.odd_distortion = {};
+  }
+}
+
+/// The mean angle between the control points and their cameras' axes.
+double mean_angle(std::span<const Camera> cameras, std::span<const ControlPoints> pairs) {
+  double sum = 0;
+  double count = 1e-9;
+  for (const ControlPoints& pair : pairs) {
+    for (const WeightedMatch& point : pair.points) {
+      sum += std::acos(normalized(cameras[pair.a].local_ray(point.match.a)).z) +
+             std::acos(normalized(cameras[pair.b].local_ray(point.match.b)).z);
+      count += 2;
+    }
+  }
+  return std::max(sum / count, 0.1);
+}
+
+/// `separate` has the focal lengths that the photos had before they shared them.
+std::vector<Extension> extensions_of(const CameraFit& fit, const std::vector<Camera>& separate,
+                                     std::span<const ControlPoints> pairs, const AlignmentProblem& problem) {
+  const OptimiseOptions& options = problem.options;
+  const BundleOptions& bundle = fit.bundle;
+  // Parallax can imitate a lens in a few overlaps, but hardly in many at once.
+  constexpr double few_pairs = 8;
+  const double ratio =
+      std::pow(options.fuller_model_cost_ratio, std::min(1.0, few_pairs / static_cast<double>(pairs.size())));
+  std::vector<Extension> extensions;
+  if (options.refine.odd_distortion && options.refine.distortion && !bundle.refine.odd_distortion)
+    extensions.push_back({ratio, [](CameraFit& next) { next.bundle.refine.odd_distortion = true; }});
+  if (options.refine.centre && !bundle.refine.centre)
+    extensions.push_back({ratio, [](CameraFit& next) { next.bundle.refine.centre = true; }});
+  if (fit.cameras[0].is_flat) return extensions;
+
+  if (options.refine.focal && !bundle.shared.focal.empty()) {
+    extensions.push_back({1 / options.zoom_cost_ratio, [&](CameraFit& next) {
+                            next.bundle.shared.focal.clear();
+                            if (next.cameras[0].lens == separate[0].lens && !next.bundle.refine.centre)
+                              next.cameras = separate;
+                          }});
+  }
+  if (options.refine.centre && !bundle.shared.centre.empty()) {
+    extensions.push_back({ratio / options.zoom_cost_ratio, [](CameraFit& next) {
+                            next.bundle.refine.centre = true;
+                            next.bundle.shared.centre.clear();
+                          }});
+  }
+  const auto fisheye = std::ranges::find_if(fit.cameras, is_fisheye, &Camera::lens);
+  if (fisheye == fit.cameras.end() || !may_change_lens(problem)) return extensions;
+  const double angle = mean_angle(fit.cameras, pairs);
+  for (int number = 0; number < static_cast<int>(Lens::automatic); ++number) {
+    const auto lens = static_cast<Lens>(number);
+    if (is_fisheye(lens) && lens != fisheye->lens)
+      extensions.push_back({ratio, [=](CameraFit& next) { change_projection(next, lens, angle); }, true});
+  }
+  return extensions;
+}
+
+}  // namespace
+
+bool may_change_lens(const AlignmentProblem& problem) {
+  return problem.options.refine.focal && problem.options.refine.distortion &&
+         (problem.lens >= Lens::automatic || problem.lens == Lens::fisheye);
+}
+
+void select_lens_terms(CameraFit& fit, const AlignmentProblem& problem) {
+  const std::vector<Camera> separate = fit.cameras;
+  for (int round = 0; round < 8; ++round) {
+    const std::vector<ControlPoints> pairs = reweight(fit, problem, Points::sample);
+    if (round == 0 && problem.options.refine.focal) share_focals(fit);
+    std::vector<Extension> choices = extensions_of(fit, separate, pairs, problem);
+    choices.insert(choices.begin(), {1, [](CameraFit&) {}});
+    std::vector<CameraFit> fits(choices.size(), fit);
+    std::vector<LmSummary> results(choices.size());
+    parallel_for(static_cast<int>(choices.size()), [&](int i) {
+      choices[i].apply(fits[i]);
+      results[i] = adjust_bundle(fits[i].cameras, pairs, fits[i].bundle);
+    });
+    std::vector<double> costs;
+    for (std::size_t i = 0; i < choices.size(); ++i) {
+      const double of_data =
+          choices[i].may_win_by_priors ? 0 : results[i].final_data_cost / results[0].final_data_cost;
+      costs.push_back(std::max(results[i].final_cost / results[0].final_cost, of_data) /
+                      choices[i].cost_ratio);
+    }
+    const auto best = std::ranges::min_element(costs) - costs.begin();
+    fit = std::move(fits[best]);
+    if (best == 0) return;
+  }
+}
+
+}  // namespace pixmoor
