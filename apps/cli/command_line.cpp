@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <sstream>
 
 #include "cli/arguments.h"
 #include "cli/console.h"
@@ -13,6 +14,30 @@ namespace pixmoor::cli {
 namespace {
 
 enum Status : std::uint8_t { done = 0, bad_input = 2, no_answer = 3, no_resources = 4 };
+
+std::array<int, 2> parse_grid(const std::string& text) {
+  std::array<int, 2> grid{};
+  char times = 0;
+  std::istringstream words(text);
+  words >> grid[0] >> times >> grid[1];
+  if (words.fail() || !(words >> std::ws).eof() || (times != 'x' && times != 'X') ||
+      std::min(grid[0], grid[1]) < 1)
+    throw InputError(fmt::format("--grid {}: expected the columns and rows, such as 5x4", text));
+  return grid;
+}
+
+void add_tile_hints(CLI::App& command, StitchOptions& options) {
+  command
+      .add_option_function<std::string>(
+          "--grid", [&options](const std::string& text) { options.grid = parse_grid(text); },
+          "For tiles: the size of the scan, such as 5x4; its order is found")
+      ->type_name("COLUMNSxROWS");
+  command
+      .add_option_function<std::string>(
+          "--positions", [&options](const std::string& file) { options.positions = file; },
+          "For tiles: their rough places, as Fiji's TileConfiguration.txt")
+      ->type_name("FILE");
+}
 
 void add_stitch(CLI::App& app, Flags& flags) {
   StitchFlags& own = flags.stitch;
@@ -32,6 +57,7 @@ void add_stitch(CLI::App& app, Flags& flags) {
   add_choice(command, "--model", options.model, "A camera that turns, or a flat scene");
   add_choice(command, "--lens", options.lens, "The kind of lens");
   add_choice(command, "--features", options.features, "The kind of feature");
+  add_tile_hints(command, options);
   command
       .add_option_function<std::string>(
           "--masks", [&options](const std::string& folder) { options.masks = folder; },

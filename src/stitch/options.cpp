@@ -52,6 +52,20 @@ void require_valid(const SeamOptions& options) {
   require_within(options.clipped_cost, 0, 1e4, "clipped_cost");
 }
 
+void require_valid_tile_hints(const StitchOptions& options) {
+  const auto [columns, rows] = options.grid;
+  const bool has_grid = columns != 0 || rows != 0;
+  if (has_grid && std::min(columns, rows) < 1)
+    fail<InputError>("`grid` is {}x{}; expected at least one column and one row", columns, rows);
+  if (!has_grid && options.positions.empty()) return;
+  const char* hint = has_grid ? "`grid`" : "`positions`";
+  if (options.model == Model::rotation || options.full_sphere ||
+      (options.projection != Projection::automatic && options.projection != Projection::planar))
+    fail<InputError>("{} is for the tiles of a flat scene, which has only the planar projection", hint);
+  if (options.lens != Lens::automatic && options.lens != Lens::rectilinear)
+    fail<InputError>("{} cannot be used with `lens` {}", hint, name_of(options.lens));
+}
+
 }  // namespace
 
 void require_valid(const StitchOptions& options) {
@@ -64,6 +78,7 @@ void require_valid(const StitchOptions& options) {
     fail<InputError>("`full_sphere` is the whole image, and cannot be cut by `crop`");
   if (options.model == Model::flat && options.lens != Lens::automatic && options.lens != Lens::rectilinear)
     fail<InputError>("`model` flat cannot be used with `lens` {}", name_of(options.lens));
+  require_valid_tile_hints(options);
   require_valid(options.matching);
   require_valid(options.optimisation);
   require_valid(options.photometry);

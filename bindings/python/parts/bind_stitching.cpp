@@ -123,7 +123,8 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
       name,
       [body](First... first, const Photos& photos, Projection projection, bool full_sphere, int width,
              bool crop, bool alpha, Model model, Lens lens, FeatureKind features,
-             const std::optional<Path>& masks, std::uint64_t max_memory_bytes,
+             const std::optional<Path>& masks, const std::optional<std::array<int, 2>>& grid,
+             const std::optional<Path>& positions, std::uint64_t max_memory_bytes,
              const MatchingOptions& matching, const OptimiseOptions& optimisation,
              const PhotometryOptions& photometry, const SeamOptions& seams, const RenderOptions& rendering,
              const Progress& progress, const DeviceChoice& device, const StreamChoice& stream) {
@@ -142,7 +143,9 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
                                     optimisation,
                                     photometry,
                                     seams,
-                                    rendering};
+                                    rendering,
+                                    grid.value_or(std::array{0, 0}),
+                                    positions.value_or(Path())};
         Sources sources(photos);
         Call call(device, stream);
         sources.add_to(call.add(progress));
@@ -150,10 +153,11 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
       },
       "photos"_a, nb::kw_only(), "projection"_a = usual.projection, "full_sphere"_a = false, "width"_a = 0,
       "crop"_a = false, "alpha"_a = false, "model"_a = usual.model, "lens"_a = usual.lens,
-      "features"_a = usual.features, "masks"_a = nb::none(), "max_memory_bytes"_a = 0,
-      "matching"_a = usual.matching, "optimisation"_a = usual.optimisation, "photometry"_a = usual.photometry,
-      "seams"_a = usual.seams, "rendering"_a = usual.rendering, "progress"_a = nb::none(),
-      "device"_a = nb::none(), "stream"_a = nb::none(), extra...);
+      "features"_a = usual.features, "masks"_a = nb::none(), "grid"_a = nb::none(),
+      "positions"_a = nb::none(), "max_memory_bytes"_a = 0, "matching"_a = usual.matching,
+      "optimisation"_a = usual.optimisation, "photometry"_a = usual.photometry, "seams"_a = usual.seams,
+      "rendering"_a = usual.rendering, "progress"_a = nb::none(), "device"_a = nb::none(),
+      "stream"_a = nb::none(), extra...);
 }
 
 StitchResult stitch_with_warnings(const Stitcher& stitcher) {
@@ -334,13 +338,15 @@ void bind_stitcher(nb::module_& module) {
 void bind_stitching(nb::module_& module) {
   bind_panorama(module);
   bind_stitcher(module);
-  def_with_options(module, "stitch", stitch_all,
-                   "Turns files, folders or arrays, in any order, into a panorama: the largest, if they make "
-                   "several. It warns of photos that it leaves out.\n\n"
-                   "`width` is in pixels, and 0 keeps the photos' scale. `crop` keeps the largest rectangle "
-                   "that is wholly covered, and `alpha` makes the rest "
-                   "transparent. `masks` is a folder of masks named as the files. `progress` is called with "
-                   "each stage and the share done; it may raise to cancel.");
+  def_with_options(
+      module, "stitch", stitch_all,
+      "Turns files, folders or arrays, in any order, into a panorama: the largest, if they make "
+      "several. It warns of photos that it leaves out.\n\n"
+      "`width` is in pixels, and 0 keeps the photos' scale. `crop` keeps the largest rectangle "
+      "that is wholly covered, and `alpha` makes the rest "
+      "transparent. `masks` is a folder of masks named as the files. For tiles, `grid` is the scan's "
+      "(columns, rows), and `positions` is Fiji's TileConfiguration.txt. `progress` is called with "
+      "each stage and the share done; it may raise to cancel.");
 }
 
 }  // namespace pixmoor::python
