@@ -1,4 +1,3 @@
-import numpy
 import pytest
 
 import pixmoor
@@ -13,7 +12,8 @@ def film(path, picture, lefts):
 
 
 def test_a_panning_video_is_stitched(views, tmp_path):
-    grey = numpy.asarray(pixmoor.read_image(views[0]))[-300:, :, 1]
+    view = pixmoor.resize(pixmoor.read_image(views[0]), (640, 480))
+    grey = view.numpy()[-300:, :, 1]
     clip = film(tmp_path / "pan.y4m", grey, range(0, 301, 20))
     panorama = pixmoor.stitch(clip, model="flat")
     assert panorama.width == pytest.approx(620, abs=25)
