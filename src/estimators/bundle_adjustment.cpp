@@ -17,8 +17,9 @@ namespace pixmoor {
 namespace {
 
 constexpr double distortion_tolerance = 0.02;
-constexpr double centre_tolerance = 0.02;      // in diagonals
-constexpr double known_focal_tolerance = 0.1;  // of its logarithm
+constexpr double odd_distortion_tolerance = 0.1;  // since such terms largely cancel each other
+constexpr double centre_tolerance = 0.02;         // in diagonals
+constexpr double known_focal_tolerance = 0.1;     // of its logarithm
 constexpr double guessed_focal_tolerance = 10;
 constexpr double shape_tolerance = 0.02;
 constexpr double scale_tolerance = 0.05;  // of its logarithm
@@ -167,7 +168,9 @@ class BundleProblem {
             centre_tolerance * camera.diagonal());
       } else {
         add(camera.intrinsic(intrinsic), 1,
-            intrinsic >= Intrinsic::tilt_x ? shared_tilt_tolerance : distortion_tolerance);
+            intrinsic >= Intrinsic::tilt_x       ? shared_tilt_tolerance
+            : intrinsic == Intrinsic::distortion ? distortion_tolerance
+                                                 : odd_distortion_tolerance);
       }
     }
   }

@@ -113,6 +113,19 @@ std::vector<Camera> initial_flat_cameras(std::vector<Camera> priors, std::span<c
   return priors;
 }
 
+void undo_foreshortening(std::vector<Camera>& cameras, double lens_focal) {
+  const Complex tangent = as_complex(median_tilt(cameras)) * (lens_focal / cameras[0].focal);
+  const double stretch = std::sqrt(1 + std::norm(tangent));
+  const Complex wanted = std::polar((stretch - 1) / (stretch + 1), 2 * std::arg(tangent));
+  Complex mean;
+  for (const Camera& camera : cameras) {
+    const Complex conformal = LocalAffine(camera.pose).conformal;
+    mean += wanted * conformal / std::conj(conformal) / static_cast<double>(cameras.size());
+  }
+  const Matrix3 correction{{1 + mean.real(), mean.imag(), 0, mean.imag(), 1 - mean.real(), 0, 0, 0, 1}};
+  for (Camera& camera : cameras) camera.pose = with_determinant_one(correction * camera.pose);
+}
+
 void straighten_mosaic(std::vector<Camera>& cameras) {
   // Aerial strips are often flown there and back, and pages scanned on their sides, so the rotations are
   // averaged modulo a quarter turn, as fourth powers.

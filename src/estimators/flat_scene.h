@@ -29,6 +29,10 @@ Matrix3 relative_similarity(const Camera& a, const Camera& b, std::span<const We
 /// Initial poses for a flat scene, by chaining pairwise similarities along a spanning tree.
 std::vector<Camera> initial_flat_cameras(std::vector<Camera> priors, std::span<const ControlPoints> tree);
 
+/// A tilted camera foreshortens the plane, which no overlap shows while the camera keeps its heading. This
+/// stretches the mosaic back, by the cameras' shared tilt and their lens's focal length in pixels.
+void undo_foreshortening(std::vector<Camera>& cameras, double lens_focal);
+
 /// Applies one similarity to all poses, so that the mosaic is centred on the origin, most photos are upright,
 /// and the median photo keeps its own scale.
 void straighten_mosaic(std::vector<Camera>& cameras);

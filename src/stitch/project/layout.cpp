@@ -203,7 +203,7 @@ std::vector<int> lens_groups(std::span<const Camera> cameras) {
   std::vector<int> first;
   for (const Camera& camera : cameras) {
     const auto is_alike = [&](const Camera& other) {
-      return other.lens == camera.lens && other.diagonal() == camera.diagonal() &&
+      return other.lens == camera.lens && std::abs(other.diagonal() / camera.diagonal() - 1) < 0.01 &&
              std::abs(other.focal / camera.focal - 1) < 0.05;
     };
     const auto found = std::ranges::find_if(cameras, is_alike) - cameras.begin();

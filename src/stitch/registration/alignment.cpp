@@ -62,7 +62,15 @@ Alignment align_cameras(const AlignmentProblem& problem, std::span<const ViewHin
   Alignment alignment{std::move(fit.cameras), 0, {}};
   for (std::size_t i = 0; i < problem.priors.size(); ++i) fit_circle(alignment.cameras[i], problem.priors[i]);
   measure_errors(alignment, problem.geometries, 4 * problem.options.max_consistent_error);
-  alignment.cameras[0].is_flat ? straighten_mosaic(alignment.cameras) : level(alignment.cameras, hints);
+  if (!alignment.cameras[0].is_flat) {
+    level(alignment.cameras, hints);
+    return alignment;
+  }
+  const Camera& prior = problem.priors[0];
+  constexpr double usual_focal = 0.75;  // in diagonals
+  if (problem.priors.size() > 2)
+    undo_foreshortening(alignment.cameras, prior.focal > 0 ? prior.focal : usual_focal * prior.diagonal());
+  straighten_mosaic(alignment.cameras);
   return alignment;
 }
 

@@ -10,8 +10,8 @@ namespace pixmoor {
 namespace {
 
 /// Keeps every n-th control point at n times its weight.
-void subsample(ControlPoints& pair) {
-  constexpr std::size_t sample_size = 48;
+void subsample(ControlPoints& pair, std::size_t pair_count) {
+  const std::size_t sample_size = std::max<std::size_t>(32, 600 / pair_count);
   const std::size_t stride = pair.points.size() / sample_size;
   if (stride < 2) return;
   std::vector<WeightedMatch> sample;
@@ -86,7 +86,7 @@ std::vector<ControlPoints> reweight(CameraFit& fit, const AlignmentProblem& prob
   std::vector<ControlPoints> pairs(problem.geometries.size());
   parallel_for(static_cast<int>(pairs.size()), [&](int i) {
     pairs[i] = reweight_matches(problem.geometries[i], fit.cameras, problem.options.match_cutoff);
-    if (which == Points::sample) subsample(pairs[i]);
+    if (which == Points::sample) subsample(pairs[i], pairs.size());
   });
   std::erase_if(pairs, [](const ControlPoints& pair) { return pair.points.empty(); });
   fit.bundle.outlier_sigmas = outlier_sigmas_for(pairs, fit.cameras);
@@ -115,7 +115,7 @@ void anneal_conflicts(CameraFit& fit, const AlignmentProblem& problem) {
   for (const double widening : widenings) {
     parallel_for(static_cast<int>(pairs.size()), [&](int i) {
       pairs[i] = reweight_matches(*verified[i], fit.cameras, widening * cutoff);
-      subsample(pairs[i]);
+      subsample(pairs[i], pairs.size());
       for (WeightedMatch& point : pairs[i].points)
         point.match.sigma = fit.cameras[pairs[i].b].diagonal() / 1000;
     });

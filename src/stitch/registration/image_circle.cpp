@@ -126,7 +126,7 @@ double radius_inside_rim(const Grey& grey, const Rect& region, const ImageCircle
     }
     if (i > 0 && !changes.empty() && std::abs(median_of(changes)) < least_change) break;
   }
-  return (share - step / 2) * circle.radius;
+  return share * circle.radius;
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include "stitch/registration/lens_terms.h"
 
 #include <functional>
+#include <limits>
 
+#include "base/median.h"
 #include "base/parallel.h"
 
 namespace pixmoor {
@@ -51,15 +53,56 @@ double mean_angle(std::span<const Camera> cameras, std::span<const ControlPoints
   return std::max(sum / count, 0.1);
 }
 
+struct CostRatios {
+  double for_terms;
+  double for_projection;
+};
+
+// Parallax can imitate a lens in a few overlaps, but hardly in many at once. Where the errors are as small as
+// the keypoints' noise there is none, and a gain need only be more than chance gives. Another projection is
+// no further unknown, so it needs less than more terms do.
+CostRatios required_cost_ratios(std::span<const Camera> cameras, std::span<const ControlPoints> pairs,
+                                const OptimiseOptions& options) {
+  std::vector<double> errors{0};
+  double weights = 0;
+  double squared_weights = 1e-9;
+  for (const ControlPoints& pair : pairs) {
+    for (const auto& [match, weight] : pair.points) {
+      errors.push_back(error_px(cameras[pair.a], cameras[pair.b], match) / match.sigma);
+      weights += weight;
+      squared_weights += weight * weight;
+    }
+  }
+  const double effective_points = 1 + weights * weights / squared_weights;
+  const double sigmas = median_of(errors);
+  const auto ratio = [&](double systematic, double chance_points) {
+    constexpr double few_pairs = 8;
+    const double share =
+        std::clamp(systematic, 0.0, 1.0) * std::min(1.0, few_pairs / static_cast<double>(pairs.size()));
+    return std::min(std::pow(options.fuller_model_cost_ratio, share),
+                    std::exp(-chance_points / effective_points));
+  };
+  return {ratio(sigmas * sigmas, 8), ratio(sigmas - 1, 2)};
+}
+
+// A prior makes a dip round its own value, which a large true departure has to climb out of. So weak priors
+// come first, and the usual ones only if that shows a gain.
+LmSummary fit_extension(CameraFit& fit, std::span<const ControlPoints> pairs, double cost_to_beat) {
+  BundleOptions loose = fit.bundle;
+  loose.prior_strength /= 16;
+  loose.solver.tolerance = 3e-3;
+  const LmSummary summary = adjust_bundle(fit.cameras, pairs, loose);
+  return summary.final_data_cost < cost_to_beat
+             ? adjust_bundle(fit.cameras, pairs, fit.bundle)
+             : LmSummary{.final_cost = std::numeric_limits<double>::infinity()};
+}
+
 /// `separate` has the focal lengths that the photos had before they shared them.
 std::vector<Extension> extensions_of(const CameraFit& fit, const std::vector<Camera>& separate,
                                      std::span<const ControlPoints> pairs, const AlignmentProblem& problem) {
   const OptimiseOptions& options = problem.options;
   const BundleOptions& bundle = fit.bundle;
-  // Parallax can imitate a lens in a few overlaps, but hardly in many at once.
-  constexpr double few_pairs = 8;
-  const double ratio =
-      std::pow(options.fuller_model_cost_ratio, std::min(1.0, few_pairs / static_cast<double>(pairs.size())));
+  const auto [ratio, projection_ratio] = required_cost_ratios(fit.cameras, pairs, options);
   std::vector<Extension> extensions;
   if (options.refine.odd_distortion && options.refine.distortion && !bundle.refine.odd_distortion)
     extensions.push_back({ratio, [](CameraFit& next) { next.bundle.refine.odd_distortion = true; }});
@@ -86,7 +129,8 @@ std::vector<Extension> extensions_of(const CameraFit& fit, const std::vector<Cam
   for (int number = 0; number < static_cast<int>(Lens::automatic); ++number) {
     const auto lens = static_cast<Lens>(number);
     if (is_fisheye(lens) && lens != fisheye->lens)
-      extensions.push_back({ratio, [=](CameraFit& next) { change_projection(next, lens, angle); }, true});
+      extensions.push_back(
+          {projection_ratio, [=](CameraFit& next) { change_projection(next, lens, angle); }, true});
   }
   return extensions;
 }
@@ -103,24 +147,22 @@ void select_lens_terms(CameraFit& fit, const AlignmentProblem& problem) {
   for (int round = 0; round < 8; ++round) {
     const std::vector<ControlPoints> pairs = reweight(fit, problem, Points::sample);
     if (round == 0 && problem.options.refine.focal) share_focals(fit);
-    std::vector<Extension> choices = extensions_of(fit, separate, pairs, problem);
-    choices.insert(choices.begin(), {1, [](CameraFit&) {}});
+    const LmSummary base = adjust_bundle(fit.cameras, pairs, fit.bundle);
+    const std::vector<Extension> choices = extensions_of(fit, separate, pairs, problem);
     std::vector<CameraFit> fits(choices.size(), fit);
-    std::vector<LmSummary> results(choices.size());
+    std::vector<double> costs(choices.size());
     parallel_for(static_cast<int>(choices.size()), [&](int i) {
-      choices[i].apply(fits[i]);
-      results[i] = adjust_bundle(fits[i].cameras, pairs, fits[i].bundle);
+      const Extension& choice = choices[i];
+      choice.apply(fits[i]);
+      const double to_beat =
+          choice.cost_ratio * (choice.may_win_by_priors ? base.final_cost : base.final_data_cost);
+      const LmSummary result = fit_extension(fits[i], pairs, to_beat);
+      costs[i] =
+          std::max(result.final_cost / base.final_cost / choice.cost_ratio, result.final_data_cost / to_beat);
     });
-    std::vector<double> costs;
-    for (std::size_t i = 0; i < choices.size(); ++i) {
-      const double of_data =
-          choices[i].may_win_by_priors ? 0 : results[i].final_data_cost / results[0].final_data_cost;
-      costs.push_back(std::max(results[i].final_cost / results[0].final_cost, of_data) /
-                      choices[i].cost_ratio);
-    }
-    const auto best = std::ranges::min_element(costs) - costs.begin();
-    fit = std::move(fits[best]);
-    if (best == 0) return;
+    const auto best = std::ranges::min_element(costs);
+    if (best == costs.end() || *best >= 1) return;
+    fit = std::move(fits[best - costs.begin()]);
   }
 }
 

@@ -20,6 +20,7 @@ enum class Finding : std::uint8_t { unknown, sound, doubtful };
 struct JudgedOverlap {
   int a;
   int b;
+  bool has_matches;
   Finding finding = Finding::unknown;
 };
 
@@ -29,8 +30,7 @@ struct JudgedOverlap {
 Finding finding_of(const GradientSums& sums, std::optional<double> error, const OptimiseOptions& options) {
   constexpr double least_detail = 12;
   const bool fits = error && *error < options.max_consistent_error;
-  if (std::min(sums.energy_a, sums.energy_b) < least_detail)
-    return !error ? Finding::unknown : fits ? Finding::sound : Finding::doubtful;
+  if (std::min(sums.energy_a, sums.energy_b) < least_detail) return fits ? Finding::sound : Finding::unknown;
   const bool fits_closely = error && *error < options.max_consistent_error / 3;
   return fits_closely || sums.correlation() >= (fits ? 0.5 : 1) * options.min_agreement ? Finding::sound
                                                                                         : Finding::doubtful;
@@ -45,7 +45,8 @@ std::vector<JudgedOverlap> judge_overlaps(std::span<const Camera> cameras, const
   }
   std::vector<JudgedOverlap> overlaps;
   for (const auto [a, b, share] : overlapping_pairs(cameras, 0)) {
-    if (share >= least_share || verified.contains({a, b})) overlaps.push_back({a, b});
+    if (const bool has_matches = verified.contains({a, b}); has_matches || share >= least_share)
+      overlaps.push_back({a, b, has_matches});
   }
   parallel_for(static_cast<int>(overlaps.size()), [&](int i) {
     const int a = overlaps[i].a;
@@ -63,6 +64,23 @@ std::vector<JudgedOverlap> judge_overlaps(std::span<const Camera> cameras, const
     overlaps[i].finding = finding_of(sums, error, problem.options);
   });
   return overlaps;
+}
+
+// Photos that have no matches but lie well beside a third are in their places. They differ by parallax or
+// movement, which is the seams' business.
+void excuse_corroborated(std::vector<JudgedOverlap>& overlaps, std::size_t camera_count) {
+  std::vector<std::vector<int>> neighbours(camera_count);
+  for (const JudgedOverlap& overlap : overlaps) {
+    if (overlap.finding != Finding::sound) continue;
+    neighbours[overlap.a].push_back(overlap.b);
+    neighbours[overlap.b].push_back(overlap.a);
+  }
+  for (JudgedOverlap& overlap : overlaps) {
+    const std::vector<int>& of_a = neighbours[overlap.a];
+    if (overlap.finding == Finding::doubtful && !overlap.has_matches &&
+        std::ranges::find_first_of(of_a, neighbours[overlap.b]) != of_a.end())
+      overlap.finding = Finding::unknown;
+  }
 }
 
 std::string likely_cause(const Camera& camera, const AlignmentProblem& problem) {
@@ -97,6 +115,7 @@ void warn_of_drift(const Alignment& alignment, std::span<const std::string> name
 void judge_alignment(const Alignment& alignment, const AlignmentProblem& problem,
                      std::span<const ViewHints* const> hints, std::span<const std::string> names) {
   std::vector<JudgedOverlap> doubtful = judge_overlaps(alignment.cameras, problem, hints);
+  excuse_corroborated(doubtful, names.size());
   const auto sound = std::ranges::count(doubtful, Finding::sound, &JudgedOverlap::finding);
   std::erase_if(doubtful, [](const JudgedOverlap& overlap) { return overlap.finding != Finding::doubtful; });
   // A person who placed points has seen the photos, and is only warned.

@@ -9,6 +9,9 @@ namespace {
 
 // Downscaling averages clipped pixels with others, so the threshold is well below white.
 constexpr float clipped_level = 245;
+// Past this share of an image circle's radius the light falls too steeply for the model of vignetting, which
+// would brighten the whole picture to follow it.
+constexpr double smooth_share = 0.88;
 
 Canvas plan_grid(std::span<const WarpMap> maps, const Canvas& canvas) {
   double cell = 0;
@@ -24,17 +27,29 @@ Canvas plan_grid(std::span<const WarpMap> maps, const Canvas& canvas) {
                           static_cast<int>(std::ceil(size.y / cell)));
 }
 
+// A thumbnail's pixels at an image circle are mixed with the black outside it.
+Point clear_of_rim(const Camera& camera, Point pixel) {
+  const Point centre = camera.centre();
+  const double radius =
+      std::max(camera.circle_radius - camera.diagonal() / thumbnail_diagonal, camera.circle_radius / 2);
+  const double share = std::min(1.0, radius / std::sqrt(squared_distance(pixel, centre)));
+  return {std::lerp(centre.x, pixel.x, share), std::lerp(centre.y, pixel.y, share)};
+}
+
 Cell warp_cell(const Thumbnail& thumbnail, const WarpMap& map, double usable_radius, Vector3 local) {
   Cell cell;
   const Camera& camera = map.camera;
   const std::optional<Point> pixel = map.project_local(local);
   if (!pixel) return cell;
-  const std::array<float, 3> colour = thumbnail.colour(*pixel);
+  const double squared_radius = squared_distance(*pixel, camera.centre());
+  const bool is_round = camera.circle_radius > 0 && usable_radius < camera.diagonal() / 2;
+  const std::array<float, 3> colour = thumbnail.colour(is_round ? clear_of_rim(camera, *pixel) : *pixel);
   for (int c = 0; c < 3; ++c) cell.colour[c] = static_cast<std::uint8_t>(colour[c] + 0.5F);
   cell.is_clipped = std::ranges::max(colour) > clipped_level;
-  const double squared_radius = squared_distance(*pixel, camera.centre());
+  const double smooth =
+      is_round ? std::min(squared_radius, std::pow(smooth_share * usable_radius, 2)) : squared_radius;
   cell.squared_radius =
-      static_cast<std::uint8_t>(255 * std::min(1.0, squared_radius / camera.squared_half_diagonal()) + 0.5);
+      static_cast<std::uint8_t>(255 * std::min(1.0, smooth / camera.squared_half_diagonal()) + 0.5);
   const double across = std::min(pixel->x + 0.5, camera.width - 0.5 - pixel->x) / camera.width;
   const double down = std::min(pixel->y + 0.5, camera.height - 0.5 - pixel->y) / camera.height;
   if (across < 0 || down < 0 || squared_radius > usable_radius * usable_radius ||
