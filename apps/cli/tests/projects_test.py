@@ -105,7 +105,8 @@ class Projects(CommandTest):
         project = json.loads(ours.read_text())
         for image in project["panoramas"][0]["images"]:
             # The frame is then more than 360 degrees wide, as a dual fisheye's is.
-            image.update(circle_radius_px=200, focal_px=image["width"] / 7, distortion=0)
+            image.update(lens="fisheye", circle_radius_px=200, focal_px=image["width"] / 7)
+            image.update(distortion=0, odd_distortion=[0, 0])
         ours.write_text(json.dumps(project))
         self.report_of("stitch", "--project", ours, "-o", self.output, "--save-project", theirs)
         tool("nona", "-m", "PNG", "-o", nona, theirs)

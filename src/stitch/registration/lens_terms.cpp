@@ -117,8 +117,9 @@ std::vector<Extension> extensions_of(const CameraFit& fit, const std::vector<Cam
                               next.cameras = separate;
                           }});
   }
+  // A centre for each photo takes up nearly as much parallax as homographies do.
   if (options.refine.centre && !bundle.shared.centre.empty()) {
-    extensions.push_back({ratio / options.zoom_cost_ratio, [](CameraFit& next) {
+    extensions.push_back({ratio / std::pow(options.zoom_cost_ratio, 2), [](CameraFit& next) {
                             next.bundle.refine.centre = true;
                             next.bundle.shared.centre.clear();
                           }});
