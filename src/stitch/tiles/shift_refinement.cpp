@@ -66,8 +66,38 @@ Image smooth_and_transpose(const Image& source, double sigma, double offset) {
   return target;
 }
 
-Image smoothed(const Image& source, double sigma, Shift shift) {
-  return smooth_and_transpose(smooth_and_transpose(source, sigma, shift.y), sigma, shift.x);
+/// The mean of each column's pixels within `radius`, written as a row.
+Image average_and_transpose(const Image& source, int radius) {
+  Image target({source.height(), source.width(), 1, ElementType::f32});
+  std::vector<double> sums(source.width());
+  const auto add_row = [&](int y, double sign) {
+    if (y < 0 || y >= source.height()) return;
+    std::transform(sums.begin(), sums.end(), source.row<float>(y), sums.begin(),
+                   [sign](double sum, float value) { return sum + sign * value; });
+  };
+  for (int y = 0; y < radius; ++y) add_row(y, 1);
+  for (int y = 0; y < source.height(); ++y) {
+    add_row(y + radius, 1);
+    add_row(y - radius - 1, -1);
+    const double share = 1.0 / (std::min(y + radius + 1, source.height()) - std::max(y - radius, 0));
+    for (int x = 0; x < source.width(); ++x) target.row<float>(x)[y] = static_cast<float>(sums[x] * share);
+  }
+  return target;
+}
+
+/// A part of the image, smoothed and shifted, less its local mean. That mean is taken after the shift and
+/// only within the part, so that it sees the same scene in both tiles, however thin their overlap.
+Image band_pass(const Image& source, const Rect& part, double sigma, Shift shift) {
+  const Image moved = smooth_and_transpose(smooth_and_transpose(source, sigma, shift.y), sigma, shift.x);
+  const Image inside = Image::wrap(moved.row<float>(part.y) + part.x,
+                                   {part.width, part.height, 1, ElementType::f32}, moved.pitch());
+  const int radius = static_cast<int>(4 + 2 * sigma);
+  Image band = average_and_transpose(average_and_transpose(inside, radius), radius);
+  for (int y = 0; y < part.height; ++y) {
+    const float* row = inside.row<float>(y);
+    std::transform(row, row + part.width, band.row<float>(y), band.row<float>(y), std::minus());
+  }
+  return band;
 }
 
 struct Estimate {
@@ -78,7 +108,8 @@ struct Estimate {
 
 /// One step of Newton's method, whose `shift` is the correction. The curvature comes from the product of the
 /// two tiles' gradients, in which their noise cancels. The error is the sandwich estimate.
-std::optional<Estimate> newton_step(const Image& a, const Image& b, const Rect& area, double smoothing) {
+std::optional<Estimate> newton_step(const Image& a, const Image& b, double smoothing) {
+  const Rect area = Rect{0, 0, a.width(), a.height()}.grown(-1);
   double energy_a = 0;
   double energy_b = 0;
   double product = 0;
@@ -119,16 +150,17 @@ std::optional<Estimate> newton_step(const Image& a, const Image& b, const Rect& 
 std::optional<Estimate> converge(const Crops& crops, double smoothing, Shift shift) {
   constexpr int most_steps = 12;
   const auto& [a, b] = crops.images;
-  const Image fixed = smoothed(a, smoothing, {});
-  // The filters see other pixels beyond each crop's edge.
+  // The Gaussian sees other pixels beyond each crop's edge.
   const auto margin = [&](int side) {
-    return std::clamp(side / 5, 1, static_cast<int>(std::ceil(3 * smoothing)));
+    return std::clamp(side / 6, 1, static_cast<int>(std::ceil(2 * smoothing)));
   };
   const Size inner{a.width() - 2 * margin(a.width()), a.height() - 2 * margin(a.height())};
   const Rect area = overlap_in(inner, inner, shift).moved(margin(a.width()), margin(a.height()));
   if (area.empty()) return std::nullopt;
+  const Image fixed = band_pass(a, area.grown(1), smoothing, {});
   for (int step = 0; step < most_steps; ++step) {
-    const std::optional<Estimate> found = newton_step(fixed, smoothed(b, smoothing, shift), area, smoothing);
+    const std::optional<Estimate> found =
+        newton_step(fixed, band_pass(b, area.grown(1), smoothing, shift), smoothing);
     if (!found) return std::nullopt;
     const double length = found->shift.length();
     // Central differences understate gradients, so a whole step would overshoot.
@@ -178,7 +210,7 @@ Crops fetch_crops(Stream& stream, PhotoStore& store, const Tile& a, const Tile& 
     Image& image = crops.images[photo == a.photo ? 0 : 1] =
         Image({size.width, size.height, 1, ElementType::f32});
     const DeviceArray grey = without_hot_pixels(stream, to_grey(stream, part));
-    download(stream, high_pass(stream, grey, size, std::max(4.0, link.sigma / crops.factor)), image);
+    download(stream, crops.factor == 1 ? grey : resize(stream, grey, size, Interpolation::area), image);
   });
   return crops;
 }

@@ -15,9 +15,18 @@ namespace {
 
 // The band, as the sigmas of two Gaussians in working pixels.
 constexpr double fine_sigma = 0.6;
-constexpr double coarse_sigma = 1.9;
+constexpr double coarse_sigma = 2;
 // The knee, in medians of the absolute detail. On a blank ground that is 15 standard deviations of the noise.
 constexpr double knee_in_medians = 22;
+
+DeviceArray band_pass(Stream& stream, const DeviceArray& pixels, Size size) {
+  // The median removes hot pixels, and some noise.
+  DeviceArray grey = median_blur(stream, to_grey(stream, pixels), 3);
+  if (size.width != grey.width() || size.height != grey.height())
+    grey = resize(stream, grey, size, Interpolation::area);
+  return combine(stream, gaussian_blur(stream, grey, fine_sigma), Operation::subtract,
+                 gaussian_blur(stream, grey, coarse_sigma));
+}
 
 TileDetail compressed(const Image& band) {
   remove_column_means(band);
@@ -69,12 +78,6 @@ void remove_fixed_pattern(std::vector<TileDetail>& details) {
 
 }  // namespace
 
-DeviceArray high_pass(Stream& stream, DeviceArray grey, Size size, double sigma) {
-  if (size.width != grey.width() || size.height != grey.height())
-    grey = resize(stream, grey, size, Interpolation::area);
-  return combine(stream, grey, Operation::subtract, gaussian_blur(stream, grey, sigma));
-}
-
 void remove_column_means(const Image& grey) {
   std::vector<float> sums(grey.width());
   for (int y = 0; y < grey.height(); ++y)
@@ -110,13 +113,10 @@ std::vector<TileDetail> find_detail(Stream& stream, PhotoStore& store, std::span
   for (const Tile& tile : tiles) photos.push_back(tile.photo);
   std::vector<TileDetail> details(tiles.size());
   store.visit(stream, photos, [&](int photo, const DevicePhoto& on_device) {
-    // The median removes hot pixels, and some noise.
-    const DeviceArray grey = median_blur(stream, to_grey(stream, on_device.pixels), 3);
     const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side / scale))); };
-    const DeviceArray detail =
-        high_pass(stream, grey, {scaled(grey.width()), scaled(grey.height())}, coarse_sigma);
-    details[std::ranges::find(photos, photo) - photos.begin()] =
-        compressed(to_host(stream, gaussian_blur(stream, detail, fine_sigma)));
+    const DeviceArray& pixels = on_device.pixels;
+    const DeviceArray band = band_pass(stream, pixels, {scaled(pixels.width()), scaled(pixels.height())});
+    details[std::ranges::find(photos, photo) - photos.begin()] = compressed(to_host(stream, band));
   });
   remove_fixed_pattern(details);
   return details;

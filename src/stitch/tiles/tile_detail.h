@@ -7,9 +7,6 @@
 
 namespace pixmoor {
 
-/// An image of f32, downscaled to `size`, less its Gaussian blur of `sigma`.
-DeviceArray high_pass(Stream& stream, DeviceArray grey, Size size, double sigma);
-
 /// Subtracts from each column its mean, or from each row. That removes a sensor's stripes and dark borders.
 void remove_column_means(const Image& grey);
 void remove_row_means(const Image& grey);
