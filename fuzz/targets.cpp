@@ -5,10 +5,12 @@
 #include "base/fail.h"
 #include "io/image/exif.h"
 #include "io/image/pixel_forms.h"
+#include "io/microscopy/stack.h"
 #include "io/video/y4m.h"
 #include "pixmoor/dicom.h"
 #include "pixmoor/npy.h"
 #include "stitch/project/layout.h"
+#include "stitch/tiles/tile_configuration.h"
 #include "stitch/warp/canvas.h"
 #include "testing/dicom_writer.h"
 #include "video/calibration/rig.h"
@@ -98,6 +100,21 @@ void exif(const std::string& input, const fs::path& /*folder*/) {
           "writing changed a text");
 }
 
+void stack_description(const std::string& input, const fs::path& /*folder*/) {
+  const std::array<std::uint64_t, 6> pages{};
+  const Stack stack = arrange_planes(pages, 0, 1, read_stack_description(input));
+  require(stack.axes.count() == 6 && stack.planes.size() == 6, "a page is lost");
+  require(read_stack_description(ome_description(stack.axes, {3, 2}, {})).axes.count() == 6,
+          "writing lost a page");
+}
+
+void tile_configuration(const std::string& input, const fs::path& folder) {
+  const std::array<fs::path, 2> photos{"a.tif", "b.tif"};
+  for (const std::optional<Shift>& position :
+       read_tile_configuration(saved(input, folder / "in.txt"), photos))
+    require(position && std::isfinite(position->length()), "a position is wild");
+}
+
 void dicom_geometry(const std::string& input, const fs::path& folder) {
   static Stream stream(Device::open("cpu"));
   testing::write_dicom(folder, input);
@@ -124,15 +141,17 @@ void fragments(const std::string& input, const fs::path& folder) {
   for (int time = 0; time < std::ssize(series.time_points); ++time) read_slice(series, 0, time);
 }
 
-constexpr std::array<Target, 9> all{{{"project", project},
-                                     {"rig", rig},
-                                     {"pto", pto},
-                                     {"y4m", y4m},
-                                     {"npy", npy},
-                                     {"exif", exif},
-                                     {"dicom_geometry", dicom_geometry, true},
-                                     {"jpeg2000", fragments, true},
-                                     {"jpeg_ls", fragments, true}}};
+constexpr std::array<Target, 11> all{{{"project", project},
+                                      {"rig", rig},
+                                      {"pto", pto},
+                                      {"y4m", y4m},
+                                      {"npy", npy},
+                                      {"exif", exif},
+                                      {"stack_description", stack_description},
+                                      {"tile_configuration", tile_configuration},
+                                      {"dicom_geometry", dicom_geometry, true},
+                                      {"jpeg2000", fragments, true},
+                                      {"jpeg_ls", fragments, true}}};
 
 }  // namespace
 

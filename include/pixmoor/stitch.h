@@ -63,7 +63,8 @@ struct PIXMOOR_API Panorama : Layout {
   /// A flat scene whose photos are all grey. The image has three equal channels, and its file has one.
   bool is_grey = false;
   /// For a flat scene from TIFFs of several channels or pages: how they are arranged, and the panorama of
-  /// each, in the form of `image`, which is the first. `planes` is empty where there is only `image`.
+  /// each, which has one channel if it is grey. `image` shows the first. `planes` is empty if there is no
+  /// other.
   PlaneAxes axes{};
   std::vector<DeviceArray> planes{};
 

@@ -99,6 +99,22 @@ void plan_pixels(Composition& plan, const PhotoStore& store, const StitchOptions
 
 }  // namespace
 
+Composition plan_plane(const PhotoStore& store, Composition plan, const StitchOptions& options) {
+  std::vector<const ImageInfo*> photos;
+  for (std::size_t i = 0; i < plan.photos.size(); ++i) {
+    const ImageInfo& photo = *photos.emplace_back(&store.info(plan.photos[i]));
+    if (photo.shape.width != plan.maps[i].camera.width || photo.shape.height != plan.maps[i].camera.height)
+      fail<InputError>("{}: the file changed while it was being stitched", photo.name);
+  }
+  LowResWarps low_res = warp_thumbnails(photos, plan.maps, plan.canvas);
+  plan.colours = common_encoding(photos);
+  plan.layout.photometry.reset();
+  plan_photometry(plan, low_res, 0, options);
+  plan_tones(plan, low_res, options.rendering);
+  plan_pixels(plan, store, options);
+  return plan;
+}
+
 // The coarsest band fades over about a quarter of a photo's shorter side. With more than 8 bands, the halos
 // of tiles would be larger than the tiles.
 int choose_bands(std::span<const WarpMap> maps, const Canvas& canvas) {

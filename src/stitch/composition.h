@@ -42,6 +42,10 @@ enum class PlanUpTo : std::uint8_t { photometry, seams, layers };
 Composition plan_composition(const PhotoStore& store, const Layout& layout, const StitchOptions& options,
                              StageTimer& stages, PlanUpTo last = PlanUpTo::layers);
 
+/// The same canvas, seams and layers for another plane of the same photos, with photometry of its own. The
+/// store must be ready as for plan_composition().
+Composition plan_plane(const PhotoStore& store, Composition plan, const StitchOptions& options);
+
 /// The number of pyramid levels for multi-band blending that suits the photos' size on the canvas.
 int choose_bands(std::span<const WarpMap> maps, const Canvas& canvas);
 

@@ -1,6 +1,7 @@
 #include "stitch/panorama_metadata.h"
 
 #include <fmt/core.h>
+#include "base/median.h"
 #include "io/provenance.h"
 
 namespace pixmoor {
@@ -32,6 +33,21 @@ std::string gpano_description(const Composition& plan) {
          "</rdf:Description>\n";
 }
 
+// Only a flat scene has one scale.
+std::array<double, 2> pixel_size_of(const Composition& plan, const PhotoStore& store) {
+  std::vector<double> across;
+  std::vector<double> down;
+  for (std::size_t i = 0; i < plan.photos.size(); ++i) {
+    const std::array<double, 2>& own = store.info(plan.photos[i]).metadata.pixel_size_um;
+    const Camera& camera = plan.maps[i].camera;
+    if (!camera.is_flat || !(own[0] > 0 && own[1] > 0)) continue;
+    across.push_back(own[0] * camera.pixels_per_unit() * plan.canvas.step.x);
+    down.push_back(own[1] * camera.pixels_per_unit() * plan.canvas.step.y);
+  }
+  if (across.empty()) return {};
+  return {median_of(across), median_of(down)};
+}
+
 }  // namespace
 
 Metadata metadata_of(const Composition& plan, const PhotoStore& store) {
@@ -48,6 +64,7 @@ Metadata metadata_of(const Composition& plan, const PhotoStore& store) {
       if ((metadata.*field).empty()) metadata.*field = own.*field;
     }
   }
+  metadata.pixel_size_um = pixel_size_of(plan, store);
   metadata.encoding = plan.colours;
   // A profile describes the photos' own curve.
   if (plan.shape.type == ElementType::f16) metadata.icc_profile.clear();

@@ -116,6 +116,26 @@ PhotoStore PhotoStore::deferred(std::vector<DeferredPhoto> photos) {
   return store;
 }
 
+PhotoStore PhotoStore::read_again(
+    const std::function<Photo(const std::filesystem::path&, const Stack&)>& read) {
+  std::vector<DeferredPhoto> photos;
+  for (const Entry& entry : entries_) {
+    const auto make = [read, file = entry.file, mask_file = entry.mask_file, stack = entry.info.stack,
+                       given = entry.given] {
+      if (given) return *given;
+      Photo photo = read(file, stack);
+      if (!mask_file.empty()) apply_mask_file(photo, mask_file);
+      return photo;
+    };
+    photos.push_back({entry.info.name, entry.file, entry.mask_file, make});
+  }
+  PhotoStore other = deferred(std::move(photos));
+  for (int photo = 0; photo < size(); ++photo) other.entries_[photo].refusal = refusal(photo);
+  other.budget_ = budget_;
+  trim_to(0);
+  return other;
+}
+
 bool PhotoStore::is_jpeg_engine_worthwhile() const {
   // This is about 1,000 megapixels, where the device's decoder overtakes 16 cores. The actual number of cores
   // is ignored, because it must not change any pixel.
@@ -140,7 +160,16 @@ Photo PhotoStore::decode(Entry& entry, PhotoFile file) const {
   const bool suits_engine =
       jpeg_engine_ && file.kind == FileKind::jpeg && entry.mask_file.empty() && !is_pipe(entry.file);
   auto header = suits_engine ? plain_jpeg_header(file.bytes) : std::nullopt;
-  if (!header) return decode_photo(file, is_first ? Warnings::on : Warnings::off);
+  if (!header) {
+    auto [photo, tags] = decode_with_tags(file);
+    // A pipe cannot be read again for its other planes.
+    if (!is_pipe(entry.file)) entry.info.stack = std::move(tags.stack);
+    entry.info.pages = tags.pages;
+    entry.info.unused_channels = tags.unused_channels;
+    if (is_first && entry.info.stack.planes.empty())
+      warn_of_unused(photo.name, tags.pages, tags.unused_channels);
+    return std::move(photo);
+  }
   if (entry.info.shape.empty()) verify_photo(file);
   Photo photo{{}, entry.info.name, header->tags.focal_px, {}, header->tags.metadata};
   entry.encoded = {std::move(file), std::move(*header)};

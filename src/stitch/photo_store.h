@@ -28,6 +28,11 @@ struct ImageInfo {
   /// The CRC-32 of its file and its mask, which unlike that hash is the same on every system; 0 if it has no
   /// file.
   std::uint32_t checksum = 0;
+  /// The planes of its TIFF, of which the store has the first picture. If there are any, no warning has yet
+  /// told of the other `pages` and `unused_channels`.
+  Stack stack;
+  int pages = 1;
+  int unused_channels = 0;
   Image thumbnail;       ///< 8-bit RGB, once PhotoStore::finish_thumbnails has been called.
   Image thumbnail_mask;  ///< As shrink_mask gives it; empty if nothing is hidden.
 };
@@ -61,6 +66,9 @@ class PhotoStore {
   PhotoStore(const std::vector<std::filesystem::path>& files, const std::vector<std::filesystem::path>& masks,
              const std::set<std::filesystem::path>& optional = {});
   static PhotoStore deferred(std::vector<DeferredPhoto> photos);
+  /// A store of the same files and masks, whose photos come from `read`. It gets this store's budget, so this
+  /// one empties its cache.
+  PhotoStore read_again(const std::function<Photo(const std::filesystem::path&, const Stack&)>& read);
 
   int size() const { return static_cast<int>(entries_.size()); }
   const std::string& name(int photo) const { return entries_.at(photo).info.name; }

@@ -5,17 +5,20 @@
 #include <numeric>
 
 #include "base/fail.h"
-#include "io/image/image_writer.h"
+#include "base/warn.h"
+#include "io/image/image_reader.h"
 #include "io/overwrite_rule.h"
 #include "pixmoor/photo_files.h"
 #include "stitch/clip/clip.h"
 #include "stitch/masks.h"
+#include "stitch/panorama_file.h"
 #include "stitch/panorama_metadata.h"
 #include "stitch/project/html_report.h"
 #include "stitch/project/layout.h"
 #include "stitch/registration/matching.h"
 #include "stitch/registration/view_hints.h"
 #include "stitch/stitch_job.h"
+#include "stitch/tiles/planes.h"
 
 namespace pixmoor {
 namespace {
@@ -25,16 +28,14 @@ void require_image(const Panorama& panorama, const std::filesystem::path& path) 
     fail<InputError>("{}: this panorama went straight to a file, and has no image to save", path.string());
 }
 
-OutputFormat require_panorama_file(const std::filesystem::path& path,
-                                   std::span<const std::filesystem::path> sources, bool is_linear,
-                                   bool force) {
+void require_panorama_file(const std::filesystem::path& path, std::span<const std::filesystem::path> sources,
+                           bool is_linear, bool force) {
   if (is_linear)
     fail<InputError>("{}: JPEG, PNG and TIFF cannot hold a panorama in linear light; turn `linear` off",
                      path.string());
-  const OutputFormat format = require_writable_image(path);
+  require_writable_image(path);
   require_not_an_input(path, sources);
   require_replaceable(path, named_or_forced(force));
-  return format;
 }
 
 /// If the layout names only files of the store, its indices follow those names, since a folder may have
@@ -71,7 +72,23 @@ Panorama describe(const Layout& given, const Composition& plan, const PhotoStore
   // Rendering the panorama's layout again, perhaps with other photos, must find anew what this render found.
   panorama.photometry = given.photometry;
   panorama.seams = given.seams;
+  if (plan.layout.model != Model::flat) return panorama;
+  panorama.axes = common_axes(store, plan.photos);
+  panorama.is_grey = are_grey(store, plan.photos);
   return panorama;
+}
+
+void warn_of_unused_planes(const Panorama& panorama, const PhotoStore& store) {
+  for (const PlacedPhoto& photo : panorama.photos) {
+    const ImageInfo& info = store.info(photo.index);
+    if (info.stack.planes.empty()) continue;
+    if (panorama.axes.count() == 1) {
+      warn_of_unused(info.name, info.pages, info.unused_channels);
+    } else if (info.stack.other_pages > 0) {
+      warn("unused_pages", "{}: {} of its pages differ from the first in size or form, and were not taken",
+           info.name, info.stack.other_pages);
+    }
+  }
 }
 
 }  // namespace
@@ -189,15 +206,17 @@ Panorama Stitcher::render(const Layout& layout) {
   return state_->with_fallback([&] {
     const Composition plan = state_->plan(layout);
     Panorama panorama = describe(layout, plan, state_->store);
-    panorama.image = state_->render(plan);
+    warn_of_unused_planes(panorama, state_->store);
+    panorama.image = state_->render(state_->store, plan);
+    if (panorama.axes.count() > 1)
+      panorama.planes = state_->render_planes(plan, panorama.axes.count(), panorama.image);
     return panorama;
   });
 }
 
 Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path, int jpeg_quality,
                          bool force) {
-  const bool is_jpeg = require_panorama_file(path, state_->store.sources(), state_->options.rendering.linear,
-                                             force) == OutputFormat::jpeg;
+  require_panorama_file(path, state_->store.sources(), state_->options.rendering.linear, force);
   return state_->with_fallback([&] {
     const Layout loaded = state_->load(layout);
     if (!state_->options.crop) {
@@ -206,11 +225,11 @@ Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path
     }
     const Composition plan = plan_composition(state_->store, loaded, state_->options, state_->stages);
     Panorama panorama = describe(layout, plan, state_->store);
-    Shape shape = plan.shape;
-    if (is_jpeg) shape.type = ElementType::u8;
-    ImageWriter writer(path, shape, jpeg_quality, panorama.metadata, true);
-    state_->render_bands(
-        plan, [&](const Image& band) { writer.write(is_jpeg ? to_8_bits(band, plan.data_range) : band); });
+    warn_of_unused_planes(panorama, state_->store);
+    PanoramaFile file(path, panorama, plan.shape, are_planes_grey(state_->store, plan.photos), jpeg_quality);
+    state_->for_each_plane(plan, file.planes(), [&](PhotoStore& photos, const Composition& own) {
+      state_->render_bands(photos, own, [&](const Image& band) { file.write(band); });
+    });
     return panorama;
   });
 }
@@ -231,7 +250,7 @@ void Stitcher::write_html(const Project& project, const std::filesystem::path& p
       options.width = std::max(1, static_cast<int>(full.width * scale));
       options.crop = options.alpha = options.rendering.linear = false;
       const Composition plan = plan_composition(state_->store, loaded, options, state_->stages);
-      const Image preview = to_host(state_->start(), state_->render(plan));
+      const Image preview = to_host(state_->start(), state_->render(state_->store, plan));
       report.add(describe(layout, plan, state_->store), plan, to_8_bits(preview, plan.data_range));
     });
   }
@@ -267,11 +286,16 @@ void Panorama::save(const std::filesystem::path& path, int jpeg_quality, bool fo
 
 void Panorama::save(Stream& stream, const std::filesystem::path& path, int jpeg_quality, bool force) const {
   require_image(*this, path);
-  const bool is_jpeg = require_panorama_file(path, sources, image.shape().type == ElementType::f16, force) ==
-                       OutputFormat::jpeg;
-  const Image downloaded = to_host(stream, image);
-  const Image pixels = is_jpeg ? to_8_bits(downloaded, data_range) : downloaded;
-  ImageWriter(path, pixels.shape(), jpeg_quality, metadata, true).write(pixels);
+  require_panorama_file(path, sources, image.shape().type == ElementType::f16, force);
+  const auto fits = [&](const DeviceArray& plane) {
+    const Shape grey{image.width(), image.height(), 1, image.shape().type};
+    return plane.shape() == (planes[0].channels() == 1 ? grey : image.shape());
+  };
+  if (axes.count() > 1 && (std::ssize(planes) != axes.count() || !std::ranges::all_of(planes, fits)))
+    fail<InputError>("{}: the panorama's planes do not fit its axes and its image", path.string());
+  PanoramaFile file(path, *this, image.shape(), !planes.empty() && planes[0].channels() == 1, jpeg_quality);
+  for (const DeviceArray& plane : file.planes() > 1 ? planes : std::vector{image})
+    file.write(to_host(stream, plane));
 }
 
 }  // namespace pixmoor

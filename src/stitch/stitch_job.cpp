@@ -1,13 +1,29 @@
 #include "stitch/stitch_job.h"
 
 #include "base/fail.h"
+#include "imgproc/strided.h"
 #include "io/image/pixel_forms.h"
 #include "pixmoor/interop.h"
 #include "runtime/shape.h"
 #include "stitch/options.h"
 #include "stitch/registration/matching.h"
+#include "stitch/tiles/planes.h"
 
 namespace pixmoor {
+namespace {
+
+DeviceArray first_channel(Stream& stream, const DeviceArray& image) {
+  const Shape& shape = image.shape();
+  DeviceArray grey(stream, {shape.width, shape.height, 1, shape.type});
+  const Sizes sizes{1, 1, shape.height, shape.width};
+  const Steps steps{0, 0, static_cast<std::int64_t>(image.pitch()),
+                    static_cast<std::int64_t>(shape.pixel_bytes())};
+  copy_strided(stream, image, grey,
+               {sizes, steps, packed_steps(sizes, element_bytes(shape.type)), shape.type});
+  return grey;
+}
+
+}  // namespace
 
 StitchJob::StitchJob(const StitchOptions& given, PhotoStore photos)
     : options(given), store(std::move(photos)), stages(given.progress) {
@@ -79,32 +95,47 @@ void StitchJob::ensure_loaded(const Layout& layout) {
   store.finish_thumbnails(all);
 }
 
-Tiling StitchJob::plan_memory(const Composition& plan, std::uint64_t held_bytes) {
+Tiling StitchJob::plan_memory(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes) {
   const std::uint64_t remaining = budget_ - std::min(budget_, held_bytes);
-  Tiling tiling = plan_tiles(plan, store, remaining, is_cpu(start()) ? TileSize::lean : TileSize::largest);
-  store.set_budget(remaining - tiling.working_bytes);
+  Tiling tiling = plan_tiles(plan, photos, remaining, is_cpu(start()) ? TileSize::lean : TileSize::largest);
+  photos.set_budget(remaining - tiling.working_bytes);
   return tiling;
 }
 
-DeviceArray StitchJob::render(const Composition& plan) {
+DeviceArray StitchJob::render(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes) {
   Stream& stream = start();
   stages.begin("blend", 0.75);
   const std::uint64_t bytes = packed_bytes(plan.shape);
-  if (bytes > budget_ || bytes / element_bytes(plan.shape.type) > std::numeric_limits<int>::max()) {
+  if (held_bytes + bytes > budget_ ||
+      bytes / element_bytes(plan.shape.type) > std::numeric_limits<int>::max()) {
     fail<ResourceError>("a panorama of {}x{} is too large to keep on the device; write it straight to a file",
                         plan.shape.width, plan.shape.height);
   }
-  const Tiling tiling = plan_memory(plan, bytes);
-  DeviceArray image = store.retry_without_cache([&] { return DeviceArray(stream, plan.shape); });
-  render_tiles(stream, store, plan, tiling,
+  const Tiling tiling = plan_memory(photos, plan, held_bytes + bytes);
+  DeviceArray image = photos.retry_without_cache([&] { return DeviceArray(stream, plan.shape); });
+  render_tiles(stream, photos, plan, tiling,
                {[&](const Rect& tile) { return image.region(tile.x, tile.y, tile.width, tile.height); }});
   return image;
 }
 
-void StitchJob::render_bands(const Composition& plan, const std::function<void(const Image&)>& write_band) {
+std::vector<DeviceArray> StitchJob::render_planes(const Composition& plan, int count,
+                                                  const DeviceArray& image) {
+  const bool is_grey = are_planes_grey(store, plan.photos);
+  std::vector<DeviceArray> planes;
+  std::uint64_t held_bytes = packed_bytes(image.shape());
+  for_each_plane(plan, count, [&](PhotoStore& photos, const Composition& own) {
+    const DeviceArray rendered = &own == &plan ? image : render(photos, own, held_bytes);
+    planes.push_back(is_grey ? first_channel(start(), rendered) : rendered);
+    held_bytes += packed_bytes(planes.back().shape());
+  });
+  return planes;
+}
+
+void StitchJob::render_bands(PhotoStore& photos, const Composition& plan,
+                             const std::function<void(const Image&)>& write_band) {
   Stream& stream = start();
   stages.begin("blend", 0.75);
-  const Tiling tiling = plan_memory(plan, 0);
+  const Tiling tiling = plan_memory(photos, plan, 0);
   const auto shape_of = [&](int width, int height) {
     return Shape{width, height, plan.shape.channels, plan.shape.type};
   };
@@ -129,7 +160,25 @@ void StitchJob::render_bands(const Composition& plan, const std::function<void(c
     write_band(rows_of(band, 0, height));
     if (top < plan.shape.height) stages.begin("blend", done);
   };
-  render_tiles(stream, store, plan, tiling, {target_for, on_tile, on_row});
+  render_tiles(stream, photos, plan, tiling, {target_for, on_tile, on_row});
+}
+
+void StitchJob::for_each_plane(const Composition& plan, int planes,
+                               const std::function<void(PhotoStore&, const Composition&)>& use) {
+  for (int plane = 0; plane < planes; ++plane) {
+    // The first plane is the picture that was planned, unless that took three channels for its colours.
+    if (plane == 0 && (planes == 1 || are_planes_grey(store, plan.photos) == are_grey(store, plan.photos))) {
+      use(store, plan);
+      continue;
+    }
+    PhotoStore photos = store_of_plane(store, plane);
+    stages.begin("read", 0.75);
+    photos.retry_without_cache([&] { photos.visit(start(), plan.photos, [](int, const DevicePhoto&) {}); });
+    start().synchronize();
+    photos.finish_thumbnails(plan.photos);
+    stages.begin("exposure", 0.75);
+    use(photos, plan_plane(photos, plan, options));
+  }
 }
 
 }  // namespace pixmoor

@@ -42,9 +42,16 @@ class StitchJob {
   /// Loads those of the layout's photos that the store has not read yet, and finishes the thumbnails of all.
   void ensure_loaded(const Layout& layout);
 
-  DeviceArray render(const Composition& plan);
+  /// `held_bytes` of the device's memory are taken by planes that were rendered before.
+  DeviceArray render(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes = 0);
+  /// Renders each plane of a stack, as Panorama::planes has them. `image` is the plan's own result.
+  std::vector<DeviceArray> render_planes(const Composition& plan, int count, const DeviceArray& image);
   /// Renders a row of tiles at a time, and passes each on from the host.
-  void render_bands(const Composition& plan, const std::function<void(const Image&)>& write_band);
+  void render_bands(PhotoStore& photos, const Composition& plan,
+                    const std::function<void(const Image&)>& write_band);
+  /// Calls `use` with the photos and the plan of each plane of a stack in turn.
+  void for_each_plane(const Composition& plan, int planes,
+                      const std::function<void(PhotoStore&, const Composition&)>& use);
 
   StitchOptions options;
   PhotoStore store;
@@ -52,7 +59,7 @@ class StitchJob {
 
  private:
   bool move_to_next_device(const DeviceError& error);
-  Tiling plan_memory(const Composition& plan, std::uint64_t held_bytes);
+  Tiling plan_memory(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes);
 
   std::optional<std::string> device_name_;  // empty if the caller gave the stream
   std::shared_future<Stream> opening_;

@@ -9,14 +9,15 @@ void bind_files(nb::module_& module) {
   def_record<ColourEncoding>(
       module, "ColourEncoding", "Which colours a picture's channels are, and how they follow the light.",
       field("primaries", &ColourEncoding::primaries), field("transfer", &ColourEncoding::transfer));
-  def_record<Metadata>(module, "Metadata", "What a file says beside its pixels.",
-                       field<Binary>("icc_profile", &Metadata::icc_profile),
-                       field("camera_make", &Metadata::camera_make),
-                       field("camera_model", &Metadata::camera_model),
-                       field("taken", &Metadata::taken, "As in EXIF: '2024:05:31 18:02:59'."),
-                       field("artist", &Metadata::artist), field("copyright", &Metadata::copyright),
-                       field("xmp", &Metadata::xmp, "Written, but not read."),
-                       field("encoding", &Metadata::encoding, "The caller's to state."));
+  def_record<Metadata>(
+      module, "Metadata", "What a file says beside its pixels.",
+      field<Binary>("icc_profile", &Metadata::icc_profile), field("camera_make", &Metadata::camera_make),
+      field("camera_model", &Metadata::camera_model),
+      field("taken", &Metadata::taken, "As in EXIF: '2024:05:31 18:02:59'."),
+      field("artist", &Metadata::artist), field("copyright", &Metadata::copyright),
+      field("pixel_size_um", &Metadata::pixel_size_um, "A pixel's width and height; 0 if unknown."),
+      field("xmp", &Metadata::xmp, "Written, but not read."),
+      field("encoding", &Metadata::encoding, "The caller's to state."));
   def_record<Photo>(module, "Photo", "A picture on the host, with what helps to stitch it.",
                     field("image", &Photo::image, "Upright: grey, RGB or RGBA, of uint8 or uint16."),
                     field("name", &Photo::name),

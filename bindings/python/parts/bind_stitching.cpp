@@ -210,12 +210,21 @@ void bind_panorama(nb::module_& module) {
       field("exposures", &Panorama::exposures, "One for each camera."),
       field("metadata", &Panorama::metadata),
       field("data_range", &Panorama::data_range, "The value of white in the image, such as 4095."),
+      field("is_grey", &Panorama::is_grey, "The image has three equal channels, and its file has one."),
       field("others", &PythonPanorama::others, "The smaller panoramas among the same photos."),
       field("left_out", &PythonPanorama::left_out), field("timings", &PythonPanorama::timings));
   panorama
       .def_prop_ro("image", image_of,
                    "RGB or RGBA, black where nothing was seen; of uint16 if any photo is, and of float16 if "
                    "it is linear.")
+      .def_prop_ro(
+          "planes",
+          [](const PythonPanorama& self) {
+            std::vector<Array> planes;
+            for (const DeviceArray& plane : self.planes) planes.push_back({plane, plane.device()});
+            return planes;
+          },
+          "For tiles of several channels or pages, the panorama of each; otherwise empty.")
       .def_prop_ro(
           "layout", [](const PythonPanorama& self) { return Layout(self); },
           "Its cameras and their overlaps, to render again.")

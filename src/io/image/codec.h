@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/file.h"
+#include "io/microscopy/stack.h"
 #include "pixmoor/image_file.h"
 
 namespace pixmoor {
@@ -24,7 +25,10 @@ struct Tags {
   std::array<double, 2> dpi{};
   int pages = 1;
   int unused_channels = 0;  ///< The file's channels other than colour and alpha.
+  Stack stack;
 };
+
+inline constexpr double micrometres_per_inch = 25400;
 
 /// Converts a TIFF or EXIF resolution to dots per inch. `unit` is 1 for none, 2 for inches, 3 for
 /// centimetres.
@@ -54,6 +58,8 @@ std::optional<PlainJpegHeader> plain_jpeg_header(ByteSpan bytes);
 void verify_jpeg(ByteSpan bytes);
 Decoded decode_png(ByteSpan bytes);
 Decoded decode_tiff(ByteSpan bytes);
+/// Reads only that plane of the file. Of the tags it gives only the orientation.
+Decoded decode_tiff_plane(const std::filesystem::path& path, const PlaneAddress& plane);
 struct TiffAuthor {
   std::string software;
   std::string xmp;
@@ -91,7 +97,13 @@ inline constexpr int max_jpeg_side = 65500;
 std::unique_ptr<StripEncoder> start_jpeg(std::function<void(ByteSpan)> write, const Shape& shape,
                                          const Metadata& metadata, int quality);
 std::unique_ptr<StripEncoder> start_png(OutputFile& file, const Shape& shape, const Metadata& metadata);
-std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, const Shape& shape, const Metadata& metadata);
+/// It takes a page for each plane of `axes`, and `finish` ends one page. With `is_ome` they are described in
+/// OME-XML, and otherwise for ImageJ.
+std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, const Shape& shape, const Metadata& metadata,
+                                         const PlaneAxes& axes, bool is_ome);
+
+/// A pixel size as the whole dots per inch that a JPEG can state, if those are within a thousandth of it.
+std::optional<std::array<int, 2>> jpeg_density(std::array<double, 2> pixel_size_um);
 
 /// Each returns the name and version of a codec library.
 std::string jpeg_library();

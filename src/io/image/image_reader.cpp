@@ -1,5 +1,7 @@
 #include "io/image/image_reader.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/warn.h"
 #include "io/image/pixel_forms.h"
@@ -9,13 +11,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void warn_of_unused(const PhotoFile& file, const Tags& tags) {
-  if (tags.pages > 1)
-    warn("unused_pages", "{}: only the first of its {} pages was taken", file.path.string(), tags.pages);
-  if (tags.unused_channels > 0) {
-    warn("unused_channels", "{}: it has {} extra channel{}, which {} not used", file.path.string(),
-         tags.unused_channels, tags.unused_channels > 1 ? "s" : "", tags.unused_channels > 1 ? "are" : "is");
+// Programs write 72 or 96 dots per inch where they know nothing, and cameras any number.
+std::array<double, 2> pixel_size_from_dpi(FileKind kind, const Tags& tags) {
+  const bool is_measured = (kind == FileKind::tiff || kind == FileKind::png) && tags.focal_px == 0 &&
+                           std::ranges::all_of(tags.dpi, [](double dpi) { return dpi > 97 && dpi < 1e12; });
+  if (!is_measured) return {};
+  return {micrometres_per_inch / tags.dpi[0], micrometres_per_inch / tags.dpi[1]};
+}
+
+Photo upright_photo(const fs::path& path, const Image& image, const Tags& tags) {
+  Photo photo{
+      make_upright(image, tags.orientation), path.string(), tags.focal_px, {}, tags.metadata, tags.dpi};
+  if (tags.orientation > 4) {
+    std::ranges::reverse(photo.dpi);
+    std::ranges::reverse(photo.metadata.pixel_size_um);
   }
+  move_alpha_to_mask(photo);
+  return photo;
+}
+
+/// Runs `work`, and puts the path in front of its errors.
+template <class Work>
+auto naming(const fs::path& path, const Work& work) try {
+  return work();
+} catch (const InputError& error) {
+  fail<InputError>("{}: {}", path.string(), error.what());
+} catch (const ResourceError& error) {
+  fail<ResourceError>("{}: {}", path.string(), error.what());
 }
 
 Decoded decode(const PhotoFile& file) {
@@ -51,21 +73,38 @@ PhotoFile load_photo_file(const fs::path& path) {
   return {path, readable_kind(path, bytes), std::move(bytes)};
 }
 
-Photo decode_photo(const PhotoFile& file, Warnings warnings) try {
-  const auto [image, tags] = decode(file);
-  Photo photo{make_upright(image, tags.orientation), file.path.string(), tags.focal_px, {}, tags.metadata};
-  photo.dpi = tags.orientation > 4 ? std::array{tags.dpi[1], tags.dpi[0]} : tags.dpi;
-  if (warnings == Warnings::on) warn_of_unused(file, tags);
-  move_alpha_to_mask(photo);
-  return photo;
-} catch (const InputError& error) {
-  fail<InputError>("{}: {}", file.path.string(), error.what());
-} catch (const ResourceError& error) {
-  fail<ResourceError>("{}: {}", file.path.string(), error.what());
+std::pair<Photo, Tags> decode_with_tags(const PhotoFile& file) {
+  return naming(file.path, [&] {
+    auto [image, tags] = decode(file);
+    if (tags.metadata.pixel_size_um[0] == 0)
+      tags.metadata.pixel_size_um = pixel_size_from_dpi(file.kind, tags);
+    return std::pair(upright_photo(file.path, image, tags), tags);
+  });
 }
 
-void verify_photo(const PhotoFile& jpeg) try { verify_jpeg(jpeg.bytes); } catch (const InputError& error) {
-  fail<InputError>("{}: {}", jpeg.path.string(), error.what());
+void warn_of_unused(const std::string& name, int pages, int unused_channels) {
+  if (pages > 1) warn("unused_pages", "{}: only the first of its {} pages was taken", name, pages);
+  if (unused_channels > 0) {
+    warn("unused_channels", "{}: it has {} extra channel{}, which {} not used", name, unused_channels,
+         unused_channels > 1 ? "s" : "", unused_channels > 1 ? "are" : "is");
+  }
+}
+
+Photo decode_photo(const PhotoFile& file, Warnings warnings) {
+  auto [photo, tags] = decode_with_tags(file);
+  if (warnings == Warnings::on) warn_of_unused(photo.name, tags.pages, tags.unused_channels);
+  return std::move(photo);
+}
+
+Photo read_plane(const fs::path& path, const PlaneAddress& plane) {
+  return naming(path, [&] {
+    const Decoded decoded = decode_tiff_plane(path, plane);
+    return upright_photo(path, decoded.image, decoded.tags);
+  });
+}
+
+void verify_photo(const PhotoFile& jpeg) {
+  naming(jpeg.path, [&] { verify_jpeg(jpeg.bytes); });
 }
 
 int stored_orientation(const fs::path& path) try {

@@ -21,6 +21,13 @@ enum class Warnings : std::uint8_t { off, on };
 /// Decodes the first page, and warns of any pages and channels that it does not use.
 Photo decode_photo(const PhotoFile& file, Warnings warnings = Warnings::on);
 
+/// As decode_photo, but it gives the file's tags in place of warnings.
+std::pair<Photo, Tags> decode_with_tags(const PhotoFile& file);
+void warn_of_unused(const std::string& name, int pages, int unused_channels);
+
+/// Reads one plane of a TIFF, upright and without metadata.
+Photo read_plane(const std::filesystem::path& path, const PlaneAddress& plane);
+
 /// Throws what decode_photo would for a damaged JPEG, in less time.
 void verify_photo(const PhotoFile& jpeg);
 

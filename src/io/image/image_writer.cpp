@@ -14,13 +14,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+[[noreturn]] void refuse_shape(const fs::path& path, const Shape& shape) {
+  fail<InputError>("{}: cannot write {}; expected pixels of 1, 3 or 4 channels of u8 or u16", path.string(),
+                   describe(shape));
+}
+
 Shape checked(const fs::path& path, const Shape& shape, int jpeg_quality) {
   require_writable_size(path, shape.width, shape.height);
   const bool type_fits = shape.type == ElementType::u8 || shape.type == ElementType::u16;
-  if (shape.empty() || !type_fits || shape.channels == 2 || shape.channels > 4) {
-    fail<InputError>("{}: cannot write {}; expected pixels of 1, 3 or 4 channels of u8 or u16", path.string(),
-                     describe(shape));
-  }
+  if (shape.empty() || !type_fits || shape.channels > 4) refuse_shape(path, shape);
   if (jpeg_quality < 1 || jpeg_quality > 100) {
     fail<InputError>("{}: the JPEG quality is {}; expected 1 to 100", path.string(), jpeg_quality);
   }
@@ -32,7 +34,7 @@ Metadata without_mismatched_profile(Metadata metadata, const Shape& shape) {
   constexpr std::size_t header_bytes = 128;
   constexpr std::size_t colour_space_at = 16;
   const Bytes& profile = metadata.icc_profile;
-  const std::string_view space = shape.channels == 1 ? "GRAY" : "RGB ";
+  const std::string_view space = shape.channels < 3 ? "GRAY" : "RGB ";
   if (profile.size() < header_bytes || !std::equal(space.begin(), space.end(), &profile[colour_space_at])) {
     metadata.icc_profile.clear();
   }
@@ -74,46 +76,51 @@ void require_writable_size(const fs::path& path, int width, int height) {
   }
 }
 
-struct ImageWriter::State {
-  State(const fs::path& given_path, const Shape& given_shape)
-      : path(given_path), shape(given_shape), file(given_path) {}
+PageWriter::PageWriter(const fs::path& path, const Shape& shape, int jpeg_quality, const Metadata& metadata,
+                       const PlaneAxes& axes)
+    : height_(checked(path, shape, jpeg_quality).height), pages_left_(axes.count()), file_(path) {
+  const OutputFormat format = require_writable_image(path);
+  const Metadata kept = without_mismatched_profile(metadata, shape);
+  const bool is_ome = lowercase_extension(path.stem()) == ".ome" || !axes.channel_names.empty();
+  encoder_ = format == OutputFormat::jpeg
+                 ? start_jpeg([this](ByteSpan bytes) { file_.write(bytes); }, shape, kept, jpeg_quality)
+             : format == OutputFormat::png ? start_png(file_, shape, kept)
+                                           : start_tiff(file_, shape, kept, axes, is_ome);
+}
 
-  /// The rows must be whole strips, unless they end the picture.
-  void encode(const Image& rows) {
-    encode_rows(*encoder, rows, encoded_rows);
-    encoded_rows += rows.height();
-    if (encoded_rows < shape.height) return;
-    encoder->finish();
-    file.commit();
-  }
+void PageWriter::write(const Image& rows) {
+  encode_rows(*encoder_, rows, rows_written_);
+  rows_written_ += rows.height();
+  if (rows_written_ < height_) return;
+  encoder_->finish();
+  if (--pages_left_ == 0) return file_.commit();
+  rows_written_ = 0;
+}
+
+struct ImageWriter::State {
+  State(const fs::path& given_path, const Shape& given_shape, int jpeg_quality, const Metadata& metadata)
+      : path(given_path), shape(given_shape), pages(given_path, given_shape, jpeg_quality, metadata) {}
 
   fs::path path;
   Shape shape;
-  OutputFile file;
-  std::unique_ptr<StripEncoder> encoder;
-  int encoded_rows = 0;
+  PageWriter pages;
   Image partial_strip;
   int partial_rows = 0;
 };
 
 ImageWriter::ImageWriter(const fs::path& path, const Shape& shape, int jpeg_quality, const Metadata& metadata,
                          bool force) {
-  const OutputFormat format = require_writable_image(path);
+  require_writable_image(path);
   require_replaceable(path, force ? Consent::forced : Consent::named_picture);
-  state_ = std::make_shared<State>(path, checked(path, shape, jpeg_quality));
-  OutputFile& file = state_->file;
-  const Metadata kept = without_mismatched_profile(metadata, shape);
-  state_->encoder = format == OutputFormat::jpeg  ? start_jpeg([&file](ByteSpan bytes) { file.write(bytes); },
-                                                              shape, kept, jpeg_quality)
-                    : format == OutputFormat::png ? start_png(file, shape, kept)
-                                                  : start_tiff(file, shape, kept);
+  if (shape.channels == 2) refuse_shape(path, shape);
+  state_ = std::make_shared<State>(path, shape, jpeg_quality, metadata);
 }
 
 void ImageWriter::write(const Image& band) {
   constexpr int strip_rows = StripEncoder::strip_rows;
   State& state = *state_;
   const Shape& shape = state.shape;
-  const int rows_left = shape.height - state.encoded_rows - state.partial_rows;
+  const int rows_left = shape.height - state.pages.rows_written() - state.partial_rows;
   if (band.height() > rows_left ||
       band.shape() != Shape{shape.width, band.height(), shape.channels, shape.type}) {
     fail<InputError>("{}: a band of {} does not fit the {} rows that are left of {}", state.path.string(),
@@ -123,15 +130,15 @@ void ImageWriter::write(const Image& band) {
     const int count =
         band.height() == rows_left ? band.height() - y : round_down(band.height() - y, strip_rows);
     if (state.partial_rows == 0 && count > 0) {
-      state.encode(rows_of(band, y, count));
+      state.pages.write(rows_of(band, y, count));
       y += count;
       continue;
     }
     if (state.partial_strip.shape().empty())
       state.partial_strip = Image({shape.width, strip_rows, shape.channels, shape.type});
     std::copy_n(band.row(y++), shape.row_bytes(), state.partial_strip.row(state.partial_rows++));
-    if (state.partial_rows == std::min(strip_rows, shape.height - state.encoded_rows))
-      state.encode(rows_of(state.partial_strip, 0, std::exchange(state.partial_rows, 0)));
+    if (state.partial_rows == std::min(strip_rows, shape.height - state.pages.rows_written()))
+      state.pages.write(rows_of(state.partial_strip, 0, std::exchange(state.partial_rows, 0)));
   }
 }
 

@@ -1,5 +1,7 @@
 // A parallel JPEG encoder. Each strip is encoded as a JPEG of its own with the standard tables, and the
 // strips' scans are joined by restart markers into the scan of the whole image.
+#include <cmath>
+
 #include <algorithm>
 
 #include "base/integer_math.h"
@@ -60,7 +62,11 @@ Bytes prefixed(std::string_view prefix, ByteSpan bytes) {
 class JpegEncoder final : public StripEncoder {
  public:
   JpegEncoder(std::function<void(ByteSpan)> write, const Shape& shape, const Metadata& metadata, int quality)
-      : write_(std::move(write)), shape_(shape), quality_(quality), profile_(metadata.icc_profile) {
+      : write_(std::move(write)),
+        shape_(shape),
+        quality_(quality),
+        profile_(metadata.icc_profile),
+        density_(jpeg_density(metadata.pixel_size_um)) {
     segments_.push_back(prefixed(exif_prefix, write_exif(metadata)));
     if (metadata.xmp.empty()) return;
     segments_.push_back(prefixed(
@@ -82,6 +88,11 @@ class JpegEncoder final : public StripEncoder {
       jpeg_set_defaults(&codec);
       jpeg_set_quality(&codec, quality_, TRUE);
       codec.restart_in_rows = strip_rows / (DCTSIZE * codec.comp_info[0].v_samp_factor);
+      if (density_) {
+        codec.density_unit = 1;
+        codec.X_density = (*density_)[0];
+        codec.Y_density = (*density_)[1];
+      }
       jpeg_start_compress(&codec, TRUE);
       if (index == 0) write_metadata(codec);
       jpeg_write_scanlines(&codec, rows.data(), rows.size());
@@ -121,10 +132,22 @@ class JpegEncoder final : public StripEncoder {
   Shape shape_;
   int quality_;
   Bytes profile_;
+  std::optional<std::array<int, 2>> density_;
   std::vector<Bytes> segments_;
 };
 
 }  // namespace
+
+std::optional<std::array<int, 2>> jpeg_density(std::array<double, 2> pixel_size_um) {
+  std::array<int, 2> density{};
+  for (const int axis : {0, 1}) {
+    const double exact = pixel_size_um[axis] > 0 ? micrometres_per_inch / pixel_size_um[axis] : 0;
+    if (!(exact >= 1 && exact <= 65535 && std::abs(exact - std::round(exact)) <= exact / 1000))
+      return std::nullopt;
+    density[axis] = static_cast<int>(std::lround(exact));
+  }
+  return density;
+}
 
 std::unique_ptr<StripEncoder> start_jpeg(std::function<void(ByteSpan)> write, const Shape& shape,
                                          const Metadata& metadata, int quality) {

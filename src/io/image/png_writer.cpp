@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <bit>
+#include <cmath>
 
 #include "base/fail.h"
 #include "base/integer_math.h"
@@ -42,7 +43,7 @@ class PngEncoder final : public StripEncoder {
     Bytes header;
     append_word(header, shape.width);
     append_word(header, shape.height);
-    const std::uint8_t colour_type = shape.channels == 1 ? 0 : shape.channels == 3 ? 2 : 6;
+    const std::uint8_t colour_type = (shape.channels > 2 ? 2 : 0) + (shape.channels % 2 == 0 ? 4 : 0);
     header.insert(header.end(),
                   {static_cast<std::uint8_t>(8 * element_bytes(shape.type)), colour_type, 0, 0, 0});
     write_chunk("IHDR", header);
@@ -52,6 +53,7 @@ class PngEncoder final : public StripEncoder {
     if (!metadata.xmp.empty())
       write_chunk("iTXt", bytes_of("XML:com.adobe.xmp" + std::string(5, '\0') + metadata.xmp));
     if (!metadata.icc_profile.empty()) write_profile(metadata.icc_profile);
+    write_pixel_size(metadata.pixel_size_um);
     write_chunk("IDAT", {0x78, 0x01});  // zlib's header
   }
 
@@ -99,6 +101,16 @@ class PngEncoder final : public StripEncoder {
     file_.write(head);
     file_.write(data);
     file_.write(tail);
+  }
+
+  void write_pixel_size(std::array<double, 2> micrometres) {
+    Bytes chunk;
+    for (const double size : micrometres) {
+      if (!(size > 1e6 / 0x1p31 && size <= 1e6)) return;
+      append_word(chunk, std::lround(1e6 / size));
+    }
+    chunk.push_back(1);  // pixels per metre
+    write_chunk("pHYs", chunk);
   }
 
   void write_profile(const Bytes& profile) {

@@ -1,5 +1,6 @@
 #include <libdeflate.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -36,28 +37,21 @@ Bytes deflated(std::span<const std::byte> plain) {
 }
 
 // Many programs read a classic TIFF's offsets as signed, so BigTIFF starts at 2 GB instead of 4 GB.
-bool needs_big_tiff(const Shape& shape) { return packed_bytes(shape) > 2'000'000'000; }
+bool needs_big_tiff(const Shape& shape, int pages) { return packed_bytes(shape) * pages > 2'000'000'000; }
 
 class TiffEncoder final : public StripEncoder {
  public:
-  TiffEncoder(OutputFile& output, const Shape& shape, const Metadata& metadata)
-      : output_(output), file_(output.handle(), needs_big_tiff(shape) ? "w8" : "w") {
+  TiffEncoder(OutputFile& output, const Shape& shape, const Metadata& metadata, int pages,
+              const std::string& description)
+      : output_(output),
+        file_(output.handle(), needs_big_tiff(shape, pages) ? "w8" : "w"),
+        shape_(shape),
+        pixel_size_um_(metadata.pixel_size_um),
+        pages_left_(pages) {
     require(file_.handle != nullptr);
-    const auto set = [&](ttag_t tag, auto... values) {
-      require(TIFFSetField(file_.handle, tag, values...) != 0);
-    };
-    set(TIFFTAG_IMAGEWIDTH, shape.width);
-    set(TIFFTAG_IMAGELENGTH, shape.height);
-    set(TIFFTAG_SAMPLESPERPIXEL, shape.channels);
-    set(TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * element_bytes(shape.type)));
-    set(TIFFTAG_PHOTOMETRIC, shape.channels == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
-    set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    set(TIFFTAG_ROWSPERSTRIP, strip_rows);
-    set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-    set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+    start_page();
+    if (!description.empty()) set(TIFFTAG_IMAGEDESCRIPTION, description.c_str());
     set(TIFFTAG_SOFTWARE, software_name);
-    const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
-    if (shape.channels == 4) set(TIFFTAG_EXTRASAMPLES, 1, &alpha);
     for (const auto& [tag, field] : tiff::text_tags) {
       if (!(metadata.*field).empty()) set(tag, (metadata.*field).c_str());
     }
@@ -80,23 +74,58 @@ class TiffEncoder final : public StripEncoder {
   }
 
   void finish() override {
+    if (--pages_left_ > 0) {
+      require(TIFFWriteDirectory(file_.handle) != 0);
+      return start_page();
+    }
     require(TIFFFlush(file_.handle) != 0);
     TIFFCleanup(std::exchange(file_.handle, nullptr));
   }
 
  private:
+  template <class... Values>
+  void set(ttag_t tag, Values... values) {
+    require(TIFFSetField(file_.handle, tag, values...) != 0);
+  }
+
+  void start_page() {
+    set(TIFFTAG_IMAGEWIDTH, shape_.width);
+    set(TIFFTAG_IMAGELENGTH, shape_.height);
+    set(TIFFTAG_SAMPLESPERPIXEL, shape_.channels);
+    set(TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * element_bytes(shape_.type)));
+    set(TIFFTAG_PHOTOMETRIC, shape_.channels == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
+    set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    set(TIFFTAG_ROWSPERSTRIP, strip_rows);
+    set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+    set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+    const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
+    if (shape_.channels == 4) set(TIFFTAG_EXTRASAMPLES, 1, &alpha);
+    // The resolution is a ratio of two 32-bit integers.
+    if (!std::ranges::all_of(pixel_size_um_, [](double size) { return size > 1e-5 && size < 1e12; })) return;
+    set(TIFFTAG_RESOLUTIONUNIT, RESUNIT_CENTIMETER);
+    set(TIFFTAG_XRESOLUTION, 1e4 / pixel_size_um_[0]);
+    set(TIFFTAG_YRESOLUTION, 1e4 / pixel_size_um_[1]);
+  }
+
   void require(bool succeeded) const {
     if (!succeeded) output_.fail(errno != 0 ? errno : EIO);
   }
 
   OutputFile& output_;
   tiff::File file_;
+  Shape shape_;
+  std::array<double, 2> pixel_size_um_;
+  int pages_left_;
 };
 
 }  // namespace
 
-std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, const Shape& shape, const Metadata& metadata) {
-  return std::make_unique<TiffEncoder>(file, shape, metadata);
+std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, const Shape& shape, const Metadata& metadata,
+                                         const PlaneAxes& axes, bool is_ome) {
+  const std::string description = is_ome             ? ome_description(axes, shape, metadata.pixel_size_um)
+                                  : axes.count() > 1 ? imagej_description(axes, shape)
+                                                     : "";
+  return std::make_unique<TiffEncoder>(file, shape, metadata, axes.count(), description);
 }
 
 }  // namespace pixmoor

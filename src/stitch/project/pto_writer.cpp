@@ -76,14 +76,20 @@ double largest_offset(const DisplacementGrid& grid) {
 double write_pto(const Layout& layout, const std::filesystem::path& path, const StitchOptions& options) {
   require_replaceable(path);
   const std::vector<Camera> cameras = cameras_of(layout);
-  const Canvas canvas = plan_canvas(cameras, options);
+  Canvas canvas = plan_canvas(cameras, options);
+  // Hugin's origin is the centre or the corner of a pixel, which that of tiles need not be.
+  const Point nudge = layout.model == Model::flat ? Point{-std::remainder(canvas.corner.x, canvas.step.x / 2),
+                                                          -std::remainder(canvas.corner.y, canvas.step.y / 2)}
+                                                  : Point();
+  canvas.corner = {canvas.corner.x + nudge.x, canvas.corner.y + nudge.y};
   // A flat scene is scaled to fill a modest field of view. Hugin's stereographic plane lies ahead of the
   // viewer, whereas ours lies below.
   const double plane_scale =
       layout.model == Model::flat ? 1 / (std::max(canvas.width, canvas.height) * canvas.step.x) : 1;
-  const Matrix3 to_hugin = canvas.projection == Projection::stereographic
-                               ? Matrix3{{1, 0, 0, 0, 0, -1, 0, 1, 0}}
-                               : Matrix3{{plane_scale, 0, 0, 0, plane_scale, 0, 0, 0, 1}};
+  const Matrix3 to_hugin =
+      canvas.projection == Projection::stereographic
+          ? Matrix3{{1, 0, 0, 0, 0, -1, 0, 1, 0}}
+          : Matrix3{{plane_scale, 0, plane_scale * nudge.x, 0, plane_scale, plane_scale * nudge.y, 0, 0, 1}};
   std::vector<std::string> lines(cameras.size());
   std::vector<double> errors_px(cameras.size());
   parallel_for(static_cast<int>(cameras.size()), [&](int i) {

@@ -9,6 +9,7 @@
 #include "io/natural_order.h"
 #include "stitch/tiles/feature_shifts.h"
 #include "stitch/tiles/mosaic.h"
+#include "stitch/tiles/planes.h"
 #include "stitch/tiles/tile_configuration.h"
 
 namespace pixmoor {
@@ -174,7 +175,12 @@ Mosaic find_mosaic(Stream& stream, PhotoStore& store, const FeatureEvidence& evi
   const std::vector<Tile> tiles = list_tiles(store, evidence, options);
   if (std::ranges::count_if(tiles, &Tile::is_readable) < 2) return {};
   stages.begin("tiles", 0.52);
-  Mosaic mosaic = assemble_mosaic(stream, store, tiles, hints_for(store, tiles, evidence, options));
+  std::optional<PhotoStore> merged;
+  if (std::ranges::any_of(tiles,
+                          [&](const Tile& tile) { return !store.info(tile.photo).stack.planes.empty(); }))
+    merged = store_of_mean_planes(store);
+  Mosaic mosaic =
+      assemble_mosaic(stream, merged ? *merged : store, tiles, hints_for(store, tiles, evidence, options));
   for (auto* links : {&mosaic.measured, &mosaic.assumed}) {
     for (TileLink& link : *links) {
       link.a = tiles[link.a].photo;

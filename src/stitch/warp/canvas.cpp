@@ -152,6 +152,16 @@ void set_pixel_grid(Canvas& canvas, const Extent& extent, double width) {
   canvas.step = {step, step};
 }
 
+bool are_shifted_only(std::span<const Camera> cameras) {
+  return std::ranges::all_of(cameras, [&](const Camera& camera) {
+    const std::array<double, 9>& pose = camera.pose.values;
+    const double departure = std::abs(pose[0] - 1) + std::abs(pose[1]) + std::abs(pose[3]) +
+                             std::abs(pose[4] - 1) + std::abs(pose[6]) + std::abs(pose[7]) +
+                             std::abs(camera.distortion);
+    return camera.is_flat && departure < 1e-9 && camera.focal == cameras.front().focal;
+  });
+}
+
 }  // namespace
 
 Canvas Canvas::resampled(int new_width, int new_height) const {
@@ -235,6 +245,13 @@ Canvas plan_canvas(std::span<const Camera> cameras, const StitchOptions& options
   // Hugin takes only even widths of a sphere.
   if (canvas.projection == Projection::spherical && options.width == 0) width = 2 * std::ceil(width / 2);
   set_pixel_grid(canvas, extent, width);
+  // Tiles keep the exact size of their pixels, and those that lie whole pixels apart are not resampled.
+  if (options.width == 0 && are_shifted_only(cameras)) {
+    const double step = 1 / cameras.front().focal;
+    canvas.step = {step, step};
+    canvas.corner = extent.low;
+    canvas.height = std::max(1, static_cast<int>(std::lround(extent.size().y / step)));
+  }
   return canvas;
 }
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "io/image/image_writer.h"
+#include "pixmoor/stitch.h"
+
+namespace pixmoor {
+
+/// Writes a panorama's planes, in bands, in the form that suits the file. It warns of what that cannot hold.
+class PanoramaFile {
+ public:
+  /// `rendered` is the shape of its image.
+  PanoramaFile(const std::filesystem::path& path, const Panorama& panorama, const Shape& rendered,
+               bool are_planes_grey, int jpeg_quality);
+
+  /// How many of the panorama's planes the file takes. With 1, that is the panorama's image.
+  int planes() const { return axes_.count(); }
+  /// Takes the next rows, and after a plane's last the next plane's. Their number is a multiple of 64, except
+  /// at the end of a plane.
+  void write(const Image& band);
+
+ private:
+  OutputFormat format_;
+  PlaneAxes axes_;
+  double data_range_;
+  Shape shape_;
+  PageWriter writer_;
+};
+
+}  // namespace pixmoor
