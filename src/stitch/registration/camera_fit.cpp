@@ -50,6 +50,21 @@ void follow_usual_shape(CameraFit& fit) {
   fit.bundle.flat.usual_tilt = median_tilt(fit.cameras);
 }
 
+// Parallax that sets a pair against the others also spoils the fit of its own best rotation. So that fit
+// tells the pairs of far things, which show where the camera pointed, from those of near things.
+std::vector<double> trust_in(std::span<const ControlPoints> pairs, std::span<const Camera> cameras) {
+  std::vector<double> errors;
+  for (const ControlPoints& pair : pairs) {
+    std::array two{cameras[pair.a], cameras[pair.b]};
+    two[1].pose = two[0].pose * relative_rotation(two[0], two[1], pair.points);
+    errors.push_back(median_error(two, {0, 1, pair.points}));
+  }
+  std::vector<double> trust = errors;
+  const double usual = std::max(median_of(errors), noise_floor);
+  for (double& value : trust) value = 1 / (1 + std::pow(value / usual, 2));
+  return trust;
+}
+
 /// The largest change in any camera's optical axis, in radians, by the small-angle approximation.
 double largest_rotation(const std::vector<Camera>& before, const std::vector<Camera>& after) {
   double largest = 0;
@@ -100,26 +115,31 @@ void anneal_conflicts(CameraFit& fit, const AlignmentProblem& problem) {
   const double cutoff = problem.options.match_cutoff;
   constexpr std::array widenings{8.0, 8.0, 5.6, 4.0, 2.8, 2.0, 1.4};
   std::vector<const TwoViewGeometry*> verified;
+  std::vector<ControlPoints> pairs;
   bool has_conflict = false;
   for (const TwoViewGeometry& geometry : problem.geometries) {
     if (geometry.inliers.empty()) continue;
-    const double error = median_error(fit.cameras, sample_inliers(geometry, fit.cameras));
+    ControlPoints sample = sample_inliers(geometry, fit.cameras);
+    const double error = median_error(fit.cameras, sample);
     if (error > widenings[0] * cutoff) continue;
     verified.push_back(&geometry);
+    pairs.push_back(std::move(sample));
     has_conflict = has_conflict || error > problem.options.max_consistent_error;
   }
   if (!has_conflict) return;
+  const std::vector<double> trust = trust_in(pairs, fit.cameras);
   BundleOptions bundle = fit.bundle;
-  bundle.solver.tolerance = 1e-3;
-  std::vector<ControlPoints> pairs(verified.size());
+  bundle.solver.tolerance = 1e-2;
   for (const double widening : widenings) {
     parallel_for(static_cast<int>(pairs.size()), [&](int i) {
       pairs[i] = reweight_matches(*verified[i], fit.cameras, widening * cutoff);
       subsample(pairs[i], pairs.size());
-      for (WeightedMatch& point : pairs[i].points)
-        point.match.sigma = fit.cameras[pairs[i].b].diagonal() / 1000;
+      for (WeightedMatch& point : pairs[i].points) {
+        point.weight *= trust[i];
+        point.match.sigma = widening * cutoff * fit.cameras[pairs[i].b].diagonal() / 8;
+      }
     });
-    bundle.outlier_sigmas = 1000 * widening * cutoff / 8;
+    bundle.outlier_sigmas = 1;
     adjust_bundle(fit.cameras, pairs, bundle);
   }
 }

@@ -56,7 +56,10 @@ class ModelSelection {
       : problem_(problem),
         options_(problem.options),
         pairs_(sample_verified_pairs(problem)),
-        tree_(strongest_tree(static_cast<int>(problem.priors.size()), pairs_)) {}
+        tree_(strongest_tree(static_cast<int>(problem.priors.size()), pairs_)),
+        may_be_flat_(problem.model == Model::automatic &&
+                     (!has_fisheye(problem.priors) ||
+                      (problem.lens == Lens::automatic && may_change_lens(problem)))) {}
 
   /// Shifts alone, through a lens that is taken as given.
   CameraFit tiles() const {
@@ -69,15 +72,13 @@ class ModelSelection {
   }
 
   CameraFit rough() {
-    const bool may_be_flat = problem_.model == Model::automatic &&
-                             (problem_.lens == Lens::automatic || !has_fisheye(problem_.priors)) &&
-                             (may_change_lens(problem_) || !has_fisheye(problem_.priors));
     if (problem_.model == Model::flat) return tilted(similarities());
-    if (!may_be_flat) return rotations();
+    const std::vector<Start> starts = rotation_starts();
+    if (!may_be_flat_ || shows_strong_perspective(starts[0].guess)) return rotations(starts);
     CameraFit turning;
     CameraFit upright;
     parallel_for(2, [&](int i) {
-      if (i == 0) turning = rotations();
+      if (i == 0) turning = rotations(starts);
       if (i == 1) mosaic_ = tilted(upright = similarities());
     });
     return is_rotation(turning, upright) ? turning : *mosaic_;
@@ -87,10 +88,10 @@ class ModelSelection {
     if (!fit.cameras[0].is_flat) {
       anneal_conflicts(fit, problem_);
       select_lens_terms(fit, problem_);
-      if (!mosaic_ || spans_wide_angle(fit.cameras) || errors_of(fit, fit)[0] < options_.poor_fit / 8)
+      if (!may_be_flat_ || spans_wide_angle(fit.cameras) || errors_of(fit, fit)[0] < options_.poor_fit / 8)
         return fit;
     }
-    CameraFit flat = homographies(mosaic_.value_or(fit));
+    CameraFit flat = homographies(fit.cameras[0].is_flat ? fit : mosaic_ ? *mosaic_ : tilted(similarities()));
     if (!fit.cameras[0].is_flat) {
       // Homographies take up some parallax too, so they must do far better, and more so against EXIF.
       const auto [rotation_error, flat_error] = errors_of(fit, flat);
@@ -104,6 +105,22 @@ class ModelSelection {
   }
 
  private:
+  struct Start {
+    std::vector<Camera> priors;
+    InitialCameras guess;
+  };
+
+  // No lens has the distortion with which a flat scene could imitate so wide a view. That spares fitting one.
+  bool shows_strong_perspective(const InitialCameras& guess) const {
+    const Camera& camera = guess.cameras[tree_[0].a];
+    const std::vector<Camera> flat =
+        initial_flat_cameras(with_lens(problem_.priors, Lens::rectilinear), tree_);
+    double error = 0;
+    for (const ControlPoints& pair : tree_)
+      error += median_error(flat, pair) / static_cast<double>(tree_.size());
+    return camera.focal < 0.9 * camera.diagonal() && guess.error < 0.6 * error;
+  }
+
   bool is_rotation(const CameraFit& turning, const CameraFit& upright) const {
     const bool has_exif = agrees_with_exif(turning.cameras, problem_.priors);
     const auto [own_error, tilted_error] = errors_of(turning, mosaic_.value());
@@ -155,28 +172,28 @@ class ModelSelection {
   }
 
   /// The priors as they are, and then with the lenses that they might have instead.
-  std::vector<std::vector<Camera>> lens_candidates() const {
-    std::vector<std::vector<Camera>> candidates{problem_.priors};
-    if (problem_.lens != Lens::automatic || !may_change_lens(problem_)) return candidates;
-    if (has_fisheye(problem_.priors)) candidates.push_back(with_lens(problem_.priors, Lens::rectilinear));
-    if (!std::ranges::all_of(problem_.priors, is_fisheye, &Camera::lens))
-      candidates.push_back(with_lens(problem_.priors, Lens::fisheye));
-    return candidates;
+  std::vector<Start> rotation_starts() const {
+    std::vector<Start> starts{{problem_.priors, {}}};
+    if (problem_.lens == Lens::automatic && may_change_lens(problem_)) {
+      if (has_fisheye(problem_.priors)) starts.push_back({with_lens(problem_.priors, Lens::rectilinear), {}});
+      if (!std::ranges::all_of(problem_.priors, is_fisheye, &Camera::lens))
+        starts.push_back({with_lens(problem_.priors, Lens::fisheye), {}});
+    }
+    parallel_for(static_cast<int>(starts.size()), [&](int i) {
+      starts[i].guess = initial_cameras(starts[i].priors, tree_, !options_.refine.focal);
+    });
+    return starts;
   }
 
-  CameraFit rotations() const {
-    const std::vector<std::vector<Camera>> candidates = lens_candidates();
-    const int count = static_cast<int>(candidates.size());
-    std::vector<InitialCameras> starts(count);
-    parallel_for(count,
-                 [&](int i) { starts[i] = initial_cameras(candidates[i], tree_, !options_.refine.focal); });
-    std::vector<std::optional<CameraFit>> fits(count);
-    parallel_for(count, [&](int i) {
+  CameraFit rotations(std::span<const Start> starts) const {
+    std::vector<std::optional<CameraFit>> fits(starts.size());
+    parallel_for(static_cast<int>(starts.size()), [&](int i) {
+      const auto& [priors, guess] = starts[i];
       // A narrow fisheye is a rectilinear lens with a little distortion.
-      const Camera& camera = starts[i].cameras[tree_[0].a];
+      const Camera& camera = guess.cameras[tree_[0].a];
       const bool is_narrow = is_fisheye(camera.lens) && camera.focal > camera.diagonal();
-      if (i == 0 || (starts[i].error < 1.5 * starts[0].error && !is_narrow))
-        fits[i] = settled(coarse_rotations(candidates[i], std::move(starts[i].cameras), pairs_, options_));
+      if (i == 0 || (guess.error < 1.5 * starts[0].guess.error && !is_narrow))
+        fits[i] = settled(coarse_rotations(priors, guess.cameras, pairs_, options_));
     });
     CameraFit best = std::move(fits[0].value());
     for (std::optional<CameraFit>& other : std::span(fits).subspan(1)) {
@@ -211,6 +228,7 @@ class ModelSelection {
   const OptimiseOptions& options_;
   std::vector<ControlPoints> pairs_;
   std::vector<ControlPoints> tree_;
+  bool may_be_flat_;
   std::optional<CameraFit> mosaic_;  // the flat rival of a rotation, if it has one
 };
 
