@@ -20,7 +20,9 @@ Json to_json(const PlacedPhoto& photo, Model model) {
   Json image{{"path", photo.name},
              {"lens", name_of(photo.lens)},
              {"centre_offset", photo.centre_offset},
-             {"distortion", photo.distortion}};
+             {"distortion", photo.distortion},
+             {"odd_distortion", photo.odd_distortion},
+             {"circle_radius_px", photo.circle_radius_px}};
   image.update(model == Model::flat ? Json{{"homography", photo.homography}}
                                     : Json{{"focal_px", photo.focal_px}, {"rotation", photo.rotation}});
   return image;

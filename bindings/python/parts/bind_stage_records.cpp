@@ -28,6 +28,7 @@ void bind_stage_options(nb::module_& module) {
   def_record<OptimiseOptions>(
       module, "OptimiseOptions", "For Stitcher.optimise. Errors are in diagonals of the photo.",
       field("refine", &OptimiseOptions::refine),
+      field("fuller_model_cost_ratio", &OptimiseOptions::fuller_model_cost_ratio),
       field("max_consistent_error", &OptimiseOptions::max_consistent_error),
       field("max_loop_error", &OptimiseOptions::max_loop_error),
       field("match_cutoff", &OptimiseOptions::match_cutoff),
@@ -35,7 +36,8 @@ void bind_stage_options(nb::module_& module) {
       field("prior_strength", &OptimiseOptions::prior_strength),
       field("perspective_error_ratio", &OptimiseOptions::perspective_error_ratio),
       field("poor_fit", &OptimiseOptions::poor_fit), field("max_rounds", &OptimiseOptions::max_rounds),
-      field("converged_degrees", &OptimiseOptions::converged_degrees));
+      field("converged_degrees", &OptimiseOptions::converged_degrees),
+      field("min_agreement", &OptimiseOptions::min_agreement));
   def_record<PhotometryOptions>(module, "PhotometryOptions", "For Stitcher.estimate_photometry.",
                                 field("samples_per_overlap", &PhotometryOptions::samples_per_overlap),
                                 field("min_level", &PhotometryOptions::min_level),

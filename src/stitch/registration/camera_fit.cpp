@@ -1,10 +1,12 @@
 #include "stitch/registration/camera_fit.h"
 
+#include <ranges>
 #include <tuple>
 
 #include "base/median.h"
 #include "base/parallel.h"
 #include "estimators/flat_scene.h"
+#include "stitch/registration/levelling.h"
 
 namespace pixmoor {
 namespace {
@@ -20,9 +22,8 @@ void subsample(ControlPoints& pair, std::size_t pair_count) {
   pair.points = std::move(sample);
 }
 
-// Adapts the scale of the robust loss to the errors. Parallax can make them far larger than the keypoints'
-// noise, and a loss narrower than the errors would have many local minima.
-double outlier_sigmas_for(std::span<const ControlPoints> pairs, std::span<const Camera> cameras) {
+/// The weighted mean error in standard deviations, with gross ones capped.
+double mean_sigmas(std::span<const ControlPoints> pairs, std::span<const Camera> cameras) {
   std::vector<std::pair<double, double>> by_pair(pairs.size());
   parallel_for(static_cast<int>(pairs.size()), [&](int i) {
     for (const auto& [match, weight] : pairs[i].points) {
@@ -37,7 +38,7 @@ double outlier_sigmas_for(std::span<const ControlPoints> pairs, std::span<const 
     sum += errors;
     total += weights;
   }
-  return std::max(2.0, 2 * sum / total);
+  return sum / total;
 }
 
 // A camera that passes over a flat scene tends to keep its tilt and its distance. Two photos cannot show
@@ -63,6 +64,26 @@ std::vector<double> trust_in(std::span<const ControlPoints> pairs, std::span<con
   const double usual = std::max(median_of(errors), noise_floor);
   for (double& value : trust) value = 1 / (1 + std::pow(value / usual, 2));
   return trust;
+}
+
+// Rows that look down are full of matches on the ground, whose parallax would put steps in the horizon. That
+// is the farthest part of the scene, and the line where a step shows most. So it gets more weight, as far as
+// the cameras look down and the errors show parallax.
+void favour_horizon(std::vector<ControlPoints>& pairs, const std::vector<Camera>& cameras, double sigmas) {
+  constexpr double extra_weight = 30;
+  constexpr double half_width = radians(5);
+  const Vector3 down = down_from_axes(cameras);
+  const auto [highest, lowest] = std::ranges::minmax(
+      cameras | std::views::transform([&](const Camera& camera) { return dot(camera.axis(), down); }));
+  const double share =
+      std::clamp(4 * (lowest - std::max(highest, 0.0)) - 1, 0.0, 1.0) * std::clamp(2 * sigmas - 1, 0.0, 1.0);
+  if (share == 0) return;
+  parallel_for(static_cast<int>(pairs.size()), [&](int i) {
+    for (auto& [match, weight] : pairs[i].points) {
+      const double below = dot(normalized(cameras[pairs[i].a].ray(match.a)), down);
+      weight *= 1 + share * extra_weight / (1 + std::pow(below / half_width, 2));
+    }
+  });
 }
 
 /// The largest change in any camera's optical axis, in radians, by the small-angle approximation.
@@ -104,7 +125,11 @@ std::vector<ControlPoints> reweight(CameraFit& fit, const AlignmentProblem& prob
     if (which == Points::sample) subsample(pairs[i], pairs.size());
   });
   std::erase_if(pairs, [](const ControlPoints& pair) { return pair.points.empty(); });
-  fit.bundle.outlier_sigmas = outlier_sigmas_for(pairs, fit.cameras);
+  // Parallax can make the errors far larger than the keypoints' noise, and a loss narrower than the errors
+  // would have many local minima.
+  const double sigmas = mean_sigmas(pairs, fit.cameras);
+  fit.bundle.outlier_sigmas = std::max(2.0, 2 * sigmas);
+  if (which == Points::all && !fit.cameras[0].is_flat) favour_horizon(pairs, fit.cameras, sigmas);
   fit.bundle.prior_strength = problem.options.prior_strength;
   fit.bundle.solver.tolerance = which == Points::sample ? 1e-3 : 1e-6;
   follow_usual_shape(fit);

@@ -74,6 +74,8 @@ void rotate_all(std::vector<Camera>& cameras, const Matrix3& rotation) {
 
 }  // namespace
 
+Vector3 down_from_axes(const std::vector<Camera>& cameras) { return prior_from_axes(cameras).down; }
+
 void level(std::vector<Camera>& cameras, std::span<const ViewHints* const> hints) {
   std::vector<Preview> previews;
   for (std::size_t i = 0; i < hints.size(); ++i) previews.emplace_back(cameras.at(i), hints[i]->preview);
