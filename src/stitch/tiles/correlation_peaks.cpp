@@ -88,6 +88,25 @@ std::vector<CorrelationPeak> best_distinct(std::vector<CorrelationPeak> peaks) {
   return kept;
 }
 
+// A repeating pattern matches at many shifts, and scores most at the widest overlap. Only its flaws tell the
+// true shift, so strong peaks are then ranked by the share of the detail that they leave unexplained.
+void rank_repeats(std::vector<CorrelationPeak>& peaks) {
+  constexpr double close_correlation = 0.8;
+  constexpr double least_unexplained = 0.02;
+  const auto is_close = [](const CorrelationPeak& peak) {
+    return peak.score >= chance_score && peak.correlation >= close_correlation;
+  };
+  const std::vector<CorrelationPeak> best = best_distinct(peaks);
+  if (best.size() < 2 || best[1].score < std::max(chance_score, best[0].score / clear_ratio) ||
+      std::ranges::none_of(peaks, is_close))
+    return;
+  for (CorrelationPeak& peak : peaks) {
+    peak.is_repeated = peak.score >= chance_score;
+    if (peak.is_repeated)
+      peak.score = chance_score * (1 + least_unexplained) / (1 + least_unexplained - peak.correlation);
+  }
+}
+
 double breadth_of(const TileDetail& a, const TileDetail& b, Shift shift) {
   constexpr int slices = 8;
   const Rect area = overlap_in(a.size(), b.size(), shift);
@@ -114,7 +133,7 @@ double breadth_of(const TileDetail& a, const TileDetail& b, Shift shift) {
 
 }  // namespace
 
-std::vector<CorrelationPeak> find_peaks(Stream& stream, const TileDetail& a, const TileDetail& b) {
+std::vector<CorrelationPeak> find_peaks(Stream& stream, const TileDetail& a, const TileDetail& b, const std::function<bool(Shift)>& is_wanted) {
   const Operand first(a.values);
   const Operand second(b.values);
   const DeviceArray sums =
@@ -132,6 +151,8 @@ std::vector<CorrelationPeak> find_peaks(Stream& stream, const TileDetail& a, con
     const double correlation = std::min(1.0, cell.sum / std::sqrt(std::max(energy, least_variance)));
     peaks.push_back({shift, correlation, cell.significance * std::sqrt(correlation)});
   }
+  rank_repeats(peaks);
+  if (is_wanted) std::erase_if(peaks, [&](const CorrelationPeak& peak) { return !is_wanted(peak.shift); });
   peaks = best_distinct(std::move(peaks));
   if (!peaks.empty()) peaks[0].breadth = breadth_of(a, b, peaks[0].shift);
   return peaks;

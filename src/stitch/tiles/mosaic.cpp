@@ -27,9 +27,7 @@ class Assembler {
         tiles_(tiles),
         hints_(hints),
         search_(stream, store, tiles),
-        size_(std::ranges::max(tiles, {}, [](const Tile& tile) { return tile.size.width; }).size) {
-    for (const TileLink& link : hints.matched) matched_.emplace(std::pair(link.a, link.b), link);
-  }
+        size_(std::ranges::max(tiles, {}, [](const Tile& tile) { return tile.size.width; }).size) {}
 
   Mosaic assemble() {
     add_matched();
@@ -82,7 +80,9 @@ class Assembler {
         const std::vector<int> groups = groups_of(count(), chosen);
         if (groups[link.a] == groups[link.b]) continue;
       }
+      if (search_.is_mere_repeat(link)) continue;
       chosen.push_back(link);
+      matched_.emplace(std::pair(link.a, link.b), link);
       ++degrees[link.a];
       ++degrees[link.b];
     }

@@ -10,9 +10,7 @@
 namespace pixmoor {
 namespace {
 
-// Two round cells that happen to be alike score less than this, and the rest of their overlap stays below the
-// second.
-constexpr double chance_score = 20;
+// Away from a single spot that matches by chance, an overlap stays below this.
 constexpr double chance_breadth = 7;
 // Noise alone scores up to about this.
 constexpr double noise_score = 3;
@@ -35,7 +33,7 @@ double peak_ratio(std::span<const CorrelationPeak> peaks) {
 }
 
 bool is_conclusive(std::span<const CorrelationPeak> peaks) {
-  return !peaks.empty() && peaks[0].correlation >= 0.3 && peak_ratio(peaks) >= 1.8 &&
+  return !peaks.empty() && peaks[0].correlation >= 0.3 && peak_ratio(peaks) >= clear_ratio &&
          (peaks[0].score >= chance_score || peaks[0].breadth >= chance_breadth);
 }
 
@@ -56,15 +54,17 @@ const TileDetail& ShiftSearch::detail(int tile) {
   return details_[tile];
 }
 
+Shift ShiftSearch::in_pixels(int tile, Shift working) {
+  const Size size = tiles_[tile].size;
+  return {working.x * size.width / detail(tile).values.width, working.y * size.height / detail(tile).values.height};
+}
+
 const std::vector<CorrelationPeak>& ShiftSearch::peaks(int a, int b) {
   const auto [entry, is_new] = peaks_.try_emplace({a, b});
   if (!is_new || !tiles_[a].is_readable() || !tiles_[b].is_readable()) return entry->second;
   checkpoint();
   entry->second = find_peaks(stream_, detail(a), detail(b));
-  for (CorrelationPeak& peak : entry->second) {
-    peak.shift = {peak.shift.x * tiles_[a].size.width / detail(a).values.width,
-                  peak.shift.y * tiles_[a].size.height / detail(a).values.height};
-  }
+  for (CorrelationPeak& peak : entry->second) peak.shift = in_pixels(a, peak.shift);
   return entry->second;
 }
 
@@ -94,14 +94,27 @@ std::optional<TileLink> ShiftSearch::conclusive(int a, int b) {
 }
 
 std::optional<TileLink> ShiftSearch::near(const TileLink& expected, double tolerance) {
-  const std::vector<CorrelationPeak>& found = peaks(expected.a, expected.b);
+  const int a = expected.a;
+  const int b = expected.b;
+  const auto is_near = [&](Shift shift) {
+    const Shift error = shift - expected.shift;
+    return error.share_of(tiles_[a].size) <= tolerance || error.length() <= 3 * scale_;
+  };
+  const std::vector<CorrelationPeak>& found = peaks(a, b);
   for (std::size_t rank = 0; rank < found.size(); ++rank) {
-    const Shift error = found[rank].shift - expected.shift;
-    if ((error.share_of(tiles_[expected.a].size) <= tolerance || error.length() <= 3 * scale_) &&
-        is_fair(found, rank))
-      return TileLink{expected.a, expected.b, found[rank].shift, scale_, found[rank].correlation};
+    if (is_near(found[rank].shift) && is_fair(found, rank)) return TileLink{a, b, found[rank].shift, scale_, found[rank].correlation};
   }
-  return std::nullopt;
+  if (found.empty() || !found[0].is_repeated) return std::nullopt;
+  // A repeating pattern has more peaks than were kept.
+  const std::vector<CorrelationPeak> nearby =
+      find_peaks(stream_, detail(a), detail(b), [&](Shift shift) { return is_near(in_pixels(a, shift)); });
+  if (nearby.empty() || nearby[0].score < found[0].score / 2) return std::nullopt;
+  return TileLink{a, b, in_pixels(a, nearby[0].shift), scale_, nearby[0].correlation};
+}
+
+bool ShiftSearch::is_mere_repeat(const TileLink& link) {
+  const std::vector<CorrelationPeak>& found = peaks(link.a, link.b);
+  return !found.empty() && found[0].is_repeated && (found[0].shift - link.shift).length() > 3 * scale_;
 }
 
 double ShiftSearch::shared_contrast(const TileLink& link) {

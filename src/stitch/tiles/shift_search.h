@@ -30,6 +30,8 @@ class ShiftSearch {
   std::optional<TileLink> conclusive(int a, int b);
   /// The pair's shift, if it has a fair peak within `tolerance` tiles of the one that is expected.
   std::optional<TileLink> near(const TileLink& expected, double tolerance);
+  /// Whether the pair shows a repeating pattern, which fits better at another shift than the link's.
+  bool is_mere_repeat(const TileLink& link);
 
   /// The contrast of the overlap, in the tile where it is lower.
   double shared_contrast(const TileLink& link);
@@ -37,6 +39,7 @@ class ShiftSearch {
 
  private:
   const TileDetail& detail(int tile);
+  Shift in_pixels(int tile, Shift working);
   const std::vector<CorrelationPeak>& peaks(int a, int b);
 
   Stream& stream_;

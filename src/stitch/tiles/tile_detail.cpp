@@ -49,6 +49,14 @@ TileDetail compressed(const Image& band) {
   return detail;
 }
 
+/// The median, as far as the values agree on it. It overwrites them.
+double shared_value(std::span<double> values) {
+  const double median = median_of(values);
+  for (double& value : values) value = std::abs(value - median);
+  const double spread = 2 * median_of(values);
+  return median == 0 ? 0 : median * median * median / (median * median + spread * spread);
+}
+
 // What most tiles have at one pixel belongs to the camera: dust, a scale bar, the grid of a JPEG.
 void remove_fixed_pattern(std::vector<TileDetail>& details) {
   constexpr std::size_t fewest_tiles = 6;
@@ -66,7 +74,7 @@ void remove_fixed_pattern(std::vector<TileDetail>& details) {
     for (int x = 0; x < size.width; ++x) {
       for (std::size_t i = 0; i < sample.size(); ++i)
         sample[i] = alike[i * alike.size() / sample.size()]->values.at(x, y);
-      const double pattern = median_of(sample);
+      const double pattern = shared_value(sample);
       for (TileDetail* detail : alike) {
         std::int16_t& value = detail->values.at(x, y);
         value = static_cast<std::int16_t>(

@@ -148,6 +148,18 @@ TEST(Tiles, EveryOrderOfScanIsFoundAndPlacesABlankTile) {
   }
 }
 
+TEST(Tiles, ARepeatingPatternIsJoinedByItsFlaws) {
+  Scan scan(3, 2, 0.3);
+  for (std::size_t i = 0; i < scan.photos.size(); ++i) {
+    const Image flaws = scan.photos[i].image;
+    scan.photos[i].image = make_image(flaws.shape(), [&](int x, int y, int) {
+      const Shift at = (scan.places[i] + Shift{1.0 * x, 1.0 * y}) * 0.35;
+      return element(flaws, x, y, 0) + 1500 * (1 + std::sin(at.x) * std::sin(at.y));
+    });
+  }
+  expect_placed(scan, align(scan, {}), 0.15);
+}
+
 TEST(Tiles, AFewMayComeInAnyOrder) {
   Scan scan(3, 3);
   scan.reorder({4, 0, 8, 1, 6, 2, 3, 5, 7});
