@@ -1,5 +1,6 @@
 #include "io/microscopy/stack.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "io/image/image_writer.h"

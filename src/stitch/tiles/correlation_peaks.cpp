@@ -133,7 +133,8 @@ double breadth_of(const TileDetail& a, const TileDetail& b, Shift shift) {
 
 }  // namespace
 
-std::vector<CorrelationPeak> find_peaks(Stream& stream, const TileDetail& a, const TileDetail& b, const std::function<bool(Shift)>& is_wanted) {
+std::vector<CorrelationPeak> find_peaks(Stream& stream, const TileDetail& a, const TileDetail& b,
+                                        const std::function<bool(Shift)>& is_wanted) {
   const Operand first(a.values);
   const Operand second(b.values);
   const DeviceArray sums =

@@ -20,8 +20,8 @@ struct CorrelationPeak {
   double breadth = 0;
 };
 
-/// The shifts at which two tiles look most alike, the best first, in working pixels. If `is_wanted` is given, only
-/// those that it accepts. It waits for the stream.
+/// The shifts at which two tiles look most alike, the best first, in working pixels. If `is_wanted` is given,
+/// only those that it accepts. It waits for the stream.
 std::vector<CorrelationPeak> find_peaks(Stream& stream, const TileDetail& a, const TileDetail& b,
                                         const std::function<bool(Shift)>& is_wanted = {});
 

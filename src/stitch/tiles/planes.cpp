@@ -1,5 +1,8 @@
 #include "stitch/tiles/planes.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/fail.h"
 #include "io/image/image_reader.h"
 #include "io/image/pixel_forms.h"

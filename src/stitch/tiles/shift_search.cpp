@@ -56,7 +56,8 @@ const TileDetail& ShiftSearch::detail(int tile) {
 
 Shift ShiftSearch::in_pixels(int tile, Shift working) {
   const Size size = tiles_[tile].size;
-  return {working.x * size.width / detail(tile).values.width, working.y * size.height / detail(tile).values.height};
+  return {working.x * size.width / detail(tile).values.width,
+          working.y * size.height / detail(tile).values.height};
 }
 
 const std::vector<CorrelationPeak>& ShiftSearch::peaks(int a, int b) {
@@ -102,7 +103,8 @@ std::optional<TileLink> ShiftSearch::near(const TileLink& expected, double toler
   };
   const std::vector<CorrelationPeak>& found = peaks(a, b);
   for (std::size_t rank = 0; rank < found.size(); ++rank) {
-    if (is_near(found[rank].shift) && is_fair(found, rank)) return TileLink{a, b, found[rank].shift, scale_, found[rank].correlation};
+    if (is_near(found[rank].shift) && is_fair(found, rank))
+      return TileLink{a, b, found[rank].shift, scale_, found[rank].correlation};
   }
   if (found.empty() || !found[0].is_repeated) return std::nullopt;
   // A repeating pattern has more peaks than were kept.
