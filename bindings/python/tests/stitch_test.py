@@ -160,3 +160,17 @@ def test_live_video(views, tmp_path):
     assert_array_equal(staged[-1], panoramas[-1][1])
     assert stitcher.format.width > 1.2 * form.width and stitcher.dropped == 0
     assert pixmoor.similarity(images[0], staged[-1]) > 0.3
+
+
+def test_tiles_follow_a_grid_or_positions_and_keep_their_grey(random, tmp_path):
+    slide = numpy.asarray(pixmoor.gaussian_blur(random.integers(0, 4000, (180, 240), "u2"), 1.0))
+    lines = []
+    for number, (x, y) in enumerate([(0, 0), (112, 0), (0, 84), (112, 84)]):
+        tile = slide[y : y + 96, x : x + 128] if number < 3 else numpy.full((96, 128), 2000, "u2")
+        pixmoor.write_image(tmp_path / f"{number}.tif", tile)
+        lines.append(f"{number}.tif; ; ({x}, {y})")
+    (tmp_path / "list.txt").write_text("\n".join(lines))
+    for hint in ({"grid": (2, 2)}, {"positions": tmp_path / "list.txt"}):
+        with pytest.warns(pixmoor.PixmoorWarning, match="3.tif"):
+            panorama = pixmoor.stitch(tmp_path, **hint)
+        assert (panorama.width, panorama.height, panorama.is_grey, panorama.planes) == (240, 180, True, [])

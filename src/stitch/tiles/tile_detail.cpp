@@ -105,14 +105,14 @@ void remove_row_means(const Image& grey) {
 }
 
 double TileDetail::contrast(const Rect& area) const {
-  double squares = 0;
+  double powers = 0;
   for (int y = area.y; y < area.y + area.height; ++y) {
     for (int x = area.x; x < area.x + area.width; ++x) {
       const double square = std::pow(values.at(x, y) / unit, 2);
-      squares += square / std::max(1 - square, 0.01);
+      powers += std::pow(square / std::max(1 - square, 0.01), 2);
     }
   }
-  return area.empty() ? 0 : knee * std::sqrt(squares / static_cast<double>(area.area()));
+  return area.empty() ? 0 : knee * std::pow(powers / static_cast<double>(area.area()), 0.25);
 }
 
 std::vector<TileDetail> find_detail(Stream& stream, PhotoStore& store, std::span<const Tile> tiles,

@@ -20,7 +20,7 @@ struct TileDetail {
   double knee = 0;
 
   Size size() const { return {values.width, values.height}; }
-  /// The root mean square of d, which compares across tiles.
+  /// The L4 norm of d, which compares across tiles, and in which a single small object stands out from noise.
   double contrast(const Rect& area) const;
 };
 
