@@ -218,7 +218,7 @@ typedef struct pixmoor_stitch_options {
   int32_t projection;
   int32_t model;
   int32_t features;
-  int32_t fisheye;
+  int32_t fisheye; /* With 0 the lens is found from the photos. */
   int32_t full_sphere;
   int32_t width;
   int32_t crop;

@@ -72,8 +72,9 @@ struct OptimiseOptions {
   /// than `converged_degrees`.
   int max_rounds = 6;
   double converged_degrees = 0.02;
-  /// An overlap is doubtful if its two previews correlate less than this, where both have detail.
-  double min_agreement = 0.15;
+  /// An overlap whose matches fit poorly is wrong if its previews correlate less than this. Unrelated views
+  /// reach about 0.2, since both have the sky above the ground.
+  double min_agreement = 0.3;
 };
 
 /// For Stitcher::estimate_photometry. The weights of the priors are fractions of that of a photo's samples.

@@ -17,9 +17,11 @@ namespace pixmoor {
 namespace {
 
 constexpr double distortion_tolerance = 0.02;
-constexpr double odd_distortion_tolerance = 0.1;  // since such terms largely cancel each other
-constexpr double centre_tolerance = 0.02;         // in diagonals
-constexpr double known_focal_tolerance = 0.1;     // of its logarithm
+// Beside the cubic term, the quadratic one is as loose, since the two largely cancel. The linear term stays
+// tight: no real lens has one, and it would take over part of the focal length.
+constexpr double cancelling_tolerance = 0.1;
+constexpr double centre_tolerance = 0.02;      // in diagonals
+constexpr double known_focal_tolerance = 0.1;  // of its logarithm
 constexpr double guessed_focal_tolerance = 10;
 constexpr double shape_tolerance = 0.02;
 constexpr double scale_tolerance = 0.05;  // of its logarithm
@@ -131,7 +133,9 @@ class BundleProblem {
   static double stepped(const Camera& camera, Intrinsic intrinsic, double step) {
     const double value = camera.intrinsic(intrinsic);
     if (intrinsic == Intrinsic::focal) return value * std::exp(std::clamp(step / value, -1.0, 1.0));
-    if (intrinsic == Intrinsic::distortion) return std::clamp(value + step, -0.13, 0.3);
+    if (intrinsic == Intrinsic::distortion)
+      return std::clamp(value + step, -0.13 - std::max(0.0, camera.odd_distortion[1]), 0.3);
+    if (intrinsic == Intrinsic::cubic_distortion) return std::clamp(value + step, -0.1, 0.2);
     const double bound = intrinsic >= Intrinsic::tilt_x     ? max_shared_tilt
                          : intrinsic >= Intrinsic::centre_x ? camera.diagonal() / 2
                                                             : 0.1;
@@ -167,10 +171,11 @@ class BundleProblem {
         add(camera.intrinsic(intrinsic) - (intrinsic == Intrinsic::centre_x ? prior.x : prior.y), 1,
             centre_tolerance * camera.diagonal());
       } else {
+        const bool cancels = options_.refine.odd_distortion && intrinsic != Intrinsic::linear_distortion;
         add(camera.intrinsic(intrinsic), 1,
-            intrinsic >= Intrinsic::tilt_x       ? shared_tilt_tolerance
-            : intrinsic == Intrinsic::distortion ? distortion_tolerance
-                                                 : odd_distortion_tolerance);
+            intrinsic >= Intrinsic::tilt_x ? shared_tilt_tolerance
+            : cancels                      ? cancelling_tolerance
+                                           : distortion_tolerance);
       }
     }
   }

@@ -22,6 +22,8 @@ struct Hypothesis {
 };
 
 std::vector<Hypothesis> tabulate(std::vector<Correspondence> matches, const Camera& a, const Camera& b) {
+  // A date stamp has the least ambiguous matches of all, and a homography finds cameras that stood still.
+  std::erase_if(matches, is_static);
   std::ranges::stable_sort(matches, {}, &Correspondence::ambiguity);
   matches.resize(std::min(matches.size(), max_tabulated));
   // From an action camera's narrowest view to the widest lenses made.
@@ -98,17 +100,18 @@ double focal_reaching(const Camera& camera, double angle) {
 
 std::optional<FisheyeRotation> verify_fisheye_overlap(std::span<const Correspondence> matches,
                                                       const Camera& a, const Camera& b, double threshold) {
-  if (matches.size() < min_inliers) return std::nullopt;
+  if (matches.size() - std::ranges::count_if(matches, is_static) < min_inliers) return std::nullopt;
   std::vector<Camera> cameras = search(tabulate({matches.begin(), matches.end()}, a, b), 2 * threshold);
   if (cameras.empty()) return std::nullopt;
   BundleOptions bundle{.shared = {.distortion = {0, 0}},
+                       .prior_strength = 0.02,  // since distortion stands in for the other projections
                        .outlier_sigmas = 8,
                        .solver = {.max_iterations = 8, .tolerance = 1e-2}};
   if (std::abs(cameras[0].focal / cameras[1].focal - 1) < 0.03) {
     cameras[1].focal = cameras[0].focal;
     bundle.shared.focal = {0, 0};
   }
-  for (const double widening : {2.0, 1.5}) {
+  for (const double widening : {3.0, 2.0, 1.5}) {
     const TwoViewGeometry near{
         0, 1, {matches.begin(), matches.end()}, inliers_of(cameras, matches, widening * threshold)};
     if (near.inliers.size() < min_inliers) return std::nullopt;

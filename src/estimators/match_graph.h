@@ -37,6 +37,9 @@ bool has_enough_inliers(std::span<const Correspondence> matches, const std::vect
                         std::ptrdiff_t matches_in_overlap);
 inline constexpr std::size_t min_inliers = 10;
 
+/// Whether a match is at the same pixel in both photos, as those of a date stamp or of dust are.
+inline bool is_static(const Correspondence& match) { return squared_distance(match.a, match.b) < 4; }
+
 /// The match graph's adjacency lists: for each photo, the photos that it forms a verified pair with.
 std::vector<std::vector<int>> verified_neighbours(int photo_count,
                                                   std::span<const TwoViewGeometry> geometries);

@@ -11,14 +11,14 @@
 #include "pixmoor/photo_files.h"
 #include "stitch/clip/clip.h"
 #include "stitch/masks.h"
+#include "stitch/matching/matching.h"
 #include "stitch/panorama_file.h"
 #include "stitch/panorama_metadata.h"
 #include "stitch/project/html_report.h"
 #include "stitch/project/layout.h"
-#include "stitch/registration/matching.h"
-#include "stitch/registration/view_hints.h"
 #include "stitch/stitch_job.h"
 #include "stitch/tiles/planes.h"
+#include "stitch/views/view_hints.h"
 
 namespace pixmoor {
 namespace {

@@ -5,8 +5,8 @@
 #include "io/image/pixel_forms.h"
 #include "pixmoor/interop.h"
 #include "runtime/shape.h"
+#include "stitch/matching/matching.h"
 #include "stitch/options.h"
-#include "stitch/registration/matching.h"
 #include "stitch/tiles/planes.h"
 
 namespace pixmoor {

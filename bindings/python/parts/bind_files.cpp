@@ -17,7 +17,10 @@ void bind_files(nb::module_& module) {
       field("artist", &Metadata::artist), field("copyright", &Metadata::copyright),
       field("pixel_size_um", &Metadata::pixel_size_um, "A pixel's width and height; 0 if unknown."),
       field("xmp", &Metadata::xmp, "Written, but not read."),
-      field("encoding", &Metadata::encoding, "The caller's to state."));
+      field("encoding", &Metadata::encoding, "The caller's to state."),
+      field("lens_model", &Metadata::lens_model),
+      field("gimbal_degrees", &Metadata::gimbal_degrees,
+            "None, or a drone's yaw, pitch and roll. Read, but not written."));
   def_record<Photo>(module, "Photo", "A picture on the host, with what helps to stitch it.",
                     field("image", &Photo::image, "Upright: grey, RGB or RGBA, of uint8 or uint16."),
                     field("name", &Photo::name),

@@ -52,12 +52,19 @@ void bind_projects(nb::module_& module) {
   def_record<LeftOut>(module, "LeftOut", "A photo that is in no panorama.", field("name", &LeftOut::name),
                       field("reason", &LeftOut::reason),
                       field("index", &LeftOut::index, "-1 for a file that was not read."));
+  def_record<ViewHints>(module, "ViewHints", "What is known of a view beside its control points.",
+                        field("preview", &ViewHints::preview,
+                              "None, or the whole photo, small and grey; 0 where it is hidden."),
+                        field("taken", &ViewHints::taken),
+                        field("gimbal_degrees", &ViewHints::gimbal_degrees));
   def_record<MatchGraph>(module, "MatchGraph", "Photos and the points that they share.",
                          field("cameras", &MatchGraph::photos,
                                "Their poses are not used, and a focal length other than 0 is a hint."),
                          field("pairs", &MatchGraph::pairs), field("left_out", &MatchGraph::left_out),
                          field("feature_counts", &MatchGraph::feature_counts),
-                         field("ranks", &MatchGraph::ranks, "The order in which the photos are optimised."));
+                         field("ranks", &MatchGraph::ranks, "The order in which the photos are optimised."),
+                         field("hints", &MatchGraph::hints, "Empty, or one for each camera."),
+                         field("is_tiled", &MatchGraph::is_tiled, "The photos differ by shifts alone."));
   def_record<Project>(module, "Project", "All that is needed to render photos again.",
                       field("layouts", &Project::layouts, "That of most photos first."),
                       field("left_out", &Project::left_out),

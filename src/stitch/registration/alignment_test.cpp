@@ -2,62 +2,21 @@
 
 #include <gtest/gtest.h>
 
-#include <random>
+#include <numeric>
 
 #include "camera/footprint.h"
 #include "estimators/flat_scene.h"
 #include "synthetic/scene.h"
 #include "testing/cameras.h"
+#include "testing/matches.h"
 
 namespace pixmoor::testing {
 namespace {
-
-/// Noisy matches between two cameras, a fifth of them wrong.
-TwoViewGeometry geometry_between(int a, int b, const Camera& from, const Camera& to) {
-  std::mt19937 random(a * 100 + b);
-  std::uniform_real_distribution<double> uniform;
-  std::normal_distribution<double> noise(0, 0.2);
-  TwoViewGeometry geometry{a, b, {}, {}};
-  for (int i = 0; i < 600; ++i) {
-    const Point pixel{uniform(random) * from.width, uniform(random) * from.height};
-    const std::optional<Point> seen = to.project(from.ray(pixel));
-    if (!seen || !to.contains(*seen)) continue;
-    const Point wrong{uniform(random) * to.width, uniform(random) * to.height};
-    geometry.matches.push_back(
-        {pixel, i % 5 == 0 ? wrong : Point{seen->x + noise(random), seen->y + noise(random)}, 0.5, 0.5});
-  }
-  if (const auto overlap =
-          verify_overlap(geometry.matches, {from.width, from.height}, {to.width, to.height}, 2.5))
-    geometry.inliers = overlap->inliers;
-  return geometry;
-}
-
-std::vector<TwoViewGeometry> geometries_among(const std::vector<Camera>& cameras) {
-  std::vector<TwoViewGeometry> geometries;
-  for (int b = 0; b < std::ssize(cameras); ++b) {
-    for (int a = 0; a < b; ++a) geometries.push_back(geometry_between(a, b, cameras[a], cameras[b]));
-  }
-  return geometries;
-}
-
-Alignment align(const std::vector<Camera>& truth, const std::vector<TwoViewGeometry>& geometries,
-                double focal_prior = 0) {
-  std::vector<Camera> priors;
-  priors.reserve(truth.size());
-  for (const Camera& camera : truth) priors.push_back({camera.width, camera.height, focal_prior});
-  return align_cameras({priors, geometries});
-}
 
 void expect_recovered(const Alignment& found, const std::vector<Camera>& truth, double degrees) {
   EXPECT_LT(worst_rotation_error(found.cameras, truth), degrees);
   EXPECT_LT(worst_focal_error(found.cameras, truth), 0.005);
   EXPECT_LT(found.rms_px, 0.5);
-}
-
-Camera flat_camera(double x, double y, double roll, double tilt = 0) {
-  const Matrix3 pose = Matrix3{{1, 0, x, 0, 1, y, 0, 0, 1}} * rotation_from(0, 0, roll) *
-                       Matrix3{{1, 0, 0, 0, 1, 0, tilt, 0, 1}};
-  return {800, 600, 1000, 0, with_determinant_one(pose), Lens::rectilinear, true};
 }
 
 TEST(Alignment, TellsAFlatSceneFromATurningCamera) {
@@ -126,6 +85,77 @@ TEST(Alignment, IgnoresAFalsePair) {
   geometries.push_back(geometry_between(0, 4, truth[0], truth[2]));
   ASSERT_FALSE(geometries.back().inliers.empty());
   expect_recovered(align(truth, geometries), truth, 0.1);
+}
+
+TEST(Alignment, TwoWeakPairsOutvoteAStrongFalseOne) {
+  const std::vector<Camera> truth = sweep({800, 600, 650}, 6, 17);
+  std::vector<TwoViewGeometry> geometries = geometries_among(truth);
+  TwoViewGeometry repeated = geometry_between(0, 5, truth[0], truth[1], 1200);
+  ASSERT_GT(repeated.strength(), std::ranges::max(geometries, {}, &TwoViewGeometry::strength).strength());
+  geometries.push_back(std::move(repeated));
+  expect_recovered(align(truth, geometries), truth, 0.1);
+}
+
+/// A ring, and a row below it whose cameras wander, over a ground that is near.
+std::vector<TwoViewGeometry> geometries_over_ground(const std::vector<Camera>& cameras, double wander) {
+  std::mt19937 random(5);
+  std::normal_distribution<double> any(0, wander);
+  std::vector<Vector3> places;
+  for (std::size_t i = 0; i < cameras.size(); ++i) places.push_back({any(random), any(random), any(random)});
+  std::vector<TwoViewGeometry> geometries;
+  for (int b = 0; b < std::ssize(cameras); ++b) {
+    for (int a = 0; a < b; ++a) {
+      geometries.push_back(geometry_between(a, b, cameras[a], cameras[b], 600, [&](Vector3 ray) {
+        return ray + (places[a] - places[b]) * std::max(ray.y, 0.0);
+      }));
+    }
+  }
+  return geometries;
+}
+
+std::vector<Camera> three_rows() {
+  std::vector<Camera> cameras;
+  for (const double pitch : {0, -30, -60})
+    std::ranges::copy(sweep({800, 600, 520, 0, rotation_from(0, pitch, 0)}, 7, 360.0 / 7),
+                      std::back_inserter(cameras));
+  return cameras;
+}
+
+TEST(Alignment, GivesOneAnswerInAnyOrderDespiteParallaxAndAFalsePair) {
+  const std::vector<Camera> truth = three_rows();
+  std::vector<TwoViewGeometry> geometries = geometries_over_ground(truth, 0.05);
+  geometries.push_back(geometry_between(0, 3, truth[0], truth[1]));
+  const std::vector<Camera> first = align(truth, geometries).cameras;
+  std::vector<int> places(truth.size());
+  std::iota(places.begin(), places.end(), 0);
+  std::mt19937 random(1);
+  for (int round = 0; round < 4; ++round) {
+    std::ranges::shuffle(places, random);
+    std::vector<TwoViewGeometry> shuffled = geometries;
+    for (TwoViewGeometry& pair : shuffled)
+      std::tie(pair.a, pair.b) = std::pair(places[pair.a], places[pair.b]);
+    std::ranges::shuffle(shuffled, random);
+    const std::vector<Camera> found = align(truth, shuffled).cameras;
+    std::vector<Camera> in_order;
+    for (const int place : places) in_order.push_back(found[place]);
+    EXPECT_LT(worst_rotation_error(in_order, first), 0.05) << round;
+  }
+}
+
+TEST(Alignment, KeepsTheHorizonWholeAboveAGroundWithParallax) {
+  const std::vector<Camera> truth = three_rows();
+  const Alignment found = align(truth, geometries_over_ground(truth, 0.008));
+  double worst = 0;
+  for (int degrees = 0; degrees < 360; ++degrees) {
+    const Vector3 horizon = rotation_from(degrees, 0, 0).column(2);
+    std::vector<double> latitudes;
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+      if (truth[i].sees(horizon))
+        latitudes.push_back(latitude_of(found.cameras[i].ray(truth[i].project(horizon).value())));
+    }
+    worst = std::max(worst, 520 * (std::ranges::max(latitudes) - std::ranges::min(latitudes)));
+  }
+  EXPECT_LT(worst, 3) << "with equal weights it is twice that";
 }
 
 }  // namespace

@@ -159,6 +159,10 @@ CameraFit coarse_rotations(std::span<const Camera> priors, std::vector<Camera> s
   SharedIntrinsics& shared = fit.bundle.shared;
   shared.focal = first_alike(static_cast<int>(priors.size()),
                              [&](int i) { return std::pair(shared.distortion[i], fit.cameras[i].focal); });
+  // A hint that the start has contradicted is stale, and would drag the focal length back.
+  for (std::size_t i = 0; i < priors.size(); ++i) {
+    if (std::abs(std::log(priors[i].focal / fit.cameras[i].focal)) > 0.5) fit.bundle.focal_priors[i] = 0;
+  }
   const std::vector<WeightedEdge> edges = average_rotations(fit.cameras, pairs);
   return CoarseAlignment(std::move(fit), pairs, edges, options).fit;
 }

@@ -105,7 +105,11 @@ InitialCameras initial_cameras(const std::vector<Camera>& priors, std::span<cons
   if (with_prior != priors.end()) {
     const double ratio = best.cameras[first].focal / best.cameras[with_prior - priors.begin()].focal;
     InitialCameras from_prior = guess_from(with_prior->focal * ratio, priors, directed);
-    if (from_prior.error < 3 * best.error) return {std::move(from_prior.cameras), best.error};
+    const bool is_doubtful =
+        from_prior.error > 1.3 * best.error &&
+        std::abs(std::log(from_prior.cameras[first].focal / best.cameras[first].focal)) > 0.3;
+    if (from_prior.error < 3 * best.error)
+      return {std::move(from_prior.cameras), best.error, is_doubtful ? best.cameras : std::vector<Camera>()};
   }
   return best;
 }

@@ -147,7 +147,7 @@ void select_lens_terms(CameraFit& fit, const AlignmentProblem& problem) {
   const std::vector<Camera> separate = fit.cameras;
   for (int round = 0; round < 8; ++round) {
     const std::vector<ControlPoints> pairs = reweight(fit, problem, Points::sample);
-    if (round == 0 && problem.options.refine.focal) share_focals(fit);
+    if (round == 0 && problem.options.refine.focal && !fit.bundle.shared.focal.empty()) share_focals(fit);
     const LmSummary base = adjust_bundle(fit.cameras, pairs, fit.bundle);
     const std::vector<Extension> choices = extensions_of(fit, separate, pairs, problem);
     std::vector<CameraFit> fits(choices.size(), fit);

@@ -86,8 +86,7 @@ class ModelSelection {
 
   CameraFit refined(CameraFit fit) const {
     if (!fit.cameras[0].is_flat) {
-      anneal_conflicts(fit, problem_);
-      select_lens_terms(fit, problem_);
+      fit = with_lens_terms(std::move(fit));
       if (!may_be_flat_ || spans_wide_angle(fit.cameras) || errors_of(fit, fit)[0] < options_.poor_fit / 8)
         return fit;
     }
@@ -141,6 +140,19 @@ class ModelSelection {
     return settled(std::move(fit));
   }
 
+  CameraFit with_lens_terms(CameraFit basic) const {
+    anneal_conflicts(basic, problem_);
+    CameraFit fit = basic;
+    select_lens_terms(fit, problem_);
+    if (const auto [before, after] = errors_of(basic, fit); after > before / 2) return fit;
+    // A lens that was so far off may have lost pairs, so the rotations start again.
+    CameraFit again{coarse_rotations(problem_.priors, fit.cameras, pairs_, options_).cameras, fit.bundle};
+    anneal_conflicts(again, problem_);
+    select_lens_terms(again, problem_);
+    const auto [first, second] = errors_of(fit, again);
+    return second < first ? again : fit;
+  }
+
   /// One round on all the matches, since a pair's inliers favour the model that verified them.
   CameraFit settled(CameraFit fit) const {
     const std::vector<ControlPoints> pairs = reweight(fit, problem_, Points::sample);
@@ -182,6 +194,8 @@ class ModelSelection {
     parallel_for(static_cast<int>(starts.size()), [&](int i) {
       starts[i].guess = initial_cameras(starts[i].priors, tree_, !options_.refine.focal);
     });
+    if (const InitialCameras guess = starts[0].guess; !guess.without_prior.empty())
+      starts.push_back({problem_.priors, {guess.without_prior, guess.error}});
     return starts;
   }
 

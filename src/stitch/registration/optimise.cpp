@@ -36,6 +36,13 @@ void require_usable(const MatchGraph& graph, const StitchOptions& options) {
   }
   require_photo_count(graph.photos.size());
   require_valid_pairs(graph.pairs, graph.photos);
+  if (!graph.hints.empty() && graph.hints.size() != graph.photos.size())
+    fail<InputError>("the graph has hints for {} of its {} photos", graph.hints.size(), graph.photos.size());
+  for (std::size_t i = 0; i < graph.hints.size(); ++i) {
+    const auto& [width, height, cells] = graph.hints[i].preview;
+    if (width < 0 || height < 0 || std::ssize(cells) != std::int64_t{width} * height)
+      fail<InputError>("{}: its preview's cells do not fill {}x{}", graph.photos[i].name, width, height);
+  }
   for (const PlacedPhoto& photo : graph.photos) {
     if (options.lens != Lens::automatic) require_valid({.model = options.model, .lens = photo.lens});
     if (!options.optimisation.refine.focal && options.model != Model::flat && photo.focal_px == 0)

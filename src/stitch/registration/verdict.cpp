@@ -2,85 +2,127 @@
 // cameras imply is also compared in the previews, whether or not it has matches.
 #include "stitch/registration/verdict.h"
 
-#include <map>
+#include <set>
 
 #include "base/fail.h"
+#include "base/median.h"
 #include "base/parallel.h"
 #include "base/warn.h"
 #include "estimators/flat_scene.h"
 #include "pixmoor/names.h"
-#include "stitch/registration/overlap_agreement.h"
 #include "stitch/registration/predicted_pairs.h"
+#include "stitch/views/overlap_agreement.h"
 
 namespace pixmoor {
 namespace {
 
-enum class Finding : std::uint8_t { unknown, sound, doubtful };
+// Matches that fit within this share of `max_consistent_error` need no second opinion.
+constexpr double close_fit = 1.0 / 3;
+
+enum class Finding : std::uint8_t { unknown, sound, doubtful, wrong };
 
 struct JudgedOverlap {
   int a;
   int b;
-  bool has_matches;
+  std::optional<double> error{};  ///< Of its matches, in diagonals.
+  bool is_strong = false;         ///< It has about as many as the other pairs.
+  GradientSums sums{};
   Finding finding = Finding::unknown;
 };
 
 // Near things that shift, or things that move, spoil the correlation but not the matches; and repeated
-// patterns the reverse. So a pair is doubtful only if neither speaks for it, or if its pictures are plainly
-// unlike.
-Finding finding_of(const GradientSums& sums, std::optional<double> error, const OptimiseOptions& options) {
+// patterns the reverse. So the worse the matches fit, the better the pictures must agree.
+Finding finding_of(const JudgedOverlap& overlap, const OptimiseOptions& options) {
   constexpr double least_detail = 12;
-  const bool fits = error && *error < options.max_consistent_error;
-  if (std::min(sums.energy_a, sums.energy_b) < least_detail) return fits ? Finding::sound : Finding::unknown;
-  const bool fits_closely = error && *error < options.max_consistent_error / 3;
-  return fits_closely || sums.correlation() >= (fits ? 0.5 : 1) * options.min_agreement ? Finding::sound
-                                                                                        : Finding::doubtful;
+  const double misfit = overlap.error.value_or(0) / options.max_consistent_error;
+  if (overlap.error && misfit < close_fit) return Finding::sound;
+  if (std::min(overlap.sums.energy_a, overlap.sums.energy_b) < least_detail) {
+    if (misfit > 1) return overlap.is_strong ? Finding::doubtful : Finding::unknown;
+    return overlap.error ? Finding::sound : Finding::unknown;
+  }
+  const double needed = options.min_agreement * (!overlap.error ? 0.4 : misfit > 1 ? 1 : 0.5);
+  const double correlation = overlap.sums.correlation();
+  if (correlation < needed) return Finding::wrong;
+  return overlap.error && correlation < 1.6 * needed ? Finding::doubtful : Finding::sound;
+}
+
+/// The pairs that have matches, and those others that the cameras put on each other.
+std::vector<JudgedOverlap> list_overlaps(std::span<const Camera> cameras,
+                                         std::span<const TwoViewGeometry> geometries) {
+  constexpr double least_share = 0.1;
+  std::vector<const TwoViewGeometry*> verified;
+  std::vector<double> strengths;
+  for (const TwoViewGeometry& pair : geometries) {
+    if (pair.inliers.empty()) continue;
+    verified.push_back(&pair);
+    strengths.push_back(pair.strength());
+  }
+  const double usual_strength = median_of(strengths);
+  std::vector<JudgedOverlap> overlaps(verified.size());
+  parallel_for(static_cast<int>(verified.size()), [&](int i) {
+    const TwoViewGeometry& pair = *verified[i];
+    overlaps[i] = {std::min(pair.a, pair.b), std::max(pair.a, pair.b),
+                   median_error(cameras, sample_inliers(pair, cameras)),
+                   pair.strength() > usual_strength / 2};
+  });
+  std::set<std::pair<int, int>> listed;
+  for (const JudgedOverlap& overlap : overlaps) listed.emplace(overlap.a, overlap.b);
+  for (const auto [a, b, share] : overlapping_pairs(cameras, 0)) {
+    if (share >= least_share && !listed.contains({a, b})) overlaps.push_back({a, b});
+  }
+  return overlaps;
+}
+
+// Photos that have no matches but lie well beside others are in their places. They differ by parallax or
+// movement, which is the seams' business. One witness could be a false pair, so then some likeness must
+// remain.
+void excuse_corroborated(std::vector<JudgedOverlap>& overlaps, std::size_t camera_count,
+                         double min_agreement) {
+  std::vector<std::set<int>> neighbours(camera_count);
+  for (const JudgedOverlap& overlap : overlaps) {
+    if (overlap.finding != Finding::sound || !overlap.error) continue;
+    neighbours[overlap.a].insert(overlap.b);
+    neighbours[overlap.b].insert(overlap.a);
+  }
+  for (JudgedOverlap& overlap : overlaps) {
+    if (overlap.error || overlap.finding != Finding::wrong) continue;
+    const auto witnesses = std::ranges::count_if(
+        neighbours[overlap.a], [&](int third) { return neighbours[overlap.b].contains(third); });
+    if (witnesses >= (overlap.sums.correlation() > min_agreement / 6 ? 1 : 2))
+      overlap.finding = Finding::unknown;
+  }
 }
 
 std::vector<JudgedOverlap> judge_overlaps(std::span<const Camera> cameras, const AlignmentProblem& problem,
                                           std::span<const ViewHints* const> hints) {
-  constexpr double least_share = 0.1;
-  std::map<std::pair<int, int>, const TwoViewGeometry*> verified;
-  for (const TwoViewGeometry& pair : problem.geometries) {
-    if (!pair.inliers.empty()) verified[std::minmax(pair.a, pair.b)] = &pair;
-  }
-  std::vector<JudgedOverlap> overlaps;
-  for (const auto [a, b, share] : overlapping_pairs(cameras, 0)) {
-    if (const bool has_matches = verified.contains({a, b}); has_matches || share >= least_share)
-      overlaps.push_back({a, b, has_matches});
-  }
+  std::vector<JudgedOverlap> overlaps = list_overlaps(cameras, problem.geometries);
   parallel_for(static_cast<int>(overlaps.size()), [&](int i) {
-    const int a = overlaps[i].a;
-    const int b = overlaps[i].b;
-    std::optional<double> error;
-    if (const auto pair = verified.find({a, b}); pair != verified.end())
-      error = median_error(cameras, sample_inliers(*pair->second, cameras));
-    GradientSums sums;
-    if (!hints.empty() && !(error && *error < problem.options.max_consistent_error / 3)) {
-      const Matrix3 a_to_b = cameras[b].inverse_pose() * cameras[a].pose;
-      sums = total_of(compare_overlap(
-          cameras[a], hints[a]->preview, cameras[b], hints[b]->preview,
-          [&](Point pixel) { return cameras[b].project_local(a_to_b * cameras[a].local_ray(pixel)); }));
+    JudgedOverlap& overlap = overlaps[i];
+    const Camera& a = cameras[overlap.a];
+    const Camera& b = cameras[overlap.b];
+    if (!hints.empty() && overlap.error.value_or(1) >= close_fit * problem.options.max_consistent_error) {
+      const Matrix3 a_to_b = b.inverse_pose() * a.pose;
+      overlap.sums = total_of(
+          compare_overlap(a, hints[overlap.a]->preview, b, hints[overlap.b]->preview,
+                          [&](Point pixel) { return b.project_local(a_to_b * a.local_ray(pixel)); }));
     }
-    overlaps[i].finding = finding_of(sums, error, problem.options);
+    overlap.finding = finding_of(overlap, problem.options);
   });
+  excuse_corroborated(overlaps, cameras.size(), problem.options.min_agreement);
   return overlaps;
 }
 
-// Photos that have no matches but lie well beside a third are in their places. They differ by parallax or
-// movement, which is the seams' business.
-void excuse_corroborated(std::vector<JudgedOverlap>& overlaps, std::size_t camera_count) {
-  std::vector<std::vector<int>> neighbours(camera_count);
-  for (const JudgedOverlap& overlap : overlaps) {
-    if (overlap.finding != Finding::sound) continue;
-    neighbours[overlap.a].push_back(overlap.b);
-    neighbours[overlap.b].push_back(overlap.a);
-  }
-  for (JudgedOverlap& overlap : overlaps) {
-    const std::vector<int>& of_a = neighbours[overlap.a];
-    if (overlap.finding == Finding::doubtful && !overlap.has_matches &&
-        std::ranges::find_first_of(of_a, neighbours[overlap.b]) != of_a.end())
-      overlap.finding = Finding::unknown;
-  }
+// Pairs that are placed apart may be a pattern that repeats, so they only add to what the pictures show.
+bool fits_no_model(std::span<const JudgedOverlap> overlaps) {
+  constexpr int several = 4;
+  const auto wrong = std::ranges::count(overlaps, Finding::wrong, &JudgedOverlap::finding);
+  const auto apart = std::ranges::count_if(overlaps, [](const JudgedOverlap& overlap) {
+    return overlap.finding == Finding::doubtful && overlap.sums.count == 0;
+  });
+  const auto against = wrong + std::min(apart, wrong);
+  return 3 * against > std::ssize(overlaps) &&
+         (against >= several ||
+          against > std::ranges::count(overlaps, Finding::sound, &JudgedOverlap::finding));
 }
 
 std::string likely_cause(const Camera& camera, const AlignmentProblem& problem) {
@@ -114,23 +156,28 @@ void warn_of_drift(const Alignment& alignment, std::span<const std::string> name
 
 void judge_alignment(const Alignment& alignment, const AlignmentProblem& problem,
                      std::span<const ViewHints* const> hints, std::span<const std::string> names) {
-  std::vector<JudgedOverlap> doubtful = judge_overlaps(alignment.cameras, problem, hints);
-  excuse_corroborated(doubtful, names.size());
-  const auto sound = std::ranges::count(doubtful, Finding::sound, &JudgedOverlap::finding);
-  std::erase_if(doubtful, [](const JudgedOverlap& overlap) { return overlap.finding != Finding::doubtful; });
+  std::vector<JudgedOverlap> overlaps = judge_overlaps(alignment.cameras, problem, hints);
+  std::erase_if(overlaps, [](const JudgedOverlap& overlap) { return overlap.finding == Finding::unknown; });
+  const auto sound = std::ranges::count(overlaps, Finding::sound, &JudgedOverlap::finding);
   // A person who placed points has seen the photos, and is only warned.
   const bool is_manual = std::ranges::any_of(
       problem.geometries, [](const TwoViewGeometry& pair) { return !pair.manual.empty(); });
-  if (std::ssize(doubtful) > sound && !is_manual) {
+  if (fits_no_model(overlaps) && !is_manual) {
+    const JudgedOverlap& first = *std::ranges::find(overlaps, Finding::wrong, &JudgedOverlap::finding);
     fail<NoAnswerError>(
         "the photos share detail, but no model fits them: {} of {} overlaps disagree, such as that of {} and "
         "{}; {}",
-        doubtful.size(), std::ssize(doubtful) + sound, names[doubtful[0].a], names[doubtful[0].b],
+        std::ssize(overlaps) - sound, overlaps.size(), names[first.a], names[first.b],
         likely_cause(alignment.cameras[0], problem));
   }
-  for (const JudgedOverlap& overlap : doubtful)
-    warn("doubtful_overlap", "{} and {}: they disagree where they overlap, so look at their seam",
-         names[overlap.a], names[overlap.b]);
+  for (const JudgedOverlap& overlap : overlaps) {
+    if (overlap.finding == Finding::sound) continue;
+    const auto [first, second] = std::minmax(names[overlap.a], names[overlap.b]);
+    warn("doubtful_overlap", "{} and {}: {}", first, second,
+         overlap.sums.count > 0 ? "they disagree where they overlap, so look at their seam"
+                                : "they share much detail but are placed apart; the scene may repeat itself, "
+                                  "or a circle may not have closed");
+  }
   if (alignment.cameras[0].is_flat) warn_of_drift(alignment, names);
 }
 

@@ -2,7 +2,7 @@
 
 #include "estimators/control_points.h"
 #include "pixmoor/graph.h"
-#include "stitch/registration/photo_features.h"
+#include "stitch/matching/photo_features.h"
 #include "video/capture/frame_set.h"
 
 namespace pixmoor {

@@ -1,8 +1,8 @@
-#include "stitch/registration/photo_features.h"
+#include "stitch/matching/photo_features.h"
 
 #include "features/matching/match.h"
 #include "imgproc/geometry/shrink.h"
-#include "stitch/registration/shortlist.h"
+#include "stitch/matching/shortlist.h"
 
 namespace pixmoor {
 namespace {

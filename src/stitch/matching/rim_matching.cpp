@@ -1,6 +1,6 @@
 // Each rim is unrolled to a straight band by a polar transform. So every feature is spent on the overlap, and
 // none describes the dark edge.
-#include "stitch/registration/rim_matching.h"
+#include "stitch/matching/rim_matching.h"
 
 #include "base/fail.h"
 #include "base/warn.h"
@@ -8,9 +8,9 @@
 #include "imgproc/geometry/shrink.h"
 #include "io/natural_order.h"
 #include "pixmoor/imgproc.h"
-#include "stitch/registration/overlap_agreement.h"
-#include "stitch/registration/photo_features.h"
-#include "stitch/registration/verification.h"
+#include "stitch/matching/photo_features.h"
+#include "stitch/matching/verification.h"
+#include "stitch/views/overlap_agreement.h"
 
 namespace pixmoor {
 namespace {

@@ -1,7 +1,7 @@
 // Rays from the middle each find the steepest fall after which all stays dark. RANSAC fits a circle to those
 // points, which passes over flare and dark parts of the scene, and least squares refines it (Kasa, "A Circle
 // Fitting Procedure and its Error Analysis", 1976).
-#include "stitch/registration/image_circle.h"
+#include "stitch/views/image_circle.h"
 
 #include <random>
 
@@ -96,8 +96,14 @@ bool suits_region(const ImageCircle& circle, const Rect& region) {
          std::sqrt(squared_distance(circle.centre, middle_of(region))) < 0.15 * side;
 }
 
-/// Whether the edge was seen along much of the circle's length inside the region, and on three sides.
-bool is_well_seen(const ImageCircle& circle, std::span<const Point> edge, const Rect& region) {
+/// Whether the edge was seen along much of the circle's length inside the region and on three sides, and
+/// little of the picture reaches past it.
+bool is_well_seen(const ImageCircle& circle, std::span<const Point> edge, std::span<const Point> all,
+                  const Rect& region) {
+  const auto is_outside = [&](Point point) {
+    return std::sqrt(squared_distance(point, circle.centre)) > 1.05 * circle.radius;
+  };
+  if (4 * std::ranges::count_if(all, is_outside) > std::ssize(edge)) return false;
   int visible = 0;
   for (int ray = 0; ray < ray_count; ++ray) {
     const Point beyond = along_ray(circle.centre, ray, 1.02 * circle.radius);
@@ -178,7 +184,8 @@ std::optional<ImageCircle> find_image_circle(const Grey& grey, const Rect& regio
     edge = points_on(*circle, points, std::clamp(4 * median_of(distances), 0.003, widest_rim));
     circle = fit_circle(edge);
   }
-  if (!circle || !suits_region(*circle, region) || !is_well_seen(*circle, edge, region)) return std::nullopt;
+  if (!circle || !suits_region(*circle, region) || !is_well_seen(*circle, edge, points, region))
+    return std::nullopt;
   return ImageCircle{circle->centre, radius_inside_rim(grey, region, *circle)};
 }
 

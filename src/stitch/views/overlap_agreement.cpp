@@ -1,4 +1,4 @@
-#include "stitch/registration/overlap_agreement.h"
+#include "stitch/views/overlap_agreement.h"
 
 #include "imgproc/geometry/shrink.h"
 

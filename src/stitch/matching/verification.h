@@ -2,7 +2,7 @@
 
 #include "estimators/match_graph.h"
 #include "pixmoor/stage_options.h"
-#include "stitch/registration/views.h"
+#include "stitch/views/views.h"
 
 namespace pixmoor {
 

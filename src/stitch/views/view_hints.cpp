@@ -1,4 +1,4 @@
-#include "stitch/registration/view_hints.h"
+#include "stitch/views/view_hints.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "stitch/registration/views.h"
+#include "stitch/views/views.h"
 
 #include <atomic>
 #include <cctype>
@@ -6,8 +6,8 @@
 #include "base/median.h"
 #include "base/parallel.h"
 #include "imgproc/geometry/shrink.h"
-#include "stitch/registration/image_circle.h"
-#include "stitch/registration/view_hints.h"
+#include "stitch/views/image_circle.h"
+#include "stitch/views/view_hints.h"
 
 namespace pixmoor {
 namespace {

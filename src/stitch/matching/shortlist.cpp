@@ -1,4 +1,4 @@
-#include "stitch/registration/shortlist.h"
+#include "stitch/matching/shortlist.h"
 
 namespace pixmoor {
 

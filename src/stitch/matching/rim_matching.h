@@ -4,7 +4,7 @@
 
 #include "estimators/match_graph.h"
 #include "pixmoor/features.h"
-#include "stitch/registration/views.h"
+#include "stitch/views/views.h"
 
 namespace pixmoor {
 

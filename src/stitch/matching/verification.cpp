@@ -2,11 +2,13 @@
 // overlap's cells that have no inliers are compared in the previews, by a normalised correlation of their
 // gradients g:
 //   photometric_score = sum(2 g_a g_b + noise) / sum(g_a^2 + g_b^2 + noise).
-#include "stitch/registration/verification.h"
+#include "stitch/matching/verification.h"
+
+#include <utility>
 
 #include "estimators/fisheye_rotation.h"
 #include "pixmoor/features.h"
-#include "stitch/registration/overlap_agreement.h"
+#include "stitch/views/overlap_agreement.h"
 
 namespace pixmoor {
 namespace {
@@ -61,7 +63,7 @@ std::optional<double> score_of(const TwoViewModel& model, std::span<const Corres
   std::size_t still = 0;
   for (const int inlier : model.inliers) {
     cells.at(cell_of(a.camera, matches[inlier].a)) = {};
-    still += squared_distance(matches[inlier].a, matches[inlier].b) < 4 ? 1 : 0;
+    still += is_static(matches[inlier]) ? 1 : 0;
   }
   const double coverage = overlapping > 0 ? 1 - count_cells() / overlapping : 1;
   const GradientSums rest = total_of(cells);
@@ -69,11 +71,11 @@ std::optional<double> score_of(const TwoViewModel& model, std::span<const Corres
   const double score = (2 * rest.products + noise) / (rest.energy_a + rest.energy_b + noise);
 
   // Dust and hot pixels stay in place all over the frame, but leave the scenes unlike.
-  const bool is_static = 2 * still > model.inliers.size();
+  const bool stands_still = 2 * still > model.inliers.size();
   constexpr double min_static_correlation = 0.5;
-  if (is_static && whole_correlation < min_static_correlation) return std::nullopt;
+  if (stands_still && whole_correlation < min_static_correlation) return std::nullopt;
   if (coverage < options.sufficient_coverage &&
-      score < (is_static ? options.min_photometric_score_if_static : options.min_photometric_score))
+      score < (stands_still ? options.min_photometric_score_if_static : options.min_photometric_score))
     return std::nullopt;
   return std::lerp(std::max(score, options.min_photometric_score), 1.0, coverage);
 }
@@ -91,7 +93,12 @@ void verify(TwoViewGeometry& geometry, const View& a, const View& b, Lens lens,
   });
   for (int attempt = 0; attempt < 3; ++attempt) {
     const std::vector<TwoViewModel> models = models_of(geometry.matches, a.camera, b.camera, lens, options);
-    if (models.empty()) return;
+    if (models.empty()) {
+      // A stamp that is too small to pass for an overlap can still outvote a thin one.
+      if (std::cmp_less(std::ranges::count_if(geometry.matches, is_static), min_inliers)) return;
+      std::erase_if(geometry.matches, is_static);
+      continue;
+    }
     for (const TwoViewModel& model : models) {
       const std::optional<double> score = score_of(model, geometry.matches, a, b, options);
       if (!score) continue;

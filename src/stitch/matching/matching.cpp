@@ -2,20 +2,20 @@
 // Invariant Features", IJCV 2007): detect features, and match and verify image pairs. Large sets match a
 // shortlist of pairs, and then those that rough cameras predict. Photos that remain unconnected get a second
 // pass with more features.
-#include "stitch/registration/matching.h"
+#include "stitch/matching/matching.h"
 
 #include <numeric>
 
 #include "base/awake_cores.h"
 #include "base/parallel.h"
 #include "io/natural_order.h"
+#include "stitch/matching/photo_features.h"
+#include "stitch/matching/rim_matching.h"
+#include "stitch/matching/shortlist.h"
+#include "stitch/matching/verification.h"
 #include "stitch/project/layout.h"
-#include "stitch/registration/photo_features.h"
 #include "stitch/registration/photo_pairs.h"
 #include "stitch/registration/predicted_pairs.h"
-#include "stitch/registration/rim_matching.h"
-#include "stitch/registration/shortlist.h"
-#include "stitch/registration/verification.h"
 #include "stitch/tiles/tile_registration.h"
 
 namespace pixmoor {
