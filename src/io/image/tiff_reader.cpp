@@ -94,9 +94,8 @@ Image read_through_rgba(const File& file, std::uint32_t width, std::uint32_t hei
 }
 
 // Guesses whether the last channel is alpha, which is mostly fully opaque or fully clear. A measured channel,
-// such as a second dye or infrared, takes values in between. Some libraries label any fourth channel as
-// alpha, so even a labelled one must be opaque in good part.
-bool last_channel_looks_like_alpha(const Image& image, bool is_labelled) {
+// such as a second dye or infrared, takes values in between.
+bool last_channel_looks_like_alpha(const Image& image) {
   const std::size_t pixel_bytes = image.shape().pixel_bytes();
   const std::size_t sample_bytes = element_bytes(image.shape().type);
   std::int64_t opaque = 0;
@@ -107,7 +106,7 @@ bool last_channel_looks_like_alpha(const Image& image, bool is_labelled) {
     clear += (sample.front() | sample.back()) == 0 ? 1 : 0;
   }
   const std::int64_t between = std::int64_t{image.width()} * image.height() - opaque - clear;
-  return is_labelled ? 20 * opaque >= between : opaque > between;
+  return opaque > between;
 }
 
 void invert_if_white_is_zero(const File& file, const Image& image) {
@@ -143,7 +142,10 @@ Image read_pixels(const File& file, int& unused_channels) {
   Image image = allocate_decoded(width, height, colours + (may_have_alpha ? 1 : 0),
                                  bits == 16 ? ElementType::u16 : ElementType::u8);
   read_samples(file, image);
-  if (may_have_alpha && !last_channel_looks_like_alpha(image, states_alpha))
+  // Python's tifffile, which saves many a microscope's pictures, labels any fourth channel as alpha.
+  const char* software = file.get<const char*>(TIFFTAG_SOFTWARE);
+  const bool is_sure = states_alpha && (software == nullptr || !std::string_view(software).starts_with("tifffile"));
+  if (may_have_alpha && !is_sure && !last_channel_looks_like_alpha(image))
     image = converted(image, colours, image.shape().type);
   unused_channels = samples - image.channels();
   invert_if_white_is_zero(file, image);
