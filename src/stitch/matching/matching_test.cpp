@@ -119,6 +119,22 @@ TEST_P(Recognising, ARigOfActionCamerasWithADateStamp) {
   EXPECT_LT(worst_rotation_error(cameras_of(rig), truth), 0.1);
 }
 
+TEST_P(Recognising, PagesThatShareOnlyALetterheadDoNotOverlap) {
+  const Image heading = random_image({100, 12}, 1);
+  std::vector<Photo> pages;
+  for (const int page : {0, 1}) {
+    const Image words = random_image({200, 200}, 2 + page);
+    pages.push_back({make_image({500, 700}, [&](int column, int row, int) {
+      const int x = column + 6 * page;
+      const int y = row + 4 * page;
+      if (x < 50 || x >= 450 || y < 30) return 245.0;
+      if (y < 90) return element(heading, x / 5 - 10, y / 5 - 6, 0);
+      return y % 28 < 8 && element(words, x / 12, y / 28, 0) > 100 ? 30.0 : 245.0;
+    })});
+  }
+  EXPECT_THAT([&] { layout_from(pages); }, throws<NoAnswerError>("do not overlap"));
+}
+
 TEST_P(Recognising, EveryOverlapOfALargeSet) {
   std::vector<Camera> truth;
   for (const double pitch : {-15, 12})

@@ -61,9 +61,13 @@ std::optional<double> score_of(const TwoViewModel& model, std::span<const Corres
   };
   const double overlapping = count_cells();
   std::size_t still = 0;
+  std::size_t near = 0;
   for (const int inlier : model.inliers) {
     cells.at(cell_of(a.camera, matches[inlier].a)) = {};
     still += is_static(matches[inlier]) ? 1 : 0;
+    near += squared_distance(matches[inlier].a, matches[inlier].b) < std::pow(0.03 * a.camera.diagonal(), 2)
+                ? 1
+                : 0;
   }
   const double coverage = overlapping > 0 ? 1 - count_cells() / overlapping : 1;
   const GradientSums rest = total_of(cells);
@@ -71,9 +75,10 @@ std::optional<double> score_of(const TwoViewModel& model, std::span<const Corres
   const double score = (2 * rest.products + noise) / (rest.energy_a + rest.energy_b + noise);
 
   // Dust and hot pixels stay in place all over the frame, but leave the scenes unlike.
-  const bool stands_still = 2 * still > model.inliers.size();
   constexpr double min_static_correlation = 0.5;
-  if (stands_still && whole_correlation < min_static_correlation) return std::nullopt;
+  if (2 * still > model.inliers.size() && whole_correlation < min_static_correlation) return std::nullopt;
+  // A letterhead moves a little from page to page.
+  const bool stands_still = 2 * near > model.inliers.size();
   if (coverage < options.sufficient_coverage &&
       score < (stands_still ? options.min_photometric_score_if_static : options.min_photometric_score))
     return std::nullopt;

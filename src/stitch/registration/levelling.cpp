@@ -17,13 +17,49 @@
 namespace pixmoor {
 namespace {
 
+Vector3 mean_axis(const std::vector<Camera>& cameras, int axis) {
+  Vector3 sum;
+  for (const Camera& camera : cameras) sum = sum + camera.pose.column(axis);
+  return sum * (1.0 / static_cast<double>(cameras.size()));
+}
+
+/// How many times brighter the views are above the horizon of `down` than below it.
+double brightness_above(Vector3 down, std::span<const Preview> previews) {
+  constexpr int stride = 4;
+  std::array<double, 2> sums{1, 1};
+  std::array<double, 2> counts{1, 1};
+  for (const Preview& preview : previews) {
+    const Raster<std::uint8_t>& grey = preview.grey();
+    for (int y = 0; y < grey.height; y += stride) {
+      for (int x = 0; x < grey.width; x += stride) {
+        if (grey.at(x, y) == 0) continue;
+        const int side = dot(preview.ray({1.0 * x, 1.0 * y}), down) > 0 ? 1 : 0;
+        sums[side] += grey.at(x, y);
+        ++counts[side];
+      }
+    }
+  }
+  return sums[0] / counts[0] / (sums[1] / counts[1]);
+}
+
+// The photos' own down, unless they all lie on their sides. That shows in a ring that would otherwise pass
+// through both poles. A Ricoh Theta's frame has a black strip under its discs, and the ground between them.
+Vector3 rough_down(const std::vector<Camera>& cameras, std::span<const Preview> previews) {
+  const Camera& first = cameras[0];
+  if (cameras.size() == 2 && first.circle_radius > 0 && first.centre_offset.y < -0.04 * first.height &&
+      first.centre_offset.x * cameras[1].centre_offset.x < -first.circle_radius * first.circle_radius / 2)
+    return first.pose.column(0) * (first.centre_offset.x < 0 ? 1 : -1);
+  const Vector3 right = mean_axis(cameras, 0);
+  if (length(mean_axis(cameras, 1)) > 0.3 || length(right) < 0.9) return mean_axis(cameras, 1);
+  return right * (brightness_above(right, previews) < 1 ? -1 : 1);
+}
+
 // People rarely roll a camera, so the vertical is at right angles to every camera's horizontal axis. That
 // leaves it undetermined in a vertical or a narrow sweep, where a weak prior that cameras face the horizon
 // decides.
-AxesPrior prior_from_axes(const std::vector<Camera>& cameras) {
+AxesPrior prior_from_axes(const std::vector<Camera>& cameras, std::span<const Preview> previews = {}) {
   const double share = 1.0 / static_cast<double>(cameras.size());
-  Vector3 photos_down;
-  for (const Camera& camera : cameras) photos_down = photos_down + camera.pose.column(1);
+  const Vector3 photos_down = rough_down(cameras, previews);
   AxesPrior prior{photos_down};
   for (int pass = 0; pass < 2; ++pass) {
     const Vector3 down = prior.down;
@@ -63,7 +99,7 @@ Vector3 without_steep_pitch(Vector3 down, const std::vector<Camera>& cameras, co
 Vector3 find_down(const std::vector<Camera>& cameras, std::span<const ViewHints* const> hints,
                   std::span<const Preview> previews) {
   if (const std::optional<Matrix3> frame = gimbal_frame(cameras, hints)) return frame->column(1);
-  const AxesPrior prior = prior_from_axes(cameras);
+  const AxesPrior prior = prior_from_axes(cameras, previews);
   const std::optional<Vector3> down = previews.empty() ? std::nullopt : down_from_lines(previews, prior);
   return down ? without_steep_pitch(*down, cameras, prior) : prior.down;
 }

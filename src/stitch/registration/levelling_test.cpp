@@ -35,6 +35,21 @@ TEST(Levelling, AllowsForAPhotoOnItsSide) {
   EXPECT_LT(tilt_after_levelling(cameras), 1.5);
 }
 
+TEST(Levelling, StandsUpARingOfPhotosOnTheirSidesAndAThetasDiscs) {
+  for (const double roll : {-90, 90}) {
+    std::vector<Camera> ring = sweep({800, 600, 650}, 10, 36);
+    for (Camera& camera : ring) camera.pose = camera.pose * rotation_from(0, 0, roll);
+    EXPECT_LT(tilt_after_levelling(ring, hints_from([](Vector3 ray) { return 128 - 60 * ray.y; }, ring)),
+              1.5);
+  }
+  const Camera left{1280, 720, 190, 0, rotation_from(0, 0, 90), Lens::fisheye, false, {}, {-320, -40}, 315};
+  Camera right = left;
+  right.pose = rotation_from(180, 0, -90);
+  right.centre_offset.x = 320;
+  EXPECT_LT(tilt_after_levelling({left, right}), 0.1);
+  EXPECT_LT(tilt_after_levelling({right, left}), 0.1);
+}
+
 TEST(Levelling, CentresThePanorama) {
   std::vector<Camera> cameras = sweep({800, 600, 650}, 7, 40);
   level(cameras);

@@ -170,13 +170,16 @@ void judge_alignment(const Alignment& alignment, const AlignmentProblem& problem
         std::ssize(overlaps) - sound, overlaps.size(), names[first.a], names[first.b],
         likely_cause(alignment.cameras[0], problem));
   }
+  const bool is_forced = problem.lens != Lens::automatic || problem.model == Model::flat;
+  const std::string advice = is_forced ? "; " + likely_cause(alignment.cameras[0], problem) : "";
   for (const JudgedOverlap& overlap : overlaps) {
     if (overlap.finding == Finding::sound) continue;
     const auto [first, second] = std::minmax(names[overlap.a], names[overlap.b]);
-    warn("doubtful_overlap", "{} and {}: {}", first, second,
+    warn("doubtful_overlap", "{} and {}: {}{}", first, second,
          overlap.sums.count > 0 ? "they disagree where they overlap, so look at their seam"
                                 : "they share much detail but are placed apart; the scene may repeat itself, "
-                                  "or a circle may not have closed");
+                                  "or a circle may not have closed",
+         advice);
   }
   if (alignment.cameras[0].is_flat) warn_of_drift(alignment, names);
 }

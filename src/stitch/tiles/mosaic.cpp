@@ -246,7 +246,19 @@ class Assembler {
 
 Mosaic assemble_mosaic(Stream& stream, PhotoStore& store, std::span<const Tile> tiles,
                        const ScanHints& hints) {
-  return Assembler(stream, store, tiles, hints).assemble();
+  Mosaic mosaic = Assembler(stream, store, tiles, hints).assemble();
+  if (hints.grid[0] == 0 || (mosaic.follows_hints && mosaic.assumed.empty())) return mosaic;
+  // A wrong grid hides the overlaps that it does not expect, so the tiles get a say without it.
+  ScanHints without = hints;
+  without.grid = {};
+  Mosaic unguided = Assembler(stream, store, tiles, without).assemble();
+  const auto count_groups = [&](const Mosaic& one) {
+    const std::vector<int> groups = groups_of(static_cast<int>(tiles.size()), one.measured);
+    return std::set(groups.begin(), groups.end()).size();
+  };
+  if (count_groups(unguided) >= count_groups(mosaic) + (mosaic.follows_hints ? 0 : 1)) return mosaic;
+  unguided.follows_hints = false;
+  return unguided;
 }
 
 }  // namespace pixmoor

@@ -190,7 +190,7 @@ Mosaic find_mosaic(Stream& stream, PhotoStore& store, const FeatureEvidence& evi
   if (!mosaic.follows_hints) {
     warn_of_unused_hint(options,
                         options.positions.empty()
-                            ? "too few overlaps match to show both steps of the scan"
+                            ? "the tiles match in another order, or too few match to show both steps"
                             : "the tiles match in other places; positions are in pixels, with y downwards");
   }
   return mosaic;

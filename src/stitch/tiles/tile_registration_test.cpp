@@ -188,6 +188,19 @@ TEST(Tiles, AStrayPhotoIsLeftOutWhereverItLies) {
   }
 }
 
+TEST(Tiles, AWrongGridDoesNoHarm) {
+  const Scan scan(4, 3);
+  for (const std::array<int, 2> grid : {std::array{12, 1}, {6, 2}}) {
+    StitchOptions options = without_features();
+    options.grid = grid;
+    const CaughtWarnings warnings;
+    const Project project = align(scan, options);
+    ASSERT_EQ(project.layouts[0].photos.size(), 12U);
+    EXPECT_LT(scan.error_in(project.layouts[0]), 0.15);
+    EXPECT_THAT(warnings.codes, ::testing::Each("unused_grid"));
+  }
+}
+
 TEST(Tiles, AGridMustHaveAsManyTilesAsThereArePhotos) {
   EXPECT_THAT([] { align(Scan(2, 2), {.grid = {3, 2}}); }, throws<InputError>("6 tiles, but there are 4"));
   EXPECT_THAT([] { align(Scan(2, 2), {.grid = {4, 0}}); }, throws<InputError>("at least one column"));
