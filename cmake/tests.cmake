@@ -5,6 +5,7 @@ find_library(PIXMOOR_OPENCV_CORE opencv_core REQUIRED)
 find_library(PIXMOOR_OPENCV_FEATURES opencv_features2d REQUIRED)
 find_library(PIXMOOR_OPENCV_IMGPROC opencv_imgproc REQUIRED)
 find_library(PIXMOOR_OPENCV_CALIB3D opencv_calib3d REQUIRED)
+find_library(PIXMOOR_OPENCV_VIDEO opencv_video REQUIRED)
 
 add_executable(pixmoor_tests)
 pixmoor_add_sources(pixmoor_tests ${test_sources} ${c_tests} ${PROJECT_SOURCE_DIR}/fuzz/entry.cpp
@@ -14,7 +15,7 @@ set_source_files_properties(fuzz/inputs_test.cpp PROPERTIES
 target_include_directories(pixmoor_tests SYSTEM PRIVATE ${PIXMOOR_OPENCV_INCLUDE})
 target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects pixmoor_c GTest::gmock GTest::gtest_main
                                             ${PIXMOOR_OPENCV_CORE} ${PIXMOOR_OPENCV_FEATURES} ${PIXMOOR_OPENCV_IMGPROC}
-                                            ${PIXMOOR_OPENCV_CALIB3D})
+                                            ${PIXMOOR_OPENCV_CALIB3D} ${PIXMOOR_OPENCV_VIDEO})
 pixmoor_precompile(pixmoor_tests gmock/gmock.h random)
 target_compile_options(pixmoor_tests PRIVATE -O1)  # they compile in half the time
 set_source_files_properties(src/testing/modules.cpp PROPERTIES

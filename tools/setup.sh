@@ -9,7 +9,8 @@ build_packages=(
   "${tool_packages[@]}" "${core_packages[@]}" ocl-icd-libopencl1 libdcmtk-dev libcharls-dev libopenjp2-7-dev
   libavformat-dev libavcodec-dev libswresample-dev libswscale-dev libglfw3-dev libimgui-dev libstb-dev
 )
-reference_packages=(libgtest-dev libgmock-dev libopencv-features2d-dev libopencv-imgproc-dev libopencv-calib3d-dev)
+reference_packages=(libgtest-dev libgmock-dev libopencv-features2d-dev libopencv-imgproc-dev libopencv-calib3d-dev
+  libopencv-video-dev)
 packing_packages=(python3-dev python3-venv patchelf dpkg-dev file)
 test_packages=(
   "${reference_packages[@]}" "${packing_packages[@]}" pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers

@@ -57,6 +57,7 @@ void add_stitch(CLI::App& app, Flags& flags) {
   add_choice(command, "--model", options.model, "A camera that turns, or a flat scene");
   add_choice(command, "--lens", options.lens, "The kind of lens");
   add_choice(command, "--features", options.features, "The kind of feature");
+  add_choice(command, "--parallax", options.parallax, "Bend the photos so that they meet along the seams");
   add_tile_hints(command, options);
   command
       .add_option_function<std::string>(

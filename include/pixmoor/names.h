@@ -7,6 +7,7 @@
 
 #include "pixmoor/imgproc.h"
 #include "pixmoor/network.h"
+#include "pixmoor/stitch.h"
 #include "pixmoor/video.h"
 #include "pixmoor/volume_views.h"
 
@@ -48,6 +49,7 @@ PIXMOOR_NAMES(Lens, PIXMOOR_LENS_MODELS(PIXMOOR_LENS_NAME) "auto", "dual-fisheye
 PIXMOOR_NAMES(Model, "auto", "rotation", "flat");
 PIXMOOR_NAMES(Morphology, "erode", "dilate", "open", "close");
 PIXMOOR_NAMES(Operation, "add", "subtract", "multiply", "divide", "distance", "minimum", "maximum");
+PIXMOOR_NAMES(Parallax, "auto", "off");
 PIXMOOR_NAMES(PixelFormat, "rgb", "grey", "nv12", "p010", "i420", "i420_10", "i422", "i422_10", "i444",
               "i444_10", "yuyv");
 PIXMOOR_NAMES(PointKind, "manual", "inlier", "candidate");

@@ -10,6 +10,7 @@
 #include "pixmoor/elastography.h"
 #include "pixmoor/error.h"
 #include "pixmoor/features.h"
+#include "pixmoor/flow.h"
 #include "pixmoor/graph.h"
 #include "pixmoor/homography.h"
 #include "pixmoor/image.h"

@@ -133,7 +133,8 @@ struct Photometry {
 };
 
 /// A label map that says which photo is shown where. It samples the uncropped panorama on a coarse, regular
-/// grid. It is valid for any output size and projection, since the other members record its own geometry.
+/// grid, and a render places each seam to the pixel, within a cell of that. It is valid for any output size
+/// and projection, since the other members record its own geometry.
 struct Seams {
   /// Indices into Layout::photos. Where a label is -1 or its photo has no pixel, the most central photo is
   /// shown.
@@ -143,6 +144,9 @@ struct Seams {
   std::array<double, 9> orientation{1, 0, 0, 0, 1,
                                     0, 0, 0, 1};  ///< From the surface's frame to the panorama's.
   std::uint32_t checksum = 0;                     ///< As in Photometry, but it covers the cameras too.
+  /// None, or for each photo the local warp that makes it meet its neighbours along these seams, which may be
+  /// empty. A photo that has a `displacement` of its own keeps that. A project rounds them to 1/32 pixel.
+  std::vector<DisplacementGrid> warps{};
 
   bool operator==(const Seams&) const = default;
 };

@@ -100,6 +100,8 @@ struct SeamOptions {
   int blend_radius = 6;
   int edge_cost = 150;   ///< The cost of a seam along a photo's edge, which leaves no overlap to blend in.
   int clipped_cost = 2;  ///< The cost of showing a saturated cell.
+  /// How often seams are cut again round the steps that the local warps could not close.
+  int max_repairs = 1;
 };
 
 /// For Stitcher::render.

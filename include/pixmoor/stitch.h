@@ -18,6 +18,9 @@
 
 namespace pixmoor {
 
+/// Whether photos are bent locally, so that they meet along their seams despite parallax.
+enum class Parallax : std::uint8_t { automatic, off };
+
 struct StitchOptions {
   Projection projection = Projection::automatic;
   bool full_sphere = false;  ///< The whole 2:1 equirectangular image, uncropped.
@@ -45,6 +48,17 @@ struct StitchOptions {
   std::array<int, 2> grid{};
   /// For tiles from files: their rough positions, as Fiji's TileConfiguration.txt.
   std::filesystem::path positions{};
+
+  Parallax parallax = Parallax::automatic;
+};
+
+/// A place where detail does not meet across a seam. All is in the panorama's pixels.
+struct SeamStep {
+  double x = 0;
+  double y = 0;
+  double step_px = 0;
+
+  bool operator==(const SeamStep&) const = default;
 };
 
 struct PIXMOOR_API Panorama : Layout {
@@ -67,6 +81,8 @@ struct PIXMOOR_API Panorama : Layout {
   /// other.
   PlaneAxes axes{};
   std::vector<DeviceArray> planes{};
+
+  std::vector<SeamStep> worst_steps{};  ///< Up to 20, the largest first.
 
   /// Downloads the image and writes it as write_image() does; JPEG shows `data_range` as white. Only TIFF
   /// holds all the planes, and a grey TIFF has no alpha. It never replaces one of its sources. Only with
@@ -103,8 +119,8 @@ class PIXMOOR_API Stitcher {
   /// Estimates the exposure, white balance and vignetting of each photo. To use the result, put it in the
   /// layout.
   Photometry estimate_photometry(const Layout& layout);
-  /// Finds where each photo is best shown, under the layout's photometry if it has one. To use the result,
-  /// put it in the layout.
+  /// Finds where each photo is best shown, and how it is bent to meet its neighbours, under the layout's
+  /// photometry if it has one. To use the result, put it in the layout.
   Seams find_seams(const Layout& layout);
   /// The layout with the photometry and the seams that a render would use, for saving in a project.
   Layout complete(const Layout& layout);

@@ -3,9 +3,14 @@
 // stitch/warp/device_map.shared.h is its form on the device.
 #pragma once
 
+#include <span>
+
 #include "camera/camera.h"
 
 namespace pixmoor {
+
+/// The offsets of the warps that are found, and of those in a project, are whole multiples of one over this.
+inline constexpr double warp_steps = 32;
 
 struct WarpMap {
   Camera camera;
@@ -32,5 +37,11 @@ struct WarpMap {
   /// Adds the grid's offset at a point.
   Point displaced(Point pixel) const;
 };
+
+/// A grid's offset at a point of the camera's photo; 0 if the grid is empty.
+Point offset_at(const DisplacementGrid& grid, const Camera& camera, Point pixel);
+
+/// The maps, of which those without a displacement take one from `warps`. There may be no warps.
+std::vector<WarpMap> with_warps(std::span<const WarpMap> maps, std::span<const DisplacementGrid> warps);
 
 }  // namespace pixmoor

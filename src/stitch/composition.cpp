@@ -8,12 +8,14 @@
 #include "colour/encoding.h"
 #include "pixmoor/names.h"
 #include "stitch/blend/blend.h"
+#include "stitch/parallax/seam_search.h"
+#include "stitch/parallax/worst_steps.h"
 #include "stitch/photometry/photometry.h"
 #include "stitch/photometry/tone.h"
 #include "stitch/project/checksums.h"
 #include "stitch/project/layout.h"
+#include "stitch/seams/fine_seams.h"
 #include "stitch/seams/given_seams.h"
-#include "stitch/seams/seams.h"
 #include "stitch/warp/crop.h"
 
 namespace pixmoor {
@@ -72,18 +74,65 @@ void plan_photometry(Composition& plan, const LowResWarps& low_res, std::uint32_
     photometry->exposures[plan.positions[i]] = sorted.exposures[i];
 }
 
-/// Corrects `low_res` too, since seams are cut between the photos as they will look.
-void plan_tones(Composition& plan, LowResWarps& low_res, const RenderOptions& options) {
+/// Corrects `low_res` too, since seams are cut between the photos as they will look. Returns the tones that
+/// do so, which are the plan's unless that is linear.
+std::vector<kernels::Tone> plan_tones(Composition& plan, LowResWarps& low_res, const RenderOptions& options) {
   const Photometry& given = plan.layout.photometry.value();
   Photometry sorted{{}, given.response};
   for (const int position : plan.positions) sorted.exposures.push_back(given.exposures[position]);
   plan.tones = fit_tones(low_res, sorted, options.white_fraction);
   plan.encoding.response = sorted.response;
-  if (!options.linear) return;
+  std::vector<kernels::Tone> encoded = plan.tones;
+  if (!options.linear) return encoded;
   plan.colours.transfer = TransferCurve::linear;
   std::ranges::transform(sorted.exposures, plan.tones.begin(), [](const Exposure& exposure) {
     return tone_of(exposure, response_of(TransferCurve::linear));
   });
+  return encoded;
+}
+
+PairMatches matches_of(const Composition& plan) {
+  std::vector<int> view_at(plan.positions.size());
+  for (int view = 0; view < std::ssize(view_at); ++view) view_at[plan.positions[view]] = view;
+  PairMatches matches;
+  for (const PhotoPair& pair : plan.layout.control_points) {
+    const int a = view_at[pair.a];
+    const int b = view_at[pair.b];
+    for (const ControlPoint& point : pair.points)
+      matches[std::minmax(a, b)].push_back(a < b ? Correspondence{point.a, point.b}
+                                                 : Correspondence{point.b, point.a});
+  }
+  return matches;
+}
+
+Seams find_seams(const Composition& plan, const ViewSources& sources, const LowResWarps& low_res,
+                 const StitchOptions& options) {
+  // Tiles are measurements, and a caller's own displacements are left as they are.
+  const bool bends = options.parallax == Parallax::automatic && !are_shifted_only(cameras_of(plan.layout)) &&
+                     std::ranges::none_of(plan.maps, &WarpMap::is_displaced);
+  FoundSeams found = search_seams(sources, plan.maps, low_res, matches_of(plan), options.seams, bends);
+  Seams seams = to_seams(found.labels, plan.grid, plan.positions);
+  seams.warps.resize(found.warps.size());
+  for (std::size_t i = 0; i < found.warps.size(); ++i)
+    seams.warps[plan.positions[i]] = std::move(found.warps[i]);
+  return seams;
+}
+
+/// Gives the plan's maps the seams' warps.
+void bend(Composition& plan, const Seams& seams, std::span<const ImageInfo* const> photos,
+          LowResWarps& low_res) {
+  std::vector<DisplacementGrid> warps;
+  for (const int position : plan.positions) warps.push_back(seams.warps[position]);
+  plan.maps = with_warps(plan.maps, warps);
+  follow_displacements(low_res, photos, plan.maps);
+}
+
+void plan_blend(Composition& plan, const LowResWarps& low_res, const RenderOptions& options) {
+  plan.bands = options.bands > 0 ? options.bands : choose_bands(plan.maps, plan.canvas);
+  const int margin = blend_margin(plan.bands);
+  const int overhang = plan.canvas.wraps ? margin : 0;
+  plan.area = {-overhang, 0, plan.canvas.width + 2 * overhang, plan.canvas.height};
+  plan.layers = plan_layers(plan.labels, low_res, plan.canvas, plan.area, margin);
 }
 
 void plan_pixels(Composition& plan, const PhotoStore& store, const StitchOptions& options) {
@@ -143,8 +192,9 @@ Layout fitted_layout(const PhotoStore& store, const Layout& layout) {
   return fitted;
 }
 
-Composition plan_composition(const PhotoStore& store, const Layout& layout, const StitchOptions& options,
-                             StageTimer& stages, PlanUpTo last) {
+Composition plan_composition(Stream& stream, PhotoStore& store, const Layout& layout,
+                             const StitchOptions& options, std::uint64_t working_bytes, StageTimer& stages,
+                             PlanUpTo last) {
   stages.begin("exposure", 0.65);
   const AwakeCores awake;
   Composition plan;
@@ -170,26 +220,24 @@ Composition plan_composition(const PhotoStore& store, const Layout& layout, cons
   const Checksums checksums = checksums_of(plan.layout, store);
   plan_photometry(plan, low_res, checksums.of_photos, options);
   if (last == PlanUpTo::photometry) return plan;
-  plan_tones(plan, low_res, options.rendering);
+  const std::vector<kernels::Tone> tones = plan_tones(plan, low_res, options.rendering);
 
   stages.begin("seams", 0.7);
+  const ViewSources sources{stream, store, plan.photos, tones, store.data_range(plan.photos), working_bytes};
   std::optional<Seams>& seams = plan.layout.seams;
   drop_if_stale(seams, checksums.with_cameras, plan.layout,
                 "its photos, masks or cameras have changed, so its seams are found anew");
-  plan.labels = seams ? labels_from(*seams, low_res, plan.positions) : cut_seams(low_res, options.seams);
-  if (last == PlanUpTo::seams) {
-    if (!seams)
-      seams.emplace(to_seams(plan.labels, plan.grid, plan.positions)).checksum = checksums.with_cameras;
-    return plan;
-  }
+  if (!seams) seams.emplace(find_seams(plan, sources, low_res, options)).checksum = checksums.with_cameras;
+  if (last == PlanUpTo::seams) return plan;
 
+  stages.begin("fine_seams", 0.73);
+  if (options.parallax == Parallax::automatic && !seams->warps.empty()) bend(plan, *seams, photos, low_res);
+  const std::vector<int> labels = labels_from(*seams, low_res, plan.positions);
   if (options.crop) crop(plan, low_res, photos, options.width);
+  plan.labels = cut_fine_seams(sources, plan.maps, low_res, labels, plan.canvas);
+  plan.worst_steps = find_worst_steps(sources, plan.maps, plan.grid, labels, plan.canvas, plan.window);
   plan_pixels(plan, store, options);
-  plan.bands = options.rendering.bands > 0 ? options.rendering.bands : choose_bands(plan.maps, plan.canvas);
-  const int margin = blend_margin(plan.bands);
-  const int overhang = plan.canvas.wraps ? margin : 0;
-  plan.area = {-overhang, 0, plan.canvas.width + 2 * overhang, plan.canvas.height};
-  plan.layers = plan_layers(plan.labels, low_res, plan.canvas, plan.area, margin);
+  plan_blend(plan, low_res, options.rendering);
   return plan;
 }
 

@@ -9,12 +9,11 @@ namespace pixmoor {
 
 /// The views are sorted by fingerprint, so that the order of the input does not change the result.
 struct Composition {
-  /// The layout at the sizes of the store's photos, with the photometry that is used. It has seams only if
-  /// they were given, or planning stopped at them.
+  /// The layout at the sizes of the store's photos, with the photometry and the seams that are used.
   Layout layout;
   std::vector<int> photos;     ///< Each view's index in the PhotoStore.
   std::vector<int> positions;  ///< Each view's index in Layout::photos.
-  std::vector<WarpMap> maps;   ///< In the canvas's frame.
+  std::vector<WarpMap> maps;   ///< In the canvas's frame, with the seams' warps.
   bool full_circle = false;
   Canvas canvas;
   Rect window;  ///< The part of the canvas that is the result.
@@ -25,8 +24,8 @@ struct Composition {
 
   /// The low-resolution grid over the canvas, on which seams and photometry are estimated.
   Canvas grid;
-  /// For each cell of the grid, an index into `photos`, or -1.
-  std::vector<int> labels;
+  FineLabels labels;  ///< Indices into `photos`.
+  std::vector<SeamStep> worst_steps;
   std::vector<kernels::Tone> tones;
 
   int bands = 1;
@@ -39,8 +38,10 @@ enum class PlanUpTo : std::uint8_t { photometry, seams, layers };
 
 /// Plans the canvas, and finds the photometry and the seams unless the layout has them. The store must have
 /// loaded the layout's photos, and one call of PhotoStore::finish_thumbnails must have covered them all.
-Composition plan_composition(const PhotoStore& store, const Layout& layout, const StitchOptions& options,
-                             StageTimer& stages, PlanUpTo last = PlanUpTo::layers);
+/// The device's work is done in batches of about `working_bytes`, which change no result. It waits.
+Composition plan_composition(Stream& stream, PhotoStore& store, const Layout& layout,
+                             const StitchOptions& options, std::uint64_t working_bytes, StageTimer& stages,
+                             PlanUpTo last = PlanUpTo::layers);
 
 /// The same canvas, seams and layers for another plane of the same photos, with photometry of its own. The
 /// store must be ready as for plan_composition().

@@ -47,6 +47,7 @@ void require_valid(const PhotometryOptions& options) {
 
 void require_valid(const SeamOptions& options) {
   require_within(options.max_passes, 0, 100, "max_passes");
+  require_within(options.max_repairs, 0, 100, "max_repairs");
   require_within(options.blend_radius, 0, 100, "blend_radius");
   require_within(options.edge_cost, 0, 1e4, "edge_cost");
   require_within(options.clipped_cost, 0, 1e4, "clipped_cost");

@@ -72,6 +72,7 @@ Panorama describe(const Layout& given, const Composition& plan, const PhotoStore
   // Rendering the panorama's layout again, perhaps with other photos, must find anew what this render found.
   panorama.photometry = given.photometry;
   panorama.seams = given.seams;
+  panorama.worst_steps = plan.worst_steps;
   if (plan.layout.model != Model::flat) return panorama;
   panorama.axes = common_axes(store, plan.photos);
   panorama.is_grey = are_grey(store, plan.photos);
@@ -120,7 +121,7 @@ struct Stitcher::State : StitchJob {
   }
 
   Composition plan(const Layout& layout, PlanUpTo last = PlanUpTo::layers) {
-    return plan_composition(store, load(layout), options, stages, last);
+    return compose(load(layout), options, last);
   }
 
   Canvas canvas_for(const Layout& loaded) const {
@@ -223,7 +224,7 @@ Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path
       const Canvas canvas = state_->canvas_for(loaded);
       require_writable_size(path, canvas.width, canvas.height);
     }
-    const Composition plan = plan_composition(state_->store, loaded, state_->options, state_->stages);
+    const Composition plan = state_->compose(loaded, state_->options);
     Panorama panorama = describe(layout, plan, state_->store);
     warn_of_unused_planes(panorama, state_->store);
     PanoramaFile file(path, panorama, plan.shape, are_planes_grey(state_->store, plan.photos), jpeg_quality);
@@ -249,9 +250,9 @@ void Stitcher::write_html(const Project& project, const std::filesystem::path& p
       StitchOptions options = state_->options;
       options.width = std::max(1, static_cast<int>(full.width * scale));
       options.crop = options.alpha = options.rendering.linear = false;
-      const Composition plan = plan_composition(state_->store, loaded, options, state_->stages);
+      const Composition plan = state_->compose(loaded, options);
       const Image preview = to_host(state_->start(), state_->render(state_->store, plan));
-      report.add(describe(layout, plan, state_->store), plan, to_8_bits(preview, plan.data_range));
+      report.add(describe(layout, plan, state_->store), plan, to_8_bits(preview, plan.data_range), scale);
     });
   }
   write_file(path, report.text());

@@ -95,6 +95,16 @@ void StitchJob::ensure_loaded(const Layout& layout) {
   store.finish_thumbnails(all);
 }
 
+Composition StitchJob::compose(const Layout& layout, const StitchOptions& chosen, PlanUpTo last) {
+  Stream& stream = start();
+  // A GPU wants few launches, and the CPU few fresh pages.
+  const std::uint64_t wanted =
+      is_cpu(stream) ? (std::uint64_t{16} << 20) * core_count() : std::uint64_t{1} << 30;
+  return store.retry_without_cache([&] {
+    return plan_composition(stream, store, layout, chosen, std::min(wanted, budget_ / 4), stages, last);
+  });
+}
+
 Tiling StitchJob::plan_memory(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes) {
   const std::uint64_t remaining = budget_ - std::min(budget_, held_bytes);
   Tiling tiling = plan_tiles(plan, photos, remaining, is_cpu(start()) ? TileSize::lean : TileSize::largest);

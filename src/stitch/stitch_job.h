@@ -42,6 +42,9 @@ class StitchJob {
   /// Loads those of the layout's photos that the store has not read yet, and finishes the thumbnails of all.
   void ensure_loaded(const Layout& layout);
 
+  /// Plans a layout that has been loaded.
+  Composition compose(const Layout& layout, const StitchOptions& chosen, PlanUpTo last = PlanUpTo::layers);
+
   /// `held_bytes` of the device's memory are taken by planes that were rendered before.
   DeviceArray render(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes = 0);
   /// Renders each plane of a stack, as Panorama::planes has them. `image` is the plan's own result.

@@ -9,6 +9,7 @@
 #include "features/feature_set.h"
 #include "io/image/photo_files.h"
 #include "io/provenance.h"
+#include "pixmoor/flow.h"
 #include "pixmoor/graph.h"
 #include "pixmoor/stitch.h"
 #include "runtime/shape.h"
@@ -129,6 +130,17 @@ PreparedCase prepare_blend(Stream& stream, const Photos& photos) {
   return {[&stream, stack, target] { blend(stream, stack, 5, target); }, finish};
 }
 
+PreparedCase prepare_flow(Stream& stream, const Photos& photos) {
+  const auto flow = std::make_shared<Flow>();
+  const FlowPair pair{upload(stream, photos[0].image), upload(stream, photos[1].image)};
+  const auto finish = [&stream, flow](const fs::path& stem) {
+    save_picture(stem, to_host(stream, convert(stream, flow->confidence, ElementType::u8, 255)));
+    return fmt::format("mean confidence {:.2f}",
+                       to_host(stream, summarise(stream, flow->confidence)).row<float>(0)[2]);
+  };
+  return {[&stream, flow, pair] { *flow = optical_flow(stream, pair); }, finish};
+}
+
 PreparedCase prepare_stitch(Stream& stream, const Photos& photos) {
   const auto result = std::make_shared<StitchResult>();
   const auto image = std::make_shared<Image>();
@@ -187,6 +199,7 @@ std::span<const BenchCase> operator_cases() {
                   return prepare_detector(stream, photos, plain_orb, true);
                 }},
       BenchCase{"match_hamming_2k", prepare_hamming},
+      BenchCase{"flow_1080p", prepare_flow},
       BenchCase{"blend_pair", prepare_blend},
       BenchCase{"stitch_redrock", prepare_stitch},
   };

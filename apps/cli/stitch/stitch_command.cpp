@@ -79,6 +79,9 @@ Json to_json(const Panorama& panorama, const fs::path& output) {
     image.update({{"gain", panorama.exposures[i].gain}, {"vignetting", panorama.exposures[i].vignetting}});
     images.push_back(image);
   }
+  Json seams = Json::array();
+  for (const auto& [x, y, step_px] : panorama.worst_steps)
+    seams.push_back({{"x", x}, {"y", y}, {"step_px", step_px}});
   return {{"output", output.string()},
           {"width", panorama.width},
           {"height", panorama.height},
@@ -86,7 +89,8 @@ Json to_json(const Panorama& panorama, const fs::path& output) {
           {"projection", name_of(panorama.projection)},
           {"rms_px", panorama.overlaps.empty() ? Json() : Json(panorama.rms_px)},
           {"full_circle", panorama.full_circle},
-          {"images", images}};
+          {"images", images},
+          {"seams", seams}};
 }
 
 void save_projects(const Project& project, const StitchFlags& flags, const StitchOptions& options) {
@@ -156,7 +160,8 @@ void run_stitch(const CommonFlags& common, const StitchFlags& flags) {
 
   std::vector<Panorama> panoramas;
   for (Layout& layout : project->layouts) {
-    if (!std::ranges::all_of(flags.saved_projects, is_pto)) layout = stitcher.complete(layout);
+    if (!flags.html.empty() || !std::ranges::all_of(flags.saved_projects, is_pto))
+      layout = stitcher.complete(layout);
     panoramas.push_back(stitcher.write(layout, numbered(flags.output, panoramas.size()), flags.quality));
     layout = static_cast<const Layout&>(panoramas.back());
   }

@@ -48,7 +48,7 @@ void bind_stage_options(nb::module_& module) {
   def_record<SeamOptions>(
       module, "SeamOptions", "For Stitcher.find_seams.", field("max_passes", &SeamOptions::max_passes),
       field("blend_radius", &SeamOptions::blend_radius), field("edge_cost", &SeamOptions::edge_cost),
-      field("clipped_cost", &SeamOptions::clipped_cost));
+      field("clipped_cost", &SeamOptions::clipped_cost), field("max_repairs", &SeamOptions::max_repairs));
   def_record<RenderOptions>(module, "RenderOptions",
                             "For Stitcher.render. With `linear`, the panorama is float16 in linear light.",
                             field("bands", &RenderOptions::bands), field("linear", &RenderOptions::linear),
@@ -77,12 +77,16 @@ void bind_stage_results(nb::module_& module) {
   def_record<Photometry>(module, "Photometry", "The exposure of each photo of a layout.",
                          field("exposures", &Photometry::exposures), field("response", &Photometry::response),
                          field("checksum", &Photometry::checksum, checksum));
-  def_record<Seams>(module, "Seams", "Which photo is shown where.",
-                    field("labels", &Seams::labels,
-                          "A small picture of the uncropped panorama: places in the list of cameras, or -1."),
-                    field("projection", &Seams::projection), field("extent", &Seams::extent),
-                    field<Matrix<3>>("orientation", &Seams::orientation),
-                    field("checksum", &Seams::checksum, checksum));
+  def_record<Seams>(
+      module, "Seams", "Which photo is shown where.",
+      field("labels", &Seams::labels,
+            "A small picture of the uncropped panorama: places in the list of cameras, or -1."),
+      field("projection", &Seams::projection), field("extent", &Seams::extent),
+      field<Matrix<3>>("orientation", &Seams::orientation), field("checksum", &Seams::checksum, checksum),
+      field("warps", &Seams::warps, "Empty, or for each camera None or a grid like its `displacement`."));
+  def_record<SeamStep>(
+      module, "SeamStep", "A place where detail does not meet across a seam, in the panorama's pixels.",
+      field("x", &SeamStep::x), field("y", &SeamStep::y), field("step_px", &SeamStep::step_px));
 }
 
 }  // namespace pixmoor::python

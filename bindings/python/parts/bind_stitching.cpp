@@ -124,7 +124,7 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
       [body](First... first, const Photos& photos, Projection projection, bool full_sphere, int width,
              bool crop, bool alpha, Model model, Lens lens, FeatureKind features,
              const std::optional<Path>& masks, const std::optional<std::array<int, 2>>& grid,
-             const std::optional<Path>& positions, std::uint64_t max_memory_bytes,
+             const std::optional<Path>& positions, Parallax parallax, std::uint64_t max_memory_bytes,
              const MatchingOptions& matching, const OptimiseOptions& optimisation,
              const PhotometryOptions& photometry, const SeamOptions& seams, const RenderOptions& rendering,
              const Progress& progress, const DeviceChoice& device, const StreamChoice& stream) {
@@ -145,7 +145,8 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
                                     seams,
                                     rendering,
                                     grid.value_or(std::array{0, 0}),
-                                    positions.value_or(Path())};
+                                    positions.value_or(Path()),
+                                    parallax};
         Sources sources(photos);
         Call call(device, stream);
         sources.add_to(call.add(progress));
@@ -154,10 +155,10 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
       "photos"_a, nb::kw_only(), "projection"_a = usual.projection, "full_sphere"_a = false, "width"_a = 0,
       "crop"_a = false, "alpha"_a = false, "model"_a = usual.model, "lens"_a = usual.lens,
       "features"_a = usual.features, "masks"_a = nb::none(), "grid"_a = nb::none(),
-      "positions"_a = nb::none(), "max_memory_bytes"_a = 0, "matching"_a = usual.matching,
-      "optimisation"_a = usual.optimisation, "photometry"_a = usual.photometry, "seams"_a = usual.seams,
-      "rendering"_a = usual.rendering, "progress"_a = nb::none(), "device"_a = nb::none(),
-      "stream"_a = nb::none(), extra...);
+      "positions"_a = nb::none(), "parallax"_a = usual.parallax, "max_memory_bytes"_a = 0,
+      "matching"_a = usual.matching, "optimisation"_a = usual.optimisation, "photometry"_a = usual.photometry,
+      "seams"_a = usual.seams, "rendering"_a = usual.rendering, "progress"_a = nb::none(),
+      "device"_a = nb::none(), "stream"_a = nb::none(), extra...);
 }
 
 StitchResult stitch_with_warnings(const Stitcher& stitcher) {
@@ -211,6 +212,7 @@ void bind_panorama(nb::module_& module) {
       field("metadata", &Panorama::metadata),
       field("data_range", &Panorama::data_range, "The value of white in the image, such as 4095."),
       field("is_grey", &Panorama::is_grey, "The image has three equal channels, and its file has one."),
+      field("worst_steps", &Panorama::worst_steps, "Where detail meets least well across a seam."),
       field("others", &PythonPanorama::others, "The smaller panoramas among the same photos."),
       field("left_out", &PythonPanorama::left_out), field("timings", &PythonPanorama::timings));
   panorama

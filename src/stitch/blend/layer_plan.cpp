@@ -47,23 +47,9 @@ Strips cheapest_strips(const std::vector<Span>& lines, double margin) {
   return strips;
 }
 
-// Weights extend half a cell past the labelled cells, so each box grows by a cell, except towards an adjacent
-// box.
-std::vector<Rect> with_fringe(const std::vector<Rect>& last_to_first) {
-  std::vector<Rect> grown;
-  for (std::size_t i = 0; i < last_to_first.size(); ++i) {
-    if (last_to_first[i].empty()) continue;
-    const Rect& box = last_to_first[i];
-    const int after = i == 0 || last_to_first[i - 1].empty() ? 1 : 0;
-    const int before = i + 1 == last_to_first.size() || last_to_first[i + 1].empty() ? 1 : 0;
-    grown.push_back({box.x - 1, box.y - before, box.width + 2, box.height + before + after});
-  }
-  return grown;
-}
-
 /// The boxes that cover a photo's label, in cells of the grid. They pass its right edge if the warped image
 /// wraps.
-std::vector<Rect> labelled_boxes(std::span<const int> labels, const LowResWarps& low_res, int photo,
+std::vector<Rect> labelled_boxes(const FineLabels& labels, const LowResWarps& low_res, int photo,
                                  double margin) {
   const Rect& warped_area = low_res.images[photo].area;
   const int grid_width = low_res.grid.width;
@@ -71,7 +57,7 @@ std::vector<Rect> labelled_boxes(std::span<const int> labels, const LowResWarps&
   std::vector<Span> columns(warped_area.width);
   for (int y = 0; y < warped_area.height; ++y) {
     for (int x = 0; x < warped_area.width; ++x) {
-      if (labels[(warped_area.y + y) * grid_width + low_res.wrapped(warped_area.x + x)] != photo) continue;
+      if (!labels.has((warped_area.y + y) * grid_width + low_res.wrapped(warped_area.x + x), photo)) continue;
       rows[y].include({x, x + 1});
       columns[x].include({y, y + 1});
     }
@@ -79,7 +65,8 @@ std::vector<Rect> labelled_boxes(std::span<const int> labels, const LowResWarps&
   const Strips of_rows = cheapest_strips(rows, margin);
   const Strips of_columns = cheapest_strips(columns, margin);
   const bool by_rows = of_rows.cost <= of_columns.cost;
-  std::vector<Rect> boxes = with_fringe(by_rows ? of_rows.boxes : of_columns.boxes);
+  std::vector<Rect> boxes = by_rows ? of_rows.boxes : of_columns.boxes;
+  std::erase_if(boxes, [](const Rect& box) { return box.empty(); });
   for (Rect& box : boxes) {
     box = (by_rows ? box : Rect{box.y, box.x, box.height, box.width}).moved(warped_area.x, warped_area.y);
   }
@@ -88,7 +75,7 @@ std::vector<Rect> labelled_boxes(std::span<const int> labels, const LowResWarps&
 
 }  // namespace
 
-std::vector<PlannedLayer> plan_layers(std::span<const int> labels, const LowResWarps& low_res,
+std::vector<PlannedLayer> plan_layers(const FineLabels& labels, const LowResWarps& low_res,
                                       const Canvas& canvas, const Rect& area, int margin) {
   const double margin_in_cells = 1.0 * margin * low_res.grid.width / canvas.width;
   const std::vector<int> turns = canvas.wraps ? std::vector{-2, -1, 0, 1} : std::vector{0};

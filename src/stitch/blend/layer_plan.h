@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stitch/seams/fine_labels.h"
 #include "stitch/warp/low_res_warps.h"
 
 namespace pixmoor {
@@ -13,7 +14,7 @@ struct PlannedLayer {
 /// Returns layers that cover each photo's label with a margin of `margin` pixels, in the order of the photos.
 /// In a 360-degree panorama `area` runs past both edges of the canvas, and a photo near the wrap-around
 /// appears at both, so the blender need not know about wrapping.
-std::vector<PlannedLayer> plan_layers(std::span<const int> labels, const LowResWarps& low_res,
+std::vector<PlannedLayer> plan_layers(const FineLabels& labels, const LowResWarps& low_res,
                                       const Canvas& canvas, const Rect& area, int margin);
 
 }  // namespace pixmoor

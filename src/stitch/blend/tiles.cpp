@@ -60,7 +60,7 @@ std::uint64_t bytes_outside_tiles(const Composition& plan, const PhotoStore& sto
     largest = std::max(largest, bytes(photo.shape) + (sampled == photo.shape ? 0 : bytes(sampled)));
   }
   constexpr std::uint64_t tables = 1 << 20;
-  return largest + plan.labels.size() * sizeof(int) + tables;
+  return largest + plan.labels.words.size() * sizeof(int) + tables;
 }
 
 std::vector<Rect> cut_into(const Rect& whole, const Rect& first) {
@@ -128,7 +128,7 @@ void render_tile(Stream& stream, PhotoStore& store, const Composition& plan, con
       photos.push_back(plan.photos[layer.photo]);
   }
   const LayerStack stack(stream, rects, from_tile(area), plan.shape.type);
-  const DirectionTable directions(stream, plan.canvas, area, plan.grid);
+  const DirectionTable directions(stream, plan.canvas, area, plan.grid, plan.labels.side);
   std::size_t next = 0;
   store.visit(stream, photos, [&](int index, const DevicePhoto& pixels) {
     if (is_last) store.drop(index);
@@ -177,7 +177,7 @@ Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_
 
 void render_tiles(Stream& stream, PhotoStore& store, const Composition& plan, const Tiling& tiling,
                   const TileSink& sink) {
-  const LabelMap label_map{store.retry_without_cache([&] { return Buffer<int>(stream, plan.labels); }),
+  const LabelMap label_map{store.retry_without_cache([&] { return Buffer<int>(stream, plan.labels.words); }),
                            plan.grid.width};
   for (const Rect& tile : tiling.tiles) {
     render_whole_or_in_halves(stream, store, plan, label_map, tile, &tile == &tiling.tiles.back(), sink);

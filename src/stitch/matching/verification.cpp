@@ -77,11 +77,12 @@ std::optional<double> score_of(const TwoViewModel& model, std::span<const Corres
   // Dust and hot pixels stay in place all over the frame, but leave the scenes unlike.
   constexpr double min_static_correlation = 0.5;
   if (2 * still > model.inliers.size() && whole_correlation < min_static_correlation) return std::nullopt;
-  // A letterhead moves a little from page to page.
-  const bool stands_still = 2 * near > model.inliers.size();
-  if (coverage < options.sufficient_coverage &&
-      score < (stands_still ? options.min_photometric_score_if_static : options.min_photometric_score))
-    return std::nullopt;
+  // A letterhead moves a little from page to page, and the lines of text under it agree in part.
+  const double least_score =
+      2 * near <= model.inliers.size()
+          ? options.min_photometric_score
+          : options.min_photometric_score_if_static * (coverage < options.sufficient_coverage / 2 ? 2 : 1);
+  if (coverage < options.sufficient_coverage && score < least_score) return std::nullopt;
   return std::lerp(std::max(score, options.min_photometric_score), 1.0, coverage);
 }
 

@@ -1,5 +1,7 @@
 #include "stitch/project/html_report.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "camera/footprint.h"
@@ -50,6 +52,26 @@ json outline_on(const Canvas& canvas, const WarpMap& map) {
   return points;
 }
 
+/// An SVG path along the borders between the cells of the label map, in cells.
+std::string seam_path(const Composition& plan) {
+  const Canvas& grid = plan.grid;
+  const auto label_at = [&](int x, int y) {
+    const int middle = plan.labels.side / 2;
+    return kernels::fine_label(plan.labels.words.data(), grid.width, x * kernels::most_parts + middle,
+                               y * kernels::most_parts + middle);
+  };
+  std::string path;
+  for (int y = 0; y < grid.height; ++y) {
+    for (int x = 0; x < grid.width; ++x) {
+      const int own = label_at(x, y);
+      const auto differs = [&](int other) { return own >= 0 && other >= 0 && other != own; };
+      if (x > 0 && differs(label_at(x - 1, y))) path += fmt::format("M{},{}v1", x, y);
+      if (y > 0 && differs(label_at(x, y - 1))) path += fmt::format("M{},{}h1", x, y);
+    }
+  }
+  return path;
+}
+
 }  // namespace
 
 HtmlReport::HtmlReport(const Project& project, const std::vector<StageTime>& timings,
@@ -64,7 +86,7 @@ HtmlReport::HtmlReport(const Project& project, const std::vector<StageTime>& tim
     (*data_)["timings"].push_back(json::array({time.stage, time.milliseconds}));
 }
 
-void HtmlReport::add(const Panorama& panorama, const Composition& plan, const Image& preview) {
+void HtmlReport::add(const Panorama& panorama, const Composition& plan, const Image& preview, double scale) {
   json photos(panorama.photos.size(), json());
   for (std::size_t i = 0; i < plan.positions.size(); ++i) {
     const int position = plan.positions[i];
@@ -82,6 +104,9 @@ void HtmlReport::add(const Panorama& panorama, const Composition& plan, const Im
     overlaps.push_back(
         {{"a", overlap.a}, {"b", overlap.b}, {"matches", overlap.matches}, {"rms_px", overlap.rms_px}});
   }
+  json steps = json::array();
+  for (const auto& [x, y, step_px] : plan.worst_steps)
+    steps.push_back({{"x", x}, {"y", y}, {"step_px", step_px / scale}});
   (*data_)["panoramas"].push_back(
       {{"jpeg", base64(encode_jpeg(preview, 85, {panorama.metadata.icc_profile, {}, {}, {}, {}, {}, {}}))},
        {"width", preview.width()},
@@ -90,6 +115,9 @@ void HtmlReport::add(const Panorama& panorama, const Composition& plan, const Im
        {"model", name_of(panorama.model)},
        {"projection", name_of(panorama.projection)},
        {"rms_px", panorama.rms_px},
+       {"grid", {plan.grid.width, plan.grid.height}},
+       {"seams", seam_path(plan)},
+       {"steps", steps},
        {"photos", photos},
        {"overlaps", overlaps}});
 }

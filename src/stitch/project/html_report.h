@@ -11,7 +11,8 @@ class HtmlReport {
  public:
   HtmlReport(const Project& project, const std::vector<StageTime>& timings, const DeviceInfo& device);
 
-  void add(const Panorama& panorama, const Composition& plan, const Image& preview);
+  /// `scale` is the preview's size over the panorama's.
+  void add(const Panorama& panorama, const Composition& plan, const Image& preview, double scale);
   std::string text() const;
 
  private:

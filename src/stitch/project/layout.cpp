@@ -35,13 +35,14 @@ bool is_whole(const Raster<T>& raster, int min_side) {
          std::ssize(raster.cells) == std::int64_t{raster.width} * raster.height;
 }
 
-void require_valid_displacement(const PlacedPhoto& photo, double diagonal) {
+void require_valid_displacement(const DisplacementGrid& grid, const PlacedPhoto& photo,
+                                std::string_view what) {
   constexpr std::size_t max_nodes = 1 << 24;  // kernels compute a node's index as a float
-  const DisplacementGrid& grid = photo.displacement;
+  const double diagonal = std::hypot(photo.width, photo.height);
   const auto is_modest = [&](Point offset) { return squared_distance(offset, {}) < diagonal * diagonal; };
   require(grid.cells.empty() || (is_whole(grid, 2) && grid.cells.size() <= max_nodes &&
                                  std::ranges::all_of(grid.cells, is_modest)),
-          photo, "displacement");
+          photo, what);
 }
 
 void require_valid(const Photometry& photometry, std::span<const PlacedPhoto> photos) {
@@ -59,7 +60,12 @@ void require_valid(const Photometry& photometry, std::span<const PlacedPhoto> ph
   }
 }
 
-void require_valid(const Seams& seams, int photo_count) {
+void require_valid(const Seams& seams, std::span<const PlacedPhoto> photos) {
+  const int photo_count = static_cast<int>(photos.size());
+  if (!seams.warps.empty() && seams.warps.size() != photos.size())
+    fail<InputError>("the seams have {} warps, for {} photos", seams.warps.size(), photo_count);
+  for (std::size_t i = 0; i < seams.warps.size(); ++i)
+    require_valid_displacement(seams.warps[i], photos[i], "warp");
   if (!is_whole(seams.labels, 1) ||
       !std::ranges::all_of(seams.labels.cells, [&](int label) { return label >= -1 && label < photo_count; }))
     fail<InputError>("the seams' labels must fill a rectangle, with numbers from -1 to {}", photo_count - 1);
@@ -109,7 +115,7 @@ Camera prior_camera_of(const PlacedPhoto& photo) {
           "optical centre");
   require(photo.circle_radius_px == 0 || (photo.circle_radius_px >= 1 && photo.circle_radius_px < 1e9), photo,
           "circle's radius");
-  require_valid_displacement(photo, camera.diagonal());
+  require_valid_displacement(photo.displacement, photo, "displacement");
   return camera;
 }
 
@@ -164,7 +170,7 @@ void require_valid(const Layout& layout) {
   cameras_of(layout);
   require_valid_pairs(layout.control_points, layout.photos);
   if (layout.photometry) require_valid(*layout.photometry, layout.photos);
-  if (layout.seams) require_valid(*layout.seams, static_cast<int>(layout.photos.size()));
+  if (layout.seams) require_valid(*layout.seams, layout.photos);
 }
 
 Layout resized(Layout layout, std::span<const Size> sizes) {
@@ -181,7 +187,11 @@ Layout resized(Layout layout, std::span<const Size> sizes) {
     for (double* length :
          {&camera.focal, &camera.centre_offset.x, &camera.centre_offset.y, &camera.circle_radius})
       *length *= factor;
-    for (Point& offset : layout.photos[i].displacement.cells) offset = {offset.x * factor, offset.y * factor};
+    const auto scale = [&](DisplacementGrid& grid) {
+      for (Point& offset : grid.cells) offset = {offset.x * factor, offset.y * factor};
+    };
+    scale(layout.photos[i].displacement);
+    if (layout.seams && i < layout.seams->warps.size()) scale(layout.seams->warps[i]);
     place(layout.photos[i], camera);
     // All photos of a flat scene share the plane's unit, which follows the first.
     for (double& value : std::span(layout.photos[i].homography).first(6))

@@ -1,7 +1,10 @@
 // The project file. Version 2 adds optional members to version 1, so one reader takes both.
+#include <iterator>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
+#include "camera/warp_map.h"
 #include "stitch/project/layout.h"
 #include "stitch/project/layout_json.h"
 #include "stitch/project/project_formats.h"
@@ -88,19 +91,53 @@ Json labels_json(const Raster<int>& labels) {
   return rows;
 }
 
+// A warp has thousands of nodes, so each row is one string of small whole numbers: how x and y differ from
+// the node before, in steps.
+DisplacementGrid parse_warp(const Field& rows) {
+  DisplacementGrid grid;
+  for (const Field& row : rows.items()) {
+    std::istringstream text(row.text());
+    const std::vector<int> steps{std::istream_iterator<int>(text), {}};
+    if (grid.height++ == 0) grid.width = static_cast<int>(steps.size() / 2);
+    if (!text.eof() || std::ssize(steps) != 2 * grid.width)
+      row.refuse("two whole numbers for each node, as many as in the first row");
+    Point offset;
+    for (std::size_t i = 0; i < steps.size(); i += 2)
+      grid.cells.push_back(offset = {offset.x + steps[i] / warp_steps, offset.y + steps[i + 1] / warp_steps});
+  }
+  return grid;
+}
+
+Json warp_json(const DisplacementGrid& grid) {
+  std::vector<std::string> rows(grid.height);
+  const auto steps = [](double offset) { return std::lround(offset * warp_steps); };
+  for (int y = 0; y < grid.height; ++y) {
+    for (int x = 0; x < grid.width; ++x) {
+      const Point before = x > 0 ? grid.at(x - 1, y) : Point();
+      rows[y] += fmt::format("{}{} {}", x > 0 ? " " : "", steps(grid.at(x, y).x) - steps(before.x),
+                             steps(grid.at(x, y).y) - steps(before.y));
+    }
+  }
+  return rows;
+}
+
 Seams parse_seams(const Field& field) {
   Seams seams{parse_labels(field["rows"], field["width"].whole(1, max_labels)),
               field["projection"].choice<Projection>(1)};
   field["extent"].read(seams.extent);
   field["orientation"].read(seams.orientation);
   seams.checksum = field["checksum"].checksum();
+  if (field.has("warps"))
+    std::ranges::transform(field["warps"].items(), std::back_inserter(seams.warps), parse_warp);
   return seams;
 }
 
 Json seams_json(const Seams& seams) {
-  return {{"checksum", seams.checksum},  {"projection", name_of(seams.projection)},
-          {"extent", seams.extent},      {"orientation", seams.orientation},
-          {"width", seams.labels.width}, {"rows", labels_json(seams.labels)}};
+  Json json{{"checksum", seams.checksum},  {"projection", name_of(seams.projection)},
+            {"extent", seams.extent},      {"orientation", seams.orientation},
+            {"width", seams.labels.width}, {"rows", labels_json(seams.labels)}};
+  for (const DisplacementGrid& warp : seams.warps) json["warps"].push_back(warp_json(warp));
+  return json;
 }
 
 Layout parse_panorama(const Field& field) {

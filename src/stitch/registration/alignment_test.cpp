@@ -158,5 +158,24 @@ TEST(Alignment, KeepsTheHorizonWholeAboveAGroundWithParallax) {
   EXPECT_LT(worst, 3) << "with equal weights it is twice that";
 }
 
+TEST(Alignment, ASweepAtArmsLengthTurnsAndKeepsItsRoll) {
+  const std::vector<Camera> truth = sweep({1200, 900, 1400, 0, rotation_from(-42, -9, 0)}, 4, 28);
+  for (const double arm : {0.3, 0.4, 0.55}) {
+    std::vector<TwoViewGeometry> geometries;
+    for (int a = 0; a < 3; ++a) {
+      const Vector3 from = truth[a].axis() * arm;
+      geometries.push_back(geometry_between(a, a + 1, truth[a], truth[a + 1], 1200, [&](Vector3 ray) {
+        const double to_ground_or_wall =
+            std::min((1.6 - from.y) / std::max(ray.y, 1e-9), (11 - from.z) / ray.z);
+        return from + ray * to_ground_or_wall - truth[a + 1].axis() * arm;
+      }));
+    }
+    const std::vector<Camera> found = align(truth, geometries).cameras;
+    ASSERT_FALSE(found[0].is_flat) << arm;
+    for (int i = 0; i < 4; ++i)
+      EXPECT_NEAR(found[i].pose.values[3], truth[i].pose.values[3], radians(1.5)) << arm;
+  }
+}
+
 }  // namespace
 }  // namespace pixmoor::testing

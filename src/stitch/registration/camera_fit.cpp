@@ -77,11 +77,15 @@ void favour_horizon(std::vector<ControlPoints>& pairs, const std::vector<Camera>
       cameras | std::views::transform([&](const Camera& camera) { return dot(camera.axis(), down); }));
   const double share =
       std::clamp(4 * (lowest - std::max(highest, 0.0)) - 1, 0.0, 1.0) * std::clamp(2 * sigmas - 1, 0.0, 1.0);
-  if (share == 0) return;
+  // In any sweep, strong parallax on the ground would roll the cameras, and lean what stands there.
+  constexpr double upper_weight = 6;
+  const double upper = is_fisheye(cameras[0].lens) ? 0 : upper_weight * std::clamp(sigmas - 4, 0.0, 1.0);
+  if (share == 0 && upper == 0) return;
   parallel_for(static_cast<int>(pairs.size()), [&](int i) {
     for (auto& [match, weight] : pairs[i].points) {
       const double below = dot(normalized(cameras[pairs[i].a].ray(match.a)), down);
-      weight *= 1 + share * extra_weight / (1 + std::pow(below / half_width, 2));
+      weight *= 1 + share * extra_weight / (1 + std::pow(below / half_width, 2)) +
+                upper / (1 + std::pow(std::max(below, 0.0) / half_width, 2));
     }
   });
 }

@@ -94,6 +94,9 @@ class ModelSelection {
     if (!fit.cameras[0].is_flat) {
       // Homographies take up some parallax too, so they must do far better, and more so against EXIF.
       const auto [rotation_error, flat_error] = errors_of(fit, flat);
+      // No lens has so much pincushion distortion. It only lets a plane imitate a cylinder.
+      constexpr double largest_pincushion = 0.06;
+      if (flat.cameras[0].distortion > largest_pincushion) return fit;
       const bool is_doubtful =
           rotation_error > options_.poor_fit || !agrees_with_exif(fit.cameras, problem_.priors);
       if (flat_error > (is_doubtful ? 0.35 : 0.15) * rotation_error) return fit;
@@ -126,6 +129,11 @@ class ModelSelection {
     const auto [error, similarity_error] = errors_of(turning, upright);
     if (tilted_error < (has_exif ? 0.35 : 0.5) * own_error) return false;
     if (error < (has_exif ? 2 : options_.perspective_error_ratio) * similarity_error) return true;
+    // Strong parallax spoils every fit about alike, but only perspective leads to so short a lens.
+    const Camera& camera = turning.cameras[0];
+    if (similarity_error > 20 * noise_floor && error < similarity_error && own_error < 1.1 * tilted_error &&
+        camera.focal < 1.5 * camera.diagonal())
+      return true;
     // In one row of photos, pincushion distortion imitates perspective so well that parallax hides the
     // difference. Perspective is by far the commoner of the two.
     const double parallax = similarity_error - 4 * noise_floor;

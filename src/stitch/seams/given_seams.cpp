@@ -51,13 +51,18 @@ std::vector<int> labels_from(const Seams& seams, const LowResWarps& low_res, std
   const Canvas& grid = low_res.grid;
   const Canvas given = grid_of(seams);
   const Matrix3 to_given = given.orientation.transposed() * grid.orientation;
+  // Seams that were found on this grid need no trigonometry.
+  const Seams own = to_seams({}, grid, {});
+  const bool is_own = std::tie(own.projection, own.extent, own.orientation, grid.width, grid.height) ==
+                      std::tie(seams.projection, seams.extent, seams.orientation, given.width, given.height);
   std::vector<int> labels = central_labels(low_res);
   parallel_for(grid.height, [&](int y) {
     for (int x = 0; x < grid.width; ++x) {
       int& label = labels[y * grid.width + x];
-      const int position = label < 0 ? -1 : label_towards(seams, given, to_given * grid.direction(x, y));
-      const Cell* cell = position < 0 ? nullptr : low_res.find(image_at[position], x, y);
-      if (cell != nullptr && cell->is_covered()) label = image_at[position];
+      if (label < 0) continue;
+      const int position =
+          is_own ? seams.labels.at(x, y) : label_towards(seams, given, to_given * grid.direction(x, y));
+      if (position >= 0 && low_res.covers(image_at[position], x, y)) label = image_at[position];
     }
   });
   return labels;

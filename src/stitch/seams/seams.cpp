@@ -3,12 +3,11 @@
 // gets one alpha-beta swap (Boykov, Veksler and Zabih, "Fast Approximate Energy Minimization via Graph Cuts",
 // PAMI 2001), which lowers
 //   E = sum of C(p) + C(q) over neighbouring cells p and q with different labels,
-// plus a small cost for each clipped cell that is used. C is the two photos' colour difference, plus local
+// plus a small cost for each clipped cell that is used. C is the two photos' difference, plus local
 // means of that difference, since blending spreads it, plus a cost for leaving the middle of the overlap.
 #include "stitch/seams/seams.h"
 
 #include <cstring>
-#include <map>
 #include <set>
 
 #include "base/parallel.h"
@@ -17,17 +16,20 @@
 namespace pixmoor {
 namespace {
 
-using LabelPair = std::pair<int, int>;
-
 constexpr int rows_in_a_strip = 8;
 
 // The cost grows faster than the difference, so that a long seam round an object is cheaper than a short one
 // through it.
-int colour_cost(const Cell* a, const Cell* b, int edge_cost) {
+int cost_of(int difference) { return difference + difference * difference / 32; }
+
+// Each cell lies in one photo. `known` is the pair's difference there, if that was found.
+int colour_cost(const Cell* a, const Cell* b, const std::int16_t* known, int edge_cost) {
   if (a == nullptr || b == nullptr) return edge_cost;
+  if (known != nullptr && *known >= 0) return cost_of(*known);
   int difference = 0;
   for (int c = 0; c < 3; ++c) difference += std::abs(a->colour[c] - b->colour[c]);
-  return difference + difference * difference / 32;
+  if (known == nullptr) return cost_of(difference);
+  return cost_of(difference) + (*known == PairDifferences::no_overlap ? edge_cost : edge_cost / 4);
 }
 
 // Keeps the seam midway between the photos where their colours agree.
@@ -41,10 +43,11 @@ int off_centre_cost(const Cell* a, const Cell* b, int edge_cost) {
 /// Coordinates count from the corner of the photos' overlap.
 class GraphCut {
  public:
-  GraphCut(const LowResWarps& low_res, const std::vector<int>& labels, LabelPair pair,
-           const SeamOptions& options)
+  GraphCut(const LowResWarps& low_res, const std::map<LabelPair, PairDifferences>& differences,
+           const std::vector<int>& labels, LabelPair pair, const SeamOptions& options)
       : options_(options),
         low_res_(low_res),
+        differences_(differences),
         labels_(labels),
         a_(pair.first),
         b_(pair.second),
@@ -90,11 +93,12 @@ class GraphCut {
 
   void compare_row(int y) {
     std::uint32_t sum = 0;
+    const PairDifferences* own = differences_of(a_, b_);
     for (int x = 0; x < area_.width; ++x) {
       const Cell* in_a = cell_of(a_, x, y);
       const Cell* in_b = cell_of(b_, x, y);
       if (in_a != nullptr && in_b != nullptr && in_a->is_covered() && in_b->is_covered()) {
-        const int here = colour_cost(in_a, in_b, options_.edge_cost);
+        const int here = colour_cost(in_a, in_b, difference_at(own, x, y), options_.edge_cost);
         sum += here;
         costs_[y * area_.width + x] = here + off_centre_cost(in_a, in_b, options_.edge_cost);
         if (const int label = label_at(x, y); label == a_ || label == b_) {
@@ -142,6 +146,15 @@ class GraphCut {
     return low_res_.find(photo, low_res_.wrapped(area_.x + x), area_.y + y);
   }
 
+  const PairDifferences* differences_of(int first, int second) const {
+    const auto found = differences_.find(std::minmax(first, second));
+    return found == differences_.end() ? nullptr : &found->second;
+  }
+  const std::int16_t* difference_at(const PairDifferences* pair, int x, int y) const {
+    if (pair == nullptr) return differences_.empty() ? nullptr : &PairDifferences::unknown;
+    return pair->find(low_res_.wrapped(area_.x + x), area_.y + y, low_res_);
+  }
+
   int neighbourhood_cost(int x, int y) const {
     const auto sum = [&](int column, int row) { return integral_image_[row * (area_.width + 1) + column]; };
     const auto mean = [&](int radius) {
@@ -158,7 +171,8 @@ class GraphCut {
   int cost_between(int first, int second, int x, int y) const {
     const Cell* in_first = cell_of(first, x, y);
     const Cell* in_second = cell_of(second, x, y);
-    const int here = colour_cost(in_first, in_second, options_.edge_cost);
+    const int here = colour_cost(in_first, in_second, difference_at(differences_of(first, second), x, y),
+                                 options_.edge_cost);
     const bool is_own_pair = std::minmax(first, second) == std::minmax(a_, b_);
     return here + (is_own_pair ? neighbourhood_cost(x, y) : 2 * here) +
            off_centre_cost(in_first, in_second, options_.edge_cost);
@@ -166,6 +180,7 @@ class GraphCut {
 
   const SeamOptions& options_;
   const LowResWarps& low_res_;
+  const std::map<LabelPair, PairDifferences>& differences_;
   const std::vector<int>& labels_;
   int a_;
   int b_;
@@ -176,8 +191,32 @@ class GraphCut {
   std::vector<std::uint32_t> integral_image_;
 };
 
-/// The pairs of labels that touch, longest border first, so that the slow cuts run in parallel.
-std::vector<LabelPair> neighbours_in(const Canvas& grid, const std::vector<int>& labels) {
+}  // namespace
+
+const std::int16_t* PairDifferences::find(int x, int y, const LowResWarps& low_res) const {
+  if (x < area.x) x += low_res.grid.width;
+  return area.holds(x, y) ? &cells[(y - area.y) * area.width + x - area.x] : nullptr;
+}
+
+void PairDifferences::raise(Point cell, int amount, const LowResWarps& low_res) {
+  constexpr int radius = 3;
+  for (int y = -radius; y <= radius; ++y) {
+    for (int x = -radius; x <= radius; ++x) {
+      const std::int16_t* known =
+          find(low_res.wrapped(static_cast<int>(cell.x) + x), static_cast<int>(cell.y) + y, low_res);
+      if (known == nullptr || *known < 0) continue;
+      const int raised = *known + amount * (radius + 1 - std::max(std::abs(x), std::abs(y))) / (radius + 1);
+      cells[known - cells.data()] = static_cast<std::int16_t>(std::min(raised, 765));
+    }
+  }
+}
+
+int place_along(const LowResWarps& low_res, LabelPair pair) {
+  const Rect area = low_res.overlap(pair.first, pair.second);
+  return low_res.grid.width > low_res.grid.height ? area.x + area.width / 2 : area.y + area.height / 2;
+}
+
+std::vector<LabelPair> neighbouring_labels(const Canvas& grid, const std::vector<int>& labels) {
   std::map<LabelPair, int> lengths;
   const auto count_border = [&](int a, int b) {
     if (a != b && a >= 0 && b >= 0) ++lengths[std::minmax(a, b)];
@@ -203,8 +242,8 @@ std::vector<LabelPair> neighbours_in(const Canvas& grid, const std::vector<int>&
 }
 
 // Pairs that share no photo are cut at the same time.
-void cut_pairs(const LowResWarps& low_res, std::vector<int>& labels, std::vector<LabelPair> waiting,
-               const SeamOptions& options) {
+void cut_pairs(const LowResWarps& low_res, const std::map<LabelPair, PairDifferences>& differences,
+               std::vector<LabelPair> waiting, const SeamOptions& options, std::vector<int>& labels) {
   while (!waiting.empty()) {
     std::vector<bool> busy(low_res.images.size());
     std::vector<LabelPair> now;
@@ -214,16 +253,15 @@ void cut_pairs(const LowResWarps& low_res, std::vector<int>& labels, std::vector
       if (!busy[a] && !busy[b]) busy[a] = busy[b] = true;
     }
     std::vector<std::vector<std::pair<int, int>>> results(now.size());
-    parallel_for(static_cast<int>(now.size()),
-                 [&](int i) { results[i] = GraphCut(low_res, labels, now[i], options).solve(); });
+    parallel_for(static_cast<int>(now.size()), [&](int i) {
+      results[i] = GraphCut(low_res, differences, labels, now[i], options).solve();
+    });
     for (const auto& result : results) {
       for (const auto& [cell, label] : result) labels[cell] = label;
     }
     waiting = std::move(later);
   }
 }
-
-}  // namespace
 
 std::vector<int> central_labels(const LowResWarps& low_res) {
   const int width = low_res.grid.width;
@@ -249,10 +287,10 @@ std::vector<int> cut_seams(const LowResWarps& low_res, const SeamOptions& option
   std::set<LabelPair> already_cut;
   for (int pass = 0; pass < options.max_passes; ++pass) {
     std::vector<LabelPair> fresh;
-    std::ranges::copy_if(neighbours_in(low_res.grid, labels), std::back_inserter(fresh),
+    std::ranges::copy_if(neighbouring_labels(low_res.grid, labels), std::back_inserter(fresh),
                          [&](LabelPair pair) { return already_cut.insert(pair).second; });
     if (fresh.empty()) break;
-    cut_pairs(low_res, labels, std::move(fresh), options);
+    cut_pairs(low_res, {}, std::move(fresh), options, labels);
   }
   return labels;
 }

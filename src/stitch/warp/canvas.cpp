@@ -152,6 +152,8 @@ void set_pixel_grid(Canvas& canvas, const Extent& extent, double width) {
   canvas.step = {step, step};
 }
 
+}  // namespace
+
 bool are_shifted_only(std::span<const Camera> cameras) {
   return std::ranges::all_of(cameras, [&](const Camera& camera) {
     const std::array<double, 9>& pose = camera.pose.values;
@@ -161,8 +163,6 @@ bool are_shifted_only(std::span<const Camera> cameras) {
     return camera.is_flat && departure < 1e-9 && camera.focal == cameras.front().focal;
   });
 }
-
-}  // namespace
 
 Canvas Canvas::resampled(int new_width, int new_height) const {
   return {

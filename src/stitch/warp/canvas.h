@@ -61,6 +61,9 @@ std::vector<WarpMap> warp_maps_of(const Layout& layout, const Canvas& canvas);
 /// canvas. Throws if the result would be absurdly large.
 Canvas plan_canvas(std::span<const Camera> cameras, const StitchOptions& options);
 
+/// Whether they are a flat scene's, and differ by shifts alone, as a microscope's tiles do.
+bool are_shifted_only(std::span<const Camera> cameras);
+
 /// Whether the cameras see every longitude.
 bool is_full_circle(std::span<const Camera> cameras);
 

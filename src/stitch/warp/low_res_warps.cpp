@@ -80,7 +80,19 @@ void dilate_weights(WarpedImage& image) {
   }
 }
 
-WarpedImage warp_thumbnail(const ImageInfo& photo, const WarpMap& map, const Canvas& grid) {
+/// The weight above which a cell is further from the photo's edge than the map displaces it.
+int safe_weight(const ImageInfo& photo, const WarpMap& map) {
+  if (!photo.thumbnail_mask.shape().empty()) return 255;
+  double largest = 0;
+  for (const Point offset : map.displacement.cells) largest = std::max(largest, squared_distance(offset, {}));
+  const double share = std::sqrt(largest) / std::min(map.camera.width, map.camera.height);
+  return static_cast<int>(Cell::min_covered_weight + 1 + 253 * std::sqrt(2 * share));
+}
+
+/// Cells of `before` that are safely inside the photo are kept.
+WarpedImage warp_thumbnail(const ImageInfo& photo, const WarpMap& map, const Canvas& grid,
+                           const WarpedImage& before = {}) {
+  const int safe = safe_weight(photo, map);
   const Rect area = grid.bounds_of(map, 2);
   WarpedImage image{area, std::vector<Cell>(checked_count(area.area(), "a warped thumbnail"))};
   const Thumbnail thumbnail(photo);
@@ -92,8 +104,11 @@ WarpedImage warp_thumbnail(const ImageInfo& photo, const WarpMap& map, const Can
     for (int y = begin; y < end; ++y) {
       const Canvas::Line row = grid.row(area.y + y);
       for (int x = 0; x < area.width; ++x) {
+        const Cell* kept = before.find((area.x + x) % grid.width, area.y + y, grid.width);
         image.cells[y * area.width + x] =
-            warp_cell(thumbnail, map, usable_radius, to_camera * grid.direction(columns[x], row));
+            kept != nullptr && kept->weight > safe
+                ? *kept
+                : warp_cell(thumbnail, map, usable_radius, to_camera * grid.direction(columns[x], row));
       }
     }
   });
@@ -130,6 +145,14 @@ LowResWarps warp_thumbnails(std::span<const ImageInfo* const> photos, std::span<
   parallel_for(static_cast<int>(maps.size()),
                [&](int i) { low_res.images[i] = warp_thumbnail(*photos[i], maps[i], low_res.grid); });
   return low_res;
+}
+
+void follow_displacements(LowResWarps& low_res, std::span<const ImageInfo* const> photos,
+                          std::span<const WarpMap> maps) {
+  parallel_for(static_cast<int>(maps.size()), [&](int i) {
+    if (maps[i].is_displaced())
+      low_res.images[i] = warp_thumbnail(*photos[i], maps[i], low_res.grid, low_res.images[i]);
+  });
 }
 
 }  // namespace pixmoor

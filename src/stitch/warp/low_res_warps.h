@@ -40,6 +40,10 @@ struct LowResWarps {
   /// Wraps a column that lies up to one grid width outside the grid.
   int wrapped(int x) const { return x < 0 ? x + grid.width : x >= grid.width ? x - grid.width : x; }
   const Cell* find(int photo, int x, int y) const { return images[photo].find(x, y, grid.width); }
+  bool covers(int photo, int x, int y) const {
+    const Cell* cell = find(photo, x, y);
+    return cell != nullptr && cell->is_covered();
+  }
   /// The bounding box of the part of a's area that b's area overlaps, allowing for wrap-around.
   Rect overlap(int a, int b) const;
 
@@ -54,5 +58,10 @@ Rect in_pixels(const Rect& cells, const Canvas& grid, const Canvas& canvas);
 /// surface, but not on its resolution.
 LowResWarps warp_thumbnails(std::span<const ImageInfo* const> photos, std::span<const WarpMap> maps,
                             const Canvas& canvas);
+
+/// Follows maps that have gained a displacement. It warps again only the cells near a photo's edge, so the
+/// result tells where each photo reaches, and its colours mean nothing.
+void follow_displacements(LowResWarps& low_res, std::span<const ImageInfo* const> photos,
+                          std::span<const WarpMap> maps);
 
 }  // namespace pixmoor

@@ -1,5 +1,6 @@
 #include "stitch/warp/warp.h"
 
+#include "base/integer_math.h"
 #include "colour/encoding.h"
 #include "imgproc/geometry/shrink.h"
 #include "stitch/blend/blend.h"
@@ -9,11 +10,11 @@
 namespace pixmoor {
 namespace {
 
-float cell_coordinate(int pixel, int pixels, int cells, bool wraps) {
-  const double cell = (pixel + 0.5) * cells / pixels - 0.5;
-  if (!wraps) return static_cast<float>(std::clamp(cell, 0.0, cells - 1.0));
-  const auto wrapped = static_cast<float>(cell - cells * std::floor(cell / cells));
-  return wrapped < static_cast<float>(cells) ? wrapped : 0;
+float label_coordinate(int pixel, int pixels, int cells, int parts, bool wraps) {
+  const int inside = wraps ? pixel - round_down(pixel, pixels) : std::clamp(pixel, 0, pixels - 1);
+  const auto part = static_cast<int>((inside + 0.5) * cells * parts / pixels);
+  const int coordinate = part / parts * kernels::most_parts + part % parts;
+  return static_cast<float>(coordinate);
 }
 
 }  // namespace
@@ -28,7 +29,7 @@ Shape sampled_shape(const Shape& photo, const Camera& camera, const Canvas& canv
                                            : std::max(1, static_cast<int>(std::lround(pixels / ratio)));
   };
   return {side(camera.width), side(camera.height), 3,
-          layer_type == ElementType::f16 ? photo.type : layer_type};
+          layer_type == ElementType::u16 ? layer_type : photo.type};
 }
 
 WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& map, const Canvas& canvas,
@@ -40,7 +41,7 @@ WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& 
   std::vector<float> offsets;
   // A level of the tone is 256 values of u16, so that they agree with a layer's high byte.
   const double stretch = photo.pixels.shape().type == ElementType::u16 ? 65535 / encoding.photo_range : 1;
-  const double unit = pixels.shape().type == ElementType::u8 ? 1 : layer_type == ElementType::f16 ? 257 : 256;
+  const double unit = pixels.shape().type == ElementType::u8 ? 1 : layer_type == ElementType::u16 ? 256 : 257;
   const double white = layer_type == ElementType::u16 ? encoding.layer_range : 255;
   parameters = {
       .map = to_device_map(map, canvas.projection, {pixels.width(), pixels.height()}, false, offsets),
@@ -54,15 +55,17 @@ WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& 
   if (!offsets.empty()) nodes = Buffer<float>(stream, offsets);
 }
 
-DirectionTable::DirectionTable(Stream& stream, const Canvas& canvas, const Rect& area, const Canvas& grid)
+DirectionTable::DirectionTable(Stream& stream, const Canvas& canvas, const Rect& area, const Canvas& grid,
+                               int parts)
     : area_(area) {
   std::vector<kernels::float4> table;
   for (int x = area.x; x < area.x + area.width; ++x) {
     table.push_back(
-        to_table_entry(canvas.column(x), cell_coordinate(x, canvas.width, grid.width, canvas.wraps)));
+        to_table_entry(canvas.column(x), label_coordinate(x, canvas.width, grid.width, parts, canvas.wraps)));
   }
   for (int y = area.y; y < area.y + area.height; ++y) {
-    table.push_back(to_table_entry(canvas.row(y), cell_coordinate(y, canvas.height, grid.height, false)));
+    table.push_back(
+        to_table_entry(canvas.row(y), label_coordinate(y, canvas.height, grid.height, parts, false)));
   }
   const Buffer<kernels::float4> both(stream, table);
   columns_ = both.slice(0, area.width);

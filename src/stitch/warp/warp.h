@@ -36,10 +36,10 @@ struct WarpSource {
 };
 
 /// The columns and rows (see surface.shared.h) of a rectangle, which may pass the canvas's edges. Each w
-/// holds the pixel's coordinate in the low-resolution grid.
+/// holds the pixel's coordinate in a label map on `grid`, whose divided cells have `parts` each way.
 class DirectionTable {
  public:
-  DirectionTable(Stream& stream, const Canvas& canvas, const Rect& area, const Canvas& grid);
+  DirectionTable(Stream& stream, const Canvas& canvas, const Rect& area, const Canvas& grid, int parts = 1);
 
   Buffer<kernels::float4> columns(const Rect& part) const {
     return columns_.slice(part.x - area_.x, part.width);
@@ -52,11 +52,14 @@ class DirectionTable {
   Buffer<kernels::float4> rows_;
 };
 
-/// For each cell of the low-resolution grid, the photo to take it from, or -1 for none.
+/// The photo to take each pixel from, as fine_labels.shared.h describes it.
 struct LabelMap {
   Buffer<int> labels;
   int width = 0;
 };
+
+/// One cell with the label 0.
+inline LabelMap uniform_label_map(Stream& stream) { return {Buffer<int>(stream, std::array{0}), 1}; }
 
 /// The pixels at which a layer has weight: those with one label, within a rectangle.
 struct SeamMask {

@@ -11,15 +11,6 @@ FUNCTION float cubic_weight(int tap, float t) {
   return 0.5f * t * t * (t - 1.0f);
 }
 
-// Interpolates linearly, at `x` along a row of the grid, between 1 for cells that have `label` and 0 for
-// others.
-FUNCTION float label_coverage(IN(int) labels, int row_start, int grid_width, float x, int label) {
-  const int before = int(x);
-  const int after = before + 1 < grid_width ? before + 1 : 0;
-  return (AT(labels, row_start + before) == label ? 1.0f - (x - float(before)) : 0.0f) +
-         (AT(labels, row_start + after) == label ? x - float(before) : 0.0f);
-}
-
 #define COLOUR_AT(index) \
   float4(float(AT(photo, index)), float(AT(photo, (index) + 1)), float(AT(photo, (index) + 2)), 0.0f)
 
@@ -39,7 +30,7 @@ KERNEL(warp_layer, GROUP(32, 8), VARIANTS(PIXEL, u8, u16), READS(PIXEL, photo), 
   const int near_x = int(place.x + 0.5f);
   const int near_y = int(place.y + 0.5f);
   float4 colour = float4(0.0f, 0.0f, 0.0f, 0.0f);
-  float coverage = 0.0f;
+  uint weight = 1u;
   if (GLOBAL_X >= left && GLOBAL_X < right && GLOBAL_Y >= top && GLOBAL_Y < bottom) {
     UNROLL
     for (int i = 0; i < 4; ++i) {
@@ -51,11 +42,7 @@ KERNEL(warp_layer, GROUP(32, 8), VARIANTS(PIXEL, u8, u16), READS(PIXEL, photo), 
         colour = colour + COLOUR_AT(at) * (down * cubic_weight(k, place.x - floor(place.x)));
       }
     }
-    const int above = int(row.w) * grid_width;
-    const float to_below = row.w - floor(row.w);
-    coverage = label_coverage(labels, above, grid_width, column.w, label) * (1.0f - to_below);
-    if (to_below > 0.0f)
-      coverage += label_coverage(labels, above + grid_width, grid_width, column.w, label) * to_below;
+    if (fine_label(labels, grid_width, int(column.w), int(row.w)) == label) weight = 255u;
   } else {
     colour = COLOUR_AT(near_y * warp.pitch + near_x * 3);
   }
@@ -78,6 +65,6 @@ KERNEL(warp_layer, GROUP(32, 8), VARIANTS(PIXEL, u8, u16), READS(PIXEL, photo), 
   bool is_shown = place.w != 0.0f;
   if (is_shown && warp.mask_pitch > 0) is_shown = int(AT(mask, near_y * warp.mask_pitch + near_x)) >= 128;
   const int at = (GLOBAL_Y * width + GLOBAL_X) * words_of(format);
-  AT(target, at) = first | (is_shown ? layer_mask(coverage) << 24 : 0u);
+  AT(target, at) = first | (is_shown ? weight << 24 : 0u);
   if (format != layer_u8) AT(target, at + 1) = second;
 }

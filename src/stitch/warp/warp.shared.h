@@ -3,6 +3,7 @@
 
 #include "stitch/blend/layer.shared.h"
 #include "stitch/photometry/tone.shared.h"
+#include "stitch/seams/fine_labels.shared.h"
 #include "stitch/warp/device_map.shared.h"
 
 BEGIN_SHARED
@@ -35,12 +36,6 @@ FUNCTION float4 sampling_point(DeviceMap map, Tone tone, float4 place) {
 FUNCTION uint linear_channel(WarpParameters warp, int channel, float falloff, float value) {
   const float light = to_linear(warp.response, max(value, 0.0f) * warp.to_levels * (1.0f / 255.0f));
   return to_half(min(light * warp.tone.gain[channel] * falloff, largest_half));
-}
-
-// A layer's mask byte inside the photo. `coverage` is the bilinear fraction of the four nearest cells that
-// have the layer's label. The fourth power narrows a seam to a quarter of a cell, yet keeps it smooth.
-FUNCTION uint layer_mask(float coverage) {
-  return uint(1.5f + 254.0f * (coverage * coverage) * (coverage * coverage));
 }
 
 END_SHARED

@@ -94,6 +94,37 @@ HWY_FLATTEN void to_sampling_points(const kernels::DeviceMap map, const kernels:
   }
 }
 
+// The vector form of displace(). The pixels of a vector mostly lie in one cell, and then nothing is gathered.
+void displace_run(const kernels::DeviceMap map, const float* all_nodes, Places& places) {
+  const float* nodes = all_nodes + 2 * map.first_node;
+  const auto position = [](Vector place, float scale, float shift, int count) HWY_ATTR {
+    return hn::Min(hn::Max(hn::MulAdd(place, all(scale), all(shift)), all(0)), all(1)) *
+           all(static_cast<float>(count - 1));
+  };
+  for (int i = 0; i < run; i += lanes) {
+    const Vector x = position(load(places.x[i]), map.grid_scale[0], map.grid_shift[0], map.columns);
+    const Vector y = position(load(places.y[i]), map.grid_scale[1], map.grid_shift[1], map.rows);
+    const Vector left = hn::Min(hn::Floor(x), all(static_cast<float>(map.columns - 2)));
+    const Vector top = hn::Min(hn::Floor(y), all(static_cast<float>(map.rows - 2)));
+    const auto at =
+        hn::ShiftLeft<1>(hn::ConvertTo(ints, hn::MulAdd(top, all(static_cast<float>(map.columns)), left)));
+    const int first = hn::GetLane(at);
+    const bool is_one_cell = hn::AllTrue(ints, at == hn::Set(ints, first));
+    const auto node = [&](int offset) HWY_ATTR {
+      return is_one_cell ? all(nodes[first + offset]) : hn::GatherIndex(floats, nodes + offset, at);
+    };
+    const auto along = [&](int offset) HWY_ATTR {
+      const Vector before = node(offset);
+      return hn::MulAdd(x - left, node(offset + 2) - before, before);
+    };
+    for (int c = 0; c < 2; ++c) {
+      float& place = (c == 0 ? places.x : places.y)[i];
+      const Vector upper = along(c);
+      store(load(place) + hn::MulAdd(y - top, along(2 * map.columns + c) - upper, upper), place);
+    }
+  }
+}
+
 void find_places(const HostWarp& warp, const Columns& columns, int y, int first, Places& places) {
   const kernels::DeviceMap& map = warp.parameters.map;
   find_directions(map.projection, columns, warp.rows[y], first, places);
@@ -101,11 +132,7 @@ void find_places(const HostWarp& warp, const Columns& columns, int y, int first,
   if (map.lens == (number)) project_run<number>(map, places);
   PIXMOOR_LENS_MODELS(LENS_CASE)
 #undef LENS_CASE
-  for (int i = 0; i < run && map.columns > 0; ++i) {
-    const kernels::float4 place = kernels::displace(map, warp.nodes, {places.x[i], places.y[i], 0, 0});
-    places.x[i] = place.x;
-    places.y[i] = place.y;
-  }
+  if (map.columns > 0) displace_run(map, warp.nodes, places);
   to_sampling_points(map, warp.parameters.tone, places);
 }
 
@@ -267,24 +294,36 @@ void pack_linear(const kernels::WarpParameters& parameters, const Places& places
   }
 }
 
-/// Interpolates the seam mask bilinearly from the label map. It caches two grid rows, interpolated at each
-/// column.
-class SeamCoverage {
+/// The weight of each pixel in a row. Only the cells that a seam divides change within a row of cells.
+class SeamWeights {
  public:
-  SeamCoverage(const HostWarp& warp, const Columns& columns) : warp_(warp), columns_(columns) {}
+  SeamWeights(const HostWarp& warp, const Columns& columns)
+      : warp_(warp), columns_(columns), weights_(columns.cell.size(), 1) {}
 
-  /// Computes the mask bytes of a run of pixels, as layer_mask does.
-  void find_masks(const Places& places, int first, int y, Run<float>& masks) {
-    const float cell = warp_.rows[y].w;
-    const float* above = row(0, static_cast<int>(cell));
-    const float* below = row(1, static_cast<int>(std::ceil(cell)));
-    const float full_weight = warp_.within.holds(warp_.within.x, y) ? 254 : 0;
-    for (int i = 0; i < run; i += lanes) {
-      const Vector interpolated = hn::MulAdd(load(below[first + i]) - load(above[first + i]),
-                                             all(cell - std::floor(cell)), load(above[first + i]));
-      const Vector square = interpolated * interpolated;
-      store(hn::MulAdd(square * square, all(full_weight), all(1.5F)) * load(places.inside[i]), masks[i]);
+  void begin_row(int y) {
+    has_weights_ = warp_.within.holds(warp_.within.x, y);
+    if (!has_weights_) return;
+    const int row = static_cast<int>(warp_.rows[y].w);
+    const auto find_weight = [&](int x) {
+      const int label =
+          kernels::fine_label(warp_.labels, warp_.grid_width, static_cast<int>(columns_.cell[x]), row);
+      weights_[x] = label == warp_.label ? 255 : 1;
+    };
+    if (std::exchange(cell_row_, row / kernels::most_parts) != row / kernels::most_parts) {
+      divided_.clear();
+      const int* cells = warp_.labels + cell_row_ * warp_.grid_width;
+      for (int x = warp_.within.x; x < warp_.within.x + warp_.within.width; ++x) {
+        find_weight(x);
+        if (cells[static_cast<int>(columns_.cell[x]) / kernels::most_parts] < -1) divided_.push_back(x);
+      }
     }
+    for (const int x : divided_) find_weight(x);
+  }
+
+  /// Computes the mask bytes of a run of pixels.
+  void find_masks(const Places& places, int first, Run<float>& masks) const {
+    for (int i = 0; i < run; i += lanes)
+      store((has_weights_ ? load(weights_[first + i]) : all(1)) * load(places.inside[i]), masks[i]);
     for (int i = 0; i < run && warp_.parameters.mask_pitch > 0; ++i) {
       if (warp_.mask.row(static_cast<int>(places.y[i] + 0.5F))[static_cast<int>(places.x[i] + 0.5F)] < 128)
         masks[i] = 0;
@@ -292,35 +331,24 @@ class SeamCoverage {
   }
 
  private:
-  const float* row(int slot, int cell_row) {
-    std::vector<float>& coverage = rows_[slot];
-    if (std::exchange(cell_rows_[slot], cell_row) == cell_row) return coverage.data();
-    const int* labels = warp_.labels + cell_row * warp_.grid_width;
-    coverage.resize(columns_.cell.size());
-    for (int i = warp_.within.x; i < warp_.within.x + warp_.within.width; ++i) {
-      const int left = static_cast<int>(columns_.cell[i]);
-      const float to_right = columns_.cell[i] - static_cast<float>(left);
-      coverage[i] = (labels[left] == warp_.label ? 1 - to_right : 0) +
-                    (labels[left + 1 < warp_.grid_width ? left + 1 : 0] == warp_.label ? to_right : 0);
-    }
-    return coverage.data();
-  }
-
   const HostWarp& warp_;
   const Columns& columns_;
-  std::array<std::vector<float>, 2> rows_;
-  std::array<int, 2> cell_rows_{-1, -1};
+  std::vector<float> weights_;
+  std::vector<int> divided_;  // the columns that lie in such cells
+  int cell_row_ = -1;
+  bool has_weights_ = false;
 };
 
 template <class T>
 void warp_typed_rows(const HostWarp& warp, int begin, int end) {
   const Columns columns(warp.columns);
   const int width = static_cast<int>(warp.columns.size());
-  SeamCoverage coverage(warp, columns);
+  SeamWeights weights(warp, columns);
   Places places;
   Colours colours{};
   Run<float> masks;
   for (int y = begin; y < end; ++y) {
+    weights.begin_row(y);
     for (int first = 0; first < width; first += run) {
       const int count = std::min(run, width - first);
       const bool has_weights = warp.within.holds(warp.within.x, y);
@@ -331,14 +359,15 @@ void warp_typed_rows(const HostWarp& warp, int begin, int end) {
       sample_nearest<T>(warp.photo, places, 0, left, colours);
       if (left < right) sample_bicubic<T>(warp.photo, places, left, right, colours);
       sample_nearest<T>(warp.photo, places, right, count, colours);
-      coverage.find_masks(places, first, y, masks);
+      weights.find_masks(places, first, masks);
       std::uint32_t* target =
           warp.target + (static_cast<std::size_t>(y) * width + first) * element_bytes(warp.layer_type);
       if (warp.layer_type == ElementType::f16) {
         pack_linear(warp.parameters, places, colours, masks, count, target);
       } else {
         tone_pixels(warp.parameters, places, colours);
-        pack<T>(colours, masks, count, target);
+        (warp.layer_type == ElementType::u16 ? pack<std::uint16_t> : pack<std::uint8_t>)(colours, masks,
+                                                                                         count, target);
       }
     }
   }

@@ -46,16 +46,16 @@ double bicubic(const Image& photo, Point at, int channel) {
 constexpr Rect area{5, 3, 141, 113};
 constexpr Rect weighted{25, 20, 110, 80};
 
-/// Warps a layer and unpacks it to four channels. The grid has two cells, and the left has the layer's label,
-/// 7.
+/// Warps a layer and unpacks it to four channels. The grid has two cells. The layer's label, 7, has the left
+/// one, and two of the nine parts of the right.
 Image warped(Stream& stream, const DevicePhoto& photo, const WarpMap& map, const Canvas& canvas,
              const kernels::Tone& tone) {
   const ElementType type = photo.pixels.shape().type;
   const int words = static_cast<int>(element_bytes(type));
   const Buffer<std::uint32_t> target(stream, area.area() * words);
   warp_layer(stream, WarpSource(stream, photo, map, canvas, tone, {type}),
-             DirectionTable(stream, canvas, area, canvas.resampled(2, 1)), area,
-             {{Buffer<int>(stream, std::array{7, 3}), 2}, 7, weighted}, target);
+             DirectionTable(stream, canvas, area, canvas.resampled(2, 1), 3), area,
+             {{Buffer<int>(stream, std::array{7, -2, 3, 7, 0, 1, 1}), 2}, 7, weighted}, target);
   const std::vector<std::uint32_t> pixels = target.read(stream);
   return make_image({area.width, area.height, 4, type}, [&](int x, int y, int channel) {
     const auto byte = [&](int word) {
@@ -83,11 +83,11 @@ void expect_follows_camera(Stream& stream, const Image& photo, const DeviceArray
     const Point nearest{std::clamp(std::round(seen.x), 0.0, 82.0), std::clamp(std::round(seen.y), 0.0, 60.0)};
     const double falloff =
         1 + 0.2 * std::min(1.0, squared_distance(seen, camera.centre()) / camera.squared_half_diagonal());
-    const double coverage = weighted.holds(x, y) ? std::clamp(1.5 - (x + 0.5) / 75, 0.0, 1.0) : 0;
+    const bool has_weight = weighted.holds(x, y) && (x < 75 || (x < 100 && y >= 40));
     for (int channel = 0; channel < 4; ++channel) {
       const bool is_shown = map.sees(direction) && bicubic(mask, nearest, 0) > 0;
       const double expected =
-          channel == 3 ? (is_shown ? 1 + 254 * std::pow(coverage, 4) : 0)
+          channel == 3 ? (is_shown ? 1 + 254 * has_weight : 0)
                        : std::max(0.0, bicubic(photo, weighted.holds(x, y) ? seen : nearest, channel)) *
                              tone.gain[channel] * falloff;
       const double tolerance = channel < 3 && photo.shape().type == ElementType::u16 ? 8 : 1;
