@@ -86,8 +86,7 @@ Canvas canvas_of(const Extent& extent, Canvas surface) {
 
 }  // namespace
 
-int ComparedOverlap::cell_midway(Vector3 direction) const {
-  const Point midway = canvas.pixel_of(canvas.orientation.transposed() * direction);
+int ComparedOverlap::cell_midway(Point midway) const {
   Point own = midway;
   int cell = -1;
   for (int i = 0; i < 3; ++i) {

@@ -14,7 +14,11 @@ namespace pixmoor {
 struct ComparedOverlap {
   /// The cell of the first photo that comes to a direction when each photo moves by half of the flow; -1 if
   /// that was not compared.
-  int cell_midway(Vector3 direction) const;
+  int cell_midway(Vector3 direction) const { return cell_midway(pixel_of(direction)); }
+  int cell_midway(Point midway) const;
+  Point pixel_of(Vector3 direction) const {
+    return canvas.pixel_of(canvas.orientation.transposed() * direction);
+  }
 
   Canvas canvas;  ///< A part of the pair's surface.
   Raster<kernels::ComparedCell> cells;

@@ -12,7 +12,7 @@ namespace pixmoor {
 using ViewPair = std::pair<int, int>;
 
 /// Photos are compared at this diagonal, or at their own size if that is smaller.
-inline constexpr double working_diagonal = 1080;
+inline constexpr double working_diagonal = 900;
 
 /// The size of a working pixel, in radians or in the unit of a flat scene's plane.
 double working_step(std::span<const WarpMap> maps);

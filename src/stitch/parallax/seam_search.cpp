@@ -121,7 +121,7 @@ class SeamSearch {
     for (int pass = 0; pass < options_.max_passes; ++pass) {
       const std::vector<ViewPair> fresh = compare_new_neighbours();
       if (fresh.empty()) return;
-      cut_pairs(low_res_, differences_, fresh, options_, found_.labels);
+      cut_pairs(low_res_, differences_, fresh, SeamReach::compared, options_, found_.labels);
     }
   }
 
@@ -158,7 +158,7 @@ class SeamSearch {
       if (count > 1) pairs.push_back(pair);
     }
     if (options_.max_passes == 0 || pairs.empty()) return false;
-    cut_pairs(low_res_, differences_, pairs, options_, found_.labels);
+    cut_pairs(low_res_, differences_, pairs, SeamReach::overlap, options_, found_.labels);
     return true;
   }
 

@@ -158,10 +158,11 @@ std::vector<MeasuredStep> measure_steps(const ViewSources& sources, std::span<co
   const std::size_t batch = std::max<std::size_t>(1, sources.working_bytes / samples_per_point);
   for (std::size_t first = 0; first < points.size(); first += batch) {
     const std::span part = points.subspan(first, std::min(batch, points.size() - first));
-    std::vector<BlockRequest> requests;
-    for (const SeamPoint& point : part) {
-      for (const int side : {0, 1}) requests.push_back(request_for(point, side, maps[point.view(side)]));
-    }
+    std::vector<BlockRequest> requests(2 * part.size());
+    parallel_strips(static_cast<int>(requests.size()), 64, [&](int begin, int end) {
+      for (int i = begin; i < end; ++i)
+        requests[i] = request_for(part[i / 2], i % 2, maps[part[i / 2].view(i % 2)]);
+    });
     const std::vector<std::uint8_t> samples = sample_blocks(sources, maps, requests, 1).read(sources.stream);
     parallel_strips(static_cast<int>(part.size()), 8, [&](int begin, int end) {
       for (int i = begin; i < end; ++i) {

@@ -69,14 +69,14 @@ float parallax_of(const Raster<ComparedCell>& cells) {
 std::vector<float> seam_visibility(const ComparedOverlap& overlap) {
   const Raster<ComparedCell>& cells = overlap.cells;
   Raster<float> flaws{cells.width, cells.height, std::vector<float>(cells.cells.size())};
-  for (int y = 0; y < cells.height; ++y) {
+  parallel_for(cells.height, [&](int y) {
     for (int x = 0; x < cells.width; ++x) {
       const ComparedCell& cell = cells.at(x, y);
       // The blend hides a small difference of colour, but a large one is another thing.
       if (cell.confidence >= 0)
         flaws.at(x, y) = flaw_at(cells, x, y) + std::max(0.0F, cell.colour_difference - 40);
     }
-  }
+  });
   Raster<float> nearby = flaws;
   const float reach = std::clamp(1 + parallax_of(cells) / kernels::cell_side, 1.0F, 5.0F);
   spread(nearby, std::exp(-1 / reach));
@@ -95,23 +95,38 @@ PairDifferences on_grid(std::span<const float> visibility, const ComparedOverlap
                         const LowResWarps& low_res) {
   const Rect area = low_res.overlap(pair.first, pair.second);
   PairDifferences differences{area, std::vector<std::int16_t>(area.area(), PairDifferences::unknown)};
-  std::vector<Canvas::Line> columns;
-  for (int x = 0; x < area.width; ++x) columns.push_back(low_res.grid.column(area.x + x));
-  parallel_strips(area.height, 16, [&](int begin, int end) {
-    for (int y = begin; y < end; ++y) {
-      const Canvas::Line row = low_res.grid.row(area.y + y);
-      for (int x = 0; x < area.width; ++x) {
-        const int column = low_res.wrapped(area.x + x);
-        if (!low_res.covers(pair.first, column, area.y + y) ||
-            !low_res.covers(pair.second, column, area.y + y))
-          continue;
-        const int cell = overlap.cell_midway(low_res.grid.direction(columns[x], row));
-        if (cell < 0) continue;
-        differences.cells[y * area.width + x] =
-            visibility[cell] < 0 ? PairDifferences::no_overlap
-                                 : static_cast<std::int16_t>(std::min(visibility[cell], 765.0F));
+  // Places on the pair's surface are found for every few cells, and interpolated unless the surface ends
+  // between.
+  constexpr int stride = 8;
+  const auto place_of = [&](int x, int y) {
+    return overlap.pixel_of(low_res.grid.direction(area.x + x, area.y + y));
+  };
+  const auto find_row = [&](int y) {
+    int run_start = -stride;
+    Point left;
+    Point right;
+    for (int x = 0; x < area.width; ++x) {
+      const int column = low_res.wrapped(area.x + x);
+      if (!low_res.covers(pair.first, column, area.y + y) || !low_res.covers(pair.second, column, area.y + y))
+        continue;
+      if (x >= run_start + stride) {
+        left = x == run_start + stride && x > 0 ? right : place_of(x, y);
+        right = place_of(x + stride, y);
+        run_start = x;
       }
+      const double along = 1.0 * (x - run_start) / stride;
+      const bool is_smooth = squared_distance(left, right) < std::pow(4 * stride * kernels::cell_side, 2);
+      const int cell = overlap.cell_midway(
+          is_smooth ? Point{left.x + along * (right.x - left.x), left.y + along * (right.y - left.y)}
+                    : place_of(x, y));
+      if (cell < 0) continue;
+      differences.cells[y * area.width + x] =
+          visibility[cell] < 0 ? PairDifferences::no_overlap
+                               : static_cast<std::int16_t>(std::min(visibility[cell], 765.0F));
     }
+  };
+  parallel_strips(area.height, 16, [&](int begin, int end) {
+    for (int y = begin; y < end; ++y) find_row(y);
   });
   return differences;
 }

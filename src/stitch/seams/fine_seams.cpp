@@ -68,10 +68,10 @@ std::vector<Band> find_bands(const LowResWarps& low_res, std::span<const int> la
   return bands;
 }
 
-/// A square of the grid in which a band is cut by itself, so that a long seam can use many cores. A rim round it
-/// is cut too and then dropped, so that neighbouring stretches meet.
+/// A square of the grid in which a band is cut by itself, so that a long seam can use many cores. A rim round
+/// it is cut too and then dropped, so that neighbouring stretches meet.
 struct Stretch {
-  static constexpr int side = 32;
+  static constexpr int side = 24;
   static constexpr int rim = 2;
 
   int band;
@@ -83,20 +83,22 @@ std::vector<Stretch> stretches_of(std::span<const Band> bands, const Canvas& gri
   for (int i = 0; i < std::ssize(bands); ++i) {
     std::set<std::pair<int, int>> corners;
     for (const int cell : bands[i].cells)
-      corners.emplace(round_down(cell % grid.width, Stretch::side), round_down(cell / grid.width, Stretch::side));
+      corners.emplace(round_down(cell % grid.width, Stretch::side),
+                      round_down(cell / grid.width, Stretch::side));
     for (const auto& [x, y] : corners) stretches.push_back({i, {x, y, Stretch::side, Stretch::side}});
   }
   return stretches;
 }
 
 /// `part` has some of the band's cells, in order.
-std::vector<BandCell> connect(const Band& band, std::span<const int> part, const Canvas& grid, std::span<const int> labels) {
+std::vector<BandCell> connect(const Band& band, std::span<const int> part, const Rect& reach,
+                              const Canvas& grid, std::span<const int> labels) {
   const auto neighbour = [&](int x, int y) -> int {
     const int cell = cell_at(grid, x, y);
     if (cell < 0) return BandCell::nothing;
     if (const auto found = std::ranges::lower_bound(part, cell); found != part.end() && *found == cell)
       return static_cast<int>(found - part.begin());
-    if (std::ranges::binary_search(band.cells, cell)) return BandCell::nothing;
+    if (!reach.holds(x, y) && std::ranges::binary_search(band.cells, cell)) return BandCell::nothing;
     return labels[cell] == band.views.first    ? BandCell::first_label
            : labels[cell] == band.views.second ? BandCell::second_label
                                                : BandCell::nothing;
@@ -155,18 +157,28 @@ std::vector<std::uint8_t> find_costs(Stream& stream, const Buffer<std::uint8_t>&
 /// `costs` and `is_second` are those of the whole band.
 void cut_stretch(const Band& band, const Rect& own, const Canvas& grid, std::span<const int> labels,
                  std::span<const std::uint8_t> costs, int side, std::span<std::uint32_t> is_second) {
-  const auto lies_in = [&](const Rect& area, int cell) { return area.holds(cell % grid.width, cell / grid.width); };
+  const auto lies_in = [&](const Rect& area, int cell) {
+    return area.holds(cell % grid.width, cell / grid.width);
+  };
   const std::size_t area = static_cast<std::size_t>(side) * side;
   std::vector<int> part;
   std::vector<std::size_t> places;
   std::vector<std::uint8_t> part_costs;
   for (std::size_t i = 0; i < band.cells.size(); ++i) {
     if (!lies_in(own.grown(Stretch::rim), band.cells[i])) continue;
+    // Where the photos agree throughout a cell, no path through it is better than another.
+    constexpr int unseen_cost = 20;
+    if (std::ranges::max(costs.subspan(i * area, area)) <= unseen_cost) {
+      if (lies_in(own, band.cells[i]) && labels[band.cells[i]] == band.views.second)
+        std::fill_n(&is_second[i * side], side, ~0U >> (32 - side));
+      continue;
+    }
     part.push_back(band.cells[i]);
     places.push_back(i);
     part_costs.insert(part_costs.end(), &costs[i * area], &costs[i * area] + area);
   }
-  const std::vector<std::uint32_t> cut = cut_band(connect(band, part, grid, labels), part_costs, side);
+  const std::vector<std::uint32_t> cut =
+      cut_band(connect(band, part, own.grown(Stretch::rim), grid, labels), part_costs, side);
   for (std::size_t i = 0; i < part.size(); ++i) {
     if (lies_in(own, part[i])) std::copy_n(&cut[i * side], side, &is_second[places[i] * side]);
   }
@@ -203,7 +215,8 @@ void cut_bands(const ViewSources& sources, std::span<const WarpMap> maps, const 
   const std::vector<Stretch> stretches = stretches_of(bands, grid);
   parallel_for(static_cast<int>(stretches.size()), [&](int i) {
     const auto& [band, own] = stretches[i];
-    cut_stretch(bands[band], own, grid, labels, std::span(costs).subspan(starts[band] * area), fine.side, rows_of(band));
+    cut_stretch(bands[band], own, grid, labels, std::span(costs).subspan(starts[band] * area), fine.side,
+                rows_of(band));
   });
   for (int i = 0; i < count; ++i) add_blocks(bands[i], rows_of(i), fine);
 }

@@ -39,19 +39,46 @@ int off_centre_cost(const Cell* a, const Cell* b, int edge_cost) {
   return 2 + imbalance * imbalance / 128;
 }
 
+/// The box round the cells of a pair's overlap that may change their label, with a margin.
+Rect area_to_cut(const LowResWarps& low_res, const std::vector<int>& labels, LabelPair pair,
+                 const PairDifferences* known) {
+  constexpr int margin = 4;
+  const Rect overlap = low_res.overlap(pair.first, pair.second);
+  int left = overlap.width;
+  int right = 0;
+  int top = overlap.height;
+  int bottom = 0;
+  for (int y = 0; y < overlap.height; ++y) {
+    const int* row = &labels[(overlap.y + y) * low_res.grid.width];
+    for (int x = 0; x < overlap.width; ++x) {
+      if (known != nullptr && known->cells[y * overlap.width + x] == PairDifferences::unknown) continue;
+      if (const int label = row[low_res.wrapped(overlap.x + x)]; label != pair.first && label != pair.second)
+        continue;
+      left = std::min(left, x);
+      right = std::max(right, x + 1);
+      top = std::min(top, y);
+      bottom = y + 1;
+    }
+  }
+  if (left >= right) return {};
+  return Rect{overlap.x + left, overlap.y + top, right - left, bottom - top}.grown(margin).intersection(
+      overlap);
+}
+
 /// One alpha-beta swap: the graph over the cells that both photos cover and that have the label of either.
 /// Coordinates count from the corner of the photos' overlap.
 class GraphCut {
  public:
   GraphCut(const LowResWarps& low_res, const std::map<LabelPair, PairDifferences>& differences,
-           const std::vector<int>& labels, LabelPair pair, const SeamOptions& options)
+           const std::vector<int>& labels, LabelPair pair, SeamReach reach, const SeamOptions& options)
       : options_(options),
         low_res_(low_res),
         differences_(differences),
         labels_(labels),
         a_(pair.first),
         b_(pair.second),
-        area_(low_res.overlap(a_, b_)),
+        area_(area_to_cut(low_res, labels, pair,
+                          reach == SeamReach::compared ? differences_of(a_, b_) : nullptr)),
         problem_{area_.width, area_.height, std::vector<CutProblem::Cell>(area_.area())},
         costs_(area_.area()),
         integral_image_(static_cast<std::size_t>(area_.width + 1) * (area_.height + 1)) {
@@ -243,7 +270,8 @@ std::vector<LabelPair> neighbouring_labels(const Canvas& grid, const std::vector
 
 // Pairs that share no photo are cut at the same time.
 void cut_pairs(const LowResWarps& low_res, const std::map<LabelPair, PairDifferences>& differences,
-               std::vector<LabelPair> waiting, const SeamOptions& options, std::vector<int>& labels) {
+               std::vector<LabelPair> waiting, SeamReach reach, const SeamOptions& options,
+               std::vector<int>& labels) {
   while (!waiting.empty()) {
     std::vector<bool> busy(low_res.images.size());
     std::vector<LabelPair> now;
@@ -254,7 +282,7 @@ void cut_pairs(const LowResWarps& low_res, const std::map<LabelPair, PairDiffere
     }
     std::vector<std::vector<std::pair<int, int>>> results(now.size());
     parallel_for(static_cast<int>(now.size()), [&](int i) {
-      results[i] = GraphCut(low_res, differences, labels, now[i], options).solve();
+      results[i] = GraphCut(low_res, differences, labels, now[i], reach, options).solve();
     });
     for (const auto& result : results) {
       for (const auto& [cell, label] : result) labels[cell] = label;
@@ -290,7 +318,7 @@ std::vector<int> cut_seams(const LowResWarps& low_res, const SeamOptions& option
     std::ranges::copy_if(neighbouring_labels(low_res.grid, labels), std::back_inserter(fresh),
                          [&](LabelPair pair) { return already_cut.insert(pair).second; });
     if (fresh.empty()) break;
-    cut_pairs(low_res, {}, std::move(fresh), options, labels);
+    cut_pairs(low_res, {}, std::move(fresh), SeamReach::overlap, options, labels);
   }
   return labels;
 }

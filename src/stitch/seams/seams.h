@@ -28,9 +28,13 @@ struct PairDifferences {
 /// -1 if none covers it.
 std::vector<int> cut_seams(const LowResWarps& low_res, const SeamOptions& options = {});
 
+/// How far a seam may move: within the box whose differences are known, or anywhere.
+enum class SeamReach : std::uint8_t { compared, overlap };
+
 /// Cuts between each of some pairs. Thumbnails stand in for the differences that are not known.
 void cut_pairs(const LowResWarps& low_res, const std::map<LabelPair, PairDifferences>& differences,
-               std::vector<LabelPair> waiting, const SeamOptions& options, std::vector<int>& labels);
+               std::vector<LabelPair> waiting, SeamReach reach, const SeamOptions& options,
+               std::vector<int>& labels);
 
 /// The pairs of labels that touch, longest border first, so that the slow cuts run in parallel.
 std::vector<LabelPair> neighbouring_labels(const Canvas& grid, const std::vector<int>& labels);
