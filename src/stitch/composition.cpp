@@ -11,6 +11,7 @@
 #include "stitch/parallax/seam_search.h"
 #include "stitch/parallax/worst_steps.h"
 #include "stitch/photometry/photometry.h"
+#include "stitch/photometry/seam_gains.h"
 #include "stitch/photometry/tone.h"
 #include "stitch/project/checksums.h"
 #include "stitch/project/layout.h"
@@ -127,8 +128,23 @@ void bend(Composition& plan, const Seams& seams, std::span<const ImageInfo* cons
   follow_displacements(low_res, photos, plan.maps);
 }
 
-void plan_blend(Composition& plan, const LowResWarps& low_res, const RenderOptions& options) {
+// The gains take the place of the blend's coarsest bands, which would spread a thing that only one photo
+// shows. Tiles keep those bands, and so do stacks, whose planes would each need gains of their own.
+void plan_gains(Composition& plan, std::span<const ImageInfo* const> photos,
+                std::span<const kernels::Tone> tones, std::span<const SeamPoint> points,
+                const RenderOptions& options) {
+  constexpr int replaced_bands = 2;
+  plan.gains.resize(photos.size());
   plan.bands = options.bands > 0 ? options.bands : choose_bands(plan.maps, plan.canvas);
+  if (options.bands > 0 || are_shifted_only(cameras_of(plan.layout)) ||
+      std::ranges::any_of(photos, [](const ImageInfo* photo) { return !photo->stack.planes.empty(); }))
+    return;
+  plan.gains =
+      fit_seam_gains(photos, plan.maps, tones, points, options.linear ? plan.encoding.response.gamma : 1);
+  plan.bands = std::max(1, plan.bands - replaced_bands);
+}
+
+void plan_blend(Composition& plan, const LowResWarps& low_res) {
   const int margin = blend_margin(plan.bands);
   const int overhang = plan.canvas.wraps ? margin : 0;
   plan.area = {-overhang, 0, plan.canvas.width + 2 * overhang, plan.canvas.height};
@@ -235,9 +251,11 @@ Composition plan_composition(Stream& stream, PhotoStore& store, const Layout& la
   const std::vector<int> labels = labels_from(*seams, low_res, plan.positions);
   if (options.crop) crop(plan, low_res, photos, options.width);
   plan.labels = cut_fine_seams(sources, plan.maps, low_res, labels, plan.canvas);
-  plan.worst_steps = find_worst_steps(sources, plan.maps, plan.grid, labels, plan.canvas, plan.window);
+  const std::vector<SeamPoint> points = find_seam_points(plan.grid, labels, plan.maps);
+  plan.worst_steps = find_worst_steps(sources, plan.maps, points, plan.grid, plan.canvas, plan.window);
+  plan_gains(plan, photos, tones, points, options.rendering);
   plan_pixels(plan, store, options);
-  plan_blend(plan, low_res, options.rendering);
+  plan_blend(plan, low_res);
   return plan;
 }
 

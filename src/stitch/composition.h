@@ -27,6 +27,7 @@ struct Composition {
   FineLabels labels;  ///< Indices into `photos`.
   std::vector<SeamStep> worst_steps;
   std::vector<kernels::Tone> tones;
+  std::vector<GainGrid> gains;  ///< For each view; any may be empty.
 
   int bands = 1;
   /// The rectangle that holds all layers. In a 360-degree panorama it runs past both edges of the canvas.

@@ -254,7 +254,7 @@ void expect_complete_and_repeatable(Stream& stream, const std::string& set, Mode
   EXPECT_EQ(result.left_out.size(), unrelated);
   EXPECT_EQ(panorama.model, model);
   EXPECT_EQ(panorama.full_circle, set == "durlach");
-  EXPECT_LT(panorama.rms_px, panorama.full_circle ? 20 : 4);
+  EXPECT_LT(panorama.rms_px, 4);
 
   // Each photo goes up once and the panorama comes down once; the rest is thumbnails, tables, keypoints and
   // matches.

@@ -81,7 +81,7 @@ std::optional<double> score_of(const TwoViewModel& model, std::span<const Corres
   const double least_score =
       2 * near <= model.inliers.size()
           ? options.min_photometric_score
-          : options.min_photometric_score_if_static * (coverage < options.sufficient_coverage / 2 ? 2 : 1);
+          : options.min_photometric_score_if_static * (3 - 2 * coverage / options.sufficient_coverage);
   if (coverage < options.sufficient_coverage && score < least_score) return std::nullopt;
   return std::lerp(std::max(score, options.min_photometric_score), 1.0, coverage);
 }

@@ -6,12 +6,11 @@
 namespace pixmoor {
 
 std::vector<SeamStep> find_worst_steps(const ViewSources& sources, std::span<const WarpMap> maps,
-                                       const Canvas& grid, std::span<const int> labels, const Canvas& canvas,
-                                       const Rect& window) {
+                                       std::span<const SeamPoint> points, const Canvas& grid,
+                                       const Canvas& canvas, const Rect& window) {
   constexpr std::size_t most = 20;
   constexpr double least_working_pixels = 0.75;
   constexpr double least_cells_apart = 6;
-  const std::vector<SeamPoint> points = find_seam_points(grid, labels, maps);
   const std::vector<MeasuredStep> measured = measure_steps(sources, maps, points);
   const Point cell{1.0 * canvas.width / grid.width, 1.0 * canvas.height / grid.height};
   const double to_pixels = working_step(maps) / canvas.step.x;

@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "base/warn.h"
 #include "estimators/flat_scene.h"
+#include "estimators/match_graph.h"
 #include "pixmoor/names.h"
 #include "stitch/registration/predicted_pairs.h"
 #include "stitch/views/overlap_agreement.h"
@@ -46,6 +47,22 @@ Finding finding_of(const JudgedOverlap& overlap, const OptimiseOptions& options)
   return overlap.error && correlation < 1.6 * needed ? Finding::doubtful : Finding::sound;
 }
 
+// Under parallax the inliers may all lie on the near ground, while the cameras follow what is far. So a
+// pair's error is that of its inliers, or of a good many of its other matches if those fit better.
+double error_of(const TwoViewGeometry& pair, std::span<const Camera> cameras) {
+  const double of_inliers = median_error(cameras, sample_inliers(pair, cameras));
+  std::vector<double> errors;
+  for (int i = 0; i < std::ssize(pair.matches); ++i) {
+    if (!std::ranges::binary_search(pair.inliers, i))
+      errors.push_back(error_px(cameras[pair.a], cameras[pair.b], pair.matches[i]) /
+                       cameras[pair.b].diagonal());
+  }
+  const auto enough = static_cast<std::ptrdiff_t>(std::max(2 * min_inliers, pair.inliers.size() / 4));
+  if (enough >= std::ssize(errors)) return of_inliers;
+  std::ranges::nth_element(errors, errors.begin() + enough);
+  return std::min(errors[enough], of_inliers);
+}
+
 /// The pairs that have matches, and those others that the cameras put on each other.
 std::vector<JudgedOverlap> list_overlaps(std::span<const Camera> cameras,
                                          std::span<const TwoViewGeometry> geometries) {
@@ -61,8 +78,7 @@ std::vector<JudgedOverlap> list_overlaps(std::span<const Camera> cameras,
   std::vector<JudgedOverlap> overlaps(verified.size());
   parallel_for(static_cast<int>(verified.size()), [&](int i) {
     const TwoViewGeometry& pair = *verified[i];
-    overlaps[i] = {std::min(pair.a, pair.b), std::max(pair.a, pair.b),
-                   median_error(cameras, sample_inliers(pair, cameras)),
+    overlaps[i] = {std::min(pair.a, pair.b), std::max(pair.a, pair.b), error_of(pair, cameras),
                    pair.strength() > usual_strength / 2};
   });
   std::set<std::pair<int, int>> listed;
@@ -120,9 +136,9 @@ bool fits_no_model(std::span<const JudgedOverlap> overlaps) {
     return overlap.finding == Finding::doubtful && overlap.sums.count == 0;
   });
   const auto against = wrong + std::min(apart, wrong);
-  return 3 * against > std::ssize(overlaps) &&
-         (against >= several ||
-          against > std::ranges::count(overlaps, Finding::sound, &JudgedOverlap::finding));
+  const auto sound = std::ranges::count(overlaps, Finding::sound, &JudgedOverlap::finding);
+  return (sound == 0 && wrong > 1) ||
+         (3 * against > std::ssize(overlaps) && (against >= several || against > sound));
 }
 
 std::string likely_cause(const Camera& camera, const AlignmentProblem& problem) {

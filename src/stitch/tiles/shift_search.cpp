@@ -66,6 +66,13 @@ const std::vector<CorrelationPeak>& ShiftSearch::peaks(int a, int b) {
   checkpoint();
   entry->second = find_peaks(stream_, detail(a), detail(b));
   for (CorrelationPeak& peak : entry->second) peak.shift = in_pixels(a, peak.shift);
+  // Pages of text lie nearly on each other, and agree in their heading and their lines. Tiles would in
+  // everything.
+  const auto is_page = [&](const CorrelationPeak& peak) {
+    return peak.shift.share_of(tiles_[a].size) < 0.05 && peak.correlation < 0.8;
+  };
+  if (!entry->second.empty() && is_page(entry->second[0]) && is_conclusive(entry->second))
+    entry->second.clear();
   return entry->second;
 }
 

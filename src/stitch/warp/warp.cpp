@@ -33,7 +33,7 @@ Shape sampled_shape(const Shape& photo, const Camera& camera, const Canvas& canv
 }
 
 WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& map, const Canvas& canvas,
-                       const kernels::Tone& tone, const LayerEncoding& encoding)
+                       const kernels::Tone& tone, const LayerEncoding& encoding, const GainGrid& gains)
     : layer_type(encoding.type),
       pixels(
           shrink(stream, photo.pixels, sampled_shape(photo.pixels.shape(), map.camera, canvas, layer_type))) {
@@ -51,7 +51,13 @@ WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& 
       .response = to_kernel_response(encoding.response),
       .to_levels = static_cast<float>(stretch / unit),
       .from_levels = static_cast<float>(layer_type == ElementType::u16 ? 256 * white / 65535 : 1),
-      .white = static_cast<float>(white)};
+      .white = static_cast<float>(white),
+      .first_gain = static_cast<int>(2 * map.displacement.cells.size()),
+      .gain_columns = gains.width,
+      .gain_rows = gains.height};
+  for (const std::array<float, 3>& gain : gains.cells)
+    offsets.insert(offsets.end(), gain.begin(), gain.end());
+  if (!gains.cells.empty()) offsets.push_back(0);  // the CPU loads four floats at a time
   if (!offsets.empty()) nodes = Buffer<float>(stream, offsets);
 }
 

@@ -17,6 +17,11 @@ RECORD(WarpParameters) {
   float to_levels;    // from the photo's values to the tone's, which run from 0 to 255
   float from_levels;  // and from those to the layer's
   float white;        // the layer's largest value
+  // The grid of gains, if it has any columns: red, green and blue at each node, from this index of the nodes
+  // on.
+  int first_gain;
+  int gain_columns;
+  int gain_rows;
 };
 BUFFER_OF(WarpParameters)
 
@@ -30,6 +35,27 @@ FUNCTION float4 sampling_point(DeviceMap map, Tone tone, float4 place) {
   const float inside = distance_to_frame(map, pixel.x, pixel.y) >= 0.0f ? 1.0f : 0.0f;
   return float4(min(max(pixel.x, 0.0f), float(map.width - 1)), min(max(pixel.y, 0.0f), float(map.height - 1)),
                 falloff_gain(tone, pixel.z), is_past_circle ? 0.0f : inside);
+}
+
+// The grid's gains at a pixel of the photo.
+FUNCTION float4 local_gains(WarpParameters warp, IN(float) nodes, float x, float y) {
+  if (warp.gain_columns == 0) return float4(1.0f, 1.0f, 1.0f, 0.0f);
+  const float4 cell = displacement_cell(warp.gain_columns, warp.gain_rows, (x + 0.5f) / float(warp.map.width),
+                                        (y + 0.5f) / float(warp.map.height));
+  float gains[3];
+  UNROLL
+  for (int c = 0; c < 3; ++c) {
+    const int upper = warp.first_gain + 3 * int(cell.x) + c;
+    const int lower = upper + 3 * warp.gain_columns;
+    gains[c] = bilinear(cell, AT(nodes, upper), AT(nodes, upper + 3), AT(nodes, lower), AT(nodes, lower + 3));
+  }
+  return float4(gains[0], gains[1], gains[2], 0.0f);
+}
+
+// A gain below 1 fades out towards white, so that a clipped sky does not turn grey.
+FUNCTION float unless_white(float gain, float value) {
+  const float near_white = clamp((value - lift_start) * (1.0f / (255.0f - lift_start)), 0.0f, 1.0f);
+  return gain + max(1.0f - gain, 0.0f) * near_white * near_white;
 }
 
 // The bits of one channel of a linear layer, from the photo's value.

@@ -234,9 +234,41 @@ void sample_nearest(const Image& photo, const Places& places, int begin, int end
   }
 }
 
+// The vector form of local_gains(), with a channel in each lane. Neighbouring pixels mostly share their
+// nodes.
+HWY_FLATTEN void find_gains(const kernels::WarpParameters parameters, const float* nodes,
+                            const Places& places, Colours& gains) {
+  if (parameters.gain_columns == 0) return gains.fill(1);
+  Places cells;
+  for (int i = 0; i < run; ++i) {
+    const kernels::float4 cell =
+        kernels::displacement_cell(parameters.gain_columns, parameters.gain_rows,
+                                   (places.x[i] + 0.5F) / static_cast<float>(parameters.map.width),
+                                   (places.y[i] + 0.5F) / static_cast<float>(parameters.map.height));
+    cells.z[i] = cell.x;
+    cells.x[i] = cell.y;
+    cells.y[i] = cell.z;
+  }
+  for (int i = 0; i < run;) {
+    const float* upper = nodes + parameters.first_gain + 3 * static_cast<int>(cells.z[i]);
+    const float* lower = upper + 3 * parameters.gain_columns;
+    const Pixel corner = hn::LoadU(four, upper);
+    const Pixel across = hn::LoadU(four, upper + 3) - corner;
+    const Pixel down = hn::LoadU(four, lower) - corner;
+    const Pixel twist = hn::LoadU(four, lower + 3) - hn::LoadU(four, lower) - across;
+    for (const float cell = cells.z[i]; i < run && cells.z[i] == cell; ++i) {
+      const Pixel x = hn::Set(four, cells.x[i]);
+      hn::StoreU(
+          hn::MulAdd(hn::MulAdd(twist, x, down), hn::Set(four, cells.y[i]), hn::MulAdd(across, x, corner)),
+          four, &gains[4 * i]);
+    }
+  }
+}
+
 // The vector form of apply_tone, with several whole pixels in each vector. The results are the layer's
 // values.
-void tone_pixels(const kernels::WarpParameters parameters, const Places& places, Colours& colours) {
+void tone_pixels(const kernels::WarpParameters parameters, const Places& places, const Colours& local_gains,
+                 Colours& colours) {
   const kernels::Tone& tone = parameters.tone;
   const Vector to_levels = all(parameters.to_levels);
   const Vector from_levels = all(parameters.from_levels);
@@ -252,9 +284,12 @@ void tone_pixels(const kernels::WarpParameters parameters, const Places& places,
       for_each_pixel(tone.lift) * all(1 / ((255 - kernels::lift_start) * (255 - kernels::lift_start)));
   for (int i = 0; i < 4 * run; i += lanes) {
     const Vector value = hn::Max(load(colours[i]), all(0)) * to_levels;
-    const Vector gain = gains * load(falloffs[i]);
     const Vector offset = hn::Min(value * all(tone.toe_slope), all(tone.offset));
     const Vector near_white = hn::Max(value - all(kernels::lift_start), all(0));
+    const Vector whiteness = hn::Min(near_white * all(1 / (255 - kernels::lift_start)), all(1));
+    const Vector local = load(local_gains[i]);
+    const Vector gain =
+        gains * load(falloffs[i]) * hn::MulAdd(hn::Max(all(1) - local, all(0)), whiteness * whiteness, local);
     Vector corrected =
         hn::MulAdd(near_white * near_white, lifts, hn::MulAdd(value + offset, gain, hn::Neg(offset)));
     if (tone.compression > 0) {
@@ -283,11 +318,11 @@ void pack(const Colours& levels, const Run<float>& masks, int count, std::uint32
   }
 }
 
-void pack_linear(const kernels::WarpParameters& parameters, const Places& places, const Colours& colours,
-                 const Run<float>& masks, int count, std::uint32_t* target) {
+void pack_linear(const kernels::WarpParameters& parameters, const Places& places, const Colours& gains,
+                 const Colours& colours, const Run<float>& masks, int count, std::uint32_t* target) {
   for (int i = 0; i < count; ++i) {
     const auto channel = [&](int c) {
-      return kernels::linear_channel(parameters, c, places.falloff[i], colours[4 * i + c]);
+      return kernels::linear_channel(parameters, c, places.falloff[i] * gains[4 * i + c], colours[4 * i + c]);
     };
     target[2 * i] = channel(2) | static_cast<std::uint32_t>(masks[i]) << 24;
     target[2 * i + 1] = channel(0) | channel(1) << 16;
@@ -346,6 +381,7 @@ void warp_typed_rows(const HostWarp& warp, int begin, int end) {
   SeamWeights weights(warp, columns);
   Places places;
   Colours colours{};
+  Colours gains;
   Run<float> masks;
   for (int y = begin; y < end; ++y) {
     weights.begin_row(y);
@@ -360,12 +396,13 @@ void warp_typed_rows(const HostWarp& warp, int begin, int end) {
       if (left < right) sample_bicubic<T>(warp.photo, places, left, right, colours);
       sample_nearest<T>(warp.photo, places, right, count, colours);
       weights.find_masks(places, first, masks);
+      find_gains(warp.parameters, warp.nodes, places, gains);
       std::uint32_t* target =
           warp.target + (static_cast<std::size_t>(y) * width + first) * element_bytes(warp.layer_type);
       if (warp.layer_type == ElementType::f16) {
-        pack_linear(warp.parameters, places, colours, masks, count, target);
+        pack_linear(warp.parameters, places, gains, colours, masks, count, target);
       } else {
-        tone_pixels(warp.parameters, places, colours);
+        tone_pixels(warp.parameters, places, gains, colours);
         (warp.layer_type == ElementType::u16 ? pack<std::uint16_t> : pack<std::uint8_t>)(colours, masks,
                                                                                          count, target);
       }
