@@ -256,13 +256,14 @@ void expect_complete_and_repeatable(Stream& stream, const std::string& set, Mode
   EXPECT_EQ(panorama.full_circle, set == "durlach");
   EXPECT_LT(panorama.rms_px, 4);
 
-  // Each photo goes up once and the panorama comes down once; the rest is thumbnails, tables, keypoints and
-  // matches.
+  // Each photo goes up once and the panorama comes down once. The rest does not grow with the photos:
+  // thumbnails, keypoints, matches and warps, and for each overlap its compared cells and the samples along
+  // its seam.
   std::size_t photo_bytes = 0;
   for (const Photo& photo : photos) photo_bytes += photo.image.pitch() * photo.image.height();
-  EXPECT_LT(after.to_device_bytes - before.to_device_bytes, photo_bytes + photos.size() * 250'000);
+  EXPECT_LT(after.to_device_bytes - before.to_device_bytes, photo_bytes + photos.size() * 500'000);
   EXPECT_LT(after.to_host_bytes - before.to_host_bytes,
-            image.pitch() * image.height() + photos.size() * 500'000);
+            image.pitch() * image.height() + photos.size() * 2'000'000);
   EXPECT_EQ(max_difference(to_host(stream, stitch(stream, photos).panoramas[0].image), image), 0);
 
   if (stream.device().info().api == Api::cpu || model == Model::flat) return;

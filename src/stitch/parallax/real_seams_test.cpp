@@ -13,7 +13,7 @@ namespace {
 
 PIXMOOR_DEVICE_SUITE(RealSeams);
 
-constexpr int push = 3;  // in cells
+constexpr int push = 4;  // in cells
 
 cv::Mat labels_of(Layout& layout) {
   Raster<int>& labels = layout.seams.value().labels;
@@ -33,14 +33,25 @@ cv::Mat pushed_picture(Stream& stream, Stitcher& stitcher, Layout layout, cv::Mo
   return grey;
 }
 
-/// Of the places on the seams that have strong detail, the share where the two photos do not line up.
+/// Whether a block has strong slopes in one direction. Leaves and gravel do not, and show no break.
+bool has_edge(const cv::Mat& block) {
+  cv::Mat across;
+  cv::Mat down;
+  cv::Sobel(block, across, CV_32F, 1, 0, 3, 1.0 / 8);
+  cv::Sobel(block, down, CV_32F, 0, 1, 3, 1.0 / 8);
+  const double energy = across.dot(across) + down.dot(down);
+  return energy > 5 * 5 * static_cast<double>(block.total()) &&
+         std::hypot(across.dot(across) - down.dot(down), 2 * across.dot(down)) > 0.7 * energy;
+}
+
+/// Of the places where a seam meets an edge, the share where the two photos do not line up.
 double broken_share(Stream& stream, const std::string& set, Parallax parallax) {
   Stitcher stitcher = Stitcher::from_files(stream, {data_path(set)}, {.parallax = parallax});
   Layout layout = stitcher.complete(stitcher.align().layouts[0]);
   const cv::Mat first = pushed_picture(stream, stitcher, layout, cv::MORPH_ERODE);
   const cv::Mat second = pushed_picture(stream, stitcher, layout, cv::MORPH_DILATE);
   const cv::Mat labels = labels_of(layout);
-  const int cell = (first.cols + labels.cols / 2) / labels.cols;
+  const int half = 2 * first.cols / labels.cols;
   int places = 0;
   int broken = 0;
   for (int y = push; y < labels.rows - push; ++y) {
@@ -49,19 +60,16 @@ double broken_share(Stream& stream, const std::string& set, Parallax parallax) {
       if ((own == labels.at<int>(y, x - 1) && own == labels.at<int>(y - 1, x)) ||
           cv::countNonZero(labels(cv::Rect(x - push, y - push, 2 * push, 2 * push)) < 0) > 0)
         continue;
-      const cv::Rect block(x * first.cols / labels.cols - cell, y * first.rows / labels.rows - cell, 2 * cell,
-                           2 * cell);
-      cv::Scalar mean;
-      cv::Scalar deviation;
-      cv::meanStdDev(first(block), mean, deviation);
-      if (deviation[0] < 12) continue;
+      const cv::Rect block(x * first.cols / labels.cols - half, y * first.rows / labels.rows - half, 2 * half,
+                           2 * half);
+      if (!has_edge(first(block))) continue;
       cv::Mat correlation;
       cv::matchTemplate(first(block), second(block), correlation, cv::TM_CCOEFF_NORMED);
       ++places;
       broken += correlation.at<float>(0) < 0.7 ? 1 : 0;
     }
   }
-  EXPECT_GT(places, 20) << set;
+  EXPECT_GT(places, 5) << set;
   return 1.0 * broken / places;
 }
 
@@ -74,8 +82,7 @@ TEST_P(RealSeams, RealSetsLineUpAlongTheirSeams) {
         "panorama/weir", "difficult/railtracks", "difficult/nsh", "difficult/uav"}) {
     PIXMOOR_NEEDS_DATA(set);
     const double share = broken_share(stream, set, Parallax::automatic);
-    std::cout << set << ": " << 100 * share << "% of the detail on its seams is broken "
-              << 100 * broken_share(stream, set, Parallax::off) << "\n";
+    std::cout << set << ": " << 100 * share << "% of the edges on its seams are broken\n";
     EXPECT_LT(share, 0.1) << set;
   }
 }

@@ -10,6 +10,7 @@
 #include "stitch/parallax/local_warps.h"
 #include "stitch/parallax/seam_steps.h"
 #include "stitch/parallax/visibility.h"
+#include "stitch/seams/islands.h"
 
 namespace pixmoor {
 namespace {
@@ -122,6 +123,7 @@ class SeamSearch {
       const std::vector<ViewPair> fresh = compare_new_neighbours();
       if (fresh.empty()) return;
       cut_pairs(low_res_, differences_, fresh, SeamReach::compared, options_, found_.labels);
+      remove_islands(low_res_, found_.labels);
     }
   }
 
@@ -159,6 +161,7 @@ class SeamSearch {
     }
     if (options_.max_passes == 0 || pairs.empty()) return false;
     cut_pairs(low_res_, differences_, pairs, SeamReach::overlap, options_, found_.labels);
+    remove_islands(low_res_, found_.labels);
     return true;
   }
 

@@ -128,6 +128,13 @@ PairDifferences on_grid(std::span<const float> visibility, const ComparedOverlap
   parallel_strips(area.height, 16, [&](int begin, int end) {
     for (int y = begin; y < end; ++y) find_row(y);
   });
+  std::int64_t sum = 0;
+  std::int64_t count = 1;
+  for (const std::int16_t cell : differences.cells) {
+    sum += std::max<int>(cell, 0);
+    count += cell >= 0 ? 1 : 0;
+  }
+  differences.usual = static_cast<int>(sum / count);
   return differences;
 }
 

@@ -61,7 +61,7 @@ Alignment align_cameras(const AlignmentProblem& problem, std::span<const ViewHin
   converge(fit, problem);
   Alignment alignment{std::move(fit.cameras), 0, {}};
   for (std::size_t i = 0; i < problem.priors.size(); ++i) fit_circle(alignment.cameras[i], problem.priors[i]);
-  measure_errors(alignment, problem.geometries, 4 * problem.options.max_consistent_error);
+  measure_errors(alignment, problem.geometries, 3 * problem.options.max_consistent_error);
   if (!alignment.cameras[0].is_flat) {
     level(alignment.cameras, hints);
     return alignment;

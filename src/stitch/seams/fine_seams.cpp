@@ -21,19 +21,13 @@ struct Band {
   std::vector<int> cells;
 };
 
-/// The index of a cell, or -1 beyond the grid.
-int cell_at(const Canvas& grid, int x, int y) {
-  if (grid.wraps) x = (x + grid.width) % grid.width;
-  return grid.whole().holds(x, y) ? y * grid.width + x : -1;
-}
-
 /// A label other than its own among a cell's eight neighbours, the nearest first; -1 if there is none.
 int rival_at(const LowResWarps& low_res, std::span<const int> labels, int x, int y) {
   constexpr std::array<std::pair<int, int>, 8> steps{
       {{-1, 0}, {1, 0}, {0, -1}, {0, 1}, {-1, -1}, {1, -1}, {-1, 1}, {1, 1}}};
   const int own = labels[y * low_res.grid.width + x];
   for (const auto& [right, down] : steps) {
-    const int cell = cell_at(low_res.grid, x + right, y + down);
+    const int cell = low_res.grid.index_of(x + right, y + down);
     const int label = cell < 0 ? -1 : labels[cell];
     if (label >= 0 && label != own && low_res.find(label, x, y) != nullptr) return label;
   }
@@ -94,7 +88,7 @@ std::vector<Stretch> stretches_of(std::span<const Band> bands, const Canvas& gri
 std::vector<BandCell> connect(const Band& band, std::span<const int> part, const Rect& reach,
                               const Canvas& grid, std::span<const int> labels) {
   const auto neighbour = [&](int x, int y) -> int {
-    const int cell = cell_at(grid, x, y);
+    const int cell = grid.index_of(x, y);
     if (cell < 0) return BandCell::nothing;
     if (const auto found = std::ranges::lower_bound(part, cell); found != part.end() && *found == cell)
       return static_cast<int>(found - part.begin());

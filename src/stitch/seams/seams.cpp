@@ -22,16 +22,6 @@ constexpr int rows_in_a_strip = 8;
 // through it.
 int cost_of(int difference) { return difference + difference * difference / 32; }
 
-// Each cell lies in one photo. `known` is the pair's difference there, if that was found.
-int colour_cost(const Cell* a, const Cell* b, const std::int16_t* known, int edge_cost) {
-  if (a == nullptr || b == nullptr) return edge_cost;
-  if (known != nullptr && *known >= 0) return cost_of(*known);
-  int difference = 0;
-  for (int c = 0; c < 3; ++c) difference += std::abs(a->colour[c] - b->colour[c]);
-  if (known == nullptr) return cost_of(difference);
-  return cost_of(difference) + (*known == PairDifferences::no_overlap ? edge_cost : edge_cost / 4);
-}
-
 // Keeps the seam midway between the photos where their colours agree.
 int off_centre_cost(const Cell* a, const Cell* b, int edge_cost) {
   if (a == nullptr || b == nullptr || !a->is_covered() || !b->is_covered()) return edge_cost;
@@ -82,6 +72,7 @@ class GraphCut {
         problem_{area_.width, area_.height, std::vector<CutProblem::Cell>(area_.area())},
         costs_(area_.area()),
         integral_image_(static_cast<std::size_t>(area_.width + 1) * (area_.height + 1)) {
+    if (const PairDifferences* own = differences_of(a_, b_)) usual_cost_ = cost_of(3 * own->usual / 2);
     for_each_row([&](int y) { compare_row(y); });
     for (std::size_t i = area_.width + 1; i < integral_image_.size(); ++i)
       integral_image_[i] += integral_image_[i - area_.width - 1];
@@ -125,7 +116,7 @@ class GraphCut {
       const Cell* in_a = cell_of(a_, x, y);
       const Cell* in_b = cell_of(b_, x, y);
       if (in_a != nullptr && in_b != nullptr && in_a->is_covered() && in_b->is_covered()) {
-        const int here = colour_cost(in_a, in_b, difference_at(own, x, y), options_.edge_cost);
+        const int here = colour_cost(in_a, in_b, difference_at(own, x, y));
         sum += here;
         costs_[y * area_.width + x] = here + off_centre_cost(in_a, in_b, options_.edge_cost);
         if (const int label = label_at(x, y); label == a_ || label == b_) {
@@ -178,8 +169,19 @@ class GraphCut {
     return found == differences_.end() ? nullptr : &found->second;
   }
   const std::int16_t* difference_at(const PairDifferences* pair, int x, int y) const {
-    if (pair == nullptr) return differences_.empty() ? nullptr : &PairDifferences::unknown;
-    return pair->find(low_res_.wrapped(area_.x + x), area_.y + y, low_res_);
+    return pair == nullptr ? nullptr : pair->find(low_res_.wrapped(area_.x + x), area_.y + y, low_res_);
+  }
+
+  // `known` is the pair's difference there, or null. A place that had no closer look is taken to be
+  // worse than most, or seams would run along the photos' edges, where no warp can help them.
+  int colour_cost(const Cell* a, const Cell* b, const std::int16_t* known) const {
+    if (a == nullptr || b == nullptr) return options_.edge_cost + usual_cost_;
+    if (known != nullptr && *known >= 0) return cost_of(*known);
+    int difference = 0;
+    for (int c = 0; c < 3; ++c) difference += std::abs(a->colour[c] - b->colour[c]);
+    if (differences_.empty()) return cost_of(difference);
+    const bool has_no_overlap = known != nullptr && *known == PairDifferences::no_overlap;
+    return cost_of(difference) + usual_cost_ + options_.edge_cost / (has_no_overlap ? 1 : 4);
   }
 
   int neighbourhood_cost(int x, int y) const {
@@ -198,8 +200,7 @@ class GraphCut {
   int cost_between(int first, int second, int x, int y) const {
     const Cell* in_first = cell_of(first, x, y);
     const Cell* in_second = cell_of(second, x, y);
-    const int here = colour_cost(in_first, in_second, difference_at(differences_of(first, second), x, y),
-                                 options_.edge_cost);
+    const int here = colour_cost(in_first, in_second, difference_at(differences_of(first, second), x, y));
     const bool is_own_pair = std::minmax(first, second) == std::minmax(a_, b_);
     return here + (is_own_pair ? neighbourhood_cost(x, y) : 2 * here) +
            off_centre_cost(in_first, in_second, options_.edge_cost);
@@ -211,6 +212,7 @@ class GraphCut {
   const std::vector<int>& labels_;
   int a_;
   int b_;
+  int usual_cost_ = 0;
   Rect area_;
   CutProblem problem_;
   std::vector<int> costs_;  // the cost C of a seam at each active cell

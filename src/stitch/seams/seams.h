@@ -22,6 +22,7 @@ struct PairDifferences {
 
   Rect area;  ///< As LowResWarps::overlap gives it.
   std::vector<std::int16_t> cells;
+  int usual = 0;  ///< Their mean.
 };
 
 /// Returns the label map, from the thumbnails alone: for each cell of the grid, the photo to take it from, or

@@ -27,6 +27,11 @@ struct Canvas {
   Matrix3 orientation{};  ///< From the surface's frame to the panorama's.
 
   Rect whole() const { return {0, 0, width, height}; }
+  /// The index of a pixel, row by row, or -1 outside. If the canvas wraps, x may be one width outside.
+  int index_of(int x, int y) const {
+    if (wraps) x = (x + width) % width;
+    return whole().holds(x, y) ? y * width + x : -1;
+  }
   /// A canvas over the same part of the surface, at another resolution.
   Canvas resampled(int new_width, int new_height) const;
   /// Returns the camera with its pose in the surface's frame, which is the frame of the functions below.
