@@ -127,6 +127,24 @@ TEST_P(Composing, AnObjectThatOnePhotoShowsIsWholeOrAbsent) {
   }
 }
 
+TEST_P(Composing, WhatLiesBeyondASeamLeavesNoHaloAndASkyStaysSmooth) {
+  const Camera wide{480, 360, 400};
+  std::vector<Camera> cameras(2, wide);
+  cameras[1].pose = rotation_from(30, 0, 0);
+  // The second sky is brighter towards its top, which no exposure explains.
+  std::vector<Photo> photos{{flat_image({480, 360, 3}, 120)},
+                            {make_image({480, 360, 3}, [](int, int y, int) { return 135 - y / 12.0; })}};
+  Stitcher plain(stream, photos, {.seams = {.max_passes = 0}});
+  const Layout layout = plain.complete(layout_of(cameras));
+  paste_object(photos[1], cameras[1], rotation_from(9.5, 0, 0).column(2), 22);
+  const Image image = to_host(stream, Stitcher(stream, photos).render(layout).image);
+  EXPECT_EQ(count_magenta(image, 2), 0);
+  for (const int y : {image.height() / 4, image.height() * 3 / 4}) {
+    for (int x = image.width() / 4; x < image.width() * 3 / 4; ++x)
+      ASSERT_NEAR(element(image, x, y, 1), element(image, x + 16, y, 1), 2) << x;
+  }
+}
+
 TEST_P(Composing, WhatAMaskOrAlphaHidesLeavesNoTrace) {
   const std::vector<Camera> cameras = sweep(lens, 2, 25);
   const Image expected = compose(stream, cameras, grey_views(cameras), {.alpha = true}).image;

@@ -134,6 +134,26 @@ class Projects(CommandTest):
         self.assertEqual(self.report_of("stitch", *tiles, "-o", self.output)["panoramas"][0]["model"], "flat")
         self.assert_nona_agrees(*tiles)
 
+    def test_a_project_keeps_its_warps_and_the_page_shows_the_steps_without_them(self):
+        photos = [self.views[0], self.folder / "waved.png"]
+        tool("convert", self.views[1], "-wave", "3x250", "-shave", "0x6", photos[1])
+        project, page = self.folder / "p.json", self.folder / "page.html"
+        bent = self.report_of("stitch", *photos, "-o", self.output, "--save-project", project)
+        again = ["stitch", "--project", project, "-o", self.folder / "again.png"]
+        self.assertEqual(self.report_of(*again)["panoramas"][0]["seams"], bent["panoramas"][0]["seams"])
+        self.assertEqual(again[-1].read_bytes(), self.output.read_bytes())
+
+        straight = self.report_of(*again, "--parallax", "off", "--html", page)["panoramas"][0]["seams"]
+        self.assertGreater(len(straight), len(bent["panoramas"][0]["seams"]))
+        shown = json.loads(re.search(r'id="data">(.*?)</script>', page.read_text())[1])["panoramas"][0]
+        self.assertEqual(shown["steps"], straight)
+        self.assertRegex(shown["seams"], r"^(M\d+,\d+[hv]1){50,}$")
+
+        stored = json.loads(project.read_text())
+        stored["panoramas"][0]["seams"]["warps"][1][2] += " x"
+        project.write_text(json.dumps(stored))
+        self.assert_fails(2, "warps[1][2]", *again)
+
     def test_the_page_shows_awkward_names_as_text(self):
         photos = self.folder / "in"
         photos.mkdir()

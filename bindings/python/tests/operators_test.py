@@ -168,3 +168,29 @@ def test_profiler(device, grey, tmp_path):
         pixmoor.median_blur(grey, 3)
     assert "traceEvents" in (tmp_path / "trace.json").read_text()
     assert device.info.api == "cpu" or any("median" in time.name for time in profiler.kernel_times())
+
+
+def test_optical_flow_alone_and_in_a_batch(device, random):
+    scene = pixmoor.resize(
+        random.integers(0, 256, (20, 30), "uint8"), (120, 80), interpolation="cubic"
+    ).numpy()
+    first, second = scene[4:-4, 6:-6], scene[2:-6, 9:-3]
+    mask = numpy.ones_like(first)
+    mask[:, :30] = 0
+    options = {"finest_level": 0, "checks_backward": True}
+    vectors, confidence = pixmoor.optical_flow(
+        first, second, first_mask=mask, matches=[(50, 30, 47, 32)], **options
+    )
+    assert_allclose(numpy.median(vectors.numpy(), axis=(0, 1)), (-3, 2), atol=0.05)
+    assert confidence.numpy()[:, :20].max() == 0
+    assert confidence.numpy()[10:-10, 40:-10].min() > 0.7
+    flows = pixmoor.optical_flows(
+        [second, first],
+        [first, second],
+        first_masks=[mask, mask],
+        matches=[[], [(50, 30, 47, 32)]],
+        **options,
+    )
+    assert_array_equal(flows[1][0], vectors)
+    with pytest.raises(pixmoor.InputError, match="each of the 2 pairs"):
+        pixmoor.optical_flows([first, first], [second])

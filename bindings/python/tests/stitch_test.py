@@ -174,3 +174,15 @@ def test_tiles_follow_a_grid_or_positions_and_keep_their_grey(random, tmp_path):
         with pytest.warns(pixmoor.PixmoorWarning, match="3.tif"):
             panorama = pixmoor.stitch(tmp_path, **hint)
         assert (panorama.width, panorama.height, panorama.is_grey, panorama.planes) == (240, 180, True, [])
+
+
+def test_warps_close_the_steps_that_are_listed_without_them(views):
+    photos = [pixmoor.read_image(view) for view in views[:2]]
+    layout = pixmoor.Stitcher(photos).align().layouts[0]
+    photos[1] = numpy.roll(photos[1], 3, axis=0)
+    broken = pixmoor.Stitcher(photos, parallax="off").render(layout).worst_steps
+    assert broken[0].step_px == pytest.approx(3, abs=1)
+    stitcher = pixmoor.Stitcher(photos)
+    seams = stitcher.find_seams(layout)
+    assert [warp.shape[2] for warp in seams.warps] == [2, 2]
+    assert len(stitcher.render(layout.replace(seams=seams)).worst_steps) < len(broken) / 2

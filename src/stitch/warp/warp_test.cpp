@@ -49,11 +49,11 @@ constexpr Rect weighted{25, 20, 110, 80};
 /// Warps a layer and unpacks it to four channels. The grid has two cells. The layer's label, 7, has the left
 /// one, and two of the nine parts of the right.
 Image warped(Stream& stream, const DevicePhoto& photo, const WarpMap& map, const Canvas& canvas,
-             const kernels::Tone& tone) {
+             const kernels::Tone& tone, const GainGrid& gains = {}) {
   const ElementType type = photo.pixels.shape().type;
   const int words = static_cast<int>(element_bytes(type));
   const Buffer<std::uint32_t> target(stream, area.area() * words);
-  warp_layer(stream, WarpSource(stream, photo, map, canvas, tone, {type}),
+  warp_layer(stream, WarpSource(stream, photo, map, canvas, tone, {type}, gains),
              DirectionTable(stream, canvas, area, canvas.resampled(2, 1), 3), area,
              {{Buffer<int>(stream, std::array{7, -2, 3, 7, 0, 1, 1}), 2}, 7, weighted}, target);
   const std::vector<std::uint32_t> pixels = target.read(stream);
@@ -126,6 +126,24 @@ TEST_P(Warp, FollowsTheCameraOnEveryProjection) {
                           {{83, 61, 70, 0, with_determinant_one({{1, 0.1, 0.1, 0, 1.1, 0, 0.2, 0, 1}}),
                             Lens::rectilinear, true}},
                           planar);
+  }
+}
+
+TEST_P(Warp, AppliesAGridOfGainsButKeepsWhite) {
+  const Canvas canvas{Projection::planar, 150, 120, {-0.75, -0.6}, {0.01, 0.01}};
+  const GainGrid gains{
+      3, 2, {{1, 1, 1}, {1.2F, 1, 1}, {1.4F, 1, 1}, {1, 0.6F, 1}, {1.2F, 0.6F, 1}, {1.4F, 0.6F, 1}}};
+  for (const int level : {100, 255}) {
+    const Image layer = warped(stream, {upload(stream, flat_image({150, 120, 3}, level)), {}},
+                               {{150, 120, 100}}, canvas, identity_tone, gains);
+    const Image expected = make_image({area.width, area.height, 3}, [&](int x, int y, int c) {
+      const std::array factors{1 + 0.4 * (area.x + x + 0.5) / 150, 1 - 0.4 * (area.y + y + 0.5) / 120, 1.0};
+      return level == 255 ? 255 : level * factors[c];
+    });
+    EXPECT_LE(max_difference(
+                  make_image(expected.shape(), [&](int x, int y, int c) { return element(layer, x, y, c); }),
+                  expected),
+              1);
   }
 }
 
