@@ -145,6 +145,20 @@ TEST_P(Composing, WhatLiesBeyondASeamLeavesNoHaloAndASkyStaysSmooth) {
   }
 }
 
+TEST_P(Composing, AWhiteSkyStaysWhiteBesideAGreyOne) {
+  std::vector<Camera> cameras(2, {480, 360, 400});
+  cameras[1].pose = rotation_from(30, 0, 0);
+  Layout layout = layout_of(cameras);
+  layout.photometry = Photometry{std::vector<Exposure>(2)};
+  const std::vector<Photo> photos{{flat_image({480, 360, 3}, 255)}, {flat_image({480, 360, 3}, 230)}};
+  const Image image = to_host(stream, Stitcher(stream, photos).render(layout).image);
+  const int y = image.height() / 2;
+  for (int x = 5; x < image.width() - 15; ++x) {
+    ASSERT_NEAR(element(image, x, y, 1), element(image, x + 10, y, 1), 3) << x;
+    ASSERT_GE(element(image, x, y, 1), x < image.width() / 3 ? 253 : 229) << x;
+  }
+}
+
 TEST_P(Composing, WhatAMaskOrAlphaHidesLeavesNoTrace) {
   const std::vector<Camera> cameras = sweep(lens, 2, 25);
   const Image expected = compose(stream, cameras, grey_views(cameras), {.alpha = true}).image;

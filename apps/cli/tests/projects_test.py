@@ -61,9 +61,8 @@ class Projects(CommandTest):
     def test_released_projects_show_the_same_view(self):
         released = released_samples()
         for name in ("project-v1", "project-flat-v1"):
-            self.report_of(
-                "stitch", "--project", released / f"{name}.json", "--width", 600, "-o", self.output
-            )
+            flags = ["--width", 600, "--parallax", "off", "-o", self.output]
+            self.report_of("stitch", "--project", released / f"{name}.json", *flags)
             self.assertGreater(self.report_of("compare", self.output, released / f"{name}.jpg")["psnr"], 30)
 
     def assert_nona_agrees(self, *arguments):

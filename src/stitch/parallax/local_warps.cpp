@@ -13,6 +13,22 @@ constexpr SplineOptions warp_splines{4, 5, 0.16};
 // No part of a photo is stretched or squeezed by more than this, so none folds.
 constexpr double max_strain = 0.45;
 
+// A piece of an upright that leans by 3 degrees counts as much as a step of a pixel.
+constexpr float upright_weight = 350;
+
+// A broken edge shows more the further its ends are apart. In cobbles or leaves a break soon shows no more,
+// and then closing it is not worth leaning a house.
+double importance_of(const SeamPoint& point) {
+  constexpr double texture_shift = 20;  // in working pixels
+  constexpr double edge_importance = 4;
+  const Eigen::Matrix2d& weight = point.weight;
+  const double coherence =
+      std::hypot(weight(0, 0) - weight(1, 1), 2 * weight(0, 1)) / (weight.trace() + 1e-9);
+  const double edge = std::clamp((coherence - 0.5) / 0.3, 0.0, 1.0);
+  return std::lerp(1 / (1 + point.shift.squaredNorm() / (texture_shift * texture_shift)), edge_importance,
+                   edge * edge);
+}
+
 /// Scales a grid down if it strains too much, and rounds it so that a file holds it exactly. One that moves
 /// nothing becomes empty.
 void finish(DisplacementGrid& grid, const Camera& camera) {
@@ -34,18 +50,24 @@ void finish(DisplacementGrid& grid, const Camera& camera) {
 
 }  // namespace
 
-std::vector<DisplacementGrid> fit_local_warps(std::span<const WarpMap> maps, std::span<SeamPoint> points) {
+std::vector<DisplacementGrid> fit_local_warps(std::span<const WarpMap> maps, std::span<SeamPoint> points,
+                                              std::span<const Upright> uprights) {
   std::vector<SeamConstraint<2>> constraints;
   for (const SeamPoint& point : points) {
     constraints.push_back(
         {{point.view(0), point.view(1)},
          point.pixels,
          {point.to_photo[0].inverse().cast<float>(), -point.to_photo[1].inverse().cast<float>()},
-         point.weight.cast<float>(),
+         (importance_of(point) * point.weight).cast<float>(),
          point.shift.cast<float>(),
          static_cast<float>(point.first_share)});
   }
-  const std::vector<Raster<FieldValue<2>>> fields = fit_splines<2>(maps, constraints, warp_splines);
+  std::vector<SlopeConstraint<2>> slopes;
+  for (const auto& [view, pixel, along] : uprights) {
+    const FieldValue<2> normal(-along.y, along.x);
+    slopes.push_back({view, pixel, along, upright_weight * normal * normal.transpose()});
+  }
+  const std::vector<Raster<FieldValue<2>>> fields = fit_splines<2>(maps, constraints, warp_splines, slopes);
   std::vector<DisplacementGrid> grids(maps.size());
   parallel_for(static_cast<int>(grids.size()), [&](int photo) {
     grids[photo] = {fields[photo].width, fields[photo].height};

@@ -18,10 +18,12 @@ struct Taps {
     const auto t = static_cast<float>(inside - first);
     const float s = 1 - t;
     weights = {s * s * s / 6, (4 + t * t * (3 * t - 6)) / 6, (4 + s * s * (3 * s - 6)) / 6, t * t * t / 6};
+    slopes = {-s * s / 2, t * (3 * t - 4) / 2, s * (4 - 3 * s) / 2, t * t / 2};
   }
 
   int first = 0;
   std::array<float, 4> weights{};
+  std::array<float, 4> slopes{};  // the weights' derivatives
 };
 
 template <int N>
@@ -49,6 +51,8 @@ class PhotoSpline {
     ridge_ = options_.ridge * effect.squaredNorm() / N;
   }
 
+  void add(const SlopeConstraint<N>& constraint) { slopes_.push_back({constraint, 0, {}}); }
+
   /// Starts the next finer lattice, and works out how stiff each of its coefficients is.
   void begin_level(int level) {
     if (level > 0) subdivide();
@@ -62,6 +66,13 @@ class PhotoSpline {
         masses[node] += weight * sample.mass;
         is_touched[node] = true;
       });
+    }
+    for (Slope& slope : slopes_) {
+      const float total = place(slope);
+      for (int i = 0; i < 16; ++i) {
+        masses[node_of(slope, i)] += total * std::abs(slope.taps[i]) / 2 * slope.constraint.weight;
+        is_touched[node_of(slope, i)] = true;
+      }
     }
     touched_.clear();
     for (int node = 0; node < size(); ++node) {
@@ -77,6 +88,13 @@ class PhotoSpline {
     for (const Sample& sample : samples_) {
       const Value force = sample.pull * errors[sample.point];
       for_each_tap(sample, [&](int node, float weight) { forces_[node] += weight * force; });
+    }
+    for (const Slope& slope : slopes_) {
+      Value value = Value::Zero();
+      for (int i = 0; i < 16; ++i)
+        value += slope.taps[i] * (total_[node_of(slope, i)] + own_[node_of(slope, i)]);
+      const Value force = slope.constraint.weight * value;
+      for (int i = 0; i < 16; ++i) forces_[node_of(slope, i)] += slope.taps[i] * force;
     }
     const auto bound = static_cast<float>(options_.max_slope * std::min(width_ / columns_, height_ / rows_));
     for (const auto& [node, compliance] : touched_) {
@@ -123,6 +141,29 @@ class PhotoSpline {
     Taps down;
   };
 
+  struct Slope {
+    SlopeConstraint<N> constraint;
+    int first_node;
+    std::array<float, 16> taps;
+  };
+
+  /// Finds its taps on this lattice, and returns the sum of their sizes.
+  float place(Slope& slope) const {
+    const auto& [view, pixel, along, weight] = slope.constraint;
+    const Taps across((pixel.x + 0.5) / width_ * columns_, columns_);
+    const Taps down((pixel.y + 0.5) / height_ * rows_, rows_);
+    slope.first_node = down.first * pitch() + across.first;
+    float total = 0;
+    for (int i = 0; i < 16; ++i) {
+      slope.taps[i] =
+          static_cast<float>(along.x * columns_ / width_ * across.slopes[i % 4] * down.weights[i / 4] +
+                             along.y * rows_ / height_ * across.weights[i % 4] * down.slopes[i / 4]);
+      total += std::abs(slope.taps[i]);
+    }
+    return total;
+  }
+
+  int node_of(const Slope& slope, int tap) const { return slope.first_node + tap / 4 * pitch() + tap % 4; }
   int pitch() const { return columns_ + 3; }
   int size() const { return pitch() * (rows_ + 3); }
 
@@ -165,8 +206,9 @@ class PhotoSpline {
   std::vector<Value> own_;    // what this level adds
   std::vector<Value> forces_;
   std::vector<std::pair<int, Matrix>> touched_;
-  float ridge_ = 0;
+  float ridge_ = 1;
   std::vector<Sample> samples_;
+  std::vector<Slope> slopes_;
 };
 
 }  // namespace
@@ -174,10 +216,12 @@ class PhotoSpline {
 template <int N>
 std::vector<Raster<FieldValue<N>>> fit_splines(std::span<const WarpMap> maps,
                                                std::span<const SeamConstraint<N>> constraints,
-                                               const SplineOptions& options) {
+                                               const SplineOptions& options,
+                                               std::span<const SlopeConstraint<N>> slopes) {
   const int count = static_cast<int>(maps.size());
   std::vector<PhotoSpline<N>> splines;
   for (const WarpMap& map : maps) splines.emplace_back(map.camera, options);
+  for (const SlopeConstraint<N>& slope : slopes) splines[slope.view].add(slope);
   std::vector<FieldValue<N>> remaining;
   for (int i = 0; i < std::ssize(constraints); ++i) {
     remaining.push_back(constraints[i].error);
@@ -203,9 +247,11 @@ std::vector<Raster<FieldValue<N>>> fit_splines(std::span<const WarpMap> maps,
 
 template std::vector<Raster<FieldValue<2>>> fit_splines(std::span<const WarpMap>,
                                                         std::span<const SeamConstraint<2>>,
-                                                        const SplineOptions&);
+                                                        const SplineOptions&,
+                                                        std::span<const SlopeConstraint<2>>);
 template std::vector<Raster<FieldValue<3>>> fit_splines(std::span<const WarpMap>,
                                                         std::span<const SeamConstraint<3>>,
-                                                        const SplineOptions&);
+                                                        const SplineOptions&,
+                                                        std::span<const SlopeConstraint<3>>);
 
 }  // namespace pixmoor

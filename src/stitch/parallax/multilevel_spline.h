@@ -28,6 +28,15 @@ struct SeamConstraint {
   float first_share = 0.5F;  ///< How much of the error the first photo is to take up.
 };
 
+/// Adds s' weight s, where s is the slope of one photo's field along a direction, for each pixel.
+template <int N>
+struct SlopeConstraint {
+  int view;
+  Point pixel;
+  Point along;
+  Eigen::Matrix<float, N, N> weight;
+};
+
 struct SplineOptions {
   /// The coarsest lattice has about this many spans along a photo's diagonal, and each other twice as many as
   /// the last.
@@ -43,6 +52,7 @@ struct SplineOptions {
 template <int N>
 std::vector<Raster<FieldValue<N>>> fit_splines(std::span<const WarpMap> maps,
                                                std::span<const SeamConstraint<N>> constraints,
-                                               const SplineOptions& options);
+                                               const SplineOptions& options,
+                                               std::span<const SlopeConstraint<N>> slopes = {});
 
 }  // namespace pixmoor

@@ -174,6 +174,25 @@ TEST_P(Bending, ANearPostIsShownOnceAndWholeAndLinesAreUnbroken) {
   }
 }
 
+TEST_P(Bending, APostOnAFloorThatIsBentStaysUpright) {
+  std::vector<Camera> cameras(2, lens);
+  cameras[0].pose = rotation_from(-15, -14, 0);
+  cameras[1].pose = rotation_from(15, -14, 0);
+  // Neither is in the overlap, where the seam would see it.
+  const Shoot shoot({{{-1.1, 3.2}, {1.1, 3.2}}}, cameras, 0.5);
+  const Layout layout = Stitcher(stream, shoot.photos).complete(layout_of(cameras));
+  ASSERT_GT(largest_strain(layout), 0.02);
+  for (const int view : {0, 1}) {
+    const auto offset_of = [&](double height) {
+      const Vector3 point{shoot.room.posts[view].x, height, shoot.room.posts[view].y};
+      return offset_at(layout.seams->warps[view], cameras[view],
+                       cameras[view].project(point - shoot.positions[view]).value());
+    };
+    constexpr double pixels_high = 180;
+    EXPECT_LT(std::abs(offset_of(0.1).x - offset_of(1.5).x) / pixels_high, radians(1)) << view;
+  }
+}
+
 TEST_P(Bending, TheStepsThatRemainAreListed) {
   const Shoot shoot({}, sweep(lens, 2, 30), 0.15);
   const Layout layout = layout_of(shoot.cameras);

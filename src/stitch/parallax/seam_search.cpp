@@ -86,13 +86,16 @@ class SeamSearch {
     for (int round = 0;; ++round) {
       compare_new_neighbours();
       std::vector<SeamPoint> points = read_points();
+      const std::vector<Upright> uprights = find_uprights(low_res_, found_.labels, maps_);
       std::vector<SeamPoint> bent = points;
-      found_.warps = keep_parallax(bent) ? fit_local_warps(maps_, bent) : std::vector<DisplacementGrid>();
+      found_.warps =
+          keep_parallax(bent) ? fit_local_warps(maps_, bent, uprights) : std::vector<DisplacementGrid>();
       const std::vector<MeasuredStep> steps =
           measure_steps(sources_, with_warps(maps_, found_.warps), points);
       if (round < options.max_repairs && repair(points, bent, steps)) continue;
       correct(points, steps);
-      found_.warps = keep_parallax(points) ? fit_local_warps(maps_, points) : std::vector<DisplacementGrid>();
+      found_.warps =
+          keep_parallax(points) ? fit_local_warps(maps_, points, uprights) : std::vector<DisplacementGrid>();
       return;
     }
   }

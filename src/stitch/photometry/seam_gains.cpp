@@ -14,12 +14,13 @@ namespace {
 struct LocalColour {
   FieldValue<3> logarithm;
   float roughness = 0;  ///< How far the logarithm varies nearby.
+  bool is_clipped = false;
 };
 
 LocalColour colour_at(const ImageInfo& photo, const WarpMap& map, const kernels::Tone& tone,
                       Point undisplaced) {
   // It keeps the noise of the darkest values from looking like a large factor.
-  constexpr float least_offset = 10;
+  constexpr float offset = 8;
   const Camera& camera = map.camera;
   const Point pixel = map.displaced(undisplaced);
   const double reach = 0.7 * camera.diagonal() / thumbnail_diagonal;
@@ -28,15 +29,16 @@ LocalColour colour_at(const ImageInfo& photo, const WarpMap& map, const kernels:
   const Thumbnail thumbnail(photo);
   std::array<FieldValue<3>, 4> corners;
   FieldValue<3> mean = FieldValue<3>::Zero();
+  bool is_clipped = false;
   for (int i = 0; i < 4; ++i) {
     const std::array<float, 3> values =
         thumbnail.colour({pixel.x + (i % 2 == 0 ? -reach : reach), pixel.y + (i < 2 ? -reach : reach)});
     for (int c = 0; c < 3; ++c)
-      corners[i][c] = std::clamp(kernels::apply_tone(tone, c, falloff, values[c]), 0.0F, 255.0F) +
-                      std::max(tone.offset, least_offset);
+      corners[i][c] = std::clamp(kernels::apply_tone(tone, c, falloff, values[c]), 0.0F, 255.0F) + offset;
     mean += corners[i] / 4;
+    is_clipped = is_clipped || std::ranges::max(values) > 240;
   }
-  LocalColour colour{{std::log(mean[0]), std::log(mean[1]), std::log(mean[2])}};
+  LocalColour colour{{std::log(mean[0]), std::log(mean[1]), std::log(mean[2])}, 0, is_clipped};
   for (const FieldValue<3>& corner : corners)
     colour.roughness = std::max(colour.roughness, (corner.array() / mean.array() - 1).abs().maxCoeff());
   return colour;
@@ -50,7 +52,15 @@ SeamConstraint<3> constraint_at(const SeamPoint& point, const std::array<LocalCo
   const float roughness = std::max(colours[0].roughness, colours[1].roughness) / rough;
   const float weight = 1 / (1 + roughness * roughness) / (1 + error.squaredNorm() / (3 * unlike * unlike));
   const Eigen::Matrix3f identity = Eigen::Matrix3f::Identity();
-  return {{point.view(0), point.view(1)}, point.pixels, {identity, -identity}, weight * identity, error};
+  // A clipped sky was brighter than either photo shows, so there the darker one comes up to meet the other.
+  const bool is_clipped = colours[0].is_clipped || colours[1].is_clipped;
+  const float first_share = !is_clipped ? 0.5F : error.sum() < 0 ? 0.95F : 0.05F;
+  return {{point.view(0), point.view(1)},
+          point.pixels,
+          {identity, -identity},
+          weight * identity,
+          error,
+          first_share};
 }
 
 }  // namespace
@@ -58,7 +68,9 @@ SeamConstraint<3> constraint_at(const SeamPoint& point, const std::array<LocalCo
 std::vector<GainGrid> fit_seam_gains(std::span<const ImageInfo* const> photos, std::span<const WarpMap> maps,
                                      std::span<const kernels::Tone> tones, std::span<const SeamPoint> points,
                                      double power) {
+  // Both are logarithms. More than the largest would lift the noise of a fisheye's dark rim.
   constexpr float unseen = 0.002F;
+  constexpr float largest = 0.25F;
   std::vector<SeamConstraint<3>> constraints(points.size());
   parallel_strips(static_cast<int>(points.size()), 64, [&](int begin, int end) {
     for (int i = begin; i < end; ++i) {
@@ -78,7 +90,9 @@ std::vector<GainGrid> fit_seam_gains(std::span<const ImageInfo* const> photos, s
                             [](const FieldValue<3>& value) { return value.cwiseAbs().maxCoeff() < unseen; }))
       return;
     grids[view] = {width, height};
-    const auto gain = [&](float logarithm) { return std::exp(static_cast<float>(power) * logarithm); };
+    const auto gain = [&](float logarithm) {
+      return std::exp(static_cast<float>(power) * std::clamp(logarithm, -largest, largest));
+    };
     for (const FieldValue<3>& value : cells)
       grids[view].cells.push_back({gain(value[0]), gain(value[1]), gain(value[2])});
   });

@@ -22,7 +22,7 @@ struct LayerEncoding {
 /// much coarser, since sampling alone would alias.
 Shape sampled_shape(const Shape& photo, const Camera& camera, const Canvas& canvas, ElementType layer_type);
 
-/// Factors on the red, green and blue that the tone takes, at nodes that span a photo as a DisplacementGrid's
+/// Factors on the red, green and blue that the tone gives, at nodes that span a photo as a DisplacementGrid's
 /// do.
 using GainGrid = Raster<std::array<float, 3>>;
 

@@ -58,9 +58,9 @@ KERNEL(warp_layer, GROUP(32, 8), VARIANTS(PIXEL, u8, u16), READS(PIXEL, photo), 
     UNROLL
     for (int c = 0; c < 3; ++c) {
       const float value = max(0.0f, c == 0 ? colour.x : c == 1 ? colour.y : colour.z) * warp.to_levels;
-      const float gain = place.z * unless_white(c == 0 ? gains.x : c == 1 ? gains.y : gains.z, value);
+      const float gain = (c == 0 ? gains.x : c == 1 ? gains.y : gains.z) * warp.from_levels;
       const uint level =
-          uint(clamp(apply_tone(warp.tone, c, gain, value) * warp.from_levels, 0.0f, warp.white) + 0.5f);
+          uint(clamp(apply_tone(warp.tone, c, place.z, value) * gain, 0.0f, warp.white) + 0.5f);
       first |= (format == layer_u16 ? level >> 8 : level) << (8 * c);
       second |= (level & 255u) << (8 * c);
     }

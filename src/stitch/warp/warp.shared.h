@@ -52,12 +52,6 @@ FUNCTION float4 local_gains(WarpParameters warp, IN(float) nodes, float x, float
   return float4(gains[0], gains[1], gains[2], 0.0f);
 }
 
-// A gain below 1 fades out towards white, so that a clipped sky does not turn grey.
-FUNCTION float unless_white(float gain, float value) {
-  const float near_white = clamp((value - lift_start) * (1.0f / (255.0f - lift_start)), 0.0f, 1.0f);
-  return gain + max(1.0f - gain, 0.0f) * near_white * near_white;
-}
-
 // The bits of one channel of a linear layer, from the photo's value.
 FUNCTION uint linear_channel(WarpParameters warp, int channel, float falloff, float value) {
   const float light = to_linear(warp.response, max(value, 0.0f) * warp.to_levels * (1.0f / 255.0f));

@@ -286,17 +286,16 @@ void tone_pixels(const kernels::WarpParameters parameters, const Places& places,
     const Vector value = hn::Max(load(colours[i]), all(0)) * to_levels;
     const Vector offset = hn::Min(value * all(tone.toe_slope), all(tone.offset));
     const Vector near_white = hn::Max(value - all(kernels::lift_start), all(0));
-    const Vector whiteness = hn::Min(near_white * all(1 / (255 - kernels::lift_start)), all(1));
-    const Vector local = load(local_gains[i]);
-    const Vector gain =
-        gains * load(falloffs[i]) * hn::MulAdd(hn::Max(all(1) - local, all(0)), whiteness * whiteness, local);
+    const Vector gain = gains * load(falloffs[i]);
     Vector corrected =
         hn::MulAdd(near_white * near_white, lifts, hn::MulAdd(value + offset, gain, hn::Neg(offset)));
     if (tone.compression > 0) {
       const Vector above = hn::Max(corrected - all(tone.knee), all(0));
       corrected = corrected - above + above / hn::MulAdd(above, all(tone.compression), all(1));
     }
-    store(hn::Min(hn::Max(hn::MulAdd(corrected, from_levels, all(0.5F)), all(0)), white), colours[i]);
+    store(
+        hn::Min(hn::Max(hn::MulAdd(corrected, from_levels * load(local_gains[i]), all(0.5F)), all(0)), white),
+        colours[i]);
   }
 }
 

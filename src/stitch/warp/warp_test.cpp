@@ -129,7 +129,7 @@ TEST_P(Warp, FollowsTheCameraOnEveryProjection) {
   }
 }
 
-TEST_P(Warp, AppliesAGridOfGainsButKeepsWhite) {
+TEST_P(Warp, AppliesAGridOfGains) {
   const Canvas canvas{Projection::planar, 150, 120, {-0.75, -0.6}, {0.01, 0.01}};
   const GainGrid gains{
       3, 2, {{1, 1, 1}, {1.2F, 1, 1}, {1.4F, 1, 1}, {1, 0.6F, 1}, {1.2F, 0.6F, 1}, {1.4F, 0.6F, 1}}};
@@ -138,7 +138,7 @@ TEST_P(Warp, AppliesAGridOfGainsButKeepsWhite) {
                                {{150, 120, 100}}, canvas, identity_tone, gains);
     const Image expected = make_image({area.width, area.height, 3}, [&](int x, int y, int c) {
       const std::array factors{1 + 0.4 * (area.x + x + 0.5) / 150, 1 - 0.4 * (area.y + y + 0.5) / 120, 1.0};
-      return level == 255 ? 255 : level * factors[c];
+      return std::min(255.0, level * factors[c]);
     });
     EXPECT_LE(max_difference(
                   make_image(expected.shape(), [&](int x, int y, int c) { return element(layer, x, y, c); }),
