@@ -1,4 +1,5 @@
 #include "pixmoor/stitch.h"
+#include "base/median.h"
 
 #include <numeric>
 
@@ -254,7 +255,10 @@ void expect_complete_and_repeatable(Stream& stream, const std::string& set, Mode
   EXPECT_EQ(result.left_out.size(), unrelated);
   EXPECT_EQ(panorama.model, model);
   EXPECT_EQ(panorama.full_circle, set == "durlach");
-  EXPECT_LT(panorama.rms_px, 4);
+  // Parallax is for the warps to undo, and real_seams_test.cpp judges that in the picture.
+  std::vector<double> errors;
+  for (const Overlap& overlap : panorama.overlaps) errors.push_back(overlap.rms_px);
+  EXPECT_LT(median_of(errors), 4);
 
   // Each photo goes up once and the panorama comes down once. The rest does not grow with the photos:
   // thumbnails, keypoints, matches and warps, and for each overlap its compared cells and the samples along

@@ -13,8 +13,8 @@ constexpr SplineOptions warp_splines{4, 5, 0.16};
 // No part of a photo is stretched or squeezed by more than this, so none folds.
 constexpr double max_strain = 0.45;
 
-// A piece of an upright that leans by 3 degrees counts as much as a step of a pixel.
-constexpr float upright_weight = 350;
+// A piece of an upright that leans by 4 degrees counts as much as a step of a pixel.
+constexpr float upright_weight = 200;
 
 // A broken edge shows more the further its ends are apart. In cobbles or leaves a break soon shows no more,
 // and then closing it is not worth leaning a house.

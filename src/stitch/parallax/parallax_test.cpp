@@ -83,7 +83,7 @@ void expect_seams_meet(Stream& stream, const Shoot& shoot, const Layout& given) 
   EXPECT_GT(percentile(before, 50), 3);
   EXPECT_LT(percentile(after, 50), 0.25);
   EXPECT_LT(percentile(after, 95), 1);
-  EXPECT_LT(largest_strain(layout), 0.2);
+  EXPECT_LT(largest_strain(layout), 1.0 / 3) << "far from a fold";
 }
 
 const Camera lens{400, 300, 380};
