@@ -30,8 +30,8 @@ struct MatchingOptions {
   /// The lowest photometric score that an overlap may have in its areas without inliers. Parallax among trees
   /// can bring a true overlap this low.
   double min_photometric_score = 0.04;
-  /// The same limit for pairs whose matches have the same position in both photos, as on a watermark or a
-  /// date stamp.
+  /// The same limit for pairs whose matches have about the same position in both photos, as on a watermark or
+  /// a date stamp. It rises to three times this as the matches cover less of the overlap.
   double min_photometric_score_if_static = 0.3;
   /// A pair whose inliers cover this fraction of the overlap passes whatever its score, which changing light
   /// or moving water can spoil.

@@ -6,6 +6,7 @@ namespace pixmoor {
 namespace {
 
 constexpr std::size_t largest_island = 150;  // in cells
+constexpr int widest_sliver = 2;
 
 class IslandFinder {
  public:
@@ -63,9 +64,34 @@ class IslandFinder {
   std::map<int, int> borders_;  // their lengths, by label
 };
 
+/// A sliver lies between two other labels. A strip within one label stays: it may be a pole that was kept.
+void remove_slivers(const LowResWarps& low_res, std::vector<int>& labels) {
+  const Canvas& grid = low_res.grid;
+  const auto label_at = [&](int x, int y) {
+    const int cell = grid.index_of(x, y);
+    return cell < 0 ? -1 : labels[cell];
+  };
+  for (int y = 0; y < grid.height; ++y) {
+    for (int x = 0; x < grid.width; ++x) {
+      int& own = labels[y * grid.width + x];
+      for (const auto& [right, down] : {std::pair(1, 0), {0, 1}}) {
+        const int before = label_at(x - right, y - down);
+        if (own < 0 || before < 0 || before == own) continue;
+        int width = 1;
+        while (width <= widest_sliver && label_at(x + width * right, y + width * down) == own) ++width;
+        const int after = label_at(x + width * right, y + width * down);
+        if (width > widest_sliver || after < 0 || after == before) continue;
+        const int heir = low_res.covers(before, x, y) ? before : after;
+        if (low_res.covers(heir, x, y)) own = heir;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void remove_islands(const LowResWarps& low_res, std::vector<int>& labels) {
+  remove_slivers(low_res, labels);
   IslandFinder finder(low_res, labels);
   const int width = low_res.grid.width;
   // Every patch has a cell whose left and upper neighbours are not of it.
