@@ -144,7 +144,8 @@ Image read_pixels(const File& file, int& unused_channels) {
   read_samples(file, image);
   // Python's tifffile, which saves many a microscope's pictures, labels any fourth channel as alpha.
   const char* software = file.get<const char*>(TIFFTAG_SOFTWARE);
-  const bool is_sure = states_alpha && (software == nullptr || !std::string_view(software).starts_with("tifffile"));
+  const bool is_sure =
+      states_alpha && (software == nullptr || !std::string_view(software).starts_with("tifffile"));
   if (may_have_alpha && !is_sure && !last_channel_looks_like_alpha(image))
     image = converted(image, colours, image.shape().type);
   unused_channels = samples - image.channels();
