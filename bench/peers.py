@@ -98,6 +98,14 @@ class Comparison:
             theirs = median_ms(functools.partial(detector.detectAndCompute, frame, None), self.options.runs)
             show(f"{case}, cpu", self.bench(case, "cpu"), "OpenCV", theirs, "ms")
 
+    def cpu_flow(self) -> None:
+        import cv2
+
+        first, second = (cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in self.photos[:2])
+        flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        theirs = median_ms(functools.partial(flow.calc, first, second, None), self.options.runs)
+        show("flow_1080p, cpu", self.bench("flow_1080p", "cpu"), "OpenCV", theirs, "ms")
+
 
 def parse_options(description: str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
@@ -117,6 +125,7 @@ def main() -> None:
         # First, since a child's peak memory counts this process's size when it started.
         comparison.whole_process()
         comparison.cpu_features()
+        comparison.cpu_flow()
 
 
 if __name__ == "__main__":
