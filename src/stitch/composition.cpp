@@ -17,6 +17,7 @@
 #include "stitch/project/layout.h"
 #include "stitch/seams/fine_seams.h"
 #include "stitch/seams/given_seams.h"
+#include "stitch/seams/seams.h"
 #include "stitch/warp/crop.h"
 
 namespace pixmoor {
@@ -108,9 +109,12 @@ PairMatches matches_of(const Composition& plan) {
 
 Seams find_seams(const Composition& plan, const ViewSources& sources, const LowResWarps& low_res,
                  const StitchOptions& options) {
-  // Tiles are measurements, and a caller's own displacements are left as they are.
-  const bool bends = options.parallax == Parallax::automatic && !are_shifted_only(cameras_of(plan.layout)) &&
-                     std::ranges::none_of(plan.maps, &WarpMap::is_displaced);
+  // Tiles are measurements with no parallax, so they need neither flow nor warps.
+  if (are_shifted_only(cameras_of(plan.layout)))
+    return to_seams(cut_seams(low_res, options.seams), plan.grid, plan.positions);
+  // A caller's own displacements are left as they are.
+  const bool bends =
+      options.parallax == Parallax::automatic && std::ranges::none_of(plan.maps, &WarpMap::is_displaced);
   FoundSeams found = search_seams(sources, plan.maps, low_res, matches_of(plan), options.seams, bends);
   Seams seams = to_seams(found.labels, plan.grid, plan.positions);
   seams.warps.resize(found.warps.size());

@@ -14,7 +14,7 @@ from harness_test import FolderTest, png_size
 WIDTH, HEIGHT = 128, 96
 CORNERS = [(0, 0), (106, 2), (1, 78), (108, 80)]
 MOSAIC = (108 + WIDTH, 80 + HEIGHT)
-DESCRIPTION, SAMPLES, X_RESOLUTION, UNIT = 270, 277, 282, 296
+DESCRIPTION, SAMPLES, X_RESOLUTION, UNIT, SOFTWARE = 270, 277, 282, 296, 305
 
 
 def make_slide(seed, level):
@@ -32,7 +32,9 @@ SLIDES = [make_slide(seed, level) for seed, level in enumerate((2000, 500, 9000,
 BLANK = [[100] * MOSAIC[0]] * MOSAIC[1]
 
 
-def write_tiff(path, pages, corner, *, photometric=1, description="", resolution=0, unit=1, extra=0):
+def write_tiff(
+    path, pages, corner, *, photometric=1, description="", resolution=0, unit=1, extra=0, software=""
+):
     """Each page is a list of slides, one for each sample of a pixel."""
     left, top = corner
     data, link = bytearray(b"II*\0\0\0\0\0"), 4
@@ -45,9 +47,10 @@ def write_tiff(path, pages, corner, *, photometric=1, description="", resolution
         if resolution:
             entries += [(tag, 5, 1, len(data)) for tag in (X_RESOLUTION, X_RESOLUTION + 1)]
             data += struct.pack("<II", round(1000 * resolution), 1000)
-        if description:
-            entries.append((DESCRIPTION, 2, len(description.encode()) + 1, len(data)))
-            data += description.encode() + b"\0"
+        for tag, text in ((DESCRIPTION, description), (SOFTWARE, software)):
+            if text:
+                entries.append((tag, 2, len(text.encode()) + 1, len(data)))
+                data += text.encode() + b"\0"
         data[link : link + 4] = struct.pack("<I", len(data))
         data += struct.pack("<H", len(entries)) + b"".join(struct.pack("<HHII", *e) for e in sorted(entries))
         link = len(data)
@@ -122,7 +125,8 @@ class Files(TilesTest):
         self.assertNotIn(X_RESOLUTION, read_tiff(self.stitch("out.tif"))[0])
 
     def test_every_sample_of_a_pixel_becomes_a_page(self):
-        for count, how in ((2, {}), (4, {}), (4, {"photometric": 2}), (4, {"photometric": 2, "extra": 2})):
+        mislabelled_alpha = {"photometric": 2, "extra": 2, "software": "tifffile.py"}
+        for count, how in ((2, {}), (4, {}), (4, {"photometric": 2}), (4, mislabelled_alpha)):
             with self.subTest(count=count, **how):
                 self.write_tiles([SLIDES[:count]], **how)
                 self.assert_shows(read_tiff(self.stitch("out.tif")), SLIDES[:count])
