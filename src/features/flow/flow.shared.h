@@ -120,8 +120,9 @@ FUNCTION float4 first_candidate(FlowLevel level, IN(float) flow, IN(float) seeds
                                 float4 start) {
   if (k > 5) {
     const int side = 2 * level.reach + 1;
-    return float4(start.x + float((k - 6) % side - level.reach),
-                  start.y + float((k - 6) / side - level.reach), 0.0f, 0.0f);
+    const int right = (k - 6) % side - level.reach;
+    const int down = (k - 6) / side - level.reach;
+    return float4(start.x + float(right), start.y + float(down), 0.0f, 0.0f);
   }
   if (level.seed_columns > 0 && (k == 5 || level.coarse_width == 0)) {
     const int x = min(patch_stride * column * level.scale / seed_cell, level.seed_columns - 1);
