@@ -52,7 +52,7 @@ pixmoor_precompile(pixmoor_objects)
 target_include_directories(pixmoor_objects PUBLIC include src ${PIXMOOR_GENERATED_DIR})
 target_link_libraries(pixmoor_objects
   PUBLIC fmt::fmt Eigen3::Eigen pixmoor_simd TBB::tbb JPEG::JPEG PNG::PNG ZLIB::ZLIB TIFF::TIFF
-         PkgConfig::deflate PkgConfig::exif Threads::Threads nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+         PkgConfig::deflate PkgConfig::exif PkgConfig::lcms Threads::Threads nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(pixmoor_objects SYSTEM PUBLIC ${PIXMOOR_VULKAN_INCLUDE} ${PIXMOOR_OPENCL_INCLUDE}
                                                          ${PIXMOOR_HEIF_INCLUDE})
 if(PIXMOOR_NVCC)

@@ -12,6 +12,7 @@ find_package(TIFF 4.5 REQUIRED)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
+pkg_check_modules(lcms REQUIRED IMPORTED_TARGET lcms2)
 
 # The CPU code needs vectors of a size known when compiling, and at least four floats in one.
 add_library(pixmoor_simd INTERFACE)

@@ -3,7 +3,7 @@
 tool_packages=(g++ cmake ninja-build ccache pkg-config python3 glslang-tools)
 core_packages=(
   libvulkan-dev opencl-c-headers libhwy-dev libtbb-dev libeigen3-dev libjpeg-dev libpng-dev libexif-dev libfmt-dev
-  libcli11-dev nlohmann-json3-dev libtiff-dev libdeflate-dev libheif-dev
+  libcli11-dev nlohmann-json3-dev libtiff-dev libdeflate-dev libheif-dev liblcms2-dev
 )
 build_packages=(
   "${tool_packages[@]}" "${core_packages[@]}" ocl-icd-libopencl1 libdcmtk-dev libcharls-dev libopenjp2-7-dev

@@ -13,7 +13,8 @@ enum class ColourPrimaries : std::uint8_t {
   bt601_525,
   bt2020,
   display_p3,
-  adobe_rgb
+  adobe_rgb,
+  prophoto
 };
 
 /// `bt709` is the curve of BT.601 and BT.2020 too. `gamma22` is Adobe RGB's.
@@ -34,6 +35,9 @@ struct ColourEncoding {
 struct ResponseCurve {
   double gamma = 2.4;
   double offset = 0.055;
+  /// How much a camera has compressed its highlights, from 0 to below 2. A value 0.5 + a is first replaced by
+  /// 0.5 + a / (1 - shoulder * a), so white has more light than 1.
+  double shoulder = 0;
 
   bool operator==(const ResponseCurve&) const = default;
 };

@@ -14,6 +14,17 @@
 
 namespace pixmoor {
 
+/// Where a picture was taken.
+struct Location {
+  double latitude = 0;   ///< In degrees north.
+  double longitude = 0;  ///< In degrees east.
+  std::optional<double> altitude_m{};
+  std::optional<double> heading_degrees{};  ///< Of the picture's middle, clockwise from north.
+  bool is_heading_magnetic = false;
+
+  bool operator==(const Location&) const = default;
+};
+
 /// The metadata of an image file. Any field may be empty.
 struct Metadata {
   std::vector<std::uint8_t> icc_profile{};
@@ -23,23 +34,29 @@ struct Metadata {
   std::string artist{};
   std::string copyright{};
   std::string xmp{};          ///< Written, but not read.
-  ColourEncoding encoding{};  ///< The caller's to state: it is neither read from a file nor written to one.
+  ColourEncoding encoding{};  ///< What the file's tags say. It counts only if there is no `icc_profile`.
   std::string lens_model{};
   /// A drone's yaw (clockwise from north), pitch (upwards) and roll (clockwise). Read, but not written.
   std::optional<std::array<double, 3>> gimbal_degrees{};
   /// The width and height of a pixel on a microscope's specimen, in micrometres; 0 if unknown.
   std::array<double, 2> pixel_size_um{};
+  /// The exposure time times the ISO speed over the square of the f-number; 0 if unknown. Read, but not
+  /// written.
+  double exposure = 0;
+  /// Written, but not read: a file's is in Photo::location, so that it is not passed on by mistake.
+  std::optional<Location> location{};
 
   bool operator==(const Metadata&) const = default;
 };
 
 struct Photo {
-  Image image;          ///< Upright: grey, RGB or RGBA, of u8 or u16.
+  Image image;          ///< Upright: grey, RGB or RGBA, of u8 or u16, or of linear light in f16 or f32.
   std::string name{};   ///< What results and messages call it; the path, for a file.
   double focal_px = 0;  ///< A hint, such as from EXIF; 0 if unknown.
   Image mask{};  ///< An optional u8 mask of the same size. A pixel is used unless its mask or its alpha is 0.
   Metadata metadata{};
   std::array<double, 2> dpi{};  ///< Horizontal and vertical; 0 if the file does not say.
+  std::optional<Location> location{};
 };
 
 /// Reads a JPEG, PNG, TIFF or HEIC file of up to 1,000 megapixels, whatever its name, and turns it upright.
@@ -75,7 +92,7 @@ class PIXMOOR_API ImageWriter {
 PIXMOOR_API void write_bilevel(const std::filesystem::path& path, const Image& image,
                                std::array<double, 2> dpi = {});
 
-enum class OutputFormat : std::uint8_t { jpeg, png, tiff };
+enum class OutputFormat : std::uint8_t { jpeg, png, tiff, exr };
 
 /// Returns the format for the path's extension. It throws the error that writing would, for an unknown
 /// extension or an unwritable folder, so that a job can fail before it starts.

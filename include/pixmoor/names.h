@@ -38,10 +38,11 @@ PIXMOOR_NAMES(ChromaSiting, "left", "centre", "top_left");
 PIXMOOR_NAMES(ColourMap, "grey", "hot", "rainbow", "bone", "red");
 PIXMOOR_NAMES(ColourMatrix, "auto", "bt601", "bt709", "bt2020");
 PIXMOOR_NAMES(ColourPrimaries, "unspecified", "bt709", "bt601_625", "bt601_525", "bt2020", "display_p3",
-              "adobe_rgb");
+              "adobe_rgb", "prophoto");
 PIXMOOR_NAMES(ColourRange, "limited", "full");
 PIXMOOR_NAMES(Colours, "grey", "rgb", "bgr", "rgba", "bgra", "ycrcb", "hsv");
 PIXMOOR_NAMES(ElementType, "u8", "u16", "i32", "f32", "i16", "f16");
+PIXMOOR_NAMES(ExposureMode, "auto", "global", "off");
 PIXMOOR_NAMES(FeatureKind, "sift", "orb");
 PIXMOOR_NAMES(Footprint, "rectangle", "ellipse", "cross");
 PIXMOOR_NAMES(Interpolation, "nearest", "linear", "cubic", "area");

@@ -118,6 +118,9 @@ struct Exposure {
   std::array<double, 3> gain{1, 1, 1};  ///< The factors applied to red, green and blue.
   /// The lens transmits exp(v[0] r^2 + v[1] r^4) of the light, at r half diagonals from the centre.
   std::array<double, 2> vignetting{};
+  /// Further factors for the part of the panorama that this photo shows, if the scene does not fit one
+  /// exposure. They are blended smoothly with those of its neighbours, and apply to all the photos there.
+  std::array<double, 3> local_gain{1, 1, 1};
 
   bool operator==(const Exposure&) const = default;
 };
@@ -204,6 +207,9 @@ struct MatchGraph {
   std::vector<ViewHints> hints{};  ///< Optional: one for each photo.
   /// The photos are tiles from a scanning stage, which differ by shifts alone.
   bool is_tiled = false;
+  /// Optional: for each photo of an exposure bracket, the one that stands for its stack; otherwise -1. Such a
+  /// photo takes that one's lens, and is placed by their control points alone.
+  std::vector<int> stacked_on{};
 
   bool operator==(const MatchGraph&) const = default;
 };

@@ -21,6 +21,13 @@ namespace pixmoor {
 /// Whether photos are bent locally, so that they meet along their seams despite parallax.
 enum class Parallax : std::uint8_t { automatic, off };
 
+enum class ExposureMode : std::uint8_t {
+  automatic,  ///< One exposure if the scene fits in it, else one that varies smoothly. Tiles of counts are
+              ///< `off`.
+  global,     ///< One exposure for the whole scene.
+  off,        ///< No value is changed.
+};
+
 struct StitchOptions {
   Projection projection = Projection::automatic;
   bool full_sphere = false;  ///< The whole 2:1 equirectangular image, uncropped.
@@ -50,6 +57,8 @@ struct StitchOptions {
   std::filesystem::path positions{};
 
   Parallax parallax = Parallax::automatic;
+  ExposureMode exposure = ExposureMode::automatic;
+  bool keep_location = false;  ///< Keeps the photos' GPS position, and writes the compass heading.
 };
 
 /// A place where detail does not meet across a seam. All is in the panorama's pixels.
@@ -83,6 +92,8 @@ struct PIXMOOR_API Panorama : Layout {
   std::vector<DeviceArray> planes{};
 
   std::vector<SeamStep> worst_steps{};  ///< Up to 20, the largest first.
+  /// The exposure brackets that were merged: indices into `photos`, the darkest first.
+  std::vector<std::vector<int>> brackets{};
 
   /// Downloads the image and writes it as write_image() does; JPEG shows `data_range` as white. Only TIFF
   /// holds all the planes, and a grey TIFF has no alpha. It never replaces one of its sources. Only with

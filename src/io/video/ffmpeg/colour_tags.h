@@ -5,10 +5,10 @@
 
 namespace pixmoor::ffmpeg {
 
-// In the order of our enumerations. H.273 has no number for Adobe RGB's primaries.
-inline constexpr std::array primaries_tags{AVCOL_PRI_UNSPECIFIED, AVCOL_PRI_BT709,  AVCOL_PRI_BT470BG,
-                                           AVCOL_PRI_SMPTE170M,   AVCOL_PRI_BT2020, AVCOL_PRI_SMPTE432,
-                                           AVCOL_PRI_UNSPECIFIED};
+// In the order of our enumerations. H.273 has no number for the primaries of Adobe RGB and ProPhoto.
+inline constexpr std::array primaries_tags{AVCOL_PRI_UNSPECIFIED, AVCOL_PRI_BT709,      AVCOL_PRI_BT470BG,
+                                           AVCOL_PRI_SMPTE170M,   AVCOL_PRI_BT2020,     AVCOL_PRI_SMPTE432,
+                                           AVCOL_PRI_UNSPECIFIED, AVCOL_PRI_UNSPECIFIED};
 inline constexpr std::array transfer_tags{AVCOL_TRC_UNSPECIFIED, AVCOL_TRC_IEC61966_2_1, AVCOL_TRC_LINEAR,
                                           AVCOL_TRC_GAMMA22,     AVCOL_TRC_BT709,        AVCOL_TRC_SMPTE2084,
                                           AVCOL_TRC_ARIB_STD_B67};
