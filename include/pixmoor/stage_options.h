@@ -81,11 +81,9 @@ struct OptimiseOptions {
 struct PhotometryOptions {
   int samples_per_overlap = 300;
   int min_level = 6;  ///< Darker values, out of 255, are mostly noise.
-  /// Draws gains towards 1, so that errors cannot accumulate along a row of photos.
+  /// Draws gains towards 1, so that errors cannot accumulate along a row of photos. Where EXIF has the
+  /// exposures, it draws towards the gains that they imply.
   double gain_prior = 0.003;
-  /// Strengthens the gain prior in proportion to a photo's saturated fraction, since no gain restores a
-  /// clipped sky and a large gain amplifies noise.
-  double saturation_prior = 0.3;
   /// Draws a photo's three gains towards each other, since flare looks like a change of white balance.
   double white_balance_prior = 0.015;
   std::array<double, 2> vignetting_prior{1e-4, 1e-3};  ///< Draws the two coefficients towards 0.

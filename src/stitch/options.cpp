@@ -40,7 +40,6 @@ void require_valid(const PhotometryOptions& options) {
   require_within(options.samples_per_overlap, 1, 1e6, "samples_per_overlap");
   require_within(options.min_level, 1, 255, "min_level");
   require_within(options.gain_prior, 1e-9, 1e9, "gain_prior");
-  require_within(options.saturation_prior, 0, 1e9, "saturation_prior");
   require_within(options.white_balance_prior, 0, 1e9, "white_balance_prior");
   for (const double prior : options.vignetting_prior) require_within(prior, 1e-9, 1e9, "vignetting_prior");
 }

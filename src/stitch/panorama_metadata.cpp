@@ -50,7 +50,7 @@ std::array<double, 2> pixel_size_of(const Composition& plan, const PhotoStore& s
 
 }  // namespace
 
-Metadata metadata_of(const Composition& plan, const PhotoStore& store) {
+Metadata metadata_of(const Composition& plan, const PhotoStore& store, const StitchOptions& /*options*/) {
   std::vector<int> photos = plan.photos;
   std::ranges::stable_sort(photos, {}, [&](int photo) {
     return std::pair(store.info(photo).shape.channels == 1, store.info(photo).metadata.taken);

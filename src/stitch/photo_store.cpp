@@ -248,6 +248,7 @@ void PhotoStore::send(Stream& stream, Entry& entry, const Photo& photo, const De
       info.thumbnail_mask = shrink_mask(photo.mask, thumbnail.width(), thumbnail.height());
     info.focal_px = photo.focal_px;
     info.metadata = photo.metadata;
+    info.location = photo.location;
     info.shape = pixels.shape();
   }
   by_last_use_.push_back(static_cast<int>(&entry - entries_.data()));

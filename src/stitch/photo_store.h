@@ -23,6 +23,7 @@ struct ImageInfo {
   Shape shape;
   double focal_px = 0;
   Metadata metadata;
+  std::optional<Location> location;
   /// A hash of the photo's contents. Sorting by it makes results independent of the order of the input.
   std::size_t fingerprint = 0;
   /// The CRC-32 of its file and its mask, which unlike that hash is the same on every system; 0 if it has no

@@ -58,7 +58,8 @@ Layout with_indices_by_path(const Layout& given, const PhotoStore& store) {
   return layout;
 }
 
-Panorama describe(const Layout& given, const Composition& plan, const PhotoStore& store) {
+Panorama describe(const Layout& given, const Composition& plan, const PhotoStore& store,
+                  const StitchOptions& options) {
   Panorama panorama{plan.layout,
                     {},
                     plan.shape.width,
@@ -66,7 +67,7 @@ Panorama describe(const Layout& given, const Composition& plan, const PhotoStore
                     plan.canvas.projection,
                     plan.full_circle,
                     plan.layout.photometry.value().exposures,
-                    metadata_of(plan, store),
+                    metadata_of(plan, store, options),
                     plan.data_range,
                     store.sources()};
   // Rendering the panorama's layout again, perhaps with other photos, must find anew what this render found.
@@ -206,7 +207,7 @@ Layout Stitcher::complete(const Layout& layout) {
 Panorama Stitcher::render(const Layout& layout) {
   return state_->with_fallback([&] {
     const Composition plan = state_->plan(layout);
-    Panorama panorama = describe(layout, plan, state_->store);
+    Panorama panorama = describe(layout, plan, state_->store, state_->options);
     warn_of_unused_planes(panorama, state_->store);
     panorama.image = state_->render(state_->store, plan);
     if (panorama.axes.count() > 1)
@@ -225,7 +226,7 @@ Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path
       require_writable_size(path, canvas.width, canvas.height);
     }
     const Composition plan = state_->compose(loaded, state_->options);
-    Panorama panorama = describe(layout, plan, state_->store);
+    Panorama panorama = describe(layout, plan, state_->store, state_->options);
     warn_of_unused_planes(panorama, state_->store);
     PanoramaFile file(path, panorama, plan.shape, are_planes_grey(state_->store, plan.photos), jpeg_quality);
     state_->for_each_plane(plan, file.planes(), [&](PhotoStore& photos, const Composition& own) {
@@ -252,7 +253,8 @@ void Stitcher::write_html(const Project& project, const std::filesystem::path& p
       options.crop = options.alpha = options.rendering.linear = false;
       const Composition plan = state_->compose(loaded, options);
       const Image preview = to_host(state_->start(), state_->render(state_->store, plan));
-      report.add(describe(layout, plan, state_->store), plan, to_8_bits(preview, plan.data_range), scale);
+      report.add(describe(layout, plan, state_->store, state_->options), plan,
+                 to_8_bits(preview, plan.data_range), scale);
     });
   }
   write_file(path, report.text());

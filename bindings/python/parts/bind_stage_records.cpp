@@ -42,7 +42,6 @@ void bind_stage_options(nb::module_& module) {
                                 field("samples_per_overlap", &PhotometryOptions::samples_per_overlap),
                                 field("min_level", &PhotometryOptions::min_level),
                                 field("gain_prior", &PhotometryOptions::gain_prior),
-                                field("saturation_prior", &PhotometryOptions::saturation_prior),
                                 field("white_balance_prior", &PhotometryOptions::white_balance_prior),
                                 field("vignetting_prior", &PhotometryOptions::vignetting_prior));
   def_record<SeamOptions>(

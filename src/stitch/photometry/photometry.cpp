@@ -163,7 +163,7 @@ class PhotometricSolver {
       const int first = exposure_at_[photo];
       const double weight = 1 + (diagonal(first) + diagonal(first + 1) + diagonal(first + 2)) / 3;
       for (int c = 0; c < 3; ++c)
-        diagonal(first + c) += weight * (options_.gain_prior + options_.saturation_prior * saturated_[photo]);
+        diagonal(first + c) += weight * (options_.gain_prior + 0.3 * saturated_[photo]);
       for (int c = 0; c < 3; ++c) {
         diagonal(first + c) += weight * options_.white_balance_prior * 2 / 3;
         for (int k = 0; k < c; ++k)

@@ -49,13 +49,15 @@ void require_valid(const Photometry& photometry, std::span<const PlacedPhoto> ph
   if (photometry.exposures.size() != photos.size())
     fail<InputError>("the photometry has {} exposures, for {} photos", photometry.exposures.size(),
                      photos.size());
-  const auto [gamma, offset] = photometry.response;
-  if (!(gamma >= (offset > 0 ? 1.1 : 1) && gamma <= 4 && offset >= 0 && offset <= 0.5))
+  const auto [gamma, offset, shoulder] = photometry.response;
+  if (!(gamma >= (offset > 0 ? 1.1 : 1) && gamma <= 10 && offset >= 0 && offset <= 0.5 && shoulder >= 0 &&
+        shoulder < 2))
     fail<InputError>("the photometry's response is not valid");
   for (std::size_t i = 0; i < photos.size(); ++i) {
-    const auto& [gain, vignetting] = photometry.exposures[i];
-    require(std::ranges::all_of(gain, [](double factor) { return factor > 1e-9 && factor < 1e9; }), photos[i],
-            "gain");
+    const auto& [gain, vignetting, local_gain] = photometry.exposures[i];
+    const auto is_sensible = [](double factor) { return factor > 1e-9 && factor < 1e9; };
+    require(std::ranges::all_of(gain, is_sensible), photos[i], "gain");
+    require(std::ranges::all_of(local_gain, is_sensible), photos[i], "local gain");
     require(is_valid_vignetting(vignetting), photos[i], "vignetting");
   }
 }
