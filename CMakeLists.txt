@@ -31,7 +31,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp src/*.kernel.h)
 set(test_pattern "_test\\.(cpp|kernel\\.h)$|/src/testing/")
 set(test_sources ${sources})
 list(FILTER test_sources INCLUDE REGEX ${test_pattern})
-set(module_pattern "/src/io/(video/ffmpeg|dicom/dcmtk)/")
+set(module_pattern "/src/io/(video/ffmpeg|dicom/dcmtk|image/(libraw|libwebp|openexr))/")
 list(FILTER test_sources EXCLUDE REGEX ${module_pattern})
 list(FILTER sources EXCLUDE REGEX "${test_pattern}|${module_pattern}")
 if(NOT PIXMOOR_NVCC)
@@ -55,6 +55,8 @@ target_link_libraries(pixmoor_objects
          PkgConfig::deflate PkgConfig::exif PkgConfig::lcms Threads::Threads nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(pixmoor_objects SYSTEM PUBLIC ${PIXMOOR_VULKAN_INCLUDE} ${PIXMOOR_OPENCL_INCLUDE}
                                                          ${PIXMOOR_HEIF_INCLUDE})
+set_source_files_properties(src/io/image/bitmap_reader.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${PIXMOOR_STB_INCLUDE}"
+                                                                      SKIP_PRECOMPILE_HEADERS ON)
 if(PIXMOOR_NVCC)
   target_compile_definitions(pixmoor_objects PRIVATE PIXMOOR_HAS_CUDA)
   target_include_directories(pixmoor_objects SYSTEM PUBLIC ${PIXMOOR_CUDA_INCLUDE})

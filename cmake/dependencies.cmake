@@ -13,6 +13,7 @@ pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(lcms REQUIRED IMPORTED_TARGET lcms2)
+find_path(PIXMOOR_STB_INCLUDE stb_image.h PATH_SUFFIXES stb REQUIRED)
 
 # The CPU code needs vectors of a size known when compiling, and at least four floats in one.
 add_library(pixmoor_simd INTERFACE)

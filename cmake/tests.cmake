@@ -16,6 +16,7 @@ target_include_directories(pixmoor_tests SYSTEM PRIVATE ${PIXMOOR_OPENCV_INCLUDE
 target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects pixmoor_c GTest::gmock GTest::gtest_main
                                             ${PIXMOOR_OPENCV_CORE} ${PIXMOOR_OPENCV_FEATURES} ${PIXMOOR_OPENCV_IMGPROC}
                                             ${PIXMOOR_OPENCV_CALIB3D} ${PIXMOOR_OPENCV_VIDEO})
+add_dependencies(pixmoor_tests picture_modules)
 pixmoor_precompile(pixmoor_tests gmock/gmock.h random)
 target_compile_options(pixmoor_tests PRIVATE -O1)  # they compile in half the time
 set_source_files_properties(src/testing/modules.cpp PROPERTIES

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/fail.h"
-#include "io/image/exif.h"
+#include "io/image/metadata/exif.h"
 #include "io/image/pixel_forms.h"
 #include "io/microscopy/stack.h"
 #include "io/video/y4m.h"
@@ -96,8 +96,13 @@ void exif(const std::string& input, const fs::path& /*folder*/) {
   require(tags.focal_px >= 0 && std::isfinite(tags.focal_px + tags.dpi[0] + tags.dpi[1]), "a tag is wild");
   std::fill_n(image.row(0), 6, 0);
   make_upright(image, tags.orientation);
-  require(tags.metadata.artist.starts_with(read_exif(write_exif(tags.metadata), {}).metadata.artist),
-          "writing changed a text");
+  require(tags.metadata.exposure >= 0 && std::isfinite(tags.metadata.exposure), "the exposure is wild");
+  Metadata written = tags.metadata;
+  written.location = tags.location;
+  const Tags again = read_exif(write_exif(written, image.shape(), OutputFormat::jpeg), {});
+  require(written.artist.starts_with(again.metadata.artist), "writing changed a text");
+  require(!again.location || std::abs(again.location->latitude - tags.location->latitude) < 1e-6,
+          "writing moved the location");
 }
 
 void stack_description(const std::string& input, const fs::path& /*folder*/) {

@@ -3,11 +3,12 @@
 tool_packages=(g++ cmake ninja-build ccache pkg-config python3 glslang-tools)
 core_packages=(
   libvulkan-dev opencl-c-headers libhwy-dev libtbb-dev libeigen3-dev libjpeg-dev libpng-dev libexif-dev libfmt-dev
-  libcli11-dev nlohmann-json3-dev libtiff-dev libdeflate-dev libheif-dev liblcms2-dev
+  libcli11-dev nlohmann-json3-dev libtiff-dev libdeflate-dev libheif-dev liblcms2-dev libstb-dev
 )
 build_packages=(
   "${tool_packages[@]}" "${core_packages[@]}" ocl-icd-libopencl1 libdcmtk-dev libcharls-dev libopenjp2-7-dev
-  libavformat-dev libavcodec-dev libswresample-dev libswscale-dev libglfw3-dev libimgui-dev libstb-dev
+  libavformat-dev libavcodec-dev libswresample-dev libswscale-dev libglfw3-dev libimgui-dev
+  libraw-dev libopenexr-dev libwebp-dev
 )
 reference_packages=(libgtest-dev libgmock-dev libopencv-features2d-dev libopencv-imgproc-dev libopencv-calib3d-dev
   libopencv-video-dev)
@@ -42,6 +43,39 @@ install_missing() {
 }
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/pixmoor
+
+# Debian 12's libheif cannot read recent iPhones' photos. This unpacks that of its backports into the cache, where
+# CMake finds it. It changes neither the system's packages nor apt's sources, and a failure is only a warning.
+fetch_libheif() (
+  folder=$cache/libheif
+  version=$(dpkg-query -W -f='${Version}\n' libheif1 2>/dev/null | head -n 1) || true
+  if [[ -z $version ]] || dpkg --compare-versions "$version" ge 1.18 ||
+    ! grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
+    rm -rf "$folder"
+    return
+  fi
+  # After a failure it waits an hour, so that a machine without a network is not slow on every run.
+  [[ ! -d $folder && -z $(find "$folder.failed" -mmin -60 2>/dev/null) ]] || return 0
+  mkdir -p "$cache"
+  work=$(mktemp -d -p "$cache")
+  trap 'rm -rf "$work"' EXIT
+  cd "$work"
+  mkdir -p lists/partial libheif
+  keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+  apt-get indextargets --no-release-info --format "deb [signed-by=$keyring] \$(REPO_URI) bookworm-backports main" \
+    'Release: bookworm' 'Component: main' | sort -u >backports.list
+  apt=(apt-get -qq -o Dir::Etc::SourceList="$work/backports.list" -o Dir::Etc::SourceParts=/dev/null
+    -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o Acquire::Retries=1 -o Acquire::http::Timeout=15)
+  "${apt[@]}" update >log 2>&1 </dev/null || true
+  if ! "${apt[@]}" download libheif{1,-plugin-libde265,-plugin-dav1d}/bookworm-backports >>log 2>&1 </dev/null; then
+    mv log "$folder.failed"
+    echo "pixmoor: without libheif from bookworm-backports, recent iPhones' HEIC is not read; see $folder.failed" >&2
+    return
+  fi
+  for package in *.deb; do dpkg-deb --extract "$package" unpacked; done
+  cp -L unpacked/usr/lib/*/{libheif.so.1,libheif/plugins/*.so} unpacked/usr/share/doc/libheif1/copyright libheif
+  mv -T libheif "$folder" 2>/dev/null || true  # another run may have been first
+)
 
 # Relative paths let a fresh clone, or another build folder, reuse what has been compiled.
 use_build_caches() {
@@ -85,6 +119,7 @@ build() (
   mkdir -p build
   exec 9>build/.lock
   flock 9
+  fetch_libheif
   use_build_caches
   if [[ ! -f build/build.ninja || -n ${2:-} ]]; then
     cmake --preset default --log-level=NOTICE "${@:2}" >&2 || fail_setup "CMake failed"

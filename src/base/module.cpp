@@ -1,26 +1,30 @@
-#include "pixmoor/installation.h"
+#include "base/module.h"
 
 #include "base/fail.h"
 #include "platform/libraries.h"
 
 namespace pixmoor {
 
-// The file's name includes pixmoor's version, since a module shares C++ types with the library.
-const void* load_module(std::string_view name) {
-  const std::string file = platform::module_file(name, PIXMOOR_VERSION);
+std::filesystem::path find_among_modules(const std::string& file) {
   // These are the modules' folder relative to the library, the command, the Python extension, and a .NET
   // application, whose files all lie in one folder.
   for (const char* folder :
        {"pixmoor", "../lib/pixmoor", (PIXMOOR_LIBRARY_FOLDER "/pixmoor"), "lib/pixmoor", "."}) {
-    const std::filesystem::path path = platform::own_folder() / folder / file;
-    std::error_code ignored;
-    if (!std::filesystem::exists(path, ignored)) continue;
-    void* library = platform::open_library(path.string());
-    void* entry = library != nullptr ? platform::find_symbol(library, "pixmoor_module") : nullptr;
-    if (entry == nullptr) fail<InputError>("{}", platform::library_error());
-    return entry;
+    std::filesystem::path path = platform::own_folder() / folder / file;
+    if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
   }
-  fail<InputError>("lib/pixmoor/{} was not built or installed", file);
+  return {};
+}
+
+// The file's name includes pixmoor's version, since a module shares C++ types with the library.
+const void* load_module(std::string_view name) {
+  const std::string file = platform::module_file(name, PIXMOOR_VERSION);
+  const std::filesystem::path path = find_among_modules(file);
+  if (path.empty()) fail<InputError>("lib/pixmoor/{} was not built or installed", file);
+  void* library = platform::open_library(path.string());
+  void* entry = library != nullptr ? platform::find_symbol(library, "pixmoor_module") : nullptr;
+  if (entry == nullptr) fail<InputError>("{}", platform::library_error());
+  return entry;
 }
 
 }  // namespace pixmoor

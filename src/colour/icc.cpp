@@ -122,6 +122,19 @@ std::optional<Chromaticities> colorants_of(const Profile& profile) {
   return xy;
 }
 
+/// They belong to the profile. There are none if it lacks one.
+std::vector<const cmsToneCurve*> curves_of(const Profile& profile, int channels) {
+  if (!profile) return {};
+  std::vector<const cmsToneCurve*> curves;
+  for (const cmsTagSignature tag : channels < 3
+                                       ? std::vector{cmsSigGrayTRCTag}
+                                       : std::vector{cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag}) {
+    if (curves.emplace_back(static_cast<const cmsToneCurve*>(cmsReadTag(profile.get(), tag))) == nullptr)
+      return {};
+  }
+  return curves;
+}
+
 }  // namespace
 
 std::vector<std::uint8_t> icc_profile_of(const ColourEncoding& encoding) {
@@ -179,24 +192,19 @@ std::optional<Chromaticities> icc_chromaticities(IccBytes profile) {
   return own;
 }
 
-bool undo_icc_curves(IccBytes profile, const Image& floats) {
+bool has_icc_curves(IccBytes profile, int channels) {
+  return !std::ranges::all_of(curves_of(open(profile), channels), cmsIsToneCurveLinear);
+}
+
+void undo_icc_curves(IccBytes profile, const Image& floats) {
   const Profile opened = open(profile);
-  if (!opened) return false;
-  std::vector<const cmsToneCurve*> curves;
-  for (const cmsTagSignature tag : floats.channels() < 3
-                                       ? std::vector{cmsSigGrayTRCTag}
-                                       : std::vector{cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag}) {
-    if (curves.emplace_back(static_cast<const cmsToneCurve*>(cmsReadTag(opened.get(), tag))) == nullptr)
-      return false;
-  }
-  if (std::ranges::all_of(curves, cmsIsToneCurveLinear)) return true;
+  const std::vector<const cmsToneCurve*> curves = curves_of(opened, floats.channels());
   parallel_for(floats.height(), [&](int y) {
     auto* pixel = floats.row<float>(y);
     for (int x = 0; x < floats.width(); ++x, pixel += floats.channels()) {
       for (std::size_t c = 0; c < curves.size(); ++c) pixel[c] = cmsEvalToneCurveFloat(curves[c], pixel[c]);
     }
   });
-  return true;
 }
 
 Image cmyk_to_srgb(IccBytes profile, const Image& inks, bool inverted) {

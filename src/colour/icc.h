@@ -31,9 +31,10 @@ ColourEncoding icc_stated_encoding(IccBytes profile);
 /// the profile is a matrix with curves.
 std::optional<Chromaticities> icc_chromaticities(IccBytes profile);
 
-/// Undoes the profile's curves in the first channel or three of an f32 image. Returns false, and changes
-/// nothing, unless it has such curves.
-bool undo_icc_curves(IccBytes profile, const Image& floats);
+/// Whether the profile has curves for a picture of that many channels, and they are not linear.
+bool has_icc_curves(IccBytes profile, int channels);
+/// Undoes those curves in the first channel or three of an f32 image.
+void undo_icc_curves(IccBytes profile, const Image& floats);
 
 /// Converts CMYK of u8 or u16, in which 0 means no ink unless it is `inverted`, to sRGB. The result is empty
 /// if the profile is not a valid one for CMYK.

@@ -5,6 +5,7 @@
 
 #include "backends/kernel_cache.h"
 #include "base/fail.h"
+#include "colour/icc.h"
 #include "io/image/codec.h"
 
 namespace pixmoor {
@@ -16,6 +17,10 @@ std::vector<std::pair<std::string, std::string>> describe_installation() {
           {"PNG", png_library()},
           {"TIFF", tiff_library()},
           {"HEIC", heif_library()},
+          {"WebP", webp_library()},
+          {"OpenEXR", exr_library()},
+          {"camera raw", raw_library()},
+          {"ICC profiles", icc_library()},
           {"threads", fmt::format("oneTBB {}", TBB_runtime_version())},
           {"vectors", fmt::format("Highway, using {}", hwy::TargetName(targets & -targets))},
           {"kernel cache", cache.empty() ? "off" : cache.string()}};

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 #include "io/array_files.h"
 #include "io/dicom/dicom_files.h"
-#include "io/image/exif.h"
 #include "io/image/file_kind.h"
+#include "io/image/metadata/exif.h"
 #include "io/video/video_module.h"
 #include "pixmoor/output_files.h"
 
@@ -54,6 +54,8 @@ Provenance provenance_of_photo(const fs::path& file, FileKind kind, ByteSpan hea
     const TiffAuthor author = read_tiff_author(file);
     return provenance_of_picture(author.software, author.xmp, author.is_bilevel);
   }
+  if (kind == FileKind::exr)
+    return provenance_of_picture(is_own_exr(head) ? software_name : "", as_text(head), false);
   if (kind != FileKind::jpeg && kind != FileKind::png) return {"a photo"};
   const std::string software =
       kind == FileKind::jpeg ? read_jpeg_software(head) : read_exif_software(exif_of_png(head));
@@ -86,15 +88,17 @@ Provenance provenance_of(const fs::path& file) {
 bool is_written_by_pixmoor(const std::filesystem::path& path) { return provenance_of(path).is_ours; }
 
 std::string composite_xmp(std::string_view descriptions) {
-  return fmt::format(R"(<x:xmpmeta xmlns:x="adobe:ns:meta/">
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  return fmt::format(R"(<?xpacket begin="{}" id="W5M0MpCehiHzreSzNTczkc9d"?>
+<x:xmpmeta xmlns:x="adobe:ns:meta/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description rdf:about="" xmlns:pixmoor="{}">
 <pixmoor:Composite>True</pixmoor:Composite>
 </rdf:Description>
 {}</rdf:RDF>
 </x:xmpmeta>
-)",
-                     composite_namespace, descriptions);
+<?xpacket end="w"?>)",
+                     byte_order_mark, composite_namespace, descriptions);
 }
 
 void write_composite(const fs::path& path, const Image& image) {

@@ -18,6 +18,9 @@ std::string toolkit_library_file(std::string_view name);
 void* open_library(const std::string& file);
 /// Returns null if the library lacks the symbol.
 void* find_symbol(void* library, const char* name);
+/// Looks in the program, and in the libraries that the calling module has loaded.
+void* find_loaded_symbol(const char* name);
+bool is_loaded(const std::string& file);
 /// The reason why open_library or find_symbol has just failed.
 std::string library_error();
 

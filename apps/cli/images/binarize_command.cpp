@@ -4,8 +4,10 @@
 #include <future>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "cli/console.h"
+#include "cli/images/floats.h"
 #include "cli/opening.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
@@ -112,10 +114,12 @@ std::vector<std::string> binarize_all(const CommonFlags& common, const SauvolaOp
         problems[i] = reason_in(error, scans[i]);
         continue;
       }
+      SauvolaOptions own = options;
+      if (is_float(scan.image)) scan.image = to_8_bits(scan.image, std::exchange(own.data_range, 0));
       scan.image.shape().type == ElementType::u16 ? whiten_hidden<std::uint16_t>(scan)
                                                   : whiten_hidden<std::uint8_t>(scan);
       if (!stream) stream.emplace(device.get());
-      write_bilevel(outputs[i], to_host(*stream, sauvola(*stream, upload(*stream, scan.image), options)),
+      write_bilevel(outputs[i], to_host(*stream, sauvola(*stream, upload(*stream, scan.image), own)),
                     scan.dpi);
       const std::scoped_lock lock(mutex);
       progress.show("binarize", static_cast<double>(i + 1) / static_cast<double>(scans.size()));

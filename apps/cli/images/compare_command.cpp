@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/console.h"
+#include "cli/images/floats.h"
 #include "cli/opening.h"
 #include "cli/outputs.h"
 #include "cli/report.h"
@@ -8,10 +9,22 @@
 namespace pixmoor::cli {
 namespace {
 
+bool is_light(const Photo& photo) {
+  return is_float(photo.image) && photo.metadata.encoding.transfer == TransferCurve::linear;
+}
+
+/// Floats are compared in f32, but beside a picture of integers, linear light is encoded as sRGB.
+DeviceArray upload_beside(Stream& stream, const Photo& photo, const Photo& other) {
+  if (is_light(photo) && !is_float(other.image)) return upload(stream, to_8_bits(photo.image, 1));
+  const DeviceArray pixels = upload(stream, photo.image);
+  const bool needs_f32 = is_float(photo.image) || (is_float(other.image) && !is_light(other));
+  return needs_f32 ? convert(stream, pixels, ElementType::f32) : pixels;
+}
+
 /// The two images, converted to the same channels and element type, and their common data range.
 struct Pair {
   Pair(Stream& stream, const std::vector<Photo>& photos, double stated_range)
-      : a(upload(stream, photos[0].image)), b(upload(stream, photos[1].image)) {
+      : a(upload_beside(stream, photos[0], photos[1])), b(upload_beside(stream, photos[1], photos[0])) {
     white = stated_range > 0 ? stated_range : shared_data_range(stream, a, b);
     for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
       if (one->channels() < other->channels())
@@ -50,8 +63,11 @@ void run_compare(const CommonFlags& common, const CompareFlags& flags) {
   const double likeness = similarity(stream, a, b, flags.data_range);
   if (!flags.difference.empty()) {
     stages.begin("write", 0);
-    write_composite(flags.difference,
-                    to_host(stream, combine(stream, a, Operation::distance, b, {flags.gain, flags.gain})));
+    DeviceArray difference = combine(stream, a, Operation::distance, b, {flags.gain, flags.gain});
+    const OutputFormat format = require_writable_image(flags.difference);
+    if (a.shape().type == ElementType::f32 && (format == OutputFormat::jpeg || format == OutputFormat::png))
+      difference = convert(stream, difference, ElementType::u8, 255 / white);
+    write_composite(flags.difference, to_host(stream, difference));
   }
   if (are_one_size) {
     say("PSNR {:.2f} dB, SSIM {:.4f}, similarity {:.3f}\n", decibels, structure, likeness);

@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "cli/console.h"
 #include "cli/images/drawing.h"
+#include "cli/images/floats.h"
 #include "cli/opening.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
@@ -21,6 +24,14 @@ Json to_json(const std::optional<Homography>& homography) {
   return values;
 }
 
+Features detect(Stream& stream, const DeviceArray& pixels, const MatchFlags& flags, double data_range) {
+  if (flags.features == FeatureKind::sift)
+    return sift(stream, pixels, {.max_features = flags.max_features, .data_range = data_range});
+  return orb(stream, pixels,
+             {.max_features = flags.max_features > 0 ? flags.max_features : default_orb_features,
+              .data_range = data_range});
+}
+
 }  // namespace
 
 void run_match(const CommonFlags& common, const MatchFlags& flags) {
@@ -31,7 +42,12 @@ void run_match(const CommonFlags& common, const MatchFlags& flags) {
 
   stages.begin("read", 0);
   std::future<Stream> opening = start_opening(common);
-  const std::vector<Photo> photos = read_photos(inputs);
+  std::vector<Photo> photos = read_photos(inputs);
+  // Features are found in what the eye would see, not in linear light.
+  std::array<double, 2> ranges{flags.data_range, flags.data_range};
+  for (const int i : {0, 1}) {
+    if (is_float(photos[i].image)) photos[i].image = to_8_bits(photos[i].image, std::exchange(ranges[i], 0));
+  }
   const Image& a = photos[0].image;
   const Image& b = photos[1].image;
   stages.begin("start_device", 0.1);
@@ -39,14 +55,8 @@ void run_match(const CommonFlags& common, const MatchFlags& flags) {
 
   stages.begin("features", 0.2);
   const std::array arrays{upload(stream, a), upload(stream, b)};
-  const auto detect = [&](const DeviceArray& pixels) {
-    return flags.features == FeatureKind::sift
-               ? sift(stream, pixels, {.max_features = flags.max_features, .data_range = flags.data_range})
-               : orb(stream, pixels,
-                     {.max_features = flags.max_features > 0 ? flags.max_features : default_orb_features,
-                      .data_range = flags.data_range});
-  };
-  const std::array features{detect(arrays[0]), detect(arrays[1])};
+  const std::array features{detect(stream, arrays[0], flags, ranges[0]),
+                            detect(stream, arrays[1], flags, ranges[1])};
   const std::array keypoints{features[0].keypoints(stream), features[1].keypoints(stream)};
 
   stages.begin("match", 0.6);
@@ -67,9 +77,8 @@ void run_match(const CommonFlags& common, const MatchFlags& flags) {
   if (!flags.picture.empty()) {
     stages.begin("write", 0.9);
     const auto shown = [&](int i) {
-      return to_8_bits(photos[i].image, flags.data_range > 0
-                                            ? flags.data_range
-                                            : shared_data_range(stream, arrays[i], arrays[i]));
+      return to_8_bits(photos[i].image,
+                       ranges[i] > 0 ? ranges[i] : shared_data_range(stream, arrays[i], arrays[i]));
     };
     write_composite(flags.picture, draw_matches(shown(0), shown(1), points, inliers));
   }

@@ -9,6 +9,13 @@ void bind_files(nb::module_& module) {
   def_record<ColourEncoding>(
       module, "ColourEncoding", "Which colours a picture's channels are, and how they follow the light.",
       field("primaries", &ColourEncoding::primaries), field("transfer", &ColourEncoding::transfer));
+  def_record<Location>(module, "Location", "Where a picture was taken.",
+                       field("latitude", &Location::latitude, "In degrees north."),
+                       field("longitude", &Location::longitude, "In degrees east."),
+                       field("altitude_m", &Location::altitude_m),
+                       field("heading_degrees", &Location::heading_degrees,
+                             "None, or that of the picture's middle, clockwise from north."),
+                       field("is_heading_magnetic", &Location::is_heading_magnetic));
   def_record<Metadata>(
       module, "Metadata", "What a file says beside its pixels.",
       field<Binary>("icc_profile", &Metadata::icc_profile), field("camera_make", &Metadata::camera_make),
@@ -17,20 +24,28 @@ void bind_files(nb::module_& module) {
       field("artist", &Metadata::artist), field("copyright", &Metadata::copyright),
       field("pixel_size_um", &Metadata::pixel_size_um, "A pixel's width and height; 0 if unknown."),
       field("xmp", &Metadata::xmp, "Written, but not read."),
-      field("encoding", &Metadata::encoding, "The caller's to state."),
+      field("encoding", &Metadata::encoding,
+            "What the file's tags say. It counts only if there is no icc_profile."),
       field("lens_model", &Metadata::lens_model),
       field("gimbal_degrees", &Metadata::gimbal_degrees,
-            "None, or a drone's yaw, pitch and roll. Read, but not written."));
-  def_record<Photo>(module, "Photo", "A picture on the host, with what helps to stitch it.",
-                    field("image", &Photo::image, "Upright: grey, RGB or RGBA, of uint8 or uint16."),
-                    field("name", &Photo::name),
-                    field("focal_px", &Photo::focal_px, "A hint, such as from EXIF; 0 if unknown."),
-                    field("mask", &Photo::mask, "None, or one uint8 a pixel: 0 hides it."),
-                    field("metadata", &Photo::metadata),
-                    field("dpi", &Photo::dpi, "Across and down; 0 if the file does not tell."));
+            "None, or a drone's yaw, pitch and roll. Read, but not written."),
+      field("exposure", &Metadata::exposure,
+            "Seconds times ISO speed over the squared f-number; 0 if unknown. Read, but not written."),
+      field("location", &Metadata::location, "Written, but not read: a file's is in Photo.location."));
+  def_record<Photo>(
+      module, "Photo", "A picture on the host, with what helps to stitch it.",
+      field("image", &Photo::image,
+            "Upright: grey, RGB or RGBA, of uint8 or uint16, or of linear light in float16 or float32."),
+      field("name", &Photo::name),
+      field("focal_px", &Photo::focal_px, "A hint, such as from EXIF; 0 if unknown."),
+      field("mask", &Photo::mask, "None, or one uint8 a pixel: 0 hides it."),
+      field("metadata", &Photo::metadata),
+      field("dpi", &Photo::dpi, "Across and down; 0 if the file does not tell."),
+      field("location", &Photo::location, "None, or what its GPS tags say."));
   module.def(
       "read_photo", [](const Path& path) { return without_gil([&] { return read_photo(path); }); }, "path"_a,
-      "Reads a JPEG, PNG, TIFF or HEIC file, and turns it upright. Transparency becomes the mask.");
+      "Reads a picture file, and turns it upright. Transparency becomes the mask. Camera raw, OpenEXR and "
+      "float TIFF give linear light in floats.");
   module.def(
       "read_image", [](const Path& path) { return without_gil([&] { return read_photo(path).image; }); },
       "path"_a, "The pixels of read_photo, grey or RGB, as a NumPy array.");
@@ -40,8 +55,8 @@ void bind_files(nb::module_& module) {
         without_gil([&] { write_image(path, image, quality, metadata); });
       },
       "path"_a, "image"_a, nb::kw_only(), "quality"_a = 92, "metadata"_a = Metadata(),
-      "Writes grey, RGB or RGBA of uint8 or uint16 as JPEG, PNG or TIFF, by the extension. A failure leaves "
-      "an earlier file as it was.");
+      "Writes grey, RGB or RGBA, by the extension: uint8 or uint16 as JPEG, PNG or TIFF, and linear light in "
+      "float16 or float32 as OpenEXR or TIFF. A failure leaves an earlier file as it was.");
   module.def(
       "write_bilevel",
       [](const Path& path, const Image& image, std::array<double, 2> dpi) {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "io/image/exif.h"
 #include "io/image/image_writer.h"
-#include "io/image/libtiff.h"
+#include "io/image/metadata/exif.h"
+#include "io/image/tiff/libtiff.h"
 #include "io/overwrite_rule.h"
 #include "io/provenance.h"
 #include "runtime/shape.h"
@@ -26,7 +26,7 @@ void pack_row(const Image& image, int y, Bytes& bits) {
 }
 
 bool write_png(std::FILE* file, const Image& image, std::array<double, 2> dpi, Bytes& bits) {
-  const Bytes exif = write_exif({});
+  const Bytes exif = write_exif({}, image.shape(), OutputFormat::png);
   png_structp png = png_create_write_struct(
       PNG_LIBPNG_VER_STRING, nullptr, [](png_structp state, png_const_charp) { png_longjmp(state, 1); },
       nullptr);

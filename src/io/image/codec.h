@@ -2,6 +2,7 @@
 // adds the file's name.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
 
@@ -26,7 +27,14 @@ struct Tags {
   int pages = 1;
   int unused_channels = 0;  ///< The file's channels other than colour and alpha.
   Stack stack;
+  std::optional<Location> location;
+  Bytes cmyk_profile;  ///< It is kept out of the metadata, since no photo stays CMYK.
 };
+
+inline bool is_valid(const Location& place) {
+  return std::abs(place.latitude) <= 90 && std::abs(place.longitude) <= 180 &&
+         std::abs(place.altitude_m.value_or(0)) < 0x1p32 && std::isfinite(place.heading_degrees.value_or(0));
+}
 
 inline constexpr double micrometres_per_inch = 25400;
 
@@ -38,7 +46,7 @@ inline std::array<double, 2> to_dpi(double across, double down, double unit) {
 }
 
 struct Decoded {
-  Image image;  ///< As stored, not yet upright: grey or RGB of u8 or u16, with or without alpha.
+  Image image;  ///< As stored, not yet upright: grey or RGB, with or without alpha.
   Tags tags;
 };
 
@@ -68,6 +76,15 @@ struct TiffAuthor {
 /// Reads only the first directory. Empty if the file is damaged.
 TiffAuthor read_tiff_author(const std::filesystem::path& file);
 Decoded decode_heif(ByteSpan bytes);
+Decoded decode_webp(ByteSpan bytes);
+Decoded decode_bmp(ByteSpan bytes);
+Decoded decode_pnm(ByteSpan bytes);
+Decoded decode_exr(ByteSpan bytes);
+/// Whether the start of an OpenEXR file names pixmoor as its software. It needs no module.
+bool is_own_exr(ByteSpan start);
+Decoded decode_raw(ByteSpan bytes);
+/// Throws what decode_raw would, in less time.
+void verify_raw(ByteSpan bytes);
 
 /// Writes a file from strips of rows, which are compressed independently and so in parallel.
 class StripEncoder {
@@ -99,8 +116,11 @@ std::unique_ptr<StripEncoder> start_jpeg(std::function<void(ByteSpan)> write, co
 std::unique_ptr<StripEncoder> start_png(OutputFile& file, const Shape& shape, const Metadata& metadata);
 /// It takes a page for each plane of `axes`, and `finish` ends one page. With `is_ome` they are described in
 /// OME-XML, and otherwise for ImageJ.
-std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, const Shape& shape, const Metadata& metadata,
+std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, Shape shape, const Metadata& metadata,
                                          const PlaneAxes& axes, bool is_ome);
+/// Throws InputError, naming the file, if OpenEXR's module is absent.
+void require_exr_module(const std::filesystem::path& path);
+std::unique_ptr<StripEncoder> start_exr(OutputFile& file, const Shape& shape, const Metadata& metadata);
 
 /// A pixel size as the whole dots per inch that a JPEG can state, if those are within a thousandth of it.
 std::optional<std::array<int, 2>> jpeg_density(std::array<double, 2> pixel_size_um);
@@ -109,7 +129,10 @@ std::optional<std::array<int, 2>> jpeg_density(std::array<double, 2> pixel_size_
 std::string jpeg_library();
 std::string png_library();
 std::string tiff_library();
-/// The name and version of libheif, or the reason why HEIC cannot be read.
+/// These libraries are loaded on demand, so each may return the reason why it is absent.
 std::string heif_library();
+std::string webp_library();
+std::string exr_library();
+std::string raw_library();
 
 }  // namespace pixmoor

@@ -16,6 +16,20 @@ bool has_signature(ByteSpan start, std::size_t at, Names signatures) {
          });
 }
 
+// Two letters are too few to tell, so the size of the second header counts too.
+bool is_bmp(ByteSpan start) {
+  return has_signature(start, 0, {"BM"}) &&
+         has_signature(start, 14, {"\x0C", "\x28", "\x34", "\x38", "\x6C", "\x7C"}) &&
+         has_signature(start, 15, {"\0\0\0"sv});
+}
+
+bool is_pnm(ByteSpan start) {
+  const std::string_view text = as_text(start);
+  const std::size_t next = text.find_first_not_of(" \t\r\n", 2);
+  return has_signature(start, 0, {"P5", "P6"}) && next > 2 && text.find_first_of("#123456789", 2) == next &&
+         next != std::string_view::npos;
+}
+
 }  // namespace
 
 FileKind kind_of(const std::filesystem::path& path, ByteSpan start) {
@@ -27,22 +41,27 @@ FileKind kind_of(const std::filesystem::path& path, ByteSpan start) {
   const bool is_tiff = has(0, {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv});
   if (has(0, {"FUJIFILMCCD", "IIRO", "IIRS", "IIU\0"sv, "FOVb"}) || has(4, {"ftypcrx "}) ||
       (is_tiff && has(8, {"CR\2"})) ||
-      is_among(extension, {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".nef", ".nrw",
-                           ".orf", ".pef", ".raf", ".rw2", ".sr2", ".srw", ".x3f"})) {
+      is_among(extension, {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff",
+                           ".iiq", ".kdc", ".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef",
+                           ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"})) {
     return FileKind::camera_raw;
   }
   if (is_tiff) return FileKind::tiff;
   if (has(4, {"ftyp"}) && has(8, {"heic", "heix", "heim", "heis", "mif1", "avif"})) return FileKind::heif;
-  if (has(0, {"GIF87a", "GIF89a", "8BPS", "v/1\1"}) || has(8, {"WEBPVP8"}) || has(4, {"JXL ", "jP  "}) ||
-      is_among(extension, {".bmp", ".jxl", ".ppm", ".pgm", ".tga"})) {
+  if (has(8, {"WEBPVP8"})) return FileKind::webp;
+  if (has(0, {"v/1\1"})) return FileKind::exr;
+  if (is_bmp(start)) return FileKind::bmp;
+  if (is_pnm(start)) return FileKind::pnm;
+  if (has(0, {"GIF87a", "GIF89a", "8BPS"}) || has(4, {"JXL ", "jP  "}) ||
+      is_among(extension, {".bmp", ".jxl", ".pbm", ".pgm", ".pnm", ".ppm", ".tga"})) {
     return FileKind::other_picture;
   }
   return FileKind::unknown;
 }
 
 bool is_named_as_photo(const std::filesystem::path& path) {
-  return is_among(lowercase_extension(path),
-                  {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".heic", ".heif"});
+  return is_among(lowercase_extension(path), {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff",
+                                              ".heic", ".heif", ".avif", ".webp", ".exr"});
 }
 
 bool is_named_as_video(const std::filesystem::path& path) {
@@ -63,12 +82,10 @@ bool is_video(ByteSpan start) {
 
 std::string_view refusal_of(FileKind kind) {
   switch (kind) {
-    case FileKind::camera_raw:
-      return "it is camera raw; convert it to TIFF or JPEG first, with the same settings for every photo";
     case FileKind::other_picture:
       return "its format is not read; convert it to JPEG, PNG or TIFF";
     case FileKind::unknown:
-      return "it is not a JPEG, PNG, TIFF or HEIC image";
+      return "it is not a JPEG, PNG, TIFF, HEIC, WebP, BMP, PNM, OpenEXR or camera raw image";
     default:
       return {};
   }

@@ -6,7 +6,19 @@
 
 namespace pixmoor {
 
-enum class FileKind : std::uint8_t { jpeg, png, tiff, heif, camera_raw, other_picture, unknown };
+enum class FileKind : std::uint8_t {
+  jpeg,
+  png,
+  tiff,
+  heif,
+  webp,
+  bmp,
+  pnm,
+  exr,
+  camera_raw,
+  other_picture,
+  unknown
+};
 
 /// How many of a file's first bytes kind_of() needs.
 inline constexpr std::size_t signature_bytes = 32;

@@ -1,11 +1,14 @@
 // Reads HEIC and AVIF through libheif. That library is large and links GPL encoders, so it is loaded only
-// when such a file is read.
+// when such a file is read. Where the system's is too old, a newer one may lie among pixmoor's modules.
 #include <libheif/heif.h>
 
 #include <algorithm>
 
+#include "base/module.h"
 #include "base/shared_library.h"
-#include "io/image/exif.h"
+#include "colour/colour_codes.h"
+#include "io/image/metadata/colour_tags.h"
+#include "io/image/metadata/exif.h"
 
 // clang-format off
 #define PIXMOOR_HEIF_FUNCTIONS(X) \
@@ -15,20 +18,42 @@
   X(heif_image_handle_get_list_of_metadata_block_IDs) X(heif_image_handle_get_metadata_size) \
   X(heif_image_handle_get_metadata) X(heif_image_handle_get_raw_color_profile_size) \
   X(heif_image_handle_get_raw_color_profile) X(heif_decode_image) X(heif_image_release) X(heif_image_get_width) \
-  X(heif_image_get_height) X(heif_image_get_plane_readonly) X(heif_image_get_bits_per_pixel_range)
+  X(heif_image_get_height) X(heif_image_get_plane_readonly) X(heif_image_get_bits_per_pixel_range) \
+  X(heif_get_version_number) X(heif_image_handle_get_nclx_color_profile) X(heif_image_get_nclx_color_profile) \
+  X(heif_nclx_color_profile_free)
 // clang-format on
 
 namespace pixmoor {
 namespace {
 
+/// Empty if there is none, or if the process has the system's already, to which the plug-ins would then bind.
+std::filesystem::path own_libheif() {
+  const std::string file = platform::library_file("heif", 1);
+  return platform::is_loaded(file) ? "" : find_among_modules(file);
+}
+
+void load_own_decoders(const SharedLibrary& library) {
+  heif_error (*load_plugin)(const char*, const void**) = nullptr;
+  library.load(load_plugin, "heif_load_plugin");
+  for (const char* codec : {"libde265", "dav1d"}) {
+    // If one fails to load, only the files that need it fail.
+    const void* plugin = nullptr;
+    const std::filesystem::path path = find_among_modules(platform::module_file("libheif", codec));
+    if (!path.empty()) load_plugin(path.string().c_str(), &plugin);
+  }
+}
+
 struct Functions {
   Functions() try {
-    const SharedLibrary library("heif", 1, "install libheif1 to read HEIC, or convert the file to JPEG");
+    const std::filesystem::path own = own_libheif();
+    const SharedLibrary library(own.empty() ? platform::library_file("heif", 1) : own.string(),
+                                "install libheif1 to read HEIC, or convert the file to JPEG");
     PIXMOOR_HEIF_FUNCTIONS(PIXMOOR_LOAD_FUNCTION)
-    // From version 1.14 on, this loads the decoders.
+    // From version 1.14 on, this loads the system's decoders.
     heif_error (*start)(void*) = nullptr;
     library.load_if_present(start, "heif_init");
     if (start != nullptr) start(nullptr);
+    if (!own.empty()) load_own_decoders(library);
   } catch (const DeviceError& error) {
     throw InputError(error.what());
   }
@@ -40,10 +65,26 @@ const Functions& api() {
   return functions;
 }
 
+/// Before version 1.18, libheif takes the gain maps of recent phones for damage.
+bool is_old() { return api().heif_get_version_number() < (1U << 24 | 18U << 16); }
+
 void check(const heif_error& error) {
   if (error.code == heif_error_Ok) return;
-  const std::string_view message = error.message;
-  fail<InputError>("bad or truncated HEIC: {}", message.substr(0, message.find('\n')));
+  std::string_view message = error.message;
+  message = message.substr(0, message.find('\n'));
+  const auto says = [&](std::string_view part) { return message.find(part) != std::string_view::npos; };
+  if (error.code == heif_error_Plugin_loading_error || error.subcode == heif_suberror_Unsupported_codec) {
+    fail<InputError>(
+        "libheif {} has no decoder for this file; install its plug-in with libde265 for HEIC, or with dav1d "
+        "for AVIF",
+        api().heif_get_version());
+  }
+  if (error.code == heif_error_Unsupported_feature ||
+      (is_old() && (says("auxiliary image references") || says("not correctly assigned")))) {
+    fail<InputError>("libheif {} is too old for this file ({}); install {}, or convert the file to JPEG",
+                     api().heif_get_version(), message, is_old() ? "1.18 or later" : "a newer one");
+  }
+  fail<InputError>("bad or truncated HEIC: {}", message);
 }
 
 template <class T, class Release>
@@ -52,7 +93,17 @@ std::unique_ptr<T, Release> owning(T* object, Release release) {
   return {object, release};
 }
 
-Tags read_tags(const heif_image_handle* handle, const Shape& shape) {
+// The tiles of a grid may have the nclx box in place of the grid, and then only the decoded image has it.
+ColourEncoding read_nclx(const heif_image_handle* handle, const heif_image* decoded) {
+  heif_color_profile_nclx* nclx = nullptr;
+  if (api().heif_image_handle_get_nclx_color_profile(handle, &nclx).code != heif_error_Ok &&
+      api().heif_image_get_nclx_color_profile(decoded, &nclx).code != heif_error_Ok)
+    return {};
+  const auto owner = owning(nclx, api().heif_nclx_color_profile_free);
+  return encoding_of({nclx->color_primaries, nclx->transfer_characteristics});
+}
+
+Tags read_tags(const heif_image_handle* handle, const heif_image* decoded, const Shape& shape) {
   Tags tags;
   heif_item_id id = 0;
   if (api().heif_image_handle_get_list_of_metadata_block_IDs(handle, "Exif", &id, 1) > 0) {
@@ -66,9 +117,11 @@ Tags read_tags(const heif_image_handle* handle, const Shape& shape) {
     }
   }
   tags.orientation = 1;  // libheif has applied the container's own orientation
-  Bytes& profile = tags.metadata.icc_profile;
-  profile.resize(api().heif_image_handle_get_raw_color_profile_size(handle));
+  if (const ColourEncoding stated = read_nclx(handle, decoded); !is_plain_srgb(stated))
+    tags.metadata.encoding = stated;
+  Bytes profile(api().heif_image_handle_get_raw_color_profile_size(handle));
   if (!profile.empty()) check(api().heif_image_handle_get_raw_color_profile(handle, profile.data()));
+  adopt_profile(tags, profile);
   return tags;
 }
 
@@ -89,7 +142,8 @@ void copy_pixels(const heif_image* decoded, const Image& image) {
 }  // namespace
 
 std::string heif_library() try {
-  return fmt::format("libheif {}", api().heif_get_version());
+  return fmt::format("libheif {}{}", api().heif_get_version(),
+                     is_old() ? ", which is too old for recent iPhones" : "");
 } catch (const InputError& error) {
   return error.what();
 }
@@ -117,7 +171,7 @@ Decoded decode_heif(ByteSpan bytes) {
   const Image image = allocate(api().heif_image_get_width(pixels, heif_channel_interleaved),
                                api().heif_image_get_height(pixels, heif_channel_interleaved));
   copy_pixels(pixels, image);
-  return {image, read_tags(primary, image.shape())};
+  return {image, read_tags(primary, pixels, image.shape())};
 }
 
 }  // namespace pixmoor

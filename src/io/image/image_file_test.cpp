@@ -196,7 +196,7 @@ TEST_F(ImageFiles, AFailedWriteLeavesTheEarlierFileAndNoOther) {
 }
 
 TEST_F(ImageFiles, FoldersGiveTheirPhotosByNameAndOnce) {
-  for (const char* name : {"a.png", "._a.jpg", "notes.txt", "c.NEF", "d.jpg"})
+  for (const char* name : {"a.png", "._a.jpg", "notes.txt", "c.TGA", "d.jpg"})
     write_file(folder.path / name, Bytes{1});
   for (const char* name : {"b10.JPG", "b9.JPG", "no extension", "video.THM"})
     write_file(folder.path / name, encode_jpeg(gradient(3), 90));
@@ -207,7 +207,7 @@ TEST_F(ImageFiles, FoldersGiveTheirPhotosByNameAndOnce) {
                                        folder.path / "no extension", folder.path / "d.jpg"}));
   ASSERT_EQ(found.refused.size(), 2U);
   EXPECT_EQ(found.refused[0].path, folder.path / "a.png");
-  EXPECT_THAT(found.refused[1].reason, ::testing::HasSubstr("camera raw; convert it"));
+  EXPECT_THAT(found.refused[1].reason, ::testing::HasSubstr("is not read; convert it"));
   EXPECT_THAT([&] { read_photos(found.photos); }, throws<InputError>("d.jpg"));
   EXPECT_THAT([&] { find_photo_files(std::array{folder.path / "empty.jpg"}); },
               throws<InputError>("no JPEG, PNG"));

@@ -20,12 +20,18 @@ std::array<double, 2> pixel_size_from_dpi(FileKind kind, const Tags& tags) {
 }
 
 Photo upright_photo(const fs::path& path, const Image& image, const Tags& tags) {
-  Photo photo{
-      make_upright(image, tags.orientation), path.string(), tags.focal_px, {}, tags.metadata, tags.dpi};
+  Photo photo{make_upright(image, tags.orientation),
+              path.string(),
+              tags.focal_px,
+              {},
+              tags.metadata,
+              tags.dpi,
+              tags.location};
   if (tags.orientation > 4) {
     std::ranges::reverse(photo.dpi);
     std::ranges::reverse(photo.metadata.pixel_size_um);
   }
+  replace_non_finite(photo);
   move_alpha_to_mask(photo);
   return photo;
 }
@@ -41,7 +47,8 @@ auto naming(const fs::path& path, const Work& work) try {
 }
 
 Decoded decode(const PhotoFile& file) {
-  constexpr std::array decoders{decode_jpeg, decode_png, decode_tiff, decode_heif};
+  constexpr std::array decoders{decode_jpeg, decode_png, decode_tiff, decode_heif, decode_webp,
+                                decode_bmp,  decode_pnm, decode_exr,  decode_raw};
   return decoders.at(static_cast<std::size_t>(file.kind))(file.bytes);
 }
 
@@ -55,6 +62,14 @@ Image allocate_decoded(std::uint32_t width, std::uint32_t height, int channels, 
                      max_megapixels);
   }
   return Image({static_cast<int>(width), static_cast<int>(height), channels, type});
+}
+
+FileKind peek_kind(const fs::path& path) try {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) ? kind_of(path, read_file(path, signature_bytes))
+                                            : FileKind::unknown;
+} catch (const InputError&) {
+  return FileKind::unknown;
 }
 
 FileKind readable_kind(const fs::path& path, ByteSpan start) {

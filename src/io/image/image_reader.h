@@ -11,6 +11,8 @@ struct PhotoFile {
   Bytes bytes;
 };
 
+/// Unknown for a pipe, whose start cannot be read twice, and for a file that cannot be read.
+FileKind peek_kind(const std::filesystem::path& path);
 /// The kind of a file with these first bytes. Throws InputError if it is not supported.
 FileKind readable_kind(const std::filesystem::path& path, ByteSpan start);
 /// Reads a file into memory. Throws InputError if its kind is not supported.

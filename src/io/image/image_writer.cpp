@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/integer_math.h"
 #include "base/parallel.h"
+#include "io/image/metadata/colour_tags.h"
 #include "io/image/pixel_forms.h"
 #include "io/overwrite_rule.h"
 #include "runtime/shape.h"
@@ -15,30 +16,28 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void refuse_shape(const fs::path& path, const Shape& shape) {
-  fail<InputError>("{}: cannot write {}; expected pixels of 1, 3 or 4 channels of u8 or u16", path.string(),
-                   describe(shape));
+  fail<InputError>("{}: cannot write {}; expected pixels of 1, 3 or 4 channels of u8, u16, f16 or f32",
+                   path.string(), describe(shape));
 }
 
 Shape checked(const fs::path& path, const Shape& shape, int jpeg_quality) {
   require_writable_size(path, shape.width, shape.height);
-  const bool type_fits = shape.type == ElementType::u8 || shape.type == ElementType::u16;
+  const bool type_fits =
+      shape.type == ElementType::u8 || shape.type == ElementType::u16 || is_float(shape.type);
   if (shape.empty() || !type_fits || shape.channels > 4) refuse_shape(path, shape);
+  const OutputFormat format = require_writable_image(path);
+  if (is_float(shape.type) && format != OutputFormat::tiff && format != OutputFormat::exr) {
+    fail<InputError>("{}: JPEG and PNG cannot hold {}; write a .exr or .tif, or convert it to u8 or u16",
+                     path.string(), describe(shape));
+  }
+  if (!is_float(shape.type) && format == OutputFormat::exr) {
+    fail<InputError>("{}: OpenEXR holds linear light in f16 or f32, not {}; write a .tif or .png",
+                     path.string(), describe(shape));
+  }
   if (jpeg_quality < 1 || jpeg_quality > 100) {
     fail<InputError>("{}: the JPEG quality is {}; expected 1 to 100", path.string(), jpeg_quality);
   }
   return shape;
-}
-
-// Drops an ICC profile whose colour space is not that of the pixels, since it would make the file invalid.
-Metadata without_mismatched_profile(Metadata metadata, const Shape& shape) {
-  constexpr std::size_t header_bytes = 128;
-  constexpr std::size_t colour_space_at = 16;
-  const Bytes& profile = metadata.icc_profile;
-  const std::string_view space = shape.channels < 3 ? "GRAY" : "RGB ";
-  if (profile.size() < header_bytes || !std::equal(space.begin(), space.end(), &profile[colour_space_at])) {
-    metadata.icc_profile.clear();
-  }
-  return metadata;
 }
 
 void encode_rows(StripEncoder& encoder, const Image& band, int first_row) {
@@ -62,11 +61,16 @@ void encode_rows(StripEncoder& encoder, const Image& band, int first_row) {
 OutputFormat require_writable_image(const fs::path& path) {
   const std::string extension = lowercase_extension(path);
   const bool is_jpeg = extension == ".jpg" || extension == ".jpeg";
-  if (!is_jpeg && extension != ".png" && extension != ".tif" && extension != ".tiff") {
-    fail<InputError>("{}: the name must end in .jpg, .jpeg, .png, .tif or .tiff", path.string());
+  const bool is_tiff = extension == ".tif" || extension == ".tiff";
+  if (!is_jpeg && !is_tiff && extension != ".png" && extension != ".exr") {
+    fail<InputError>("{}: the name must end in .jpg, .jpeg, .png, .tif, .tiff or .exr", path.string());
   }
   require_writable(path);
-  return is_jpeg ? OutputFormat::jpeg : extension == ".png" ? OutputFormat::png : OutputFormat::tiff;
+  if (extension == ".exr") {
+    require_exr_module(path);
+    return OutputFormat::exr;
+  }
+  return is_jpeg ? OutputFormat::jpeg : is_tiff ? OutputFormat::tiff : OutputFormat::png;
 }
 
 void require_writable_size(const fs::path& path, int width, int height) {
@@ -80,11 +84,18 @@ PageWriter::PageWriter(const fs::path& path, const Shape& shape, int jpeg_qualit
                        const PlaneAxes& axes)
     : height_(checked(path, shape, jpeg_quality).height), pages_left_(axes.count()), file_(path) {
   const OutputFormat format = require_writable_image(path);
-  const Metadata kept = without_mismatched_profile(metadata, shape);
+  if (metadata.location && !is_valid(*metadata.location)) {
+    fail<InputError>(
+        "{}: the `location` is not valid; expected finite numbers, with a latitude within 90 degrees and a "
+        "longitude within 180",
+        path.string());
+  }
+  const Metadata kept = with_profile_for(shape, metadata);
   const bool is_ome = lowercase_extension(path.stem()) == ".ome" || !axes.channel_names.empty();
   encoder_ = format == OutputFormat::jpeg
                  ? start_jpeg([this](ByteSpan bytes) { file_.write(bytes); }, shape, kept, jpeg_quality)
              : format == OutputFormat::png ? start_png(file_, shape, kept)
+             : format == OutputFormat::exr ? start_exr(file_, shape, metadata)
                                            : start_tiff(file_, shape, kept, axes, is_ome);
 }
 
@@ -144,9 +155,8 @@ void ImageWriter::write(const Image& band) {
 
 Bytes encode_jpeg(const Image& image, int quality, const Metadata& metadata) {
   Bytes bytes;
-  const auto encoder =
-      start_jpeg([&](ByteSpan more) { bytes.insert(bytes.end(), more.begin(), more.end()); }, image.shape(),
-                 without_mismatched_profile(metadata, image.shape()), quality);
+  const auto encoder = start_jpeg([&](ByteSpan more) { bytes.insert(bytes.end(), more.begin(), more.end()); },
+                                  image.shape(), with_profile_for(image.shape(), metadata), quality);
   encode_rows(*encoder, image, 0);
   encoder->finish();
   return bytes;

@@ -6,6 +6,7 @@
 #include "base/first_error.h"
 #include "base/warn.h"
 #include "io/image/image_reader.h"
+#include "io/image/raw_twins.h"
 #include "io/natural_order.h"
 #include "io/provenance.h"
 
@@ -18,15 +19,6 @@ fs::path identity_of(const fs::path& path) {
   std::error_code error;
   const fs::path identity = fs::canonical(path, error);
   return error ? path : identity;
-}
-
-/// Unknown for a pipe, whose start cannot be read twice, and for a file that cannot be read.
-FileKind peek_kind(const fs::path& path) try {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) ? kind_of(path, read_file(path, signature_bytes))
-                                            : FileKind::unknown;
-} catch (const InputError&) {
-  return FileKind::unknown;
 }
 
 bool is_video_file(const fs::path& path) {
@@ -98,24 +90,8 @@ PhotoFiles list_folder(const fs::path& folder, Composites composites) {
   if (!found.photos.empty()) return found;
   if (!found.refused.empty())
     fail<InputError>("{}: {}", found.refused[0].path.string(), found.refused[0].reason);
-  fail<InputError>("{}: the folder has no JPEG, PNG, TIFF or HEIC files", folder.string());
-}
-
-// Refuses a raw file that comes with a readable photo of the same name. A camera that saves raw and JPEG
-// names them alike, and a wildcard then matches both.
-void leave_out_raw_twins(PhotoFiles& files) {
-  const auto shot_of = [](const fs::path& path) { return path.lexically_normal().replace_extension(); };
-  std::set<fs::path> developed;
-  std::vector<FileKind> kinds;
-  for (const fs::path& photo : files.photos) {
-    if (refusal_of(kinds.emplace_back(peek_kind(photo))).empty()) developed.insert(shot_of(photo));
-  }
-  std::vector<std::string> reasons;
-  for (std::size_t i = 0; i < kinds.size(); ++i) {
-    const bool is_twin = kinds[i] == FileKind::camera_raw && developed.contains(shot_of(files.photos[i]));
-    reasons.emplace_back(is_twin ? "it is camera raw, and the photo of the same name is used" : "");
-  }
-  refuse(files, reasons);
+  fail<InputError>("{}: the folder has no JPEG, PNG, TIFF, HEIC, camera raw or other picture files",
+                   folder.string());
 }
 
 }  // namespace
@@ -147,7 +123,7 @@ PhotoFiles find_photo_files(std::span<const fs::path> files_or_folders, Composit
       if (!named.contains(identity) && seen.insert(identity).second) all.refused.push_back(file);
     }
   }
-  leave_out_raw_twins(all);
+  choose_among_raw_twins(all);
   return all;
 }
 

@@ -1,6 +1,7 @@
 #include "io/image/pixel_forms.h"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 
 #include "base/parallel.h"
@@ -13,10 +14,70 @@ namespace {
 template <class Visit>
 void for_each_row(const Image& image, const Visit& visit) {
   parallel_strips(image.height(), 64, [&](int begin, int end) {
-    for (int y = begin; y < end; ++y) {
-      image.shape().type == ElementType::u16 ? visit(y, image.row<std::uint16_t>(y)) : visit(y, image.row(y));
+    with_sample_type(image.shape().type, [&]<class T>(T /*type*/) {
+      for (int y = begin; y < end; ++y) visit(y, image.row<T>(y));
+    });
+  });
+}
+
+template <class T>
+constexpr float white_of = std::is_integral_v<T> ? static_cast<float>((1ULL << 8 * sizeof(T)) - 1) : 1.0F;
+
+template <class To, class From>
+To rescaled(From value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
+    return static_cast<To>(sizeof(To) == 2 ? value * 257U : (value + 128U) / 257);
+  } else if constexpr (std::is_integral_v<To>) {
+    return static_cast<To>((value > 0 ? std::min<float>(value, 1) : 0) * white_of<To> + 0.5F);
+  } else {
+    return value / white_of<From>;
+  }
+}
+
+/// The level that only a hundredth of the positive values exceed.
+double highlight_level(const Image& floats) {
+  const int step = 1 + static_cast<int>(std::sqrt(1e-5 * floats.width() * floats.height()));
+  std::vector<float> values;
+  with_sample_type(floats.shape().type, [&]<class T>(T /*type*/) {
+    for (int y = 0; y < floats.height(); y += step) {
+      for (std::ptrdiff_t x = 0; x < floats.width(); x += step) {
+        const T* pixel = floats.row<T>(y) + x * floats.channels();
+        std::copy_if(pixel, pixel + std::min(3, floats.channels()), std::back_inserter(values),
+                     [](float value) { return value > 0; });
+      }
     }
   });
+  if (values.empty()) return 1;
+  const auto level = values.begin() + std::ssize(values) * 99 / 100;
+  std::ranges::nth_element(values, level);
+  return *level;
+}
+
+Image light_to_srgb(const Image& floats, double white) {
+  constexpr int steps = 1 << 14;
+  static const std::vector<std::uint8_t> curve = [] {
+    std::vector<std::uint8_t> table;
+    for (int i = 0; i <= steps; ++i) {
+      const double light = 1.0 * i / steps;
+      table.push_back(
+          std::lround(255 * (light < 0.0031308 ? 12.92 * light : 1.055 * std::pow(light, 1 / 2.4) - 0.055)));
+    }
+    return table;
+  }();
+  Image levels({floats.width(), floats.height(), floats.channels()});
+  const int channels = floats.channels();
+  for_each_row(floats, [&, scale = static_cast<float>(steps / white)](int y, const auto* row) {
+    for (std::ptrdiff_t i = 0; i < std::ptrdiff_t{floats.width()} * channels; ++i) {
+      const float value = row[i];
+      const bool is_alpha = channels == 4 && i % 4 == 3;
+      levels.row(y)[i] =
+          is_alpha ? rescaled<std::uint8_t>(value)
+                   : curve[value > 0 ? static_cast<int>(std::min<float>(value * scale + 0.5F, steps)) : 0];
+    }
+  });
+  return levels;
 }
 
 }  // namespace
@@ -61,23 +122,20 @@ Image converted(const Image& image, int channels, ElementType type) {
   const Shape shape{image.width(), image.height(), channels, type};
   if (shape == image.shape()) return image;
   Image result(shape);
-  for_each_row(image, [&]<class T>(int y, const T* in) {
-    for (std::ptrdiff_t x = 0; x < shape.width; ++x) {
-      for (int c = 0; c < channels; ++c) {
-        const unsigned wide = in[x * image.channels() + c] * (sizeof(T) == 1 ? 257U : 1U);
-        if (type == ElementType::u16) {
-          result.row<std::uint16_t>(y)[x * channels + c] = wide;
-        } else {
-          result.row(y)[x * channels + c] = (wide + 128) / 257;
-        }
+  with_sample_type(type, [&]<class To>(To /*type*/) {
+    for_each_row(image, [&](int y, const auto* in) {
+      To* out = result.row<To>(y);
+      for (int x = 0; x < shape.width; ++x, in += image.channels()) {
+        for (int c = 0; c < channels; ++c) *out++ = rescaled<To>(in[c]);
       }
-    }
+    });
   });
   return result;
 }
 
 Image to_8_bits(const Image& image, double white) {
   if (image.shape().type == ElementType::u8) return image;
+  if (is_float(image.shape().type)) return light_to_srgb(image, white > 0 ? white : highlight_level(image));
   Image levels({image.width(), image.height(), image.channels()});
   for_each_row(image, [&, scale = static_cast<float>(255 / white)](int y, const auto* row) {
     std::transform(row, row + image.width() * image.channels(), levels.row(y), [scale](float value) {
@@ -87,14 +145,16 @@ Image to_8_bits(const Image& image, double white) {
   return levels;
 }
 
-Image cmyk_to_rgb(const Image& inks, bool inverted) {
+Image subtract_inks(const Image& inks, bool inverted) {
   Image result({inks.width(), inks.height(), 3, inks.shape().type});
   for_each_row(inks, [&]<class T>(int y, const T* in) {
-    constexpr std::uint64_t full = std::numeric_limits<T>::max();
-    const auto paper = [&](T ink) { return inverted ? ink : full - ink; };
-    T* out = result.row<T>(y);
-    for (int x = 0; x < inks.width(); ++x, in += inks.channels()) {
-      for (int c = 0; c < 3; ++c) *out++ = static_cast<T>((paper(in[c]) * paper(in[3]) + full / 2) / full);
+    if constexpr (std::is_integral_v<T>) {
+      constexpr std::uint64_t full = std::numeric_limits<T>::max();
+      const auto paper = [&](T ink) { return inverted ? ink : full - ink; };
+      T* out = result.row<T>(y);
+      for (int x = 0; x < inks.width(); ++x, in += inks.channels()) {
+        for (int c = 0; c < 3; ++c) *out++ = static_cast<T>((paper(in[c]) * paper(in[3]) + full / 2) / full);
+      }
     }
   });
   return result;
@@ -108,6 +168,33 @@ Image mask_from(const Image& image, int first, int end) {
     }
   });
   return mask;
+}
+
+void replace_non_finite(Photo& photo) {
+  const Image& image = photo.image;
+  if (!is_float(image.shape().type)) return;
+  const std::size_t length = static_cast<std::size_t>(image.width()) * image.channels();
+  std::vector<float> largest(image.height(), 1);
+  std::atomic<bool> has_any = false;
+  for_each_row(image, [&](int y, const auto* row) {
+    float most = 1;
+    for (const float value : std::span(row, length)) {
+      most = std::isfinite(value) ? std::max(most, std::abs(value)) : most;
+      if (!std::isfinite(value)) has_any.store(true, std::memory_order_relaxed);
+    }
+    largest[y] = most;
+  });
+  if (!has_any) return;
+  const float limit = std::ranges::max(largest);
+  photo.mask = Image({image.width(), image.height()});
+  for_each_row(image, [&]<class T>(int y, T* row) {
+    std::fill_n(photo.mask.row(y), image.width(), 255);
+    for (std::size_t i = 0; i < length; ++i) {
+      const float value = row[i];
+      if (std::isnan(value)) photo.mask.row(y)[i / image.channels()] = 0;
+      row[i] = static_cast<T>(std::isnan(value) ? 0 : std::clamp(value, -limit, limit));
+    }
+  });
 }
 
 void move_alpha_to_mask(Photo& photo) {

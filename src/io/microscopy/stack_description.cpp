@@ -158,10 +158,11 @@ std::string ome_description(const PlaneAxes& axes, const Shape& page, std::array
   }
   return fmt::format(
       R"(<?xml version="1.0" encoding="UTF-8"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06">)"
-      R"(<Image ID="Image:0"><Pixels ID="Pixels:0" DimensionOrder="XYCZT" Type="uint{}" SizeX="{}" SizeY="{}" )"
+      R"(<Image ID="Image:0"><Pixels ID="Pixels:0" DimensionOrder="XYCZT" Type="{}" SizeX="{}" SizeY="{}" )"
       R"(SizeC="{}" SizeZ="{}" SizeT="{}" Interleaved="{}"{}>{}<TiffData IFD="0" PlaneCount="{}"/></Pixels></Image></OME>)",
-      8 * element_bytes(page.type), page.width, page.height, axes.channels * page.channels, axes.slices,
-      axes.frames, page.channels > 1, sizes, channels, axes.count());
+      page.type == ElementType::f32 ? "float" : fmt::format("uint{}", 8 * element_bytes(page.type)),
+      page.width, page.height, axes.channels * page.channels, axes.slices, axes.frames, page.channels > 1,
+      sizes, channels, axes.count());
 }
 
 }  // namespace pixmoor

@@ -21,6 +21,10 @@ void* open_library(const std::string& file) { return dlopen(file.c_str(), RTLD_N
 
 void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
 
+void* find_loaded_symbol(const char* name) { return dlsym(RTLD_DEFAULT, name); }
+
+bool is_loaded(const std::string& file) { return dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
+
 std::string library_error() {
   const char* cause = dlerror();
   return cause != nullptr ? cause : "unknown error";

@@ -3,7 +3,7 @@
 // After a flipped bit a Huffman decoder soon resynchronises, but it may have counted too many blocks. It then
 // finishes early, and the remaining bytes parse as whole minimum coded units (MCUs). Padding does not, even
 // if it is uninitialised memory.
-#include "io/image/jpeg_padding.h"
+#include "io/image/jpeg/jpeg_padding.h"
 
 namespace pixmoor::jpeg {
 namespace {

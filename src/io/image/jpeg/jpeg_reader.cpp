@@ -1,10 +1,10 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "io/image/exif.h"
-#include "io/image/jpeg_padding.h"
-#include "io/image/pixel_forms.h"
-#include "io/image/xmp.h"
+#include "io/image/jpeg/jpeg_padding.h"
+#include "io/image/metadata/colour_tags.h"
+#include "io/image/metadata/exif.h"
+#include "io/image/metadata/xmp.h"
 
 namespace pixmoor {
 namespace {
@@ -36,7 +36,7 @@ Tags read_header(Decoder& codec, ByteSpan bytes) {
   Tags tags = read_exif(find_segment(codec.marker_list, exif_prefix),
                         {static_cast<int>(codec.image_width), static_cast<int>(codec.image_height)});
   if (codec.density_unit != 0) tags.dpi = to_dpi(codec.X_density, codec.Y_density, codec.density_unit + 1);
-  tags.metadata.icc_profile.assign(profile, profile + profile_size);
+  adopt_profile(tags, {profile, profile_size});
   tags.metadata.gimbal_degrees = read_gimbal_degrees(as_text(find_segment(codec.marker_list, xmp_prefix)));
   return tags;
 }
@@ -109,8 +109,9 @@ Decoded decode_jpeg(ByteSpan bytes) {
   Tags tags = read_header(codec, bytes);
   const int channels = codec.num_components == 1 || codec.num_components == 4 ? codec.num_components : 3;
   codec.out_color_space = channels == 1 ? JCS_GRAYSCALE : channels == 3 ? JCS_RGB : JCS_CMYK;
-  const Image image = read_pixels(codec, bytes);
-  return {channels == 4 ? cmyk_to_rgb(image, codec.saw_Adobe_marker != FALSE) : image, std::move(tags)};
+  Image image = read_pixels(codec, bytes);
+  if (channels == 4) image = cmyk_to_rgb(image, codec.saw_Adobe_marker != FALSE, tags);
+  return {image, std::move(tags)};
 }
 
 void verify_jpeg(ByteSpan bytes) {

@@ -4,8 +4,8 @@
 #include <cerrno>
 #include <utility>
 
-#include "io/image/libtiff.h"
-#include "io/provenance.h"
+#include "io/image/pixel_forms.h"
+#include "io/image/tiff/tiff_exif.h"
 #include "runtime/shape.h"
 
 namespace pixmoor {
@@ -23,6 +23,15 @@ std::vector<T> differences(const Image& rows) {
     std::copy_n(in, channels, out);
     for (std::size_t i = channels; i < length; ++i) out[i] = in[i] - in[i - channels];
   }
+  return all;
+}
+
+// Floats get no predictor, since many programs lack the one for them.
+std::vector<float> packed_floats(const Image& rows) {
+  const Image floats = converted(rows, rows.channels(), ElementType::f32);
+  const std::size_t length = static_cast<std::size_t>(rows.width()) * rows.channels();
+  std::vector<float> all(length * rows.height());
+  for (int y = 0; y < rows.height(); ++y) std::copy_n(floats.row<float>(y), length, &all[y * length]);
   return all;
 }
 
@@ -49,12 +58,9 @@ class TiffEncoder final : public StripEncoder {
         pixel_size_um_(metadata.pixel_size_um),
         pages_left_(pages) {
     require(file_.handle != nullptr);
+    require(tiff::start_page_with_exif(file_, exif_fields_of(metadata, shape, OutputFormat::tiff)));
     start_page();
     if (!description.empty()) set(TIFFTAG_IMAGEDESCRIPTION, description.c_str());
-    set(TIFFTAG_SOFTWARE, software_name);
-    for (const auto& [tag, field] : tiff::text_tags) {
-      if (!(metadata.*field).empty()) set(tag, (metadata.*field).c_str());
-    }
     const auto set_bytes = [&](ttag_t tag, const auto& bytes) {
       if (!bytes.empty()) set(tag, static_cast<std::uint32_t>(bytes.size()), bytes.data());
     };
@@ -63,6 +69,8 @@ class TiffEncoder final : public StripEncoder {
   }
 
   Strip encode(const Image& rows, int /*index*/) const override {
+    if (is_float(rows.shape().type))
+      return {deflated(std::as_bytes(std::span<const float>(packed_floats(rows))))};
     const auto compress = [](const auto& values) { return deflated(std::as_bytes(std::span(values))); };
     return {rows.shape().type == ElementType::u16 ? compress(differences<std::uint16_t>(rows))
                                                   : compress(differences<std::uint8_t>(rows))};
@@ -97,14 +105,16 @@ class TiffEncoder final : public StripEncoder {
     set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     set(TIFFTAG_ROWSPERSTRIP, strip_rows);
     set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-    set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+    is_float(shape_.type) ? set(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP)
+                          : set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
     const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
     if (shape_.channels == 4) set(TIFFTAG_EXTRASAMPLES, 1, &alpha);
     // The resolution is a ratio of two 32-bit integers.
-    if (!std::ranges::all_of(pixel_size_um_, [](double size) { return size > 1e-5 && size < 1e12; })) return;
-    set(TIFFTAG_RESOLUTIONUNIT, RESUNIT_CENTIMETER);
-    set(TIFFTAG_XRESOLUTION, 1e4 / pixel_size_um_[0]);
-    set(TIFFTAG_YRESOLUTION, 1e4 / pixel_size_um_[1]);
+    const bool has_size =
+        std::ranges::all_of(pixel_size_um_, [](double size) { return size > 1e-5 && size < 1e12; });
+    set(TIFFTAG_RESOLUTIONUNIT, has_size ? RESUNIT_CENTIMETER : RESUNIT_NONE);
+    set(TIFFTAG_XRESOLUTION, has_size ? 1e4 / pixel_size_um_[0] : 1.0);
+    set(TIFFTAG_YRESOLUTION, has_size ? 1e4 / pixel_size_um_[1] : 1.0);
   }
 
   void require(bool succeeded) const {
@@ -120,8 +130,9 @@ class TiffEncoder final : public StripEncoder {
 
 }  // namespace
 
-std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, const Shape& shape, const Metadata& metadata,
+std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, Shape shape, const Metadata& metadata,
                                          const PlaneAxes& axes, bool is_ome) {
+  if (shape.type == ElementType::f16) shape.type = ElementType::f32;  // few programs read halves
   const std::string description = is_ome             ? ome_description(axes, shape, metadata.pixel_size_um)
                                   : axes.count() > 1 ? imagej_description(axes, shape)
                                                      : "";

@@ -8,7 +8,10 @@
 #include <cstring>
 
 #include "base/fail.h"
-#include "io/image/exif.h"
+#include "colour/colour_codes.h"
+#include "colour/icc.h"
+#include "io/image/metadata/colour_tags.h"
+#include "io/image/metadata/exif.h"
 
 namespace pixmoor {
 namespace {
@@ -58,6 +61,44 @@ class Reader {
   std::array<char, 256> message_{};
 };
 
+std::optional<ColourCodes> read_cicp(png_structp png, png_infop info) {
+  png_unknown_chunkp chunks = nullptr;  // only cICP is kept
+  if (png_get_unknown_chunks(png, info, &chunks) == 0 || chunks->size != 4) return std::nullopt;
+  return ColourCodes{chunks->data[0], chunks->data[1]};
+}
+
+/// A profile for the gAMA and cHRM chunks. It is empty if they only approximate sRGB.
+Bytes profile_of_gamma_chunks(png_structp png, png_infop info, bool is_grey) {
+  Chromaticities xy = chromaticities_of(ColourPrimaries::bt709);
+  auto& [red, green, blue, white] = xy;
+  png_get_cHRM(png, info, white.data(), &white[1], red.data(), &red[1], green.data(), &green[1], blue.data(),
+               &blue[1]);
+  double exponent = 0;
+  const bool has_gamma = png_get_gAMA(png, info, &exponent) != 0 && exponent > 0.1 && exponent < 10;
+  const bool has_usual_gamma = !has_gamma || std::abs(1 / exponent - 2.2) < 0.03;
+  if (has_usual_gamma && (is_grey || named_primaries(xy) == ColourPrimaries::bt709)) return {};
+  const ResponseCurve curve = has_gamma ? ResponseCurve{.gamma = 1 / exponent, .offset = 0} : ResponseCurve();
+  return is_grey ? grey_icc_profile_of(curve) : icc_profile_of(xy, curve);
+}
+
+// The chunks are tried in the order of precedence that PNG's third edition gives.
+void read_colour_chunks(png_structp png, png_infop info, bool is_grey, Tags& tags) {
+  png_charp name = nullptr;
+  int compression = 0;
+  png_bytep profile = nullptr;
+  png_uint_32 size = 0;
+  const std::optional<ColourCodes> codes = read_cicp(png, info);
+  if (codes && (codes->primaries == 1 || !is_plain_srgb(encoding_of(*codes)))) {
+    tags.metadata.encoding = encoding_of(*codes);
+  } else if (png_get_iCCP(png, info, &name, &compression, &profile, &size) != 0) {
+    adopt_profile(tags, {profile, size});
+  } else if (png_get_valid(png, info, PNG_INFO_sRGB) != 0) {
+    tags.metadata.encoding = {};
+  } else {
+    adopt_profile(tags, profile_of_gamma_chunks(png, info, is_grey));
+  }
+}
+
 }  // namespace
 
 std::string png_library() { return fmt::format("libpng {}", png_get_libpng_ver(nullptr)); }
@@ -68,6 +109,7 @@ Decoded decode_png(ByteSpan bytes) {
   png_infop info = reader.info;
   reader.run([&] {
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // allocate_decoded has the limit
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, reinterpret_cast<png_const_bytep>("cICP"), 1);
     png_read_info(png, info);
   });
   const bool has_alpha = (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0 ||
@@ -100,10 +142,7 @@ Decoded decode_png(ByteSpan bytes) {
   };
   if (png_get_x_pixels_per_meter(png, info) != 0)
     tags.dpi = {dpi(png_get_x_pixels_per_meter(png, info)), dpi(png_get_y_pixels_per_meter(png, info))};
-  png_charp name = nullptr;
-  int compression = 0;
-  if (png_get_iCCP(png, info, &name, &compression, &data, &size) != 0)
-    tags.metadata.icc_profile.assign(data, data + size);
+  read_colour_chunks(png, info, channels < 3, tags);
   return {image, std::move(tags)};
 }
 

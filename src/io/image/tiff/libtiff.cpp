@@ -1,4 +1,4 @@
-#include "io/image/libtiff.h"
+#include "io/image/tiff/libtiff.h"
 
 #include <cstdarg>
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/integer_math.h"
-#include "io/image/exif.h"
-#include "io/image/libjpeg.h"
+#include "io/image/jpeg/libjpeg.h"
+#include "io/image/metadata/exif.h"
+#include "io/image/metadata/xmp.h"
 #include "io/image/pixel_forms.h"
-#include "io/image/xmp.h"
 #include "runtime/shape.h"
 
 namespace pixmoor {
@@ -67,7 +67,7 @@ class JpegEncoder final : public StripEncoder {
         quality_(quality),
         profile_(metadata.icc_profile),
         density_(jpeg_density(metadata.pixel_size_um)) {
-    segments_.push_back(prefixed(exif_prefix, write_exif(metadata)));
+    segments_.push_back(prefixed(exif_prefix, write_exif(metadata, shape, OutputFormat::jpeg)));
     if (metadata.xmp.empty()) return;
     segments_.push_back(prefixed(
         xmp_prefix, {reinterpret_cast<const std::uint8_t*>(metadata.xmp.data()), metadata.xmp.size()}));

@@ -1,4 +1,4 @@
-#include "io/image/xmp.h"
+#include "io/image/metadata/xmp.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/image/libjpeg.h"
+#include "io/image/jpeg/libjpeg.h"
 
 namespace pixmoor::jpeg {
 

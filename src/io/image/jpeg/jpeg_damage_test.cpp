@@ -1,7 +1,7 @@
 #include <random>
 
 #include "io/image/image_writer.h"
-#include "io/image/libjpeg.h"
+#include "io/image/jpeg/libjpeg.h"
 #include "synthetic/scene.h"
 #include "testing/devices.h"
 #include "testing/images.h"

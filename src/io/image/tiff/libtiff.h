@@ -11,15 +11,6 @@
 
 namespace pixmoor::tiff {
 
-struct TextTag {
-  ttag_t tag;
-  std::string Metadata::* field;
-};
-inline constexpr std::array text_tags{
-    TextTag{TIFFTAG_MAKE, &Metadata::camera_make}, TextTag{TIFFTAG_MODEL, &Metadata::camera_model},
-    TextTag{TIFFTAG_DATETIME, &Metadata::taken}, TextTag{TIFFTAG_ARTIST, &Metadata::artist},
-    TextTag{TIFFTAG_COPYRIGHT, &Metadata::copyright}};
-
 class File {
  public:
   /// It does not close `stream`. `handle` is null if it could not be opened.

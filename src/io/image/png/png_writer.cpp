@@ -7,7 +7,8 @@
 
 #include "base/fail.h"
 #include "base/integer_math.h"
-#include "io/image/exif.h"
+#include "colour/colour_codes.h"
+#include "io/image/metadata/exif.h"
 
 namespace pixmoor {
 namespace {
@@ -49,9 +50,14 @@ class PngEncoder final : public StripEncoder {
     write_chunk("IHDR", header);
     // EXIF and XMP identify the writer, and provenance_of() reads only a file's start. They therefore come
     // before the ICC profile, which may be long.
-    write_chunk("eXIf", write_exif(metadata));
+    write_chunk("eXIf", write_exif(metadata, shape, OutputFormat::png));
     if (!metadata.xmp.empty())
       write_chunk("iTXt", bytes_of("XML:com.adobe.xmp" + std::string(5, '\0') + metadata.xmp));
+    if (is_hdr(metadata.encoding.transfer)) {
+      const auto [primaries, transfer] = codes_of(metadata.encoding);
+      // The last two values mean RGB and full range.
+      write_chunk("cICP", {static_cast<std::uint8_t>(primaries), static_cast<std::uint8_t>(transfer), 0, 1});
+    }
     if (!metadata.icc_profile.empty()) write_profile(metadata.icc_profile);
     write_pixel_size(metadata.pixel_size_um);
     write_chunk("IDAT", {0x78, 0x01});  // zlib's header

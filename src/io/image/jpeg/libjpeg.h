@@ -13,7 +13,7 @@
 
 #include "base/fail.h"
 #include "io/image/codec.h"
-#include "io/image/exif.h"
+#include "io/image/metadata/exif.h"
 
 namespace pixmoor::jpeg {
 
