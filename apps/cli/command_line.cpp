@@ -44,9 +44,10 @@ void add_stitch(CLI::App& app, Flags& flags) {
   StitchOptions& options = own.options;
   CLI::App& command = add_command(app, flags, "stitch", "Turn photos into a panorama",
                                   [&flags] { run_stitch(flags.common, flags.stitch); });
-  command.add_option("photos", own.inputs,
-                     "JPEG, PNG, TIFF or HEIC files, or folders of them, in any order; or one panning video");
-  command.add_option("-o,--output", own.output, "The panorama: .jpg, .png or .tif")
+  command.add_option(
+      "photos", own.inputs,
+      "Photos (JPEG, raw, HEIC, TIFF and more), or folders of them, in any order; or one panning video");
+  command.add_option("-o,--output", own.output, "The panorama: .jpg, .png, .tif or .exr")
       ->required()
       ->type_name("FILE");
   add_choice(command, "--projection", options.projection, "The surface to draw on");
@@ -58,6 +59,12 @@ void add_stitch(CLI::App& app, Flags& flags) {
   add_choice(command, "--lens", options.lens, "The kind of lens");
   add_choice(command, "--features", options.features, "The kind of feature");
   add_choice(command, "--parallax", options.parallax, "Bend the photos so that they meet along the seams");
+  add_choice(command, "--exposure", options.exposure,
+             "Vary it where the scene needs that, use one for all, or change no value");
+  command.add_flag("--linear", options.rendering.linear,
+                   "Keep the scene's linear light, in a float TIFF (an .exr always does)");
+  command.add_flag("--keep-location", options.keep_location,
+                   "Keep the GPS position, and write the compass heading");
   add_tile_hints(command, options);
   command
       .add_option_function<std::string>(

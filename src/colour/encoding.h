@@ -28,7 +28,8 @@ inline kernels::Response to_kernel_response(const ResponseCurve& curve) {
   const auto [gamma, offset, shoulder] = curve;
   const double toe_end = offset > 0 ? offset / (gamma - 1) : 1;
   return {static_cast<float>(gamma), static_cast<float>(offset),
-          static_cast<float>(std::pow((toe_end + offset) / (1 + offset), gamma) / toe_end)};
+          static_cast<float>(std::pow((toe_end + offset) / (1 + offset), gamma) / toe_end),
+          static_cast<float>(shoulder)};
 }
 
 }  // namespace pixmoor

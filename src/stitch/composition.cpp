@@ -1,18 +1,12 @@
 #include "stitch/composition.h"
 
-#include <numeric>
-
 #include "base/awake_cores.h"
 #include "base/fail.h"
 #include "base/warn.h"
-#include "colour/encoding.h"
-#include "pixmoor/names.h"
 #include "stitch/blend/blend.h"
+#include "stitch/light_plan.h"
 #include "stitch/parallax/seam_search.h"
 #include "stitch/parallax/worst_steps.h"
-#include "stitch/photometry/photometry.h"
-#include "stitch/photometry/seam_gains.h"
-#include "stitch/photometry/tone.h"
 #include "stitch/project/checksums.h"
 #include "stitch/project/layout.h"
 #include "stitch/seams/fine_seams.h"
@@ -38,20 +32,6 @@ void crop(Composition& plan, const LowResWarps& low_res, std::span<const ImageIn
     plan.window = {plan.window.x + (plan.window.width - width) / 2, plan.window.y, width, plan.window.height};
 }
 
-ColourEncoding common_encoding(std::span<const ImageInfo* const> photos) {
-  ColourEncoding common;
-  for (const ImageInfo* photo : photos) {
-    const ColourEncoding& own = photo->metadata.encoding;
-    if (own.transfer == TransferCurve::pq || own.transfer == TransferCurve::hlg)
-      fail<InputError>("{}: photos in {} cannot be stitched; convert it to linear light", photo->name,
-                       name_of(own.transfer));
-    if (!merge_encoding(common, own))
-      fail<InputError>("{}: its colour encoding is not that of the other photos; convert them to one",
-                       photo->name);
-  }
-  return common;
-}
-
 /// Drops a stored result that was made from other photos or cameras.
 template <class Result>
 void drop_if_stale(std::optional<Result>& result, std::uint32_t checksum, const Layout& layout,
@@ -61,45 +41,14 @@ void drop_if_stale(std::optional<Result>& result, std::uint32_t checksum, const 
   result.reset();
 }
 
-void plan_photometry(Composition& plan, const LowResWarps& low_res, std::uint32_t checksum,
-                     const StitchOptions& options) {
-  std::optional<Photometry>& photometry = plan.layout.photometry;
-  drop_if_stale(photometry, checksum, plan.layout,
-                "its photos or masks have changed, so its photometry is found anew");
-  if (photometry) return;
-  std::vector<Camera> cameras;
-  for (const WarpMap& map : plan.maps) cameras.push_back(map.camera);
-  const Photometry sorted =
-      estimate_photometry(low_res, lens_groups(cameras), plan.colours.transfer, options.photometry);
-  photometry = {sorted.exposures, sorted.response, checksum};
-  for (std::size_t i = 0; i < cameras.size(); ++i)
-    photometry->exposures[plan.positions[i]] = sorted.exposures[i];
-}
-
-/// Corrects `low_res` too, since seams are cut between the photos as they will look. Returns the tones that
-/// do so, which are the plan's unless that is linear.
-std::vector<kernels::Tone> plan_tones(Composition& plan, LowResWarps& low_res, const RenderOptions& options) {
-  const Photometry& given = plan.layout.photometry.value();
-  Photometry sorted{{}, given.response};
-  for (const int position : plan.positions) sorted.exposures.push_back(given.exposures[position]);
-  plan.tones = fit_tones(low_res, sorted, options.white_fraction);
-  plan.encoding.response = sorted.response;
-  std::vector<kernels::Tone> encoded = plan.tones;
-  if (!options.linear) return encoded;
-  plan.colours.transfer = TransferCurve::linear;
-  std::ranges::transform(sorted.exposures, plan.tones.begin(), [](const Exposure& exposure) {
-    return tone_of(exposure, response_of(TransferCurve::linear));
-  });
-  return encoded;
-}
-
 PairMatches matches_of(const Composition& plan) {
-  std::vector<int> view_at(plan.positions.size());
-  for (int view = 0; view < std::ssize(view_at); ++view) view_at[plan.positions[view]] = view;
+  std::vector<int> view_at(plan.layout.photos.size(), -1);
+  for (int view = 0; view < std::ssize(plan.positions); ++view) view_at[plan.positions[view]] = view;
   PairMatches matches;
   for (const PhotoPair& pair : plan.layout.control_points) {
     const int a = view_at[pair.a];
     const int b = view_at[pair.b];
+    if (std::min(a, b) < 0) continue;
     for (const ControlPoint& point : pair.points)
       matches[std::minmax(a, b)].push_back(a < b ? Correspondence{point.a, point.b}
                                                  : Correspondence{point.b, point.a});
@@ -110,14 +59,14 @@ PairMatches matches_of(const Composition& plan) {
 Seams find_seams(const Composition& plan, const ViewSources& sources, const LowResWarps& low_res,
                  const StitchOptions& options) {
   // Tiles are measurements with no parallax, so they need neither flow nor warps.
-  if (are_shifted_only(cameras_of(plan.layout)))
+  if (are_shifted_only(cameras_of(plan.maps)))
     return to_seams(cut_seams(low_res, options.seams), plan.grid, plan.positions);
   // A caller's own displacements are left as they are.
   const bool bends =
       options.parallax == Parallax::automatic && std::ranges::none_of(plan.maps, &WarpMap::is_displaced);
   FoundSeams found = search_seams(sources, plan.maps, low_res, matches_of(plan), options.seams, bends);
   Seams seams = to_seams(found.labels, plan.grid, plan.positions);
-  seams.warps.resize(found.warps.size());
+  if (!found.warps.empty()) seams.warps.resize(plan.layout.photos.size());
   for (std::size_t i = 0; i < found.warps.size(); ++i)
     seams.warps[plan.positions[i]] = std::move(found.warps[i]);
   return seams;
@@ -132,22 +81,6 @@ void bend(Composition& plan, const Seams& seams, std::span<const ImageInfo* cons
   follow_displacements(low_res, photos, plan.maps);
 }
 
-// The gains take the place of the blend's coarsest bands, which would spread a thing that only one photo
-// shows. Tiles keep those bands, and so do stacks, whose planes would each need gains of their own.
-void plan_gains(Composition& plan, std::span<const ImageInfo* const> photos,
-                std::span<const kernels::Tone> tones, std::span<const SeamPoint> points,
-                const RenderOptions& options) {
-  constexpr int replaced_bands = 2;
-  plan.gains.resize(photos.size());
-  plan.bands = options.bands > 0 ? options.bands : choose_bands(plan.maps, plan.canvas);
-  if (options.bands > 0 || are_shifted_only(cameras_of(plan.layout)) ||
-      std::ranges::any_of(photos, [](const ImageInfo* photo) { return !photo->stack.planes.empty(); }))
-    return;
-  plan.gains =
-      fit_seam_gains(photos, plan.maps, tones, points, options.linear ? plan.encoding.response.gamma : 1);
-  plan.bands = std::max(1, plan.bands - replaced_bands);
-}
-
 void plan_blend(Composition& plan, const LowResWarps& low_res) {
   const int margin = blend_margin(plan.bands);
   const int overhang = plan.canvas.wraps ? margin : 0;
@@ -155,31 +88,32 @@ void plan_blend(Composition& plan, const LowResWarps& low_res) {
   plan.layers = plan_layers(plan.labels, low_res, plan.canvas, plan.area, margin);
 }
 
-void plan_pixels(Composition& plan, const PhotoStore& store, const StitchOptions& options) {
-  const auto wide = std::ranges::count_if(
-      plan.photos, [&](int photo) { return store.info(photo).shape.type == ElementType::u16; });
-  LayerEncoding& encoding = plan.encoding;
-  encoding.type = options.rendering.linear ? ElementType::f16 : wide > 0 ? ElementType::u16 : ElementType::u8;
-  encoding.photo_range = store.data_range(plan.photos);
-  encoding.layer_range = wide == std::ssize(plan.photos) ? encoding.photo_range : 65535;
-  plan.shape = {plan.window.width, plan.window.height, options.alpha ? 4 : 3, encoding.type};
-  plan.data_range = options.rendering.linear ? 1 : wide == 0 ? 255 : encoding.layer_range;
-}
-
 }  // namespace
 
-Composition plan_plane(const PhotoStore& store, Composition plan, const StitchOptions& options) {
+std::vector<const ImageInfo*> infos_of(const Composition& plan, const PhotoStore& store) {
   std::vector<const ImageInfo*> photos;
-  for (std::size_t i = 0; i < plan.photos.size(); ++i) {
-    const ImageInfo& photo = *photos.emplace_back(&store.info(plan.photos[i]));
+  for (const int photo : plan.photos) photos.push_back(&store.info(photo));
+  return photos;
+}
+
+std::vector<Camera> cameras_of(std::span<const WarpMap> maps) {
+  std::vector<Camera> cameras;
+  for (const WarpMap& map : maps) cameras.push_back(map.camera);
+  return cameras;
+}
+
+Composition plan_plane(Stream& stream, PhotoStore& store, Composition plan, StitchOptions options) {
+  for (std::size_t i = 0; i < plan.originals.size(); ++i) {
+    const ImageInfo& photo = store.info(plan.originals[i]);
     if (photo.shape.width != plan.maps[i].camera.width || photo.shape.height != plan.maps[i].camera.height)
       fail<InputError>("{}: the file changed while it was being stitched", photo.name);
   }
-  LowResWarps low_res = warp_thumbnails(photos, plan.maps, plan.canvas);
-  plan.colours = common_encoding(photos);
+  options.rendering.linear = plan.shape.type == ElementType::f16;
+  develop_plane(stream, store, plan, options.rendering.linear);
+  LowResWarps low_res = warp_thumbnails(infos_of(plan, store), plan.maps, plan.canvas);
   plan.layout.photometry.reset();
-  plan_photometry(plan, low_res, 0, options);
-  plan_tones(plan, low_res, options.rendering);
+  plan_photometry(plan, store, low_res, 0, options);
+  plan_tones(stream, store, plan, low_res, options);
   plan_pixels(plan, store, options);
   return plan;
 }
@@ -212,35 +146,31 @@ Layout fitted_layout(const PhotoStore& store, const Layout& layout) {
   return fitted;
 }
 
-Composition plan_composition(Stream& stream, PhotoStore& store, const Layout& layout,
+Composition plan_composition(Stream& stream, PhotoStore& store, BracketFinder& brackets, const Layout& layout,
                              const StitchOptions& options, std::uint64_t working_bytes, StageTimer& stages,
                              PlanUpTo last) {
   stages.begin("exposure", 0.65);
   const AwakeCores awake;
   Composition plan;
   plan.layout = fitted_layout(store, layout);
-  plan.positions.resize(layout.photos.size());
-  std::iota(plan.positions.begin(), plan.positions.end(), 0);
-  std::ranges::stable_sort(plan.positions, {},
-                           [&](int i) { return store.info(layout.photos[i].index).fingerprint; });
-  const std::vector<Camera> cameras = cameras_of(plan.layout);
+  static_cast<Development&>(plan) = develop(stream, store, brackets, plan.layout, options.rendering.linear);
+  std::vector<Camera> cameras = cameras_of(plan.layout);
+  // A lone bracket keeps its reference's pixels.
+  if (plan.positions.size() == 1) cameras = {cameras[plan.positions[0]]};
   plan.full_circle = is_full_circle(cameras);
   plan.canvas = plan_canvas(cameras, options);
   plan.window = plan.canvas.whole();
   const std::vector<WarpMap> maps = warp_maps_of(plan.layout, plan.canvas);
-  std::vector<const ImageInfo*> photos;
-  for (const int position : plan.positions) {
-    plan.photos.push_back(layout.photos[position].index);
-    plan.maps.push_back(maps[position]);
-    photos.push_back(&store.info(plan.photos.back()));
-  }
-  plan.colours = common_encoding(photos);
-  LowResWarps low_res = warp_thumbnails(photos, plan.maps, plan.canvas);
+  for (const int position : plan.positions) plan.maps.push_back(maps[position]);
+  LowResWarps low_res = warp_thumbnails(infos_of(plan, store), plan.maps, plan.canvas);
   plan.grid = low_res.grid;
   const Checksums checksums = checksums_of(plan.layout, store);
-  plan_photometry(plan, low_res, checksums.of_photos, options);
+  drop_if_stale(plan.layout.photometry, checksums.of_photos, plan.layout,
+                "its photos or masks have changed, so its photometry is found anew");
+  plan_photometry(plan, store, low_res, checksums.of_photos, options);
   if (last == PlanUpTo::photometry) return plan;
-  const std::vector<kernels::Tone> tones = plan_tones(plan, low_res, options.rendering);
+  const std::vector<PhotoTone> tones = plan_tones(stream, store, plan, low_res, options);
+  const std::vector<const ImageInfo*> photos = infos_of(plan, store);
 
   stages.begin("seams", 0.7);
   const ViewSources sources{stream, store, plan.photos, tones, store.data_range(plan.photos), working_bytes};
@@ -257,7 +187,7 @@ Composition plan_composition(Stream& stream, PhotoStore& store, const Layout& la
   plan.labels = cut_fine_seams(sources, plan.maps, low_res, labels, plan.canvas);
   const std::vector<SeamPoint> points = find_seam_points(plan.grid, labels, plan.maps);
   plan.worst_steps = find_worst_steps(sources, plan.maps, points, plan.grid, plan.canvas, plan.window);
-  plan_gains(plan, photos, tones, points, options.rendering);
+  plan_seam_gains(plan, store, tones, points, options);
   plan_pixels(plan, store, options);
   plan_blend(plan, low_res);
   return plan;

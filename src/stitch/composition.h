@@ -3,22 +3,19 @@
 
 #include "pixmoor/progress.h"
 #include "stitch/blend/layer_plan.h"
+#include "stitch/development/development.h"
 #include "stitch/warp/warp.h"
 
 namespace pixmoor {
 
-/// The views are sorted by fingerprint, so that the order of the input does not change the result.
-struct Composition {
+struct Composition : Development {
   /// The layout at the sizes of the store's photos, with the photometry and the seams that are used.
   Layout layout;
-  std::vector<int> photos;     ///< Each view's index in the PhotoStore.
-  std::vector<int> positions;  ///< Each view's index in Layout::photos.
-  std::vector<WarpMap> maps;   ///< In the canvas's frame, with the seams' warps.
+  std::vector<WarpMap> maps;  ///< In the canvas's frame, with the seams' warps.
   bool full_circle = false;
   Canvas canvas;
   Rect window;  ///< The part of the canvas that is the result.
   Shape shape;
-  ColourEncoding colours;  ///< Of the result.
   LayerEncoding encoding;
   double data_range = 255;  ///< The value of white in the result.
 
@@ -26,8 +23,7 @@ struct Composition {
   Canvas grid;
   FineLabels labels;  ///< Indices into `photos`.
   std::vector<SeamStep> worst_steps;
-  std::vector<kernels::Tone> tones;
-  std::vector<GainGrid> gains;  ///< For each view; any may be empty.
+  std::vector<PhotoTone> tones;
 
   int bands = 1;
   /// The rectangle that holds all layers. In a 360-degree panorama it runs past both edges of the canvas.
@@ -35,18 +31,21 @@ struct Composition {
   std::vector<PlannedLayer> layers;
 };
 
+std::vector<const ImageInfo*> infos_of(const Composition& plan, const PhotoStore& store);
+std::vector<Camera> cameras_of(std::span<const WarpMap> maps);
+
 enum class PlanUpTo : std::uint8_t { photometry, seams, layers };
 
 /// Plans the canvas, and finds the photometry and the seams unless the layout has them. The store must have
 /// loaded the layout's photos, and one call of PhotoStore::finish_thumbnails must have covered them all.
 /// The device's work is done in batches of about `working_bytes`, which change no result. It waits.
-Composition plan_composition(Stream& stream, PhotoStore& store, const Layout& layout,
+Composition plan_composition(Stream& stream, PhotoStore& store, BracketFinder& brackets, const Layout& layout,
                              const StitchOptions& options, std::uint64_t working_bytes, StageTimer& stages,
                              PlanUpTo last = PlanUpTo::layers);
 
 /// The same canvas, seams and layers for another plane of the same photos, with photometry of its own. The
 /// store must be ready as for plan_composition().
-Composition plan_plane(const PhotoStore& store, Composition plan, const StitchOptions& options);
+Composition plan_plane(Stream& stream, PhotoStore& store, Composition plan, StitchOptions options);
 
 /// The number of pyramid levels for multi-band blending that suits the photos' size on the canvas.
 int choose_bands(std::span<const WarpMap> maps, const Canvas& canvas);

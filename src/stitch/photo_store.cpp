@@ -33,6 +33,8 @@ bool is_pipe(const std::filesystem::path& file) {
   return std::filesystem::is_fifo(file, ignored);
 }
 
+bool is_float(const Shape& shape) { return shape.type == ElementType::f16 || shape.type == ElementType::f32; }
+
 constexpr int fingerprint_step = 16;
 
 std::size_t fingerprint_of(const Image& image, int step = fingerprint_step) {
@@ -60,10 +62,11 @@ std::uint64_t size_of(const DevicePhoto& photo) {
 PhotoStore::Entry& PhotoStore::add(Photo photo, const Shape& shape) {
   require_photo_count(entries_.size() + 1);
   if (photo.name.empty()) photo.name = fmt::format("photo {}", entries_.size());
-  require_picture(shape, photo.name);
-  if (shape.empty() || shape.type == ElementType::f32) {
-    fail<InputError>("{} is {}; expected pixels of u8 or u16", photo.name, describe(shape));
-  }
+  // A half float is as good as a float here.
+  require_picture(
+      {shape.width, shape.height, shape.channels, is_float(shape) ? ElementType::f32 : shape.type},
+      photo.name);
+  if (shape.empty()) fail<InputError>("{} is {}, and has no pixels", photo.name, describe(shape));
   Entry& entry = entries_.emplace_back();
   entry.info.name = photo.name;
   entry.given = std::move(photo);
@@ -81,7 +84,7 @@ PhotoStore::PhotoStore(Stream& stream, std::span<const DeviceArray> photos) {
   std::vector<Image> rows;
   for (const DeviceArray& pixels : photos) {
     Entry& entry = add({}, pixels.shape());
-    if (pixels.channels() == 4) {
+    if (pixels.channels() == 4 || is_float(pixels.shape())) {
       entry.given->image = to_host(stream, pixels);
     } else {
       entry.given_pixels = pixels;
@@ -119,7 +122,8 @@ PhotoStore PhotoStore::deferred(std::vector<DeferredPhoto> photos) {
 PhotoStore PhotoStore::read_again(
     const std::function<Photo(const std::filesystem::path&, const Stack&)>& read) {
   std::vector<DeferredPhoto> photos;
-  for (const Entry& entry : entries_) {
+  for (int index = 0; index < size(); ++index) {
+    const Entry& entry = entries_[index];
     const auto make = [read, file = entry.file, mask_file = entry.mask_file, stack = entry.info.stack,
                        given = entry.given] {
       if (given) return *given;
@@ -134,6 +138,22 @@ PhotoStore PhotoStore::read_again(
   other.budget_ = budget_;
   trim_to(0);
   return other;
+}
+
+int PhotoStore::derive(ImageInfo info, std::function<DevicePhoto(Stream&, PhotoStore&)> make) {
+  Entry& entry = entries_.emplace_back();
+  ++derived_count_;
+  entry.info = std::move(info);
+  entry.info.shape = {};
+  entry.derive = std::move(make);
+  return static_cast<int>(entries_.size()) - 1;
+}
+
+void PhotoStore::keep_derived(std::size_t count) {
+  for (; derived_count_ > count; --derived_count_) {
+    drop(static_cast<int>(entries_.size()) - 1);
+    entries_.pop_back();
+  }
 }
 
 bool PhotoStore::is_jpeg_engine_worthwhile() const {
@@ -187,6 +207,7 @@ void PhotoStore::make_ready(Entry& entry) const {
       PhotoFile file = load_photo_file(entry.file);
       fingerprint = hash_of(file.bytes.data(), file.bytes.size());
       entry.info.checksum = libdeflate_crc32(0, file.bytes.data(), file.bytes.size());
+      entry.info.is_raw = file.kind == FileKind::camera_raw;
       photo = decode(entry, std::move(file));
     } catch (const InputError& error) {
       if (!entry.is_optional || !entry.info.shape.empty()) throw;
@@ -203,6 +224,7 @@ void PhotoStore::make_ready(Entry& entry) const {
   }
   if (entry.info.shape.empty()) entry.info.fingerprint = fingerprint;
   move_alpha_to_mask(photo);
+  if (is_float(photo.image.shape())) entry.info.coding = encode_light(photo, entry.info.is_raw);
   if (!photo.mask.shape().empty()) photo.image = inpaint_masked(photo.image, photo.mask);
   entry.ready = std::move(photo);
 }
@@ -216,7 +238,7 @@ void PhotoStore::read_ahead(std::span<const int> photos) {
       Entry& entry = entries_.at(photos[i]);
       try {
         checkpoint();
-        if (!entry.on_device && !entry.ready && entry.refusal.empty()) make_ready(entry);
+        if (!entry.on_device && !entry.ready && !entry.derive && entry.refusal.empty()) make_ready(entry);
         if (entry.ready)
           bytes += packed_bytes(entry.encoded ? entry.encoded->header.shape : entry.ready->image.shape());
       } catch (const std::exception&) {
@@ -239,7 +261,8 @@ Image fetch_thumbnail(Stream& stream, const DeviceArray& pixels) {
 }
 
 // All that can fail comes before the entry changes, so that it can be tried again.
-void PhotoStore::send(Stream& stream, Entry& entry, const Photo& photo, const DeviceArray& pixels) {
+void PhotoStore::send(Stream& stream, int index, const Photo& photo, const DeviceArray& pixels) {
+  Entry& entry = entries_[index];
   const DevicePhoto sent{pixels, upload(stream, photo.mask)};
   if (ImageInfo& info = entry.info; info.shape.empty()) {
     const Image& thumbnail = entry.full_depth_thumbnail = fetch_thumbnail(stream, pixels);
@@ -251,9 +274,23 @@ void PhotoStore::send(Stream& stream, Entry& entry, const Photo& photo, const De
     info.location = photo.location;
     info.shape = pixels.shape();
   }
-  by_last_use_.push_back(static_cast<int>(&entry - entries_.data()));
-  entry.on_device = sent;
-  used_ += size_of(sent);
+  hold(index, sent);
+}
+
+void PhotoStore::send_derived(Stream& stream, int index) {
+  Entry& entry = entries_[index];
+  const DevicePhoto made = entry.derive(stream, *this);
+  if (entry.info.shape.empty()) {
+    entry.full_depth_thumbnail = fetch_thumbnail(stream, made.pixels);
+    entry.info.shape = made.pixels.shape();
+  }
+  hold(index, made);
+}
+
+void PhotoStore::hold(int index, const DevicePhoto& photo) {
+  by_last_use_.push_back(index);
+  entries_[index].on_device = photo;
+  used_ += size_of(photo);
 }
 
 // The decoder has several engines, so it is given a batch: the leading photos that are still encoded, as many
@@ -272,8 +309,7 @@ void PhotoStore::send_encoded(Stream& stream, std::span<const int> photos) {
   }
   trim_to(budget_ - std::min(budget_, bytes));
   const std::vector<DeviceArray> decoded = decode_on_device(stream, *jpeg_engine_, batch);
-  for (std::size_t i = 0; i < decoded.size(); ++i)
-    send(stream, entries_[photos[i]], without_pixels[i], decoded[i]);
+  for (std::size_t i = 0; i < decoded.size(); ++i) send(stream, photos[i], without_pixels[i], decoded[i]);
 }
 
 void PhotoStore::visit(Stream& stream, std::span<const int> photos,
@@ -282,6 +318,7 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
     checkpoint();
     const int photo = photos[i];
     Entry& entry = entries_.at(photo);
+    if (!entry.on_device && entry.derive) send_derived(stream, photo);
     if (!entry.on_device) {
       if (!entry.ready && entry.refusal.empty()) read_ahead(photos.subspan(i));
       if (!entry.refusal.empty()) continue;
@@ -289,7 +326,7 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
         send_encoded(stream, photos.subspan(i));
       } else {
         const Photo ready = *std::exchange(entry.ready, std::nullopt);
-        send(stream, entry, ready,
+        send(stream, photo, ready,
              entry.given_pixels.shape().empty() ? upload(stream, ready.image) : entry.given_pixels);
       }
     }
@@ -313,7 +350,12 @@ bool PhotoStore::disable_cache() {
 
 double PhotoStore::data_range(std::span<const int> photos) const {
   double range = 0;
-  for (const int photo : photos) range = std::max(range, entries_.at(photo).range.value());
+  for (const int photo : photos) {
+    const Entry& entry = entries_.at(photo);
+    const bool is_full =
+        (entry.derive || entry.info.coding.gamma > 0) && entry.info.shape.type == ElementType::u16;
+    range = std::max(range, is_full ? 65535 : entry.range.value());
+  }
   return range;
 }
 
@@ -328,6 +370,7 @@ void PhotoStore::finish_thumbnails(std::span<const int> photos) {
 std::vector<std::filesystem::path> PhotoStore::sources() const {
   std::vector<std::filesystem::path> paths;
   for (const Entry& entry : entries_) {
+    if (entry.derive) continue;
     // read_photo names a photo by its path.
     const std::filesystem::path file = entry.make ? entry.file : std::filesystem::path(entry.info.name);
     for (const std::filesystem::path& path : {file, entry.mask_file}) {
@@ -339,6 +382,7 @@ std::vector<std::filesystem::path> PhotoStore::sources() const {
 }
 
 void PhotoStore::release_device() {
+  keep_derived(0);
   set_budget(0);
   jpeg_engine_.reset();
   for (Entry& entry : entries_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <list>
 #include <optional>
@@ -11,6 +12,7 @@
 #include "pixmoor/device_array.h"
 #include "pixmoor/error.h"
 #include "pixmoor/image_file.h"
+#include "stitch/development/light_coding.h"
 
 namespace pixmoor {
 
@@ -24,6 +26,8 @@ struct ImageInfo {
   double focal_px = 0;
   Metadata metadata;
   std::optional<Location> location;
+  LightCoding coding;   ///< For a photo of linear light, whose `shape` is then that of the coded values.
+  bool is_raw = false;  ///< It comes from a camera's raw file.
   /// A hash of the photo's contents. Sorting by it makes results independent of the order of the input.
   std::size_t fingerprint = 0;
   /// The CRC-32 of its file and its mask, which unlike that hash is the same on every system; 0 if it has no
@@ -71,7 +75,13 @@ class PhotoStore {
   /// one empties its cache.
   PhotoStore read_again(const std::function<Photo(const std::filesystem::path&, const Stack&)>& read);
 
-  int size() const { return static_cast<int>(entries_.size()); }
+  /// Adds a photo that is made on the device from others, whenever it is needed. It has the size and the mask
+  /// of the photo that `info` describes. Returns its index, which comes after all that size() counts.
+  int derive(ImageInfo info, std::function<DevicePhoto(Stream&, PhotoStore&)> make);
+  /// Removes all the derived photos but the first `count`.
+  void keep_derived(std::size_t count);
+
+  int size() const { return static_cast<int>(entries_.size() - derived_count_); }
   const std::string& name(int photo) const { return entries_.at(photo).info.name; }
   bool is_known(int photo) const { return !entries_.at(photo).info.shape.empty(); }
   /// Apart from its name, a photo's info is valid only once the photo has been visited.
@@ -118,7 +128,8 @@ class PhotoStore {
     std::filesystem::path file;
     std::filesystem::path mask_file;
     std::optional<Photo> given;
-    std::function<Photo()> make;       // in place of `given`
+    std::function<Photo()> make;  // in place of `given`
+    std::function<DevicePhoto(Stream&, PhotoStore&)> derive;
     DeviceArray given_pixels;          // in place of the image of `given`
     std::optional<Photo> ready;        // decoded, with what is hidden filled in
     std::optional<PlainJpeg> encoded;  // the pixels of `ready`, for the device to decode
@@ -134,11 +145,14 @@ class PhotoStore {
   Entry& add(Photo photo, const Shape& shape);
   Photo decode(Entry& entry, PhotoFile file) const;
   void make_ready(Entry& entry) const;
-  void send(Stream& stream, Entry& entry, const Photo& photo, const DeviceArray& pixels);
+  void send(Stream& stream, int index, const Photo& photo, const DeviceArray& pixels);
+  void send_derived(Stream& stream, int index);
+  void hold(int index, const DevicePhoto& photo);
   void trim_to(std::uint64_t bytes);
   void send_encoded(Stream& stream, std::span<const int> photos);
 
-  std::vector<Entry> entries_;
+  std::deque<Entry> entries_;  // adding one moves no other
+  std::size_t derived_count_ = 0;
   std::optional<JpegEngine> jpeg_engine_;
   std::list<int> by_last_use_;  // the cached photos, least recently used first
   std::uint64_t budget_ = 0;

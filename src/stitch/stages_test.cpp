@@ -239,7 +239,7 @@ TEST_P(Stages, ALinearPanoramaHasTheScenesLightAndKeepsItsHighlights) {
     const std::array expected{light, 8 * light, light / 2, 1.0};
     for (int i = 4 * 5; i < 4 * (image.width() - 5); ++i)
       ASSERT_NEAR(image.row<float>(image.height() / 2)[i] / expected[i % 4], 1, 0.003) << i;
-    EXPECT_THAT([&] { panorama.save("linear.tif"); }, throws<InputError>("linear light"));
+    EXPECT_THAT([&] { panorama.save("linear.png"); }, throws<InputError>("linear light"));
   };
   expect_light(flat_image({61, 45, 3}, 128), TransferCurve::srgb, 0.21586);
   expect_light(flat_image({61, 45, 3}, 5), TransferCurve::srgb, 5 / 255.0 / 12.92);
@@ -247,7 +247,7 @@ TEST_P(Stages, ALinearPanoramaHasTheScenesLightAndKeepsItsHighlights) {
   expect_light(flat_image({61, 45, 3, ElementType::u16}, 40000), TransferCurve::linear, 40000 / 65535.0);
 }
 
-TEST_P(Stages, GainsAreFoundThroughAStatedCurveAndEncodingsMustAgree) {
+TEST_P(Stages, GainsAreFoundThroughAStatedCurve) {
   std::vector<Photo> photos = render_views(scene(), three());
   for (int i = 0; i < 3; ++i) {
     const Image view = photos[i].image;
@@ -258,9 +258,6 @@ TEST_P(Stages, GainsAreFoundThroughAStatedCurveAndEncodingsMustAgree) {
   const std::vector<Exposure> found =
       Stitcher(stream, photos).estimate_photometry(layout_of(three())).exposures;
   EXPECT_NEAR(found[1].gain[1] / found[0].gain[1], 1.5, 0.02);
-  photos[2].metadata.encoding.transfer = TransferCurve::srgb;
-  EXPECT_THAT([&] { Stitcher(stream, photos).render(layout_of(three())); },
-              throws<InputError>("colour encoding"));
 }
 
 }  // namespace

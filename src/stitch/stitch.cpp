@@ -12,6 +12,7 @@
 #include "stitch/clip/clip.h"
 #include "stitch/masks.h"
 #include "stitch/matching/matching.h"
+#include "stitch/matching/stacked_views.h"
 #include "stitch/panorama_file.h"
 #include "stitch/panorama_metadata.h"
 #include "stitch/project/html_report.h"
@@ -30,10 +31,14 @@ void require_image(const Panorama& panorama, const std::filesystem::path& path) 
 
 void require_panorama_file(const std::filesystem::path& path, std::span<const std::filesystem::path> sources,
                            bool is_linear, bool force) {
-  if (is_linear)
-    fail<InputError>("{}: JPEG, PNG and TIFF cannot hold a panorama in linear light; turn `linear` off",
-                     path.string());
-  require_writable_image(path);
+  const OutputFormat format = require_writable_image(path);
+  if (is_linear && format != OutputFormat::exr && format != OutputFormat::tiff)
+    fail<InputError>(
+        "{}: JPEG and PNG cannot hold a panorama in linear light; write an .exr or a .tif, or leave out "
+        "`linear`",
+        path.string());
+  if (!is_linear && format == OutputFormat::exr)
+    fail<InputError>("{}: OpenEXR holds linear light; render the panorama with `linear`", path.string());
   require_not_an_input(path, sources);
   require_replaceable(path, named_or_forced(force));
 }
@@ -74,9 +79,16 @@ Panorama describe(const Layout& given, const Composition& plan, const PhotoStore
   panorama.photometry = given.photometry;
   panorama.seams = given.seams;
   panorama.worst_steps = plan.worst_steps;
+  panorama.metadata.icc_profile = plan.icc_profile;
+  for (const std::vector<StackedPhoto>& stack : plan.stacks) {
+    if (!stack.empty())
+      std::ranges::transform(stack, std::back_inserter(panorama.brackets.emplace_back()),
+                             &StackedPhoto::position);
+  }
+  std::ranges::sort(panorama.brackets);
   if (plan.layout.model != Model::flat) return panorama;
-  panorama.axes = common_axes(store, plan.photos);
-  panorama.is_grey = are_grey(store, plan.photos);
+  panorama.axes = common_axes(store, plan.originals);
+  panorama.is_grey = are_grey(store, plan.originals);
   return panorama;
 }
 
@@ -166,8 +178,9 @@ MatchGraph Stitcher::match() {
   MatchGraph graph = state_->with_fallback([&] {
     Stream& stream = state_->start(all);
     return store.retry_without_cache([&] {
-      MatchGraph matched = match_all(stream, store, state_->options, state_->stages);
+      MatchGraph matched = match_all(stream, store, state_->brackets, state_->options, state_->stages);
       enlarge_sphere_previews(stream, store, matched);
+      add_stacked_views(store, state_->brackets.last_found(), matched);
       return matched;
     });
   });
@@ -218,17 +231,28 @@ Panorama Stitcher::render(const Layout& layout) {
 
 Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path, int jpeg_quality,
                          bool force) {
-  require_panorama_file(path, state_->store.sources(), state_->options.rendering.linear, force);
+  const OutputFormat format = require_writable_image(path);
+  StitchOptions options = state_->options;
+  bool& is_linear = options.rendering.linear;
+  is_linear = is_linear || format == OutputFormat::exr;
+  require_panorama_file(path, state_->store.sources(), is_linear, force);
   return state_->with_fallback([&] {
     const Layout loaded = state_->load(layout);
     if (!state_->options.crop) {
       const Canvas canvas = state_->canvas_for(loaded);
       require_writable_size(path, canvas.width, canvas.height);
     }
-    const Composition plan = state_->compose(loaded, state_->options);
+    // Floats stay floats, where the file can hold them.
+    is_linear = is_linear || (format == OutputFormat::tiff &&
+                              std::ranges::all_of(loaded.photos, [&](const PlacedPhoto& photo) {
+                                const ImageInfo& info = state_->store.info(photo.index);
+                                return info.coding.gamma > 0 && !info.is_raw;
+                              }));
+    const Composition plan = state_->compose(loaded, options);
     Panorama panorama = describe(layout, plan, state_->store, state_->options);
     warn_of_unused_planes(panorama, state_->store);
-    PanoramaFile file(path, panorama, plan.shape, are_planes_grey(state_->store, plan.photos), jpeg_quality);
+    PanoramaFile file(path, panorama, plan.shape, are_planes_grey(state_->store, plan.originals),
+                      jpeg_quality);
     state_->for_each_plane(plan, file.planes(), [&](PhotoStore& photos, const Composition& own) {
       state_->render_bands(photos, own, [&](const Image& band) { file.write(band); });
     });

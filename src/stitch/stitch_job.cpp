@@ -46,6 +46,7 @@ void StitchJob::adopt(const Stream& stream, bool reads_files) {
 bool StitchJob::move_to_next_device(const DeviceError& error) {
   if (!device_name_ || !abandon_automatic_device(opening_.get().device(), error.what())) return false;
   store.release_device();
+  brackets = {};
   stream_.reset();
   budget_ = 0;
   open(std::string(*device_name_));
@@ -101,7 +102,8 @@ Composition StitchJob::compose(const Layout& layout, const StitchOptions& chosen
   const std::uint64_t wanted =
       is_cpu(stream) ? (std::uint64_t{16} << 20) * core_count() : std::uint64_t{1} << 30;
   return store.retry_without_cache([&] {
-    return plan_composition(stream, store, layout, chosen, std::min(wanted, budget_ / 4), stages, last);
+    return plan_composition(stream, store, brackets, layout, chosen, std::min(wanted, budget_ / 4), stages,
+                            last);
   });
 }
 
@@ -130,7 +132,7 @@ DeviceArray StitchJob::render(PhotoStore& photos, const Composition& plan, std::
 
 std::vector<DeviceArray> StitchJob::render_planes(const Composition& plan, int count,
                                                   const DeviceArray& image) {
-  const bool is_grey = are_planes_grey(store, plan.photos);
+  const bool is_grey = are_planes_grey(store, plan.originals);
   std::vector<DeviceArray> planes;
   std::uint64_t held_bytes = packed_bytes(image.shape());
   for_each_plane(plan, count, [&](PhotoStore& photos, const Composition& own) {
@@ -177,17 +179,19 @@ void StitchJob::for_each_plane(const Composition& plan, int planes,
                                const std::function<void(PhotoStore&, const Composition&)>& use) {
   for (int plane = 0; plane < planes; ++plane) {
     // The first plane is the picture that was planned, unless that took three channels for its colours.
-    if (plane == 0 && (planes == 1 || are_planes_grey(store, plan.photos) == are_grey(store, plan.photos))) {
+    if (plane == 0 &&
+        (planes == 1 || are_planes_grey(store, plan.originals) == are_grey(store, plan.originals))) {
       use(store, plan);
       continue;
     }
     PhotoStore photos = store_of_plane(store, plane);
     stages.begin("read", 0.75);
-    photos.retry_without_cache([&] { photos.visit(start(), plan.photos, [](int, const DevicePhoto&) {}); });
+    photos.retry_without_cache(
+        [&] { photos.visit(start(), plan.originals, [](int, const DevicePhoto&) {}); });
     start().synchronize();
-    photos.finish_thumbnails(plan.photos);
+    photos.finish_thumbnails(plan.originals);
     stages.begin("exposure", 0.75);
-    use(photos, plan_plane(photos, plan, options));
+    use(photos, plan_plane(start(), photos, plan, options));
   }
 }
 

@@ -58,6 +58,7 @@ class StitchJob {
 
   StitchOptions options;
   PhotoStore store;
+  BracketFinder brackets;
   StageTimer stages;
 
  private:

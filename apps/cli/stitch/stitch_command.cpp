@@ -76,7 +76,9 @@ Json to_json(const Panorama& panorama, const fs::path& output) {
   Json images = Json::array();
   for (std::size_t i = 0; i < panorama.photos.size(); ++i) {
     Json image = cli::to_json(panorama.photos[i], panorama.model);
-    image.update({{"gain", panorama.exposures[i].gain}, {"vignetting", panorama.exposures[i].vignetting}});
+    image.update({{"gain", panorama.exposures[i].gain},
+                  {"local_gain", panorama.exposures[i].local_gain},
+                  {"vignetting", panorama.exposures[i].vignetting}});
     images.push_back(image);
   }
   Json seams = Json::array();
@@ -90,6 +92,7 @@ Json to_json(const Panorama& panorama, const fs::path& output) {
           {"rms_px", panorama.overlaps.empty() ? Json() : Json(panorama.rms_px)},
           {"full_circle", panorama.full_circle},
           {"images", images},
+          {"brackets", panorama.brackets},
           {"seams", seams}};
 }
 
@@ -150,6 +153,7 @@ void run_stitch(const CommonFlags& common, const StitchFlags& flags) {
 
   Progress progress(common.quiet);
   StitchOptions options = flags.options;
+  options.rendering.linear = options.rendering.linear || format == OutputFormat::exr;
   options.alpha = format != OutputFormat::jpeg && !options.crop;
   options.progress = [&](std::string_view stage, double done) { progress.show(stage, done); };
   if (project && options.projection == Projection::automatic && !options.full_sphere)

@@ -64,7 +64,9 @@ void bind_projects(nb::module_& module) {
                          field("feature_counts", &MatchGraph::feature_counts),
                          field("ranks", &MatchGraph::ranks, "The order in which the photos are optimised."),
                          field("hints", &MatchGraph::hints, "Empty, or one for each camera."),
-                         field("is_tiled", &MatchGraph::is_tiled, "The photos differ by shifts alone."));
+                         field("is_tiled", &MatchGraph::is_tiled, "The photos differ by shifts alone."),
+                         field("stacked_on", &MatchGraph::stacked_on,
+                               "For each photo of a bracket, the one that stands for its stack; else -1."));
   def_record<Project>(module, "Project", "All that is needed to render photos again.",
                       field("layouts", &Project::layouts, "That of most photos first."),
                       field("left_out", &Project::left_out),

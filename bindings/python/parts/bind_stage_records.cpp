@@ -64,13 +64,16 @@ void bind_stage_results(nb::module_& module) {
       module, "PhotoPair", "The control points of two cameras, by their places in the list.",
       field("a", &PhotoPair::a), field("b", &PhotoPair::b), field("points", &PhotoPair::points),
       field("photometric_score", &PhotoPair::photometric_score));
-  def_record<Exposure>(module, "Exposure", "What is undone in a photo, in linear light.",
-                       field("gain", &Exposure::gain, "Of red, green and blue."),
-                       field("vignetting", &Exposure::vignetting));
+  def_record<Exposure>(
+      module, "Exposure", "What is undone in a photo, in linear light.",
+      field("gain", &Exposure::gain, "Of red, green and blue."), field("vignetting", &Exposure::vignetting),
+      field("local_gain", &Exposure::local_gain, "Further factors for this part of the panorama."));
   def_record<ResponseCurve>(
       module, "ResponseCurve",
       "A value v from 0 to 1 stands for the light ((v + offset) / (1 + offset)) ** gamma.",
-      field("gamma", &ResponseCurve::gamma), field("offset", &ResponseCurve::offset));
+      field("gamma", &ResponseCurve::gamma), field("offset", &ResponseCurve::offset),
+      field("shoulder", &ResponseCurve::shoulder,
+            "How much the camera has compressed the values above 0.5."));
   const char* checksum =
       "Of what it was found from. If that has changed, it is found anew; with 0 it is always used.";
   def_record<Photometry>(module, "Photometry", "The exposure of each photo of a layout.",

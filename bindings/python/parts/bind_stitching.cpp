@@ -124,10 +124,11 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
       [body](First... first, const Photos& photos, Projection projection, bool full_sphere, int width,
              bool crop, bool alpha, Model model, Lens lens, FeatureKind features,
              const std::optional<Path>& masks, const std::optional<std::array<int, 2>>& grid,
-             const std::optional<Path>& positions, Parallax parallax, std::uint64_t max_memory_bytes,
-             const MatchingOptions& matching, const OptimiseOptions& optimisation,
-             const PhotometryOptions& photometry, const SeamOptions& seams, const RenderOptions& rendering,
-             const Progress& progress, const DeviceChoice& device, const StreamChoice& stream) {
+             const std::optional<Path>& positions, Parallax parallax, ExposureMode exposure,
+             bool keep_location, std::uint64_t max_memory_bytes, const MatchingOptions& matching,
+             const OptimiseOptions& optimisation, const PhotometryOptions& photometry,
+             const SeamOptions& seams, const RenderOptions& rendering, const Progress& progress,
+             const DeviceChoice& device, const StreamChoice& stream) {
         const StitchOptions options{projection,
                                     full_sphere,
                                     width,
@@ -146,7 +147,9 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
                                     rendering,
                                     grid.value_or(std::array{0, 0}),
                                     positions.value_or(Path()),
-                                    parallax};
+                                    parallax,
+                                    exposure,
+                                    keep_location};
         Sources sources(photos);
         Call call(device, stream);
         sources.add_to(call.add(progress));
@@ -155,10 +158,11 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
       "photos"_a, nb::kw_only(), "projection"_a = usual.projection, "full_sphere"_a = false, "width"_a = 0,
       "crop"_a = false, "alpha"_a = false, "model"_a = usual.model, "lens"_a = usual.lens,
       "features"_a = usual.features, "masks"_a = nb::none(), "grid"_a = nb::none(),
-      "positions"_a = nb::none(), "parallax"_a = usual.parallax, "max_memory_bytes"_a = 0,
-      "matching"_a = usual.matching, "optimisation"_a = usual.optimisation, "photometry"_a = usual.photometry,
-      "seams"_a = usual.seams, "rendering"_a = usual.rendering, "progress"_a = nb::none(),
-      "device"_a = nb::none(), "stream"_a = nb::none(), extra...);
+      "positions"_a = nb::none(), "parallax"_a = usual.parallax, "exposure"_a = usual.exposure,
+      "keep_location"_a = false, "max_memory_bytes"_a = 0, "matching"_a = usual.matching,
+      "optimisation"_a = usual.optimisation, "photometry"_a = usual.photometry, "seams"_a = usual.seams,
+      "rendering"_a = usual.rendering, "progress"_a = nb::none(), "device"_a = nb::none(),
+      "stream"_a = nb::none(), extra...);
 }
 
 StitchResult stitch_with_warnings(const Stitcher& stitcher) {
@@ -213,6 +217,8 @@ void bind_panorama(nb::module_& module) {
       field("data_range", &Panorama::data_range, "The value of white in the image, such as 4095."),
       field("is_grey", &Panorama::is_grey, "The image has three equal channels, and its file has one."),
       field("worst_steps", &Panorama::worst_steps, "Where detail meets least well across a seam."),
+      field("brackets", &Panorama::brackets,
+            "The exposure brackets that were merged, as places in `photos`."),
       field("others", &PythonPanorama::others, "The smaller panoramas among the same photos."),
       field("left_out", &PythonPanorama::left_out), field("timings", &PythonPanorama::timings));
   panorama

@@ -136,8 +136,7 @@ void render_tile(Stream& stream, PhotoStore& store, const Composition& plan, con
          ++next) {
       const auto& [photo, part, weighted] = layers[next];
       if (!source || layers[next - 1].photo != photo)
-        source.emplace(stream, pixels, plan.maps[photo], plan.canvas, plan.tones[photo], plan.encoding,
-                       plan.gains[photo]);
+        source.emplace(stream, pixels, plan.maps[photo], plan.canvas, plan.tones[photo], plan.encoding);
       warp_layer(stream, *source, directions, part, {label_map, photo, weighted}, stack.pixels_of(next));
     }
   });

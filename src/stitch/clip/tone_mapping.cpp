@@ -9,11 +9,11 @@
 
 #include "base/linear_algebra.h"
 #include "base/parallel.h"
+#include "colour/hdr_curves.h"
 
 namespace pixmoor {
 namespace {
 
-constexpr double white_nits = 203;
 constexpr double hlg_peak_nits = 1000;
 constexpr double knee = 0.5;
 constexpr Matrix3 bt2020_to_bt709{
@@ -34,17 +34,6 @@ class Table {
   static constexpr int steps = 4095;
   std::array<float, steps + 1> values_{};
 };
-
-double pq_to_light(double signal) {
-  const double root = std::pow(signal, 1 / 78.84375);
-  return 10000 / white_nits *
-         std::pow(std::max(0.0, root - 0.8359375) / (18.8515625 - 18.6875 * root), 1 / 0.1593017578125);
-}
-
-double hlg_to_scene_light(double signal) {
-  return signal <= 0.5 ? signal * signal / 3
-                       : (std::exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12;
-}
 
 // These two take square roots, which spaces their tables more finely near black.
 double hlg_display_gain(double root) { return hlg_peak_nits / white_nits * std::pow(root * root, 0.2); }

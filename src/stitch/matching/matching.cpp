@@ -4,6 +4,7 @@
 // pass with more features.
 #include "stitch/matching/matching.h"
 
+#include <map>
 #include <numeric>
 
 #include "base/awake_cores.h"
@@ -28,9 +29,10 @@ constexpr std::array partners_by_round{3, 1, 1, 1};
 /// change even the last digit of a camera.
 class Matcher {
  public:
-  Matcher(Stream& stream, PhotoStore& store, const StitchOptions& options, StageTimer& stages)
+  Matcher(Stream& stream, PhotoStore& store, BracketFinder& brackets, const StitchOptions& options,
+          StageTimer& stages)
       : stream_(stream), store_(store), options_(options), stages_(stages), order_(store.size()) {
-    find_views_and_features();
+    find_views_and_features(brackets);
     if (count() < 2) return;
     build_match_graph();
     join_rims(stream, views_, names(), options.lens, pixel_source(), geometries_);
@@ -63,6 +65,8 @@ class Matcher {
  private:
   int count() const { return static_cast<int>(views_.size()); }
   int store_index(int view) const { return order_[views_[view].photo]; }
+  /// A bracket's features are those of its merged photo, which has the detail of all its frames.
+  int detailed_photo(int photo) const { return merged_.contains(photo) ? merged_.at(photo) : photo; }
 
   std::vector<std::string> names() const {
     std::vector<std::string> all;
@@ -76,20 +80,32 @@ class Matcher {
     };
   }
 
-  void find_views_and_features() {
+  void find_views_and_features(BracketFinder& brackets) {
     std::iota(order_.begin(), order_.end(), 0);
-    const std::vector<PhotoFeatures> found =
+    std::vector<PhotoFeatures> found =
         find_features(stream_, store_, order_, options_.features, options_.matching.detector,
                       [&](double done) { stages_.begin("features", 0.1 + 0.3 * done); });
     std::erase_if(order_, [&](int photo) { return !store_.refusal(photo).empty(); });
     store_.finish_thumbnails(order_);
     const std::vector<int> visited = order_;
+    const auto features_of = [&](int photo) -> PhotoFeatures& {
+      return found[std::ranges::lower_bound(visited, photo) - visited.begin()];
+    };
+    for (const Bracket& bracket : brackets.find(stream_, store_, visited, [](int, int) { return true; })) {
+      stages_.begin("merge", 0.4);
+      merged_[bracket.reference] = bracket.merged;
+      features_of(bracket.reference) = find_features(stream_, store_, {&bracket.merged, 1}, options_.features,
+                                                     options_.matching.detector, [](double) {})[0];
+      for (const BracketFrame& frame : bracket.frames) {
+        if (frame.photo != bracket.reference) std::erase(order_, frame.photo);
+      }
+    }
     std::ranges::stable_sort(order_, {}, [&](int photo) { return store_.info(photo).fingerprint; });
     std::vector<const ImageInfo*> photos;
     for (const int photo : order_) photos.push_back(&store_.info(photo));
     views_ = find_views(stream_, photos, options_.lens, pixel_source());
     for (int view = 0; view < count(); ++view) {
-      features_.push_back(found[std::ranges::lower_bound(visited, store_index(view)) - visited.begin()]);
+      features_.push_back(features_of(store_index(view)));
       feature_counts_.push_back(static_cast<int>(features_.back().keypoints.size()));
     }
   }
@@ -207,7 +223,7 @@ class Matcher {
       }
     }
     std::vector<int> in_store;
-    for (const int member : members) in_store.push_back(store_index(member));
+    for (const int member : members) in_store.push_back(detailed_photo(store_index(member)));
     const std::vector<PhotoFeatures> finer = find_features(stream_, store_, in_store, options_.features,
                                                            options_.matching.rescue_detector, [](double) {});
     std::vector<TwoViewGeometry> geometries = match_photos(stream_, finer, pairs, {.ratio = 1});
@@ -228,7 +244,8 @@ class Matcher {
   PhotoStore& store_;
   const StitchOptions& options_;
   StageTimer& stages_;
-  std::vector<int> order_;  // each photo's index in the store
+  std::vector<int> order_;     // each photo's index in the store
+  std::map<int, int> merged_;  // by reference
   std::vector<View> views_;
   std::vector<PhotoFeatures> features_;  // for each view
   std::vector<int> feature_counts_;
@@ -239,9 +256,10 @@ class Matcher {
 
 }  // namespace
 
-MatchGraph match_all(Stream& stream, PhotoStore& store, const StitchOptions& options, StageTimer& stages) {
+MatchGraph match_all(Stream& stream, PhotoStore& store, BracketFinder& brackets, const StitchOptions& options,
+                     StageTimer& stages) {
   const AwakeCores awake;
-  return Matcher(stream, store, options, stages).graph();
+  return Matcher(stream, store, brackets, options, stages).graph();
 }
 
 }  // namespace pixmoor

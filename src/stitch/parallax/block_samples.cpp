@@ -27,16 +27,16 @@ SampleBlock block_of(const BlockRequest& request, const ViewSources& sources, co
       target,
       side,
       std::abs(across.x * down.y - across.y * down.x) > 3 ? 2 : 1};
-  const kernels::Tone& tone = sources.tones[view];
-  const float falloff = kernels::falloff_gain(
-      tone, single(squared_distance(middle, camera.centre()) / camera.squared_half_diagonal()));
+  const PhotoTone& tone = sources.tones[view];
   const float to_levels = photo.shape.type == ElementType::u16 ? single(255 / sources.photo_range) : 1;
-  const std::array<float, 3> usual = Thumbnail(photo).colour(middle);
+  std::array<float, 3> usual = Thumbnail(photo).colour(middle);
+  for (float& value : usual) value = std::max(value, 1.0F);
+  const kernels::float4 toned =
+      kernels::apply_tone(tone.curve, tone.gains_at(camera, middle), {usual[0], usual[1], usual[2], 0});
+  const std::array corrected{toned.x, toned.y, toned.z};
   for (int c = 0; c < 3; ++c) {
-    const float value = std::max(usual[c], 1.0F);
-    const float corrected = kernels::apply_tone(tone, c, falloff, value);
-    block.gain[c] = corrected / value * to_levels / static_cast<float>(block.taps * block.taps);
-    block.offset[c] = level ? *level - corrected : 0;
+    block.gain[c] = corrected[c] / usual[c] * to_levels / static_cast<float>(block.taps * block.taps);
+    block.offset[c] = level ? *level - corrected[c] : 0;
   }
   return block;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "stitch/photo_store.h"
-#include "stitch/photometry/tone.shared.h"
+#include "stitch/photometry/photo_tone.h"
 #include "stitch/warp/canvas.h"
 
 namespace pixmoor {
@@ -32,7 +32,7 @@ struct ViewSources {
   Stream& stream;
   PhotoStore& store;
   std::span<const int> photos;  ///< Each view's index in the store.
-  std::span<const kernels::Tone> tones;
+  std::span<const PhotoTone> tones;
   double photo_range = 65535;       ///< The value of white in photos of u16.
   std::uint64_t working_bytes = 0;  ///< About how much device memory one batch of work may take.
 };

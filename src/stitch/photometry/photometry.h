@@ -5,9 +5,17 @@
 
 namespace pixmoor {
 
-/// Estimates each photo's exposure and white balance together with each lens's vignetting. `lens_of` gives,
-/// for each photo, the first photo that was taken with the same lens.
-Photometry estimate_photometry(const LowResWarps& low_res, std::span<const int> lens_of,
-                               TransferCurve transfer, const PhotometryOptions& options = {});
+/// What the photos' files say of their response.
+struct ResponsePrior {
+  ResponseCurve curve{};
+  /// Otherwise it is only that of their colour space, to which a camera may have added contrast.
+  bool is_exact = false;
+};
+
+/// Estimates the response, each photo's exposure and white balance, and each lens's vignetting. The gains are
+/// for the light that a photo stands for, which is that of its values times its coding's scale.
+Photometry estimate_photometry(const LowResWarps& low_res, std::span<const ImageInfo* const> photos,
+                               std::span<const Camera> cameras, const ResponsePrior& response,
+                               const PhotometryOptions& options = {});
 
 }  // namespace pixmoor

@@ -17,15 +17,13 @@ struct LocalColour {
   bool is_clipped = false;
 };
 
-LocalColour colour_at(const ImageInfo& photo, const WarpMap& map, const kernels::Tone& tone,
-                      Point undisplaced) {
+LocalColour colour_at(const ImageInfo& photo, const WarpMap& map, const PhotoTone& tone, Point undisplaced) {
   // It keeps the noise of the darkest values from looking like a large factor.
   constexpr float offset = 8;
   const Camera& camera = map.camera;
   const Point pixel = map.displaced(undisplaced);
   const double reach = 0.7 * camera.diagonal() / thumbnail_diagonal;
-  const float falloff = kernels::falloff_gain(
-      tone, static_cast<float>(squared_distance(pixel, camera.centre()) / camera.squared_half_diagonal()));
+  const kernels::float4 gains = tone.gains_at(camera, pixel);
   const Thumbnail thumbnail(photo);
   std::array<FieldValue<3>, 4> corners;
   FieldValue<3> mean = FieldValue<3>::Zero();
@@ -33,8 +31,13 @@ LocalColour colour_at(const ImageInfo& photo, const WarpMap& map, const kernels:
   for (int i = 0; i < 4; ++i) {
     const std::array<float, 3> values =
         thumbnail.colour({pixel.x + (i % 2 == 0 ? -reach : reach), pixel.y + (i < 2 ? -reach : reach)});
-    for (int c = 0; c < 3; ++c)
-      corners[i][c] = std::clamp(kernels::apply_tone(tone, c, falloff, values[c]), 0.0F, 255.0F) + offset;
+    const kernels::float4 exposed =
+        kernels::exposed_colour(tone.curve, gains, {values[0], values[1], values[2], 0});
+    // What lies above the top is shown as if it were there.
+    const float scale = tone.curve.top > 0
+                            ? std::min(1.0F, tone.curve.top / std::max(1.0F, kernels::brightest_of(exposed)))
+                            : 1;
+    corners[i] = FieldValue<3>(exposed.x, exposed.y, exposed.z).array() * scale + offset;
     mean += corners[i] / 4;
     is_clipped = is_clipped || std::ranges::max(values) > 240;
   }
@@ -66,7 +69,7 @@ SeamConstraint<3> constraint_at(const SeamPoint& point, const std::array<LocalCo
 }  // namespace
 
 std::vector<GainGrid> fit_seam_gains(std::span<const ImageInfo* const> photos, std::span<const WarpMap> maps,
-                                     std::span<const kernels::Tone> tones, std::span<const SeamPoint> points,
+                                     std::span<const PhotoTone> tones, std::span<const SeamPoint> points,
                                      double power) {
   // Both are logarithms. More than the largest would lift the noise of a fisheye's dark rim.
   constexpr float unseen = 0.002F;
@@ -86,15 +89,22 @@ std::vector<GainGrid> fit_seam_gains(std::span<const ImageInfo* const> photos, s
   std::vector<GainGrid> grids(fields.size());
   parallel_for(static_cast<int>(grids.size()), [&](int view) {
     const auto& [width, height, cells] = fields[view];
-    if (std::ranges::all_of(cells,
-                            [](const FieldValue<3>& value) { return value.cwiseAbs().maxCoeff() < unseen; }))
+    if (std::ranges::all_of(
+            cells, [](const FieldValue<3>& value) { return value.cwiseAbs().maxCoeff() < unseen; })) {
+      grids[view] = tones[view].grid;
       return;
+    }
     grids[view] = {width, height};
     const auto gain = [&](float logarithm) {
       return std::exp(static_cast<float>(power) * std::clamp(logarithm, -largest, largest));
     };
-    for (const FieldValue<3>& value : cells)
-      grids[view].cells.push_back({gain(value[0]), gain(value[1]), gain(value[2])});
+    for (int node = 0; node < std::ssize(cells); ++node) {
+      const auto [y, x] = std::div(node, width);
+      std::array<float, 3>& gains = grids[view].cells.emplace_back(
+          gains_in(tones[view].grid, static_cast<float>(x) / static_cast<float>(width - 1),
+                   static_cast<float>(y) / static_cast<float>(height - 1)));
+      for (int c = 0; c < 3; ++c) gains[c] *= gain(cells[node][c]);
+    }
   });
   return grids;
 }

@@ -1,80 +1,92 @@
 #include "stitch/photometry/tone.h"
 
+#include "base/median.h"
 #include "base/parallel.h"
+#include "imgproc/geometry/shrink.h"
+#include "stitch/photometry/smooth_field.h"
 
 namespace pixmoor {
 namespace {
 
-// A gain below 1 turns clipped white to grey. That is harmless in a few highlights but not in a sky, so the
-// lift that restores white grows with the saturated fraction.
-void keep_white(kernels::Tone& tone, double saturated) {
-  for (int c = 0; c < 3; ++c)
-    tone.lift[c] = static_cast<float>(std::min(1.0, saturated / 0.02)) * std::max(0.0F, 1 - tone.gain[c]) *
-                   (255 + tone.offset);
+kernels::float4 gains_of(const PhotoTone& tone, const Cell& cell) {
+  const auto fraction = [](std::uint8_t byte) { return static_cast<float>(byte) * (1.0F / 255); };
+  return tone.gains_at(fraction(cell.across), fraction(cell.down), fraction(cell.squared_radius));
 }
 
-float corrected_value(const kernels::Tone& tone, const Cell& cell, int channel) {
-  return kernels::apply_tone(tone, channel,
-                             kernels::falloff_gain(tone, static_cast<float>(cell.squared_radius) / 255),
-                             cell.colour[channel]);
+kernels::float4 colour_of(const std::uint8_t* rgb) {
+  return {static_cast<float>(rgb[0]), static_cast<float>(rgb[1]), static_cast<float>(rgb[2]), 0};
 }
 
-// Fits a highlight roll-off that keeps `white_fraction` of the corrected values below white. All photos get
-// the same one, so that they still agree at the seams.
-void fit_shoulder(const LowResWarps& low_res, double white_fraction, std::vector<kernels::Tone>& tones) {
-  std::vector<float> brightest;
-  for (std::size_t photo = 0; photo < tones.size(); ++photo) {
-    const std::vector<Cell>& cells = low_res.images[photo].cells;
-    for (std::size_t i = 0; i < cells.size(); i += 13) {
-      if (!cells[i].is_covered()) continue;
-      brightest.push_back(
-          std::max({corrected_value(tones[photo], cells[i], 0), corrected_value(tones[photo], cells[i], 1),
-                    corrected_value(tones[photo], cells[i], 2)}));
+void spread_local_gains(std::span<const Camera> cameras, const Photometry& photometry,
+                        std::span<PhotoTone> tones) {
+  // The change from one photo to the next is spread over all the way between their middles, so that a clear
+  // sky shows no band.
+  constexpr double sigma = 0.2;
+  constexpr int nodes = 17;
+  if (std::ranges::all_of(photometry.exposures,
+                          [](const Exposure& one) { return one.local_gain == Exposure().local_gain; }))
+    return;
+  std::vector<Sites> sites;
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    Sites& own = sites.emplace_back(std::vector{cameras[i].centre()});
+    for (const double gain : photometry.exposures[i].local_gain)
+      own.values.push_back(static_cast<float>(std::log(gain) / photometry.response.gamma));
+  }
+  const SmoothField field(cameras, std::move(sites), 3, sigma);
+  parallel_for(static_cast<int>(tones.size()), [&](int photo) {
+    GainGrid& grid = tones[photo].grid = {nodes, nodes};
+    field.sample(photo, nodes, nodes, [&](std::span<const float> logarithms) {
+      grid.cells.push_back({std::exp(logarithms[0]), std::exp(logarithms[1]), std::exp(logarithms[2])});
+    });
+  });
+}
+
+/// The brightest channel at a sample of a photo's places. What it has clipped counts as 0, since compressing
+/// that would bring back no detail.
+std::vector<double> exposed_peaks(const ImageInfo& photo, const Camera& camera, const PhotoTone& tone) {
+  constexpr int step = 5;
+  const Image& small = photo.thumbnail;
+  const double squared_limit = std::pow(camera.usable_radius(), 2);
+  std::vector<double> peaks{0};
+  for (int y = 0; y < small.height(); y += step) {
+    for (int x = y / step % step; x < small.width(); x += step) {
+      const Point pixel{rescaled(x, 1.0 * camera.width / small.width()),
+                        rescaled(y, 1.0 * camera.height / small.height())};
+      if (squared_distance(pixel, camera.centre()) > squared_limit) continue;
+      const kernels::float4 colour = colour_of(small.row(y) + 3 * x);
+      peaks.push_back(kernels::brightest_of(colour) > Cell::clipped_level
+                          ? 0
+                          : kernels::brightest_of(
+                                kernels::exposed_colour(tone.curve, tone.gains_at(camera, pixel), colour)));
     }
   }
-  if (brightest.empty()) return;
-  const auto white =
-      brightest.begin() +
-      std::min(std::ssize(brightest) - 1,
-               static_cast<std::ptrdiff_t>(white_fraction * static_cast<double>(brightest.size())));
-  std::ranges::nth_element(brightest, white);
-  if (*white < 256) return;
-  const float knee = std::max(160.0F, 255 - (*white - 255));
-  for (kernels::Tone& tone : tones) {
-    tone.knee = knee;
-    tone.compression = 1 / (255 - knee) - 1 / (*white - knee);
-  }
+  return peaks;
 }
 
-void correct_cells(std::span<Cell> cells, const kernels::Tone& tone) {
+void correct_cells(std::span<Cell> cells, const PhotoTone& tone) {
   constexpr int cells_in_a_strip = 4096;
-  parallel_strips(static_cast<int>(cells.size()), cells_in_a_strip, [cells, tone](int begin, int end) {
+  parallel_strips(static_cast<int>(cells.size()), cells_in_a_strip, [&](int begin, int end) {
+    const auto byte = [](float level) { return static_cast<std::uint8_t>(std::min(level + 0.5F, 255.0F)); };
     for (Cell& cell : cells.subspan(begin, end - begin)) {
-      const Cell before = cell;
-      for (int c = 0; c < 3; ++c)
-        cell.colour[c] =
-            static_cast<std::uint8_t>(std::clamp(corrected_value(tone, before, c) + 0.5F, 0.0F, 255.0F));
+      const kernels::float4 colour =
+          kernels::apply_tone(tone.curve, gains_of(tone, cell), colour_of(cell.colour.data()));
+      cell.colour = {byte(colour.x), byte(colour.y), byte(colour.z)};
     }
   });
 }
 
 }  // namespace
 
-double saturated_fraction(const WarpedImage& image) {
-  const auto is_saturated = [](const Cell& cell) {
-    return cell.is_covered() && std::ranges::min(cell.colour) >= 240;
-  };
-  return static_cast<double>(std::ranges::count_if(image.cells, is_saturated)) /
-         static_cast<double>(1 + std::ranges::count_if(image.cells, &Cell::is_covered));
-}
-
 kernels::Tone tone_of(const Exposure& exposure, const ResponseCurve& response) {
   kernels::Tone tone = identity_tone;
   tone.offset = static_cast<float>(255 * response.offset);
+  tone.shoulder = static_cast<float>(response.shoulder / 255);
+  tone.white = tone.knee = kernels::rolled_off(kernels::shoulder_level, -tone.shoulder, kernels::full_level);
   // Near black the curve is straight, so values there must be multiplied by the gain in light itself.
-  const double green = std::pow(exposure.gain[1], 1 / response.gamma);
-  tone.toe_slope = static_cast<float>(std::abs(green - 1) > 1e-6 ? (exposure.gain[1] - green) / (green - 1)
-                                                                 : response.gamma - 1);
+  const double light = exposure.gain[1] * exposure.local_gain[1];
+  const double green = std::pow(light, 1 / response.gamma);
+  tone.toe_slope =
+      static_cast<float>(std::abs(green - 1) > 1e-6 ? (light - green) / (green - 1) : response.gamma - 1);
   // The Taylor series of exp(a r^2 + b r^4) in r^2, with its last term chosen to be exact in the corners.
   const double a = -exposure.vignetting[0] / response.gamma;
   const double b = -exposure.vignetting[1] / response.gamma;
@@ -86,16 +98,48 @@ kernels::Tone tone_of(const Exposure& exposure, const ResponseCurve& response) {
   return tone;
 }
 
-std::vector<kernels::Tone> fit_tones(LowResWarps& low_res, const Photometry& photometry,
-                                     double white_fraction) {
-  const int count = static_cast<int>(low_res.images.size());
-  std::vector<kernels::Tone> tones(count);
-  parallel_for(count, [&](int photo) {
-    tones[photo] = tone_of(photometry.exposures[photo], photometry.response);
-    keep_white(tones[photo], saturated_fraction(low_res.images[photo]));
+void set_top(kernels::Tone& tone, float top) {
+  constexpr float lowest_knee = 150;
+  tone.top = std::max(top, tone.white);
+  tone.knee = tone.white;
+  tone.compression = 0;
+  if (top < tone.white + 1) return;
+  tone.knee = std::max(lowest_knee, tone.white - 1.5F * (top - tone.white));
+  tone.compression = 1 / (tone.white - tone.knee) - 1 / (top - tone.knee);
+}
+
+void fit_highlights(std::span<PhotoTone> tones, std::span<const ImageInfo* const> photos,
+                    std::span<const Camera> cameras, double white_fraction) {
+  std::vector<std::vector<double>> peaks(tones.size());
+  std::vector<double> tops(tones.size());
+  parallel_for(static_cast<int>(tones.size()), [&](int i) {
+    tones[i].curve.top = 0;
+    peaks[i] = exposed_peaks(*photos[i], cameras[i], tones[i]);
+    tops[i] = quantile_of(peaks[i], std::pow(white_fraction, 3));
   });
-  fit_shoulder(low_res, white_fraction, tones);
-  parallel_for(count, [&](int photo) { correct_cells(low_res.images[photo].cells, tones[photo]); });
+  std::vector<double> all;
+  for (const std::vector<double>& own : peaks) all.insert(all.end(), own.begin(), own.end());
+  const auto peak = static_cast<float>(std::max(quantile_of(all, white_fraction), std::ranges::max(tops)));
+  // All photos get the same curve, so that they still agree at the seams. The peak is shown where clipping
+  // began, so that it does not look clipped either.
+  for (PhotoTone& tone : tones)
+    set_top(tone.curve,
+            peak * tone.curve.white /
+                kernels::rolled_off(kernels::shoulder_level, -tone.curve.shoulder, Cell::clipped_level + 1));
+}
+
+std::vector<PhotoTone> fit_tones(LowResWarps& low_res, std::span<const ImageInfo* const> photos,
+                                 std::span<const Camera> cameras, const Photometry& photometry,
+                                 double white_fraction) {
+  // The noise of a camera's black, in levels. Linear data has its shadows there.
+  const float noise_floor = photometry.response.gamma > 1.5 ? 8 : 0;
+  std::vector<PhotoTone> tones;
+  for (const Exposure& exposure : photometry.exposures)
+    tones.emplace_back(tone_of(exposure, photometry.response)).curve.noise_floor = noise_floor;
+  spread_local_gains(cameras, photometry, tones);
+  fit_highlights(tones, photos, cameras, white_fraction);
+  parallel_for(static_cast<int>(tones.size()),
+               [&](int photo) { correct_cells(low_res.images[photo].cells, tones[photo]); });
   return tones;
 }
 

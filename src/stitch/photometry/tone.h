@@ -1,22 +1,26 @@
 // Turns a photometry into the correction that the warp applies.
 #pragma once
 
-#include "stitch/photometry/tone.shared.h"
+#include "stitch/photometry/photo_tone.h"
 #include "stitch/warp/low_res_warps.h"
 
 namespace pixmoor {
 
-/// The correction that changes nothing.
-inline constexpr kernels::Tone identity_tone{{1, 1, 1}, {}, 0, {}, 255, 0, 0};
-
-/// Undoes an exposure in values with that response, and leaves highlights as they fall.
+/// Undoes an exposure in values with that response. It neither lifts burnt white nor compresses highlights.
 kernels::Tone tone_of(const Exposure& exposure, const ResponseCurve& response);
 
-/// Each photo's tone, with the highlights fitted to the whole panorama. It also corrects `low_res` by them.
-std::vector<kernels::Tone> fit_tones(LowResWarps& low_res, const Photometry& photometry,
-                                     double white_fraction);
+/// Makes the tone compress the colours up to `top` into its range, and keep burnt white as white.
+void set_top(kernels::Tone& tone, float top);
 
-/// The fraction of a photo that is white in all channels.
-double saturated_fraction(const WarpedImage& image);
+/// Gives all the tones the top that keeps `white_fraction` of the panorama below white, and nearly as much of
+/// each photo.
+void fit_highlights(std::span<PhotoTone> tones, std::span<const ImageInfo* const> photos,
+                    std::span<const Camera> cameras, double white_fraction);
+
+/// Each photo's tone, with its local gains and with the highlights fitted to the whole panorama. It also
+/// corrects `low_res` by them.
+std::vector<PhotoTone> fit_tones(LowResWarps& low_res, std::span<const ImageInfo* const> photos,
+                                 std::span<const Camera> cameras, const Photometry& photometry,
+                                 double white_fraction);
 
 }  // namespace pixmoor

@@ -89,15 +89,16 @@ HtmlReport::HtmlReport(const Project& project, const std::vector<StageTime>& tim
 void HtmlReport::add(const Panorama& panorama, const Composition& plan, const Image& preview, double scale) {
   json photos(panorama.photos.size(), json());
   for (std::size_t i = 0; i < plan.positions.size(); ++i) {
-    const int position = plan.positions[i];
-    const PlacedPhoto& photo = panorama.photos[position];
     const WarpMap& map = plan.maps[i];
-    photos[position] = {{"name", photo.name},
-                        {"focal_px", photo.focal_px},
-                        {"distortion", photo.distortion},
-                        {"stops", std::log2(panorama.exposures[position].gain[1])},
-                        {"centre", point_on(plan.canvas, map, map.camera.centre())},
-                        {"outline", outline_on(plan.canvas, map)}};
+    for (const int position : plan.positions_in(i)) {
+      const PlacedPhoto& photo = panorama.photos[position];
+      photos[position] = {{"name", photo.name},
+                          {"focal_px", photo.focal_px},
+                          {"distortion", photo.distortion},
+                          {"stops", std::log2(panorama.exposures[position].gain[1])},
+                          {"centre", point_on(plan.canvas, map, map.camera.centre())},
+                          {"outline", outline_on(plan.canvas, map)}};
+    }
   }
   json overlaps = json::array();
   for (const Overlap& overlap : panorama.overlaps) {
@@ -107,19 +108,20 @@ void HtmlReport::add(const Panorama& panorama, const Composition& plan, const Im
   json steps = json::array();
   for (const auto& [x, y, step_px] : plan.worst_steps)
     steps.push_back({{"x", x}, {"y", y}, {"step_px", step_px / scale}});
-  (*data_)["panoramas"].push_back(
-      {{"jpeg", base64(encode_jpeg(preview, 85, {panorama.metadata.icc_profile, {}, {}, {}, {}, {}, {}}))},
-       {"width", preview.width()},
-       {"height", preview.height()},
-       {"wraps", plan.canvas.wraps},
-       {"model", name_of(panorama.model)},
-       {"projection", name_of(panorama.projection)},
-       {"rms_px", panorama.rms_px},
-       {"grid", {plan.grid.width, plan.grid.height}},
-       {"seams", seam_path(plan)},
-       {"steps", steps},
-       {"photos", photos},
-       {"overlaps", overlaps}});
+  (*data_)["panoramas"].push_back({{"jpeg", base64(encode_jpeg(preview, 85,
+                                                               {.icc_profile = panorama.metadata.icc_profile,
+                                                                .encoding = panorama.metadata.encoding}))},
+                                   {"width", preview.width()},
+                                   {"height", preview.height()},
+                                   {"wraps", plan.canvas.wraps},
+                                   {"model", name_of(panorama.model)},
+                                   {"projection", name_of(panorama.projection)},
+                                   {"rms_px", panorama.rms_px},
+                                   {"grid", {plan.grid.width, plan.grid.height}},
+                                   {"seams", seam_path(plan)},
+                                   {"steps", steps},
+                                   {"photos", photos},
+                                   {"overlaps", overlaps}});
 }
 
 std::string HtmlReport::text() const {

@@ -51,7 +51,7 @@ void require_valid(const Photometry& photometry, std::span<const PlacedPhoto> ph
                      photos.size());
   const auto [gamma, offset, shoulder] = photometry.response;
   if (!(gamma >= (offset > 0 ? 1.1 : 1) && gamma <= 10 && offset >= 0 && offset <= 0.5 && shoulder >= 0 &&
-        shoulder < 2))
+        shoulder <= 1.9))
     fail<InputError>("the photometry's response is not valid");
   for (std::size_t i = 0; i < photos.size(); ++i) {
     const auto& [gain, vignetting, local_gain] = photometry.exposures[i];

@@ -43,10 +43,12 @@ Json pair_json(const PhotoPair& pair) {
 Photometry parse_photometry(const Field& field) {
   Photometry photometry{
       {}, {field["gamma"].number(), field["offset"].number()}, field["checksum"].checksum()};
+  if (field.has("shoulder")) photometry.response.shoulder = field["shoulder"].number();
   for (const Field& item : field["exposures"].items()) {
     Exposure& exposure = photometry.exposures.emplace_back();
     item["gain"].read(exposure.gain);
     item["vignetting"].read(exposure.vignetting);
+    if (item.has("local_gain")) item["local_gain"].read(exposure.local_gain);
   }
   return photometry;
 }
@@ -54,10 +56,12 @@ Photometry parse_photometry(const Field& field) {
 Json photometry_json(const Photometry& photometry) {
   Json exposures = Json::array();
   for (const Exposure& exposure : photometry.exposures)
-    exposures.push_back({{"gain", exposure.gain}, {"vignetting", exposure.vignetting}});
+    exposures.push_back(
+        {{"gain", exposure.gain}, {"vignetting", exposure.vignetting}, {"local_gain", exposure.local_gain}});
   return {{"checksum", photometry.checksum},
           {"gamma", photometry.response.gamma},
           {"offset", photometry.response.offset},
+          {"shoulder", photometry.response.shoulder},
           {"exposures", exposures}};
 }
 

@@ -11,6 +11,7 @@
 #include "stitch/project/layout.h"
 #include "stitch/registration/alignment.h"
 #include "stitch/registration/photo_pairs.h"
+#include "stitch/registration/stacked_photos.h"
 #include "stitch/registration/verdict.h"
 #include "stitch/warp/canvas.h"
 
@@ -181,9 +182,10 @@ std::string why_alone(const MatchGraph& graph, int photo) {
                               : "it overlaps no other photo";
 }
 
-Project align_components(const MatchGraph& graph, const StitchOptions& options) {
+/// With `has_brackets` there may be no layout, since a bracket is a picture by itself.
+Project align_components(const MatchGraph& graph, const StitchOptions& options, bool has_brackets) {
   const std::vector<std::vector<int>> groups = components_of(graph);
-  if (groups.size() == graph.photos.size()) {
+  if (groups.size() == graph.photos.size() && !has_brackets) {
     fail<NoAnswerError>("the photos do not overlap: no two of {}{}{} share enough detail",
                         graph.photos.front().name, groups.size() == 2 ? " and " : " to ",
                         graph.photos.back().name);
@@ -194,7 +196,7 @@ Project align_components(const MatchGraph& graph, const StitchOptions& options) 
       if (group.size() == 1) throw NoAnswerError(why_alone(graph, group[0]));
       project.layouts.push_back(Component(graph, group).align(options));
     } catch (const NoAnswerError& error) {
-      if (project.layouts.empty()) throw;
+      if (project.layouts.empty() && group.size() > 1) throw;
       for (const int photo : group)
         project.left_out.push_back({graph.photos[photo].name, error.what(), graph.photos[photo].index});
     }
@@ -208,8 +210,11 @@ Project optimise(const MatchGraph& graph, const StitchOptions& options) try {
   require_valid(options);
   require_usable(graph, options);
   const AwakeCores awake;
-  Project project = align_components(graph, options);
-  place_blank_frames(graph, project);
+  const MatchGraph references = graph.stacked_on.empty() ? MatchGraph() : without_stacked_photos(graph);
+  const bool has_brackets = !graph.stacked_on.empty() && references.photos.size() < graph.photos.size();
+  Project project = align_components(has_brackets ? references : graph, options, has_brackets);
+  place_blank_frames(has_brackets ? references : graph, project);
+  if (has_brackets) place_stacked_photos(graph, options, project);
   std::ranges::stable_sort(project.layouts, {}, [](const Layout& layout) {
     return std::pair(-std::ssize(layout.photos), layout.photos[0].index);
   });

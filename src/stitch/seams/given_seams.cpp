@@ -46,7 +46,9 @@ Seams to_seams(std::span<const int> labels, const Canvas& grid, std::span<const 
 }
 
 std::vector<int> labels_from(const Seams& seams, const LowResWarps& low_res, std::span<const int> positions) {
-  std::vector<int> image_at(positions.size());
+  // The frames of a bracket have no image of their own.
+  std::vector<int> image_at(1 + std::max(std::ranges::max(positions), std::ranges::max(seams.labels.cells)),
+                            -1);
   for (int image = 0; image < std::ssize(positions); ++image) image_at[positions[image]] = image;
   const Canvas& grid = low_res.grid;
   const Canvas given = grid_of(seams);
@@ -62,7 +64,8 @@ std::vector<int> labels_from(const Seams& seams, const LowResWarps& low_res, std
       if (label < 0) continue;
       const int position =
           is_own ? seams.labels.at(x, y) : label_towards(seams, given, to_given * grid.direction(x, y));
-      if (position >= 0 && low_res.covers(image_at[position], x, y)) label = image_at[position];
+      if (position >= 0 && image_at[position] >= 0 && low_res.covers(image_at[position], x, y))
+        label = image_at[position];
     }
   });
   return labels;

@@ -7,8 +7,6 @@
 namespace pixmoor {
 namespace {
 
-// Downscaling averages clipped pixels with others, so the threshold is well below white.
-constexpr float clipped_level = 245;
 // Past this share of an image circle's radius the light falls too steeply for the model of vignetting, which
 // would brighten the whole picture to follow it.
 constexpr double smooth_share = 0.88;
@@ -45,7 +43,9 @@ Cell warp_cell(const Thumbnail& thumbnail, const WarpMap& map, double usable_rad
   const bool is_round = camera.circle_radius > 0 && usable_radius < camera.diagonal() / 2;
   const std::array<float, 3> colour = thumbnail.colour(is_round ? clear_of_rim(camera, *pixel) : *pixel);
   for (int c = 0; c < 3; ++c) cell.colour[c] = static_cast<std::uint8_t>(colour[c] + 0.5F);
-  cell.is_clipped = std::ranges::max(colour) > clipped_level;
+  cell.is_clipped = std::ranges::max(colour) > Cell::clipped_level;
+  cell.across = static_cast<std::uint8_t>(std::clamp(256 * (pixel->x + 0.5) / camera.width, 0.0, 255.0));
+  cell.down = static_cast<std::uint8_t>(std::clamp(256 * (pixel->y + 0.5) / camera.height, 0.0, 255.0));
   const double smooth =
       is_round ? std::min(squared_radius, std::pow(smooth_share * usable_radius, 2)) : squared_radius;
   cell.squared_radius =

@@ -14,11 +14,15 @@ struct Cell {
   /// `weight` is a feathering weight: this value at the photo's edge, rising to 255 at its centre. It is 1
   /// just outside the photo, and 0 further out.
   static constexpr int min_covered_weight = 2;
+  /// Downscaling averages clipped pixels with others, so this is well below white.
+  static constexpr float clipped_level = 245;
 
   std::array<std::uint8_t, 3> colour{};
   std::uint8_t weight = 0;
   /// The squared distance from the optical centre; 255 at the corners.
   std::uint8_t squared_radius = 0;
+  std::uint8_t across = 0;  ///< With `down`, its place in the photo, from 0 to 255.
+  std::uint8_t down = 0;
   bool is_clipped = false;
 
   bool is_covered() const { return weight >= min_covered_weight; }

@@ -33,11 +33,12 @@ Shape sampled_shape(const Shape& photo, const Camera& camera, const Canvas& canv
 }
 
 WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& map, const Canvas& canvas,
-                       const kernels::Tone& tone, const LayerEncoding& encoding, const GainGrid& gains)
+                       const PhotoTone& tone, const LayerEncoding& encoding)
     : layer_type(encoding.type),
       pixels(
           shrink(stream, photo.pixels, sampled_shape(photo.pixels.shape(), map.camera, canvas, layer_type))) {
   if (!photo.mask.shape().empty()) mask = shrink(stream, photo.mask, {pixels.width(), pixels.height()});
+  const GainGrid& gains = tone.grid;
   std::vector<float> offsets;
   // A level of the tone is 256 values of u16, so that they agree with a layer's high byte.
   const double stretch = photo.pixels.shape().type == ElementType::u16 ? 65535 / encoding.photo_range : 1;
@@ -47,7 +48,7 @@ WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& 
       .map = to_device_map(map, canvas.projection, {pixels.width(), pixels.height()}, false, offsets),
       .pitch = element_pitch(pixels),
       .mask_pitch = element_pitch(mask),
-      .tone = tone,
+      .tone = tone.curve,
       .response = to_kernel_response(encoding.response),
       .to_levels = static_cast<float>(stretch / unit),
       .from_levels = static_cast<float>(layer_type == ElementType::u16 ? 256 * white / 65535 : 1),

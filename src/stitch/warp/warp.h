@@ -5,6 +5,7 @@
 
 #include "runtime/memory/buffer.h"
 #include "stitch/photo_store.h"
+#include "stitch/photometry/photo_tone.h"
 #include "stitch/warp/canvas.h"
 #include "stitch/warp/warp.shared.h"
 
@@ -22,15 +23,11 @@ struct LayerEncoding {
 /// much coarser, since sampling alone would alias.
 Shape sampled_shape(const Shape& photo, const Camera& camera, const Canvas& canvas, ElementType layer_type);
 
-/// Factors on the red, green and blue that the tone gives, at nodes that span a photo as a DisplacementGrid's
-/// do.
-using GainGrid = Raster<std::array<float, 3>>;
-
 /// A photo, ready to be warped.
 struct WarpSource {
   /// The map is in the canvas's frame. For linear layers, the tone must be that of a linear response.
   WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& map, const Canvas& canvas,
-             const kernels::Tone& tone, const LayerEncoding& encoding, const GainGrid& gains = {});
+             const PhotoTone& tone, const LayerEncoding& encoding);
 
   ElementType layer_type;
   DeviceArray pixels;

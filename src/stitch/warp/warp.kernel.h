@@ -47,20 +47,17 @@ KERNEL(warp_layer, GROUP(32, 8), VARIANTS(PIXEL, u8, u16), READS(PIXEL, photo), 
     colour = COLOUR_AT(near_y * warp.pitch + near_x * 3);
   }
 
-  const float4 gains = local_gains(warp, nodes, place.x, place.y);
+  const float4 gains = total_gains(warp.tone, place.z, local_gains(warp, nodes, place.x, place.y));
   uint first = 0u;
   uint second = 0u;
   if (format == layer_f16) {
-    first = linear_channel(warp, 2, place.z * gains.z, colour.z);
-    second = linear_channel(warp, 0, place.z * gains.x, colour.x) |
-             linear_channel(warp, 1, place.z * gains.y, colour.y) << 16;
+    first = linear_channel(warp, gains.z, colour.z);
+    second = linear_channel(warp, gains.x, colour.x) | linear_channel(warp, gains.y, colour.y) << 16;
   } else {
+    const float4 toned = apply_tone(warp.tone, gains, colour * warp.to_levels) * warp.from_levels;
     UNROLL
     for (int c = 0; c < 3; ++c) {
-      const float value = max(0.0f, c == 0 ? colour.x : c == 1 ? colour.y : colour.z) * warp.to_levels;
-      const float gain = (c == 0 ? gains.x : c == 1 ? gains.y : gains.z) * warp.from_levels;
-      const uint level =
-          uint(clamp(apply_tone(warp.tone, c, place.z, value) * gain, 0.0f, warp.white) + 0.5f);
+      const uint level = uint(clamp(c == 0 ? toned.x : c == 1 ? toned.y : toned.z, 0.0f, warp.white) + 0.5f);
       first |= (format == layer_u16 ? level >> 8 : level) << (8 * c);
       second |= (level & 255u) << (8 * c);
     }

@@ -53,9 +53,9 @@ FUNCTION float4 local_gains(WarpParameters warp, IN(float) nodes, float x, float
 }
 
 // The bits of one channel of a linear layer, from the photo's value.
-FUNCTION uint linear_channel(WarpParameters warp, int channel, float falloff, float value) {
+FUNCTION uint linear_channel(WarpParameters warp, float gain, float value) {
   const float light = to_linear(warp.response, max(value, 0.0f) * warp.to_levels * (1.0f / 255.0f));
-  return to_half(min(light * warp.tone.gain[channel] * falloff, largest_half));
+  return to_half(min(light * gain, largest_half));
 }
 
 END_SHARED

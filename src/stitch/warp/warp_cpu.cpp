@@ -265,43 +265,67 @@ HWY_FLATTEN void find_gains(const kernels::WarpParameters parameters, const floa
   }
 }
 
-// The vector form of apply_tone, with several whole pixels in each vector. The results are the layer's
-// values.
+/// Combines the three channels of each pixel in a vector, and gives the result in each of them.
+template <class Combine>
+HWY_INLINE Vector over_channels(Vector pixels, const Combine& combine) {
+  return combine(combine(hn::Broadcast<0>(pixels), hn::Broadcast<1>(pixels)), hn::Broadcast<2>(pixels));
+}
+
+HWY_INLINE Vector brightest_of(Vector pixels) {
+  return over_channels(pixels, [](Vector a, Vector b) HWY_ATTR { return hn::Max(a, b); });
+}
+
+HWY_INLINE Vector rolled_off(float knee, float compression, Vector value) {
+  if (compression == 0) return value;
+  const Vector above = hn::Max(value - all(knee), all(0));
+  const Vector bent = above * all(compression);
+  return value - bent * above / (bent + all(1));
+}
+
+// The vector form of exposed_colour(), with several whole pixels in each vector.
+HWY_INLINE Vector exposed_colours(const kernels::Tone& tone, Vector gains, Vector values) {
+  const Vector share =
+      hn::Min((brightest_of(values) + all(1e-3F)) * all(1 / (tone.noise_floor + 1e-3F)), all(1));
+  const Vector plain = rolled_off(kernels::shoulder_level, -tone.shoulder, values);
+  const Vector change = gains - all(1);
+  const Vector exposed = hn::MulAdd(plain + hn::Min(plain * all(tone.toe_slope), all(tone.offset)),
+                                    hn::Min(change, change * share), plain);
+  const Vector darkest = over_channels(values, [](Vector a, Vector b) HWY_ATTR { return hn::Min(a, b); });
+  if (tone.top == 0 || hn::AllTrue(floats, darkest <= all(kernels::nearly_burnt))) return exposed;
+  const Vector near_white = hn::Min(hn::Max(darkest - all(kernels::nearly_burnt), all(0)) *
+                                        all(1 / (kernels::wholly_burnt - kernels::nearly_burnt)),
+                                    all(1));
+  const Vector whites = gains * all(tone.white + tone.offset);
+  return hn::MulAdd(near_white * near_white,
+                    hn::Max(all(tone.top + tone.offset), brightest_of(whites)) - whites, exposed);
+}
+
+// The same for apply_tone(). The results are the layer's values.
 void tone_pixels(const kernels::WarpParameters parameters, const Places& places, const Colours& local_gains,
                  Colours& colours) {
   const kernels::Tone& tone = parameters.tone;
-  const Vector to_levels = all(parameters.to_levels);
-  const Vector from_levels = all(parameters.from_levels);
-  const Vector white = all(parameters.white + 0.5F);
-  Colours falloffs;
-  for (int i = 0; i < run; ++i) hn::StoreU(hn::Set(four, places.falloff[i]), four, &falloffs[4 * i]);
-  const auto for_each_pixel = [](const float* channels) HWY_ATTR {
-    HWY_ALIGN const std::array<float, 4> one{channels[0], channels[1], channels[2], 0};
-    return hn::LoadDup128(floats, one.data());
-  };
-  const Vector gains = for_each_pixel(tone.gain);
-  const Vector lifts =
-      for_each_pixel(tone.lift) * all(1 / ((255 - kernels::lift_start) * (255 - kernels::lift_start)));
+  const Pixel own_gains = hn::LoadU(four, std::array{tone.gain[0], tone.gain[1], tone.gain[2], 0.0F}.data());
+  Colours gains;
+  for (int i = 0; i < run; ++i) hn::StoreU(own_gains * hn::Set(four, places.falloff[i]), four, &gains[4 * i]);
   for (int i = 0; i < 4 * run; i += lanes) {
-    const Vector value = hn::Max(load(colours[i]), all(0)) * to_levels;
-    const Vector offset = hn::Min(value * all(tone.toe_slope), all(tone.offset));
-    const Vector near_white = hn::Max(value - all(kernels::lift_start), all(0));
-    const Vector gain = gains * load(falloffs[i]);
-    Vector corrected =
-        hn::MulAdd(near_white * near_white, lifts, hn::MulAdd(value + offset, gain, hn::Neg(offset)));
-    if (tone.compression > 0) {
-      const Vector above = hn::Max(corrected - all(tone.knee), all(0));
-      corrected = corrected - above + above / hn::MulAdd(above, all(tone.compression), all(1));
-    }
-    store(
-        hn::Min(hn::Max(hn::MulAdd(corrected, from_levels * load(local_gains[i]), all(0.5F)), all(0)), white),
-        colours[i]);
+    const Vector values =
+        hn::Min(hn::Max(load(colours[i]), all(0)) * all(parameters.to_levels), all(kernels::full_level));
+    Vector exposed = exposed_colours(tone, load(gains[i]) * load(local_gains[i]), values);
+    if (const Vector brightest = hn::Max(brightest_of(exposed), all(1));
+        !hn::AllTrue(floats, brightest <= all(tone.knee)))
+      exposed = exposed *
+                (hn::Min(rolled_off(tone.knee, tone.compression, brightest), all(tone.white)) / brightest);
+    const Vector toned = rolled_off(kernels::shoulder_level, tone.shoulder, exposed);
+    store(hn::Min(hn::Max(hn::MulAdd(toned, all(parameters.from_levels), all(0.5F)), all(0)),
+                  all(parameters.white + 0.5F)),
+          colours[i]);
   }
 }
 
 template <class T>
 void pack(const Colours& levels, const Run<float>& masks, int count, std::uint32_t* target) {
   const hn::Rebind<std::uint8_t, Floats> bytes;
+  constexpr std::uint32_t colour_bits = 0xFFFFFF;
   std::array<Run<std::uint32_t>, 2> words;
   const auto put = [&](auto values, int word, int i) HWY_ATTR {
     hn::StoreU(hn::DemoteTo(bytes, values), bytes, reinterpret_cast<std::uint8_t*>(words[word].data()) + i);
@@ -312,8 +336,9 @@ void pack(const Colours& levels, const Run<float>& masks, int count, std::uint32
     if (sizeof(T) == 2) put(whole & hn::Set(ints, 255), 1, i);
   }
   for (int i = 0; i < count; ++i) {
-    target[i * sizeof(T)] = words[0][i] | static_cast<std::uint32_t>(static_cast<int>(masks[i])) << 24;
-    if (sizeof(T) == 2) target[2 * i + 1] = words[1][i];
+    target[i * sizeof(T)] =
+        (words[0][i] & colour_bits) | static_cast<std::uint32_t>(static_cast<int>(masks[i])) << 24;
+    if (sizeof(T) == 2) target[2 * i + 1] = words[1][i] & colour_bits;
   }
 }
 
@@ -321,7 +346,8 @@ void pack_linear(const kernels::WarpParameters& parameters, const Places& places
                  const Colours& colours, const Run<float>& masks, int count, std::uint32_t* target) {
   for (int i = 0; i < count; ++i) {
     const auto channel = [&](int c) {
-      return kernels::linear_channel(parameters, c, places.falloff[i] * gains[4 * i + c], colours[4 * i + c]);
+      return kernels::linear_channel(
+          parameters, parameters.tone.gain[c] * places.falloff[i] * gains[4 * i + c], colours[4 * i + c]);
     };
     target[2 * i] = channel(2) | static_cast<std::uint32_t>(masks[i]) << 24;
     target[2 * i + 1] = channel(0) | channel(1) << 16;

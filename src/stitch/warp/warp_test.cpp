@@ -53,7 +53,7 @@ Image warped(Stream& stream, const DevicePhoto& photo, const WarpMap& map, const
   const ElementType type = photo.pixels.shape().type;
   const int words = static_cast<int>(element_bytes(type));
   const Buffer<std::uint32_t> target(stream, area.area() * words);
-  warp_layer(stream, WarpSource(stream, photo, map, canvas, tone, {type}, gains),
+  warp_layer(stream, WarpSource(stream, photo, map, canvas, {tone, gains}, {type}),
              DirectionTable(stream, canvas, area, canvas.resampled(2, 1), 3), area,
              {{Buffer<int>(stream, std::array{7, -2, 3, 7, 0, 1, 1}), 2}, 7, weighted}, target);
   const std::vector<std::uint32_t> pixels = target.read(stream);
@@ -69,7 +69,7 @@ void expect_follows_camera(Stream& stream, const Image& photo, const DeviceArray
                            Projection projection) {
   const Camera& camera = map.camera;
   SCOPED_TRACE(name_of(projection));
-  const kernels::Tone tone{{1, 0.7F, 1.1F}, {0.2F, 0, 0}, 0, {}, 255, 0, 0};
+  const kernels::Tone tone{{1, 0.7F, 1.1F}, {0.2F, 0, 0}, 0, 0, 0, 256, 256, 0, 0, 0};
   const Image mask =
       make_image({83, 61}, [](int x, int y, int) { return x > 20 && x < 30 && y > 25 && y < 31 ? 0 : 255; });
   const Image actual = warped(stream, {pixels, upload(stream, mask)}, map,
@@ -133,17 +133,33 @@ TEST_P(Warp, AppliesAGridOfGains) {
   const Canvas canvas{Projection::planar, 150, 120, {-0.75, -0.6}, {0.01, 0.01}};
   const GainGrid gains{
       3, 2, {{1, 1, 1}, {1.2F, 1, 1}, {1.4F, 1, 1}, {1, 0.6F, 1}, {1.2F, 0.6F, 1}, {1.4F, 0.6F, 1}}};
-  for (const int level : {100, 255}) {
+  for (const int level : {100, 240}) {
     const Image layer = warped(stream, {upload(stream, flat_image({150, 120, 3}, level)), {}},
                                {{150, 120, 100}}, canvas, identity_tone, gains);
     const Image expected = make_image({area.width, area.height, 3}, [&](int x, int y, int c) {
       const std::array factors{1 + 0.4 * (area.x + x + 0.5) / 150, 1 - 0.4 * (area.y + y + 0.5) / 120, 1.0};
-      return std::min(255.0, level * factors[c]);
+      return std::min(255.0, factors[c] * std::min<double>(level, 256 / factors[0]));
     });
     EXPECT_LE(max_difference(
                   make_image(expected.shape(), [&](int x, int y, int c) { return element(layer, x, y, c); }),
                   expected),
               1);
+  }
+}
+
+TEST_P(Warp, AppliesTheToneThatTheHostWorksOut) {
+  const Canvas canvas{Projection::planar, 150, 120, {-0.75, -0.6}, {0.01, 0.01}};
+  kernels::Tone tone = tone_of({{1.6, 0.8, 0.5}}, {2.4, 0.055, 0.9});
+  tone.noise_floor = 8;
+  set_top(tone, 1.2F * tone.white);
+  const auto value = [](int x, int y, int c) { return std::clamp((y - 10) * 3 + (x / 9 % 3 == c ? -x / 3 : 0), 0, 255); };
+  const Image layer = warped(stream, {upload_padded(make_image({150, 120, 3}, value)), {}}, {{150, 120, 100}}, canvas, tone);
+  for (int i = 0; i < area.area(); ++i) {
+    const auto [y, x] = std::div(i, area.width);
+    const auto own = [&, at = std::array{area.x + x, area.y + y}](int c) { return static_cast<float>(value(at[0], at[1], c)); };
+    const kernels::float4 expected = kernels::apply_tone(tone, PhotoTone{tone}.gains_at(0, 0, 0), {own(0), own(1), own(2), 0});
+    for (int c = 0; c < 3; ++c) ASSERT_NEAR(element(layer, x, y, c), (std::array{expected.x, expected.y, expected.z}[c]), 1.01) << x << " " << y;
+    ASSERT_THAT(element(layer, x, y, 3), ::testing::AnyOf(1, 255));
   }
 }
 
@@ -173,7 +189,7 @@ TEST(Tone, IsAFactorInTheLinearLightOfSrgb) {
   for (const double factor : {0.5, 1.8}) {
     const kernels::Tone tone = tone_of({{factor, factor, factor}}, {});
     for (int value = 0; value < 190; ++value) {
-      const double result = kernels::apply_tone(tone, 0, 1, static_cast<float>(value));
+      const double result = kernels::apply_tone(tone, PhotoTone{tone}.gains_at(0, 0, 0), {static_cast<float>(value), 0, 0, 0}).x;
       ASSERT_LE(light(result - 1), factor * light(value)) << value;
       ASSERT_GE(light(result + 1), factor * light(value)) << value;
     }

@@ -140,8 +140,9 @@ std::vector<RigCameraLook> find_looks(std::vector<Camera> cameras, const ImageIn
     merge_encoding(encoding, info[i].metadata.encoding);
   }
   LowResWarps low_res = warp_thumbnails(photos, maps, canvas);
-  const Photometry photometry = estimate_photometry(low_res, lens_groups(cameras), encoding.transfer);
-  fit_tones(low_res, photometry, RenderOptions().white_fraction);
+  const Photometry photometry =
+      estimate_photometry(low_res, photos, cameras, {response_of(encoding.transfer), true});
+  fit_tones(low_res, photos, cameras, photometry, RenderOptions().white_fraction);
   const std::vector<int> labels = cut_seams(low_res);
   std::vector<RigCameraLook> looks;
   for (int i = 0; i < std::ssize(cameras); ++i)

@@ -1,0 +1,179 @@
+// Recovers the response curve from brackets (Debevec and Malik, "Recovering High Dynamic Range Radiance Maps
+// from Photographs", 1997), together with their exposures. With g the logarithm of the light that a value
+// stands for, robust least squares brings
+//   g(brighter) - g(darker) - log ratio
+// to zero, where g is the colour space's curve plus a smooth correction. Any power of a solution is one too.
+// EXIF's exposures choose among them, or else the one nearest to the colour space is taken.
+#include "stitch/brackets/bracket_response.h"
+
+#include <numeric>
+
+#include "base/median.h"
+#include "estimators/linear_solvers.h"
+
+namespace pixmoor {
+namespace {
+
+// They are evenly spaced in the root of the value, since a camera's toe bends sharply.
+constexpr int knots = 25;
+constexpr std::size_t least_samples = 12;
+
+struct KnotPlace {
+  explicit KnotPlace(double value) {
+    const double place = std::sqrt(value) * (knots - 1);
+    first = std::min(static_cast<int>(place), knots - 2);
+    share = place - first;
+  }
+  double of(std::span<const double> at_knots) const {
+    return std::lerp(at_knots[first], at_knots[first + 1], share);
+  }
+
+  int first;
+  double share;
+};
+
+/// One channel of one sample.
+struct Observation {
+  int unknown;  ///< Its step's and channel's.
+  KnotPlace darker;
+  KnotPlace brighter;
+  double log_ratio;  ///< By the colour spaces' curves.
+  double variance;
+};
+
+std::vector<Observation> observe(std::span<const ExposureStep> steps) {
+  constexpr double noise = 0.7 / 255;
+  constexpr double least_noise = 0.01;
+  std::vector<Observation> observations;
+  for (int step = 0; step < std::ssize(steps); ++step) {
+    const auto& [link, spaces, stated] = steps[step];
+    for (const auto& [dark, bright] : link->samples) {
+      for (int c = 0; c < 3; ++c) {
+        const Curve& low = spaces[0]->to_light[c];
+        const Curve& high = spaces[1]->to_light[c];
+        if (std::min(dark[c], bright[c]) < 4 * noise || !(low(dark[c]) > 0 && high(bright[c]) > 0)) continue;
+        const double variance = std::pow(low(dark[c] + noise) / low(dark[c]) - 1, 2) +
+                                std::pow(high(bright[c] + noise) / high(bright[c]) - 1, 2) +
+                                least_noise * least_noise;
+        observations.push_back({3 * step + c, KnotPlace(dark[c]), KnotPlace(bright[c]),
+                                std::log(high(bright[c]) / low(dark[c])), variance});
+      }
+    }
+  }
+  return observations;
+}
+
+/// Adds the square of a weighted sum of unknowns, less `target`.
+void add_equation(NormalEquations& equations, std::span<const std::pair<int, double>> terms, double target,
+                  double weight) {
+  for (const auto& [row, factor] : terms) {
+    equations.rhs[row] += weight * factor * target;
+    for (const auto& [column, other] : terms) {
+      if (column <= row) equations.at(row, column) += weight * factor * other;
+    }
+  }
+}
+
+// The correction is smooth. In the middle tones it has no mean, and no part in common with the curve's
+// logarithm.
+void add_curve_priors(NormalEquations& equations, int first, const Curve& nominal, double total,
+                      bool is_exact) {
+  using Terms = std::vector<std::pair<int, double>>;
+  Terms mean;
+  Terms power;
+  double mean_logarithm = 0;
+  for (int k = 0; k < knots; ++k) {
+    equations.at(first + k, first + k) += total * (is_exact ? 1e6 : 1e-7);
+    if (k >= 2)
+      add_equation(equations, Terms{{first + k - 2, 1}, {first + k - 1, -2}, {first + k, 1}}, 0,
+                   0.01 * total);
+    const double value = std::pow(k / (knots - 1.0), 2);
+    if (value < 0.15 || value > 0.85) continue;
+    mean.emplace_back(first + k, 1);
+    mean_logarithm += power.emplace_back(first + k, std::log(nominal(value) + 1e-20)).second;
+  }
+  for (auto& [unknown, logarithm] : power) logarithm -= mean_logarithm / static_cast<double>(power.size());
+  add_equation(equations, mean, 0, total);
+  add_equation(equations, power, 0, 1e3 * total);
+}
+
+/// The logarithms of the ratios, and then the correction.
+std::vector<double> solve(std::span<const ExposureStep> steps, bool is_exact) {
+  const int first = 3 * static_cast<int>(steps.size());
+  const std::vector<Observation> observations = observe(steps);
+  std::vector<double> solution(first + knots);
+  std::vector<std::vector<double>> ratios(first);
+  for (const Observation& one : observations) ratios[one.unknown].push_back(one.log_ratio);
+  for (int i = 0; i < first; ++i) solution[i] = ratios[i].empty() ? 0 : median_of(ratios[i]);
+  std::vector<int> skyline(solution.size());
+  for (int i = 0; i < first; ++i) skyline[i] = i / 3 * 3;
+  for (const double outlier_sigmas : {30.0, 10.0, 4.0, 2.0, 2.0, 2.0}) {
+    NormalEquations equations(skyline);
+    const std::span correction(&solution[first], knots);
+    double total = 1;
+    for (const auto& [unknown, darker, brighter, log_ratio, variance] : observations) {
+      const double residual = log_ratio + brighter.of(correction) - darker.of(correction) - solution[unknown];
+      const double weight = 1 / (variance + std::pow(residual / outlier_sigmas, 2));
+      const std::array<std::pair<int, double>, 5> terms{{{unknown, 1},
+                                                         {first + darker.first, 1 - darker.share},
+                                                         {first + darker.first + 1, darker.share},
+                                                         {first + brighter.first, brighter.share - 1},
+                                                         {first + brighter.first + 1, -brighter.share}}};
+      add_equation(equations, terms, log_ratio, weight);
+      total += weight;
+    }
+    for (int i = 0; i < first; ++i) {
+      // A channel that was black or clipped everywhere follows the others.
+      add_equation(equations, std::array<std::pair<int, double>, 2>{{{i, 1}, {i / 3 * 3 + (i + 1) % 3, -1}}},
+                   0, 1e3);
+      equations.at(i, i) += 1e-6;
+    }
+    add_curve_priors(equations, first, steps[0].spaces[0]->to_light[1], total, is_exact);
+    solution = equations.solve().value_or(solution);
+  }
+  return solution;
+}
+
+// Shutter speeds have rounded names: 1/30 is a stop from 1/60, which is one from 1/125.
+double stated_logarithm(const ExposureStep& step) {
+  const double stops = std::log2(step.stated);
+  return std::numbers::ln2 * (std::abs(stops - std::round(stops)) < 0.1 ? std::round(stops) : stops);
+}
+
+}  // namespace
+
+Curve BracketResponse::corrected(const Curve& nominal) const {
+  return Curve([&](double value) {
+    return nominal.white() * std::pow(nominal(value) / nominal.white() *
+                                          std::exp(KnotPlace(value).of(correction) - correction.back()),
+                                      power);
+  });
+}
+
+BracketResponse fit_response(std::span<const ExposureStep> steps, bool is_exact) {
+  const std::vector<double> solution = solve(steps, is_exact);
+  BracketResponse response{1, {solution.end() - knots, solution.end()}, {}};
+  const auto is_measured = [](const ExposureStep& step) {
+    return step.link->samples.size() >= least_samples;
+  };
+  double stated = 0;
+  double found = 0;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (!is_measured(steps[i]) || !(steps[i].stated > 0)) continue;
+    stated += stated_logarithm(steps[i]);
+    found += solution[3 * i + 1];
+  }
+  // Brackets that were made from one raw file all have its EXIF.
+  if (!is_exact && stated > 0.5 * found && stated < 2 * found) response.power = stated / found;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    std::optional<std::array<double, 3>>& ratios = response.ratios.emplace_back();
+    const auto ratio = [&](int c) {
+      return std::exp(is_measured(steps[i]) ? response.power * solution[3 * i + c]
+                                            : stated_logarithm(steps[i]));
+    };
+    if (is_measured(steps[i]) || steps[i].stated > 1) ratios = {ratio(0), ratio(1), ratio(2)};
+  }
+  return response;
+}
+
+}  // namespace pixmoor

@@ -1,0 +1,143 @@
+#include "stitch/light_plan.h"
+
+#include "base/median.h"
+#include "colour/encoding.h"
+#include "stitch/photometry/exposure_choice.h"
+#include "stitch/photometry/seam_gains.h"
+#include "stitch/photometry/tone.h"
+
+namespace pixmoor {
+namespace {
+
+// Such tiles are measurements. A camera states its exposure, and its colour pictures have 8 bits.
+bool are_counts(const Composition& plan, const PhotoStore& store) {
+  const bool is_shifted_only = are_shifted_only(cameras_of(plan.maps));
+  return plan.layout.model == Model::flat && std::ranges::all_of(plan.originals, [&](int index) {
+           const ImageInfo& photo = store.info(index);
+           const bool is_grey = photo.shape.channels == 1;
+           const bool is_deep = photo.shape.type == ElementType::u16;
+           return photo.metadata.exposure == 0 && !photo.is_raw &&
+                  (!photo.stack.planes.empty() || (is_grey && is_deep) ||
+                   (is_shifted_only && (is_grey || is_deep)));
+         });
+}
+
+bool keeps_values(const Composition& plan, const PhotoStore& store, const StitchOptions& options) {
+  return options.exposure == ExposureMode::off ||
+         (options.exposure == ExposureMode::automatic && are_counts(plan, store));
+}
+
+/// The most bands whose blend stays inside most of the overlaps.
+int bands_within_overlaps(const Composition& plan, std::span<const SeamPoint> points) {
+  std::vector<double> margins{0};
+  for (const SeamPoint& point : points) {
+    double& margin = margins.emplace_back(std::numeric_limits<double>::infinity());
+    for (int side = 0; side < 2; ++side) {
+      const Camera& camera = plan.maps[point.view(side)].camera;
+      const auto [x, y] = point.pixels[side];
+      margin = std::min(margin, std::min({x, y, camera.width - x, camera.height - y}) /
+                                    camera.pixels_per_unit() / plan.canvas.step.x);
+    }
+  }
+  return std::clamp(static_cast<int>(std::log2(std::max(1.0, median_of(margins) / 3))), 1, plan.bands);
+}
+
+/// The views' exposures, as factors on the light of their values.
+std::vector<Exposure> scaled(std::vector<Exposure> exposures, std::span<const ImageInfo* const> photos,
+                             double factor) {
+  for (std::size_t view = 0; view < exposures.size(); ++view) {
+    for (double& gain : exposures[view].gain) gain *= photos[view]->coding.scale * factor;
+  }
+  return exposures;
+}
+
+}  // namespace
+
+void plan_photometry(Composition& plan, const PhotoStore& store, const LowResWarps& low_res,
+                     std::uint32_t checksum, const StitchOptions& options) {
+  std::optional<Photometry>& photometry = plan.layout.photometry;
+  if (photometry && options.exposure != ExposureMode::off) return;
+  Photometry of_views{std::vector<Exposure>(plan.photos.size()), plan.response.curve};
+  if (!keeps_values(plan, store, options)) {
+    of_views = estimate_photometry(low_res, infos_of(plan, store), cameras_of(plan.maps), plan.response,
+                                   options.photometry);
+    if (!plan.display) choose_exposure(low_res, of_views);
+  }
+  photometry = {std::vector<Exposure>(plan.layout.photos.size()), of_views.response, checksum};
+  for (std::size_t view = 0; view < plan.photos.size(); ++view) {
+    photometry->exposures[plan.positions[view]] = of_views.exposures[view];
+    for (const auto& [position, gain] : plan.stacks[view]) {
+      Exposure& exposure = photometry->exposures[position] = of_views.exposures[view];
+      for (int c = 0; c < 3; ++c) exposure.gain[c] *= gain[c];
+    }
+  }
+}
+
+std::vector<PhotoTone> plan_tones(Stream& stream, PhotoStore& store, Composition& plan, LowResWarps& low_res,
+                                  const StitchOptions& options) {
+  const bool is_linear = options.rendering.linear;
+  const Photometry& given = plan.layout.photometry.value();
+  Photometry of_views{{}, plan.display ? plan.response.curve : given.response};
+  for (const int position : plan.positions) {
+    Exposure& exposure = of_views.exposures.emplace_back(given.exposures[position]);
+    if (is_linear || options.exposure != ExposureMode::automatic) exposure.local_gain = {1, 1, 1};
+  }
+  const std::vector<Camera> cameras = cameras_of(plan.maps);
+  if (plan.display && !is_linear) {
+    render_for_display(stream, store, plan, cameras, of_views.exposures, options);
+    low_res = warp_thumbnails(infos_of(plan, store), plan.maps, plan.canvas);
+    of_views = {std::vector<Exposure>(plan.photos.size())};
+  }
+  const std::vector<const ImageInfo*> photos = infos_of(plan, store);
+  double brightest = 0;
+  for (const Exposure& exposure : scaled(of_views.exposures, photos, 1))
+    brightest = std::max(brightest, std::ranges::max(exposure.gain));
+  plan.encoding.response = of_views.response;
+  const Photometry visible{scaled(of_views.exposures, photos, plan.display ? 1 / brightest : 1),
+                           of_views.response};
+  std::vector<PhotoTone> encoded = plan.tones =
+      fit_tones(low_res, photos, cameras, visible, options.rendering.white_fraction);
+  if (!is_linear) return encoded;
+  plan.colours.transfer = TransferCurve::linear;
+  // Light that is far from 1 is scaled by a power of two, into the range of a half float.
+  plan.data_range =
+      brightest > 3e4 || brightest < 0.05 ? std::exp2(10 - std::round(std::log2(brightest))) : 1;
+  std::ranges::transform(scaled(of_views.exposures, photos, plan.data_range), plan.tones.begin(),
+                         [](const Exposure& exposure) {
+                           return PhotoTone{tone_of(exposure, response_of(TransferCurve::linear))};
+                         });
+  return encoded;
+}
+
+// The gains take the place of the blend's coarsest bands, which would spread a thing that only one photo
+// shows. Tiles keep those bands, and so do stacks, whose planes would each need gains of their own.
+void plan_seam_gains(Composition& plan, const PhotoStore& store, std::span<const PhotoTone> tones,
+                     std::span<const SeamPoint> points, const StitchOptions& options) {
+  constexpr int replaced_bands = 2;
+  const RenderOptions& rendering = options.rendering;
+  plan.bands = rendering.bands > 0 ? rendering.bands : choose_bands(plan.maps, plan.canvas);
+  if (rendering.bands > 0) return;
+  if (keeps_values(plan, store, options)) return void(plan.bands = bands_within_overlaps(plan, points));
+  const std::vector<const ImageInfo*> photos = infos_of(plan, store);
+  if (are_shifted_only(cameras_of(plan.maps)) ||
+      std::ranges::any_of(photos, [](const ImageInfo* photo) { return !photo->stack.planes.empty(); }))
+    return;
+  std::vector<GainGrid> grids =
+      fit_seam_gains(photos, plan.maps, tones, points, rendering.linear ? plan.encoding.response.gamma : 1);
+  for (std::size_t view = 0; view < grids.size(); ++view) plan.tones[view].grid = std::move(grids[view]);
+  if (!rendering.linear) fit_highlights(plan.tones, photos, cameras_of(plan.maps), rendering.white_fraction);
+  plan.bands = std::max(1, plan.bands - replaced_bands);
+}
+
+void plan_pixels(Composition& plan, const PhotoStore& store, const StitchOptions& options) {
+  const auto wide = std::ranges::count_if(
+      plan.photos, [&](int photo) { return store.info(photo).shape.type == ElementType::u16; });
+  LayerEncoding& encoding = plan.encoding;
+  encoding.type = options.rendering.linear ? ElementType::f16 : wide > 0 ? ElementType::u16 : ElementType::u8;
+  encoding.photo_range = store.data_range(plan.photos);
+  encoding.layer_range = wide == std::ssize(plan.photos) ? encoding.photo_range : 65535;
+  plan.shape = {plan.window.width, plan.window.height, options.alpha ? 4 : 3, encoding.type};
+  if (!options.rendering.linear) plan.data_range = wide == 0 ? 255 : encoding.layer_range;
+}
+
+}  // namespace pixmoor
