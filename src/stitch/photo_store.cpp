@@ -192,6 +192,7 @@ Photo PhotoStore::decode(Entry& entry, PhotoFile file) const {
   }
   if (entry.info.shape.empty()) verify_photo(file);
   Photo photo{{}, entry.info.name, header->tags.focal_px, {}, header->tags.metadata};
+  photo.location = header->tags.location;
   entry.encoded = {std::move(file), std::move(*header)};
   return photo;
 }

@@ -141,7 +141,13 @@ struct Stitcher::State : StitchJob {
     return plan_canvas(cameras_of(fitted_layout(store, loaded)), options);
   }
 
+  void warn_of_omissions(const Panorama& panorama) {
+    warn_of_unused_planes(panorama, store);
+    has_told_of_location = has_told_of_location || warn_of_location_left_out(panorama, store, options);
+  }
+
   std::vector<LeftOut> refused;
+  bool has_told_of_location = false;
 };
 
 Stitcher::Stitcher(Stream& stream, std::vector<Photo> photos, const StitchOptions& options)
@@ -221,7 +227,7 @@ Panorama Stitcher::render(const Layout& layout) {
   return state_->with_fallback([&] {
     const Composition plan = state_->plan(layout);
     Panorama panorama = describe(layout, plan, state_->store, state_->options);
-    warn_of_unused_planes(panorama, state_->store);
+    state_->warn_of_omissions(panorama);
     panorama.image = state_->render(state_->store, plan);
     if (panorama.axes.count() > 1)
       panorama.planes = state_->render_planes(plan, panorama.axes.count(), panorama.image);
@@ -250,7 +256,7 @@ Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path
                               }));
     const Composition plan = state_->compose(loaded, options);
     Panorama panorama = describe(layout, plan, state_->store, state_->options);
-    warn_of_unused_planes(panorama, state_->store);
+    state_->warn_of_omissions(panorama);
     PanoramaFile file(path, panorama, plan.shape, are_planes_grey(state_->store, plan.originals),
                       jpeg_quality);
     state_->for_each_plane(plan, file.planes(), [&](PhotoStore& photos, const Composition& own) {

@@ -1,11 +1,15 @@
 """Files that other programs wrote, and ours as other programs read them."""
 
 import json
+import math
+import os
 import shutil
 import struct
+import subprocess
 import unittest
+from pathlib import Path
 
-from harness_test import CommandTest, pixmoor, png_size, tool
+from harness_test import PIXMOOR, CommandTest, pixmoor, png_size, tool
 
 FORMS = {
     "progressive.jpg": ["-interlace", "JPEG"],
@@ -21,6 +25,9 @@ FORMS = {
     "cmyk.tif": ["-colorspace", "CMYK"],
     "palette.tif": ["+dither", "-colors", 256, "-type", "Palette"],
     "alpha.tif": ["-alpha", "set", "-compress", "RLE"],
+    "lossy.webp": ["-quality", 98, "-define", "webp:use-sharp-yuv=true"],
+    "plain.bmp": [],
+    "deep.ppm": ["-depth", 16],
     "turned.tif": ["-rotate", -90, "-orient", "RightTop"],
 }
 GREY_FORMS = {
@@ -92,24 +99,52 @@ class Formats(CommandTest):
         odd.write_bytes((self.folder / "a.jpg").read_bytes() + b"\0\0\0\x18ftypmp42 a motion photo's video")
         self.assert_shows(odd, self.photo)
 
-    def test_raw_and_float_files_say_what_to_do(self):
-        tool("convert", self.photo, self.folder / "a.tif")
-        shutil.copy(self.folder / "a.tif", self.folder / "a.ARW")
-        self.assert_fails(
-            2, "a.ARW: it is camera raw; convert it", "match", self.folder / "a.ARW", self.photo
-        )
-        tool(
-            "convert",
-            self.photo,
+    def test_a_recent_iphones_heic(self):
+        photo = Path(os.environ.get("PIXMOOR_TEST_DATA", "absent"), "heic/iphone-gain-map.heic")
+        if not photo.exists():
+            self.skipTest("the photo is absent")
+        if "too old" in pixmoor("doctor").stdout:
+            self.assert_fails(2, "is too old for this file", "compare", photo, self.photo)
+            self.skipTest("libheif is too old")
+        self.assertGreater(self.report_of("compare", photo, photo)["ssim"], 0.99)
+
+    def test_commands_take_floats(self):
+        linear, blurred = self.folder / "linear.tif", self.folder / "blurred.tif"
+        floats = [
+            "-colorspace",
+            "RGB",
             "-depth",
             32,
             "-define",
             "quantum:format=floating-point",
             "-compress",
             "Zip",
-            self.folder / "f.tif",
+        ]
+        tool("convert", self.photo, *floats, linear)
+        tool("convert", self.photo, "-blur", "0x1", *floats, blurred)
+        self.assertGreater(self.report_of("compare", linear, self.photo)["psnr"], 55)
+        self.assertGreater(self.report_of("match", linear, self.photo, "-o", self.output)["inliers"], 100)
+        for name in ("difference.exr", "difference.png") * 2:  # the second time, they are known as our own
+            self.assertLess(self.report_of("compare", linear, blurred, "-o", self.folder / name)["psnr"], 45)
+        for scan in (linear, self.photo):
+            self.report_of("binarize", scan, "-o", self.folder / f"{scan.stem}-ink.png")
+        self.assertGreater(self.report_of("compare", *self.folder.glob("*-ink.png"))["ssim"], 0.9)
+        foreign = self.folder / "foreign.exr"
+        tool("ffmpeg", "-nostdin", "-i", self.photo, foreign)
+        self.assert_fails(2, "pixmoor did not write", "compare", linear, blurred, "-o", foreign)
+
+    def test_a_missing_module_says_what_to_install(self):
+        alone = shutil.copy(PIXMOOR, self.folder)
+        (self.folder / "a.nef").write_bytes(b"raw")
+        result = subprocess.run(
+            [alone, "match", "a.nef", self.photo],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            check=False,
         )
-        self.assert_fails(2, "8 or 16 bits", "match", self.folder / "f.tif", self.photo)
+        self.assertEqual(result.returncode, 2)
+        self.assertRegex(result.stderr, "a.nef: camera raw needs a module.* install libraw-dev")
 
     def test_sixteen_bits_come_out_as_they_went_in(self):
         deep = self.folder / "deep.tif"
@@ -187,7 +222,7 @@ class Formats(CommandTest):
             ).check_returncode()
             (found,) = json.loads(tool("exiftool", "-json", "-validate", "-error", output, "-all"))
             self.assertLessEqual({**tags, "Copyright": 2024}.items(), found.items())
-            self.assertEqual(found.get("DateTimeOriginal") or found["ModifyDate"], "2024:05:31 18:02:59")
+            self.assertEqual(found["DateTimeOriginal"], "2024:05:31 18:02:59")
             self.assertEqual(
                 (found["ProjectionType"], found["CroppedAreaImageWidthPixels"]), ("equirectangular", 500)
             )
@@ -197,6 +232,27 @@ class Formats(CommandTest):
             )
             tool("exiftool", "-b", "-ICC_Profile", "-W!", self.folder / "kept.icc", output)
             self.assertEqual((self.folder / "kept.icc").read_bytes(), icc_profile())
+
+    def test_the_location_is_kept_only_on_request(self):
+        photos = [shutil.copy(view, self.folder) for view in self.views[:3]]
+        stitch = ["stitch", *photos, "--projection", "spherical", "--width", 500, "-o"]
+        cameras = self.report_of(*stitch, self.output)["panoramas"][0]["images"]
+        longitudes = [math.degrees(math.atan2(*camera["rotation"][2::6])) for camera in cameras]
+        # North is just right of the middle, and the third compass is far out.
+        for number, (photo, error) in enumerate(zip(photos, (1, -1, 90), strict=True)):
+            heading = (longitudes[number] - 5 + error) % 360
+            tags = f"-GPSLatitude={50 + number} -GPSLongitude=8 -GPSImgDirection={heading}"
+            tool("exiftool", f"-DateTimeOriginal=2024:05:31 18:02:0{9 - number}", *tags.split(), photo)
+        for name in ("p.jpg", "p.png", "p.tif"):
+            output = self.folder / name
+            report = self.report_of(*stitch, output, "--html", self.folder / "page.html")
+            self.assertEqual([warning["code"] for warning in report["warnings"]], ["location_left_out"])
+            self.assertEqual(tool("exiftool", "-GPS*", "-PoseHeadingDegrees", output), "")
+            self.assertEqual(self.report_of(*stitch, output, "--keep-location")["warnings"], [])
+            (found,) = json.loads(tool("exiftool", "-json", "-n", "-validate", output, "-all"))
+            self.assertEqual((found["GPSLatitude"], found["Validate"]), (52, "0 0 0"))
+            self.assertAlmostEqual(found["GPSImgDirection"], 355, delta=0.7)
+            self.assertAlmostEqual(found["PoseHeadingDegrees"], 355, delta=0.7)
 
 
 if __name__ == "__main__":
