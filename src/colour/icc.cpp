@@ -7,6 +7,7 @@
 
 #include "base/parallel.h"
 #include "colour/colour_codes.h"
+#include "colour/hdr_curves.h"
 #include "pixmoor/names.h"
 
 namespace pixmoor {
@@ -44,17 +45,10 @@ Curve curve_of(const ResponseCurve& curve) {
   return power_curve(curve.gamma, curve.offset, curve.offset / (curve.gamma - 1));
 }
 
-/// The formulas of ITU-R BT.2100, scaled so that diffuse white (203 cd/m2, or an HLG signal of 0.75) is 1.
+/// In units of diffuse white.
 double hdr_light(TransferCurve transfer, double signal) {
-  if (transfer == TransferCurve::pq) {
-    const double power = std::pow(signal, 1 / 78.84375);
-    const double ratio = std::max(power - 0.8359375, 0.0) / (18.8515625 - 18.6875 * power);
-    return std::pow(ratio, 1 / 0.1593017578125) * 10000 / 203;
-  }
-  const auto scene = [](double value) {
-    return value <= 0.5 ? value * value / 3 : (std::exp((value - 0.55991073) / 0.17883277) + 0.28466892) / 12;
-  };
-  return scene(signal) / scene(0.75);
+  return transfer == TransferCurve::pq ? pq_to_light(signal)
+                                       : hlg_to_scene_light(signal) / hlg_to_scene_light(hlg_white_signal);
 }
 
 Curve hdr_curve(TransferCurve transfer) {

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "base/integer_math.h"
 #include "io/image/pixel_forms.h"
 #include "io/image/tiff/tiff_exif.h"
 #include "runtime/shape.h"
@@ -45,6 +46,33 @@ Bytes deflated(std::span<const std::byte> plain) {
   return bytes;
 }
 
+// libtiff compresses only into a file, so the bytes become the one row of a TIFF in memory.
+Bytes lzw_coded(std::vector<std::uint8_t> plain) {
+  constexpr std::size_t directory_bytes = 4096;
+  Bytes file(plain.size() / 2 * 3 + plain.size() / 256 + directory_bytes);  // a code has at most 12 bits
+  std::uint64_t start = 0;
+  std::uint64_t size = 0;
+  if (const OpenFile stream(fmemopen(file.data(), file.size(), "wb+")); stream) {
+    const tiff::File coder(stream.get(), "w");
+    if (coder.handle == nullptr) throw std::bad_alloc();
+    TIFFSetField(coder.handle, TIFFTAG_IMAGEWIDTH, checked_count(std::ssize(plain), "a strip of the TIFF"));
+    TIFFSetField(coder.handle, TIFFTAG_IMAGELENGTH, 1);
+    TIFFSetField(coder.handle, TIFFTAG_BITSPERSAMPLE, 8);
+    TIFFSetField(coder.handle, TIFFTAG_COMPRESSION, COMPRESSION_LZW);
+    if (TIFFWriteEncodedStrip(coder.handle, 0, plain.data(), std::ssize(plain)) < 0) throw std::bad_alloc();
+    start = TIFFGetStrileOffset(coder.handle, 0);
+    size = TIFFGetStrileByteCount(coder.handle, 0);
+  }
+  if (size == 0) throw std::bad_alloc();
+  return {&file[start], &file[start + size]};
+}
+
+// Only LZW is in TIFF 6.0 itself, so validators object to Deflate. But LZW can enlarge deeper samples, and
+// the programs that read measurements often lack it.
+bool suits_lzw(const Shape& shape, const std::string& description) {
+  return shape.type == ElementType::u8 && shape.channels > 2 && description.empty();
+}
+
 // Many programs read a classic TIFF's offsets as signed, so BigTIFF starts at 2 GB instead of 4 GB.
 bool needs_big_tiff(const Shape& shape, int pages) { return packed_bytes(shape) * pages > 2'000'000'000; }
 
@@ -56,7 +84,8 @@ class TiffEncoder final : public StripEncoder {
         file_(output.handle(), needs_big_tiff(shape, pages) ? "w8" : "w"),
         shape_(shape),
         pixel_size_um_(metadata.pixel_size_um),
-        pages_left_(pages) {
+        pages_left_(pages),
+        uses_lzw_(suits_lzw(shape, description)) {
     require(file_.handle != nullptr);
     require(tiff::start_page_with_exif(file_, exif_fields_of(metadata, shape, OutputFormat::tiff)));
     start_page();
@@ -69,6 +98,7 @@ class TiffEncoder final : public StripEncoder {
   }
 
   Strip encode(const Image& rows, int /*index*/) const override {
+    if (uses_lzw_) return {lzw_coded(differences<std::uint8_t>(rows))};
     if (is_float(rows.shape().type))
       return {deflated(std::as_bytes(std::span<const float>(packed_floats(rows))))};
     const auto compress = [](const auto& values) { return deflated(std::as_bytes(std::span(values))); };
@@ -104,7 +134,7 @@ class TiffEncoder final : public StripEncoder {
     set(TIFFTAG_PHOTOMETRIC, shape_.channels == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
     set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     set(TIFFTAG_ROWSPERSTRIP, strip_rows);
-    set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+    set(TIFFTAG_COMPRESSION, uses_lzw_ ? COMPRESSION_LZW : COMPRESSION_ADOBE_DEFLATE);
     is_float(shape_.type) ? set(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP)
                           : set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
     const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
@@ -126,6 +156,7 @@ class TiffEncoder final : public StripEncoder {
   Shape shape_;
   std::array<double, 2> pixel_size_um_;
   int pages_left_;
+  bool uses_lzw_;
 };
 
 }  // namespace
