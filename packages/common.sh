@@ -7,6 +7,7 @@ version=$(sed -nE 's/^project\(pixmoor VERSION ([^ ]+).*/\1/p' "$root/CMakeLists
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 install_missing "${build_packages[@]}" "${packing_packages[@]}"
+fetch_libheif
 use_build_caches
 mkdir -p "$output"
 
@@ -22,9 +23,11 @@ replace_jbig() {
   export LD_LIBRARY_PATH=$work/jbig
 }
 
-# The libraries that these files need, but for those that every Linux has.
+# The libraries that these files need, but for those that every Linux has. The system's libheif links GPL
+# encoders, so only that of fetch_libheif is ever bundled, and it lies among the modules already.
 libraries_of() {
-  ldd "$@" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so/ { print $3 }' | sort -u
+  LD_LIBRARY_PATH=${LD_LIBRARY_PATH:-}:$cache/libheif ldd "$@" |
+    awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|heif)\.so/ { print $3 }' | sort -u
 }
 
 # copy_licences FOLDER FILE...: of the libraries that are bundled with these files, and of those compiled in.
@@ -34,7 +37,14 @@ copy_licences() {
     packages+=("$(dpkg-query -S "*/${library##*/}" | sed -n '1s/:.*//p')")
   done
   for package in "${packages[@]}"; do install -D -m 644 "/usr/share/doc/$package/copyright" "$1/$package.txt"; done
-  for library in Apache-2.0 LGPL-2.1 MPL-2.0; do cp "/usr/share/common-licenses/$library" "$1"; done
+  [[ ! -d $cache/libheif ]] || cp "$cache/libheif/copyright" "$1/libheif1.txt"
+  # LGPL 3, and the licence of OpenMP's runtime, are additions to GPL 3.
+  for library in Apache-2.0 GPL-3 LGPL-2.1 LGPL-3 MPL-2.0; do cp "/usr/share/common-licenses/$library" "$1"; done
+}
+
+# bundled_modules FOLDER: those that get their libraries bundled.
+bundled_modules() {
+  find "$1" -regextype posix-extended -regex '.*/((dicom|exr|raw|webp)-.*\.so|libheif.*\.so(\.1)?)'
 }
 
 # Shows the package only once it is whole.

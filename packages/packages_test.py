@@ -16,6 +16,10 @@ EXAMPLES = ROOT / "examples"
 OF_EVERY_LINUX = {"libc", "libm", "libz", "libgcc_s", "libstdc++"}
 
 
+def modules_in(folder):
+    return [next(folder.glob(f"{name}-*.so")) for name in ("dicom", "exr", "raw", "webp")]
+
+
 class Packages(CommandTest):
     def setUp(self):
         super().setUp()
@@ -47,6 +51,14 @@ class Packages(CommandTest):
         self.assertLessEqual(outside, OF_EVERY_LINUX)
         self.assertGreater(len(lines), 20)
 
+    def assert_reads_every_format(self, command):
+        doctor = self.use(command, "doctor")
+        for library in ("WebP +libwebp", "OpenEXR +OpenEXR", "camera raw +LibRaw"):
+            self.assertRegex(doctor, rf"{library} \d")
+        iphone = Path(os.environ.get("PIXMOOR_TEST_DATA", "absent"), "heic/iphone-gain-map.heic")
+        if iphone.exists() and "too old" not in pixmoor("doctor").stdout:
+            self.use(command, "compare", iphone, iphone)
+
     def install_with_pip(self, source, **variables):
         scripts = self.folder / "environment/bin"
         tool(os.environ.get("PYTHON", "python3"), "-m", "venv", scripts.parent)
@@ -61,7 +73,8 @@ class Packages(CommandTest):
         self.assertLess(wheel.stat().st_size, 40e6)
         scripts = self.install_with_pip(wheel)
         [package] = scripts.parent.glob("lib/*/site-packages/pixmoor")
-        self.assert_self_contained(*package.glob("*.so"), *package.glob("lib/*/dicom*.so"))
+        self.assert_self_contained(*package.glob("*.so"), *modules_in(package / "lib/pixmoor"))
+        self.assert_reads_every_format(scripts / "pixmoor")
         self.assertTrue((package / "__init__.pyi").exists())
         script = "import pixmoor; print(pixmoor.find_dicom_series('ball')[0].load().probe([(4, 0, 0)]))"
         self.assertEqual(self.use(scripts / "python", "-c", script), "[1000.]\n")
@@ -81,9 +94,11 @@ class Packages(CommandTest):
         deb = self.build("deb")
         self.assertIn("libtbb", tool("dpkg-deb", "--field", deb, "Depends"))
         self.assertIn("libavcodec", tool("dpkg-deb", "--field", deb, "Recommends"))
+        self.assertIn("libraw", tool("dpkg-deb", "--field", deb, "Recommends"))
         tool("dpkg-deb", "--extract", deb, self.folder / "root")
         usr = self.folder / "root/usr"
         self.assert_stitches(usr / "bin/pixmoor", "stitch", self.photos, "-o")
+        self.assert_reads_every_format(usr / "bin/pixmoor")
         self.assertTrue((usr / "share/man/man1/pixmoor.1.gz").exists())
         tool(
             "cc",
@@ -111,7 +126,7 @@ class Packages(CommandTest):
 
         self.assert_stitches(publish((EXAMPLES / "dotnet/Program.cs").read_text()), self.photos)
         native = self.folder / "published/runtimes/linux-x64/native"
-        self.assert_self_contained(native / "libpixmoor.so", *native.glob("dicom*.so"))
+        self.assert_self_contained(native / "libpixmoor.so", *modules_in(native))
         furnish(self.folder, self.views[:3], self.ball)
         [snippet] = snippets("csharp").values()
         self.assertRegex(self.use(publish(snippet)), r"^\d{2,} matches")
