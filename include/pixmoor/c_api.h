@@ -115,7 +115,7 @@ PIXMOOR_API pixmoor_status pixmoor_array_from_dlpack(pixmoor_device device,
                                                      struct DLManagedTensorVersioned* tensor,
                                                      pixmoor_array* array);
 
-/* Reads a JPEG, PNG, TIFF or HEIC file as grey or RGB, and turns it upright. */
+/* Reads a picture file as grey or RGB, and turns it upright. Camera raw and OpenEXR give floats. */
 PIXMOOR_API pixmoor_status pixmoor_read_image(pixmoor_stream stream, const char* path, pixmoor_array* array);
 /* Writes JPEG, PNG or TIFF, chosen by the path's extension. It waits for the device. */
 PIXMOOR_API pixmoor_status pixmoor_write_image(pixmoor_stream stream, pixmoor_array array, const char* path,

@@ -59,12 +59,12 @@ struct Photo {
   std::optional<Location> location{};
 };
 
-/// Reads a JPEG, PNG, TIFF or HEIC file of up to 1,000 megapixels, whatever its name, and turns it upright.
-/// The image is grey or RGB; transparency becomes the mask.
+/// Reads a picture of up to 1,000 megapixels, and turns it upright. It is grey or RGB; transparency becomes
+/// the mask. Camera raw, OpenEXR and float TIFF give linear light. docs/files.md lists the formats.
 PIXMOOR_API Photo read_photo(const std::filesystem::path& path);
 
-/// Writes grey, RGB or RGBA of u8 or u16 as JPEG, PNG or TIFF, by the path's extension. JPEG has 8 bits and
-/// no alpha. A failure leaves an earlier file as it was, and a read-only one is not replaced.
+/// Writes grey, RGB or RGBA by the extension: u8 or u16 as JPEG (8 bits, no alpha), PNG or TIFF, and linear
+/// f16 or f32 as OpenEXR or TIFF. A failure leaves an earlier file as it was, and a read-only one stays.
 PIXMOOR_API void write_image(const std::filesystem::path& path, const Image& image, int jpeg_quality = 92,
                              const Metadata& metadata = {});
 
@@ -104,7 +104,7 @@ PIXMOOR_API OutputFormat require_writable_bilevel(const std::filesystem::path& p
 /// Throws the error that writing an image of this size would, without writing anything.
 PIXMOOR_API void require_writable_size(const std::filesystem::path& path, int width, int height);
 
-/// A picture of u8 or u16 as u8, with the value `white` as 255. The image itself if it is of u8.
+/// As u8, with `white` as 255; u8 stays as it is. Floats get sRGB's curve, and for them 0 chooses a white.
 PIXMOOR_API Image to_8_bits(const Image& image, double white);
 
 }  // namespace pixmoor

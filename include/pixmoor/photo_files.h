@@ -29,9 +29,9 @@ struct PhotoFiles {
 /// What to do with a folder's panoramas, and the other pictures that pixmoor made of several photos.
 enum class Composites : std::uint8_t { take, leave_out };
 
-/// Lists the photos to read. A named file is taken as it is, unless it is camera raw whose JPEG is given too.
-/// A folder gives its pictures in natural order, whatever their extensions, without hidden ones. A file that
-/// is reached twice is listed once.
+/// Lists the photos to read. A folder gives its pictures in natural order, whatever their extensions, without
+/// hidden ones. A file that is reached twice is listed once, and so is a shot that is there both as camera
+/// raw and as JPEG: as raw if all such files can be read.
 PIXMOOR_API PhotoFiles find_photo_files(std::span<const std::filesystem::path> files_or_folders,
                                         Composites composites = Composites::take);
 

@@ -77,7 +77,7 @@ public sealed partial class Device : IDisposable
         }
     }
 
-    /// <summary>A JPEG, PNG, TIFF or HEIC file, upright, as grey or RGB.</summary>
+    /// <summary>A picture file, upright, as grey or RGB. Camera raw and OpenEXR give floats.</summary>
     public DeviceArray ReadImage(string path)
     {
         Check(pixmoor_read_image(Stream, Utf8(path), out Handle array));

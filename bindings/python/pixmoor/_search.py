@@ -10,7 +10,14 @@ import pixmoor
 
 from ._jobs import Job, Outcome, Work
 
-PICTURES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".heic", ".heif"}
+PICTURES = {
+    f".{extension}"
+    for extensions in (
+        "jpg jpeg jpe jfif png tif tiff heic heif avif webp bmp pgm pnm ppm exr",
+        "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw x3f",
+    )
+    for extension in extensions.split()
+}
 
 
 class Search:
@@ -60,7 +67,7 @@ class Search:
 
     def jobs(self, names: dict[Path, Path], suffix: str, work: Work, options: dict[str, Any]) -> list[Job]:
         if not names and not self.failures:
-            raise pixmoor.InputError("there are no JPEG, PNG, TIFF or HEIC files in what was given")
+            raise pixmoor.InputError("there are no JPEG, PNG, TIFF, HEIC or other pictures in what was given")
         uses = Counter(names.values())
         jobs = [
             Job(work, source, self.output / f"{name}{suffix}", options)

@@ -55,8 +55,8 @@ def stitch(
     `options` are those of `pixmoor.stitch`. Further panoramas of a folder go to NAME.further-2.jpg and on.
     """
     extension = "." + extension.removeprefix(".")
-    if extension.lower() not in (".jpg", ".jpeg", ".png", ".tif", ".tiff"):
-        raise pixmoor.InputError(f"the extension {extension} is not .jpg, .png or .tif")
+    if extension.lower() not in (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".exr"):
+        raise pixmoor.InputError(f"the extension {extension} is not .jpg, .png, .tif or .exr")
     options.setdefault("alpha", not extension.lower().startswith(".jp") and not options.get("crop"))
     # Validate the options once, so that a wrong one raises here and does not fail every job.
     pixmoor.Stitcher([], device="cpu", **options)
