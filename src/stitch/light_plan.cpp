@@ -125,7 +125,6 @@ void plan_seam_gains(Composition& plan, const PhotoStore& store, std::span<const
   std::vector<GainGrid> grids =
       fit_seam_gains(photos, plan.maps, tones, points, rendering.linear ? plan.encoding.response.gamma : 1);
   for (std::size_t view = 0; view < grids.size(); ++view) plan.tones[view].grid = std::move(grids[view]);
-  if (!rendering.linear) fit_highlights(plan.tones, photos, cameras_of(plan.maps), rendering.white_fraction);
   plan.bands = std::max(1, plan.bands - replaced_bands);
 }
 

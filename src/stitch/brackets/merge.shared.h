@@ -55,14 +55,16 @@ FUNCTION float4 merged_colour(Merge merge, IN(uint) layers, IN(float) tables, in
     const float noise = curve_at(tables, first + 3, peak);
     // Where the frames so far are clipped, this one may have any more light than they show, but not much
     // less.
-    float difference = 0.0f;
+    const float allowance = 3.0f * sqrt(noise * noise + least_noise * least_noise) +
+                            0.03f * max(estimates[0], max(estimates[1], estimates[2]));
+    float misfit = 0.0f;
     UNROLL
-    for (int c = 0; c < 3; ++c)
-      difference = max(difference,
-                       max((light[c] - estimates[c]) * trust, (estimates[c] - light[c]) * max(trust, 0.5f)));
-    const float tolerance =
-        3.0f * (noise + least_noise) + 0.1f * max(estimates[0], max(estimates[1], estimates[2]));
-    const float agreement = clamp(2.0f - difference / tolerance, 0.0f, 1.0f);
+    for (int c = 0; c < 3; ++c) {
+      const float difference =
+          max((light[c] - estimates[c]) * trust, (estimates[c] - light[c]) * max(trust, 0.5f));
+      misfit = max(misfit, difference / (allowance + 0.08f * estimates[c]));
+    }
+    const float agreement = clamp(2.6f - 1.6f * misfit, 0.0f, 1.0f);
     const float weight = agreement * agreement * unclipped * unclipped / (noise * noise);
     total += weight;
     trust = max(trust, agreement * unclipped);

@@ -130,23 +130,28 @@ Agreement agreement_at(const Raster<Gradient>& a, const Raster<Gradient>& b, int
 
 bool show_one_view(const Signature& a, const Signature& b) {
   constexpr double too_few = 24;
-  std::array<int, 2> shift{};
+  constexpr double enough_to_lead = 70;
+  std::array<int, 2> middle{};
   Agreement best;
-  for (int level = level_count - 1; level >= 0; --level) {
-    const std::array middle{2 * shift[0], 2 * shift[1]};
+  for (int level = level_count - 1, radius = 1; level >= 0; --level) {
+    std::array shift = middle;
     best = {};
-    for (int i = 0; i < 9; ++i) {
-      const std::array tried{middle[0] + i % 3 - 1, middle[1] + i / 3 - 1};
-      const Agreement agreement = agreement_at(a.pyramid[level], b.pyramid[level], tried[0], tried[1]);
-      if (agreement.count < too_few || agreement.correlation <= best.correlation) continue;
-      best = agreement;
-      shift = tried;
+    for (int y = middle[1] - radius; y <= middle[1] + radius; ++y) {
+      for (int x = middle[0] - radius; x <= middle[0] + radius; ++x) {
+        const Agreement agreement = agreement_at(a.pyramid[level], b.pyramid[level], x, y);
+        if (agreement.count < too_few || agreement.correlation <= best.correlation) continue;
+        best = agreement;
+        shift = {x, y};
+      }
     }
-    if (best.count == 0) shift = middle;
-    if (best.count > 0 && best.correlation < 0.3) return false;
+    const bool leads = best.count >= enough_to_lead;
+    if (leads && best.correlation < 0.25) return false;
+    if (leads) middle = shift;
+    middle = {2 * middle[0], 2 * middle[1]};
+    radius = leads ? 1 : radius + 1;
   }
-  // Few places agree by chance more easily.
-  return best.count > 0 && best.correlation > 0.5 + 1.5 / std::sqrt(best.count);
+  // Unrelated views reach about 0.2, and more by chance if few places count.
+  return best.count > 0 && best.correlation > 0.4 + 2.5 / std::sqrt(best.count);
 }
 
 // A frame that is nearly all black or white shows nothing by which to know it. If the files go in runs as

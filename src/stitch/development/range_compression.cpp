@@ -75,15 +75,15 @@ class BaseCurve {
     const double median = median_of(stops);
     const double dark = quantile_of(stops, 0.03);
     const double bright = quantile_of(stops, 0.99);
-    // Light may come in any unit, and then says nothing of how it should look.
+    // Light may come in any unit, and a middle exposure may be far too dark.
     shift_ = std::clamp(median, -7.0, -0.8) - median;
-    shift_ += std::max(0.0, std::min(-0.5 - bright, pivot - median) - shift_);
+    shift_ += std::max(0.0, std::min(-1 - bright, pivot - median) - shift_);
     // Nothing else is done to a scene that fits, and all of it to one that overflows by two stops.
     const double overflow = std::clamp((bright + shift_ - 0.2) / 2, 0.0, 1.0);
     shift_ += 0.7 * overflow * std::clamp(pivot - median - shift_, -3.0, 3.0);
     const auto compression = [](double from, double to) { return from > to ? 1 / to - 1 / from : 0; };
     highlights_ = compression(bright + shift_ - pivot, std::lerp(0.2, shown_as(highest), overflow) - pivot);
-    shadows_ = overflow * compression(pivot - dark - shift_, pivot - shown_as(0.17));
+    shadows_ = overflow * compression(pivot - dark - shift_, pivot - shown_as(0.22));
     // The display's shoulder flattens what is bright, so there the detail is strengthened.
     detail_ = 0.25 * overflow;
     first = quantile_of(stops, 0.001) - 2;
@@ -190,7 +190,8 @@ std::vector<PhotoToneMap> compress_range(std::span<const ImageInfo* const> photo
   for (const std::vector<Sample>& own : samples)
     std::ranges::transform(own, std::back_inserter(stops), &Sample::stops);
   if (stops.empty()) stops.push_back(0);
-  // The base leaves room for detail above it. A bright part with none, such as a hazy sky, is then raised, or it would look grey.
+  // The base leaves room for detail above it. A bright part with none, such as a hazy sky, is then raised, or
+  // it would look grey.
   constexpr double highest_base = 0.7;
   constexpr double least_peak = 0.92;
   const BaseCurve first(stops, display, highest_base);
@@ -203,7 +204,9 @@ std::vector<PhotoToneMap> compress_range(std::span<const ImageInfo* const> photo
       maps[i].parameters.bin_scale = static_cast<float>(gamma * std::numbers::log2e / curve.step);
       maps[i].parameters.bin_shift = static_cast<float>((to_stops(1, gamma) - curve.first) / curve.step);
       maps[i].numbers = encoding.table;
-      field.sample(i, nodes, nodes, [&](std::span<const float> histogram) { append_gains(histogram, curve, gamma, maps[i].numbers); });
+      field.sample(i, nodes, nodes, [&](std::span<const float> histogram) {
+        append_gains(histogram, curve, gamma, maps[i].numbers);
+      });
     });
     std::vector<double> peaks{0};
     for (int i = 0; i < count; ++i) {
@@ -212,7 +215,8 @@ std::vector<PhotoToneMap> compress_range(std::span<const ImageInfo* const> photo
     return quantile_of(peaks, white_fraction);
   };
   double top = fill_grids(first);
-  if (const double lack = least_peak - encoding(top / 255); lack > 0) top = fill_grids({stops, display, std::min(least_peak, highest_base + lack)});
+  if (const double lack = least_peak - encoding(top / 255); lack > 0)
+    top = fill_grids({stops, display, std::min(least_peak, highest_base + lack)});
   for (PhotoToneMap& map : maps) set_top(map.parameters.tone, static_cast<float>(top));
   return maps;
 }

@@ -43,6 +43,21 @@ SmoothField::SmoothField(std::span<const Camera> cameras, std::vector<Sites> sit
 
 void SmoothField::sample(int photo, int columns, int rows,
                          const std::function<void(std::span<const float>)>& use) const {
+  std::vector<Point> pixels;
+  for (int node = 0; node < columns * rows; ++node)
+    pixels.push_back(node_of(cameras_[photo], node % columns, node / columns, columns, rows));
+  sample(photo, pixels, use);
+}
+
+std::vector<float> SmoothField::at(int photo, Point pixel) const {
+  std::vector<float> result;
+  sample(photo, {&pixel, 1},
+         [&](std::span<const float> values) { result.assign(values.begin(), values.end()); });
+  return result;
+}
+
+void SmoothField::sample(int photo, std::span<const Point> pixels,
+                         const std::function<void(std::span<const float>)>& use) const {
   const Camera& camera = cameras_[photo];
   const double reach = sigmas_in_reach * sigma_;
   const Vector3 middle = place_of(camera, camera.centre());
@@ -55,8 +70,8 @@ void SmoothField::sample(int photo, int columns, int rows,
     }
   }
   std::vector<float> sums(length_);
-  for (int node = 0; node < columns * rows; ++node) {
-    const Vector3 place = place_of(camera, node_of(camera, node % columns, node / columns, columns, rows));
+  for (const Point pixel : pixels) {
+    const Vector3 place = place_of(camera, pixel);
     std::ranges::fill(sums, 0);
     float total = 1e-20F;
     for (const auto& [site, values] : near) {

@@ -24,8 +24,13 @@ class SmoothField {
   /// Calls `use` for each node of a grid that spans that photo, row by row, with the weighted mean of the
   /// values round it. They are 0 where no site is near.
   void sample(int photo, int columns, int rows, const std::function<void(std::span<const float>)>& use) const;
+  /// The same at one pixel.
+  std::vector<float> at(int photo, Point pixel) const;
 
  private:
+  void sample(int photo, std::span<const Point> pixels,
+              const std::function<void(std::span<const float>)>& use) const;
+
   std::span<const Camera> cameras_;
   std::vector<Sites> sites_;
   std::vector<std::vector<Vector3>> places_;

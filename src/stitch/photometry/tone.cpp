@@ -21,7 +21,7 @@ void spread_local_gains(std::span<const Camera> cameras, const Photometry& photo
                         std::span<PhotoTone> tones) {
   // The change from one photo to the next is spread over all the way between their middles, so that a clear
   // sky shows no band.
-  constexpr double sigma = 0.2;
+  constexpr double sigma = 0.26;
   constexpr int nodes = 17;
   if (std::ranges::all_of(photometry.exposures,
                           [](const Exposure& one) { return one.local_gain == Exposure().local_gain; }))
@@ -32,6 +32,13 @@ void spread_local_gains(std::span<const Camera> cameras, const Photometry& photo
     for (const double gain : photometry.exposures[i].local_gain)
       own.values.push_back(static_cast<float>(std::log(gain) / photometry.response.gamma));
   }
+  // Smoothing draws each photo towards its neighbours. Asking for as much again the other way undoes most of
+  // that.
+  const SmoothField blurred(cameras, sites, 3, sigma);
+  parallel_for(static_cast<int>(sites.size()), [&](int photo) {
+    const std::vector<float> got = blurred.at(photo, cameras[photo].centre());
+    for (int c = 0; c < 3; ++c) sites[photo].values[c] = 2 * sites[photo].values[c] - got[c];
+  });
   const SmoothField field(cameras, std::move(sites), 3, sigma);
   parallel_for(static_cast<int>(tones.size()), [&](int photo) {
     GainGrid& grid = tones[photo].grid = {nodes, nodes};

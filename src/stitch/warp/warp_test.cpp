@@ -152,13 +152,21 @@ TEST_P(Warp, AppliesTheToneThatTheHostWorksOut) {
   kernels::Tone tone = tone_of({{1.6, 0.8, 0.5}}, {2.4, 0.055, 0.9});
   tone.noise_floor = 8;
   set_top(tone, 1.2F * tone.white);
-  const auto value = [](int x, int y, int c) { return std::clamp((y - 10) * 3 + (x / 9 % 3 == c ? -x / 3 : 0), 0, 255); };
-  const Image layer = warped(stream, {upload_padded(make_image({150, 120, 3}, value)), {}}, {{150, 120, 100}}, canvas, tone);
+  const auto value = [](int x, int y, int c) {
+    return std::clamp((y - 10) * 3 + (x / 9 % 3 == c ? -x / 3 : 0), 0, 255);
+  };
+  const Image layer =
+      warped(stream, {upload_padded(make_image({150, 120, 3}, value)), {}}, {{150, 120, 100}}, canvas, tone);
   for (int i = 0; i < area.area(); ++i) {
     const auto [y, x] = std::div(i, area.width);
-    const auto own = [&, at = std::array{area.x + x, area.y + y}](int c) { return static_cast<float>(value(at[0], at[1], c)); };
-    const kernels::float4 expected = kernels::apply_tone(tone, PhotoTone{tone}.gains_at(0, 0, 0), {own(0), own(1), own(2), 0});
-    for (int c = 0; c < 3; ++c) ASSERT_NEAR(element(layer, x, y, c), (std::array{expected.x, expected.y, expected.z}[c]), 1.01) << x << " " << y;
+    const auto own = [&, at = std::array{area.x + x, area.y + y}](int c) {
+      return static_cast<float>(value(at[0], at[1], c));
+    };
+    const kernels::float4 expected =
+        kernels::apply_tone(tone, PhotoTone{tone}.gains_at(0, 0, 0), {own(0), own(1), own(2), 0});
+    for (int c = 0; c < 3; ++c)
+      ASSERT_NEAR(element(layer, x, y, c), (std::array{expected.x, expected.y, expected.z}[c]), 1.01)
+          << x << " " << y;
     ASSERT_THAT(element(layer, x, y, 3), ::testing::AnyOf(1, 255));
   }
 }
@@ -189,7 +197,9 @@ TEST(Tone, IsAFactorInTheLinearLightOfSrgb) {
   for (const double factor : {0.5, 1.8}) {
     const kernels::Tone tone = tone_of({{factor, factor, factor}}, {});
     for (int value = 0; value < 190; ++value) {
-      const double result = kernels::apply_tone(tone, PhotoTone{tone}.gains_at(0, 0, 0), {static_cast<float>(value), 0, 0, 0}).x;
+      const double result =
+          kernels::apply_tone(tone, PhotoTone{tone}.gains_at(0, 0, 0), {static_cast<float>(value), 0, 0, 0})
+              .x;
       ASSERT_LE(light(result - 1), factor * light(value)) << value;
       ASSERT_GE(light(result + 1), factor * light(value)) << value;
     }
