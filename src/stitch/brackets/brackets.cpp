@@ -83,7 +83,7 @@ std::vector<double> greens_of(const ImageInfo& photo) {
 bool prefers_darker(const PhotoStore& store, std::span<const Chain> chains) {
   const auto exposedness = [&](int photo) {
     double sum = 0;
-    for (const double green : greens_of(store.info(photo))) sum += std::min({green, 255 - green, 64.0});
+    for (const double green : greens_of(store.info(photo))) sum += std::min(green, 255 - green);
     return sum;
   };
   double lead = 0;
@@ -149,6 +149,9 @@ Bracket merge(PhotoStore& store, const Chain& chain, int reference) {
     // With the lowest of the channels' limits, what all frames have clipped stays neutral.
     white = std::max(white, std::ranges::min(frame.to_light, {}, &Curve::white).white());
   }
+  if (const std::size_t count = chain.photos.size(); count > 2)
+    bracket.middle_gain =
+        1 / std::sqrt(bracket.frames[(count - 1) / 2].gain[1] * bracket.frames[count / 2].gain[1]);
   std::vector<double> greens = greens_of(info);
   std::erase(greens, 0.0);
   info.coding = choose_coding(greens.empty() ? 0 : bracket.response[1](median_of(greens) / 255), white);

@@ -20,6 +20,7 @@ struct Bracket {
       0;           ///< The store's index of the middle frame, whose view and exposure the merged photo has.
   int merged = 0;  ///< The store's index of that.
   std::array<Curve, 3> response{};  ///< The reference's, as the brackets show it.
+  double middle_gain = 1;  ///< To the middle exposure, which lies between two frames if their number is even.
 };
 
 /// Finds brackets, and remembers them for as long as it is asked about the same ones.

@@ -234,6 +234,7 @@ void convert_to_light(Stream& stream, PhotoStore& store, Development& developmen
   if (keeps_tags) development.icc_profile = spaces.leading_tags().icc_profile;
   // The camera's own curve gives back its own look.
   development.display = keeps_tags ? camera.response[1] : target.to_light[1];
+  development.display_gain = camera.middle_gain;
   double gamma = 2;
   for (const int photo : development.photos)
     gamma = std::max(gamma, store.info(photo).coding.gamma > 0 ? store.info(photo).coding.gamma : 4);
@@ -300,10 +301,13 @@ void develop_plane(Stream& stream, PhotoStore& store, Development& development, 
 }
 
 void render_for_display(Stream& stream, PhotoStore& store, Development& development,
-                        std::span<const Camera> cameras, std::span<const Exposure> exposures,
+                        std::span<const Camera> cameras, std::vector<Exposure> exposures,
                         const StitchOptions& options) {
   std::vector<const ImageInfo*> photos;
   for (const int photo : development.photos) photos.push_back(&store.info(photo));
+  for (Exposure& exposure : exposures) {
+    for (double& gain : exposure.gain) gain *= development.display_gain;
+  }
   std::vector<PhotoToneMap> maps =
       compress_range(photos, cameras, exposures, development.display.value(),
                      options.exposure == ExposureMode::automatic, options.rendering.white_fraction);

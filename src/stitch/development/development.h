@@ -31,6 +31,7 @@ struct Development {
   ResponsePrior response;
   /// If the photos hold coded light: the curve of the display for which they have yet to be rendered.
   std::optional<Curve> display;
+  double display_gain = 1;  ///< From their light to that in which the display's white is 1.
 };
 
 /// The layout's photos must have been loaded, and have their thumbnails finished. For a result in linear
@@ -43,7 +44,7 @@ void develop_plane(Stream& stream, PhotoStore& store, Development& development, 
 
 /// Replaces photos of coded light by their rendering for the display. It waits.
 void render_for_display(Stream& stream, PhotoStore& store, Development& development,
-                        std::span<const Camera> cameras, std::span<const Exposure> exposures,
+                        std::span<const Camera> cameras, std::vector<Exposure> exposures,
                         const StitchOptions& options);
 
 }  // namespace pixmoor

@@ -26,7 +26,7 @@ ExposureRange range_of(const WarpedImage& image, const Exposure& exposure,
   // A part should not be darkened until its median is further below white than this.
   constexpr double darkest_key = -4.2;
   // Any more would show the noise of its shadows.
-  constexpr double most_brightening = 2.5;
+  constexpr double most_brightening = 4;
   ExposureRange range{-std::log2(exposure.gain[1])};
   const std::array tints{std::log2(exposure.gain[0] / exposure.gain[1]),
                          std::log2(exposure.gain[2] / exposure.gain[1])};
@@ -68,12 +68,13 @@ void choose_exposure(const LowResWarps& low_res, Photometry& photometry) {
     lowest = std::max(lowest, as_shot + low);
     highest = std::min(highest, as_shot + high);
   }
-  const double overall = std::clamp(mean, std::min(lowest, highest), std::max(lowest, highest));
+  const double overall =
+      std::min(std::max(mean, std::min(lowest, highest - slight)), std::max(lowest, highest));
   // The scene does not fit if the photos' mean exposure burns some part of it, or if the brightest exposure
-  // that does not leaves another over a stop too dark. Then each part may as well come near the way it was
-  // shot.
+  // that does not leaves another nearly two stops too dark. Then each part may as well come near the way it
+  // was shot.
   const double misfit =
-      std::clamp(std::max(mean - (highest - headroom), lowest - highest - 1.3) / slight, 0.0, 1.0);
+      std::clamp(std::max(mean - (highest - headroom), lowest - highest - 1.8) / slight, 0.0, 1.0);
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const auto& [as_shot, low, high] = ranges[i];
     Exposure& exposure = photometry.exposures[i];
