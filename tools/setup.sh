@@ -56,14 +56,13 @@ fetch_libheif() (
   fi
   # After a failure it waits an hour, so that a machine without a network is not slow on every run.
   [[ ! -d $folder && -z $(find "$folder.failed" -mmin -60 2>/dev/null) ]] || return 0
-  mkdir -p "$cache"
-  work=$(mktemp -d -p "$cache")
+  mkdir -p "$cache" && work=$(mktemp -d -p "$cache") || return 0
   trap 'rm -rf "$work"' EXIT
   cd "$work"
   mkdir -p lists/partial libheif
   keyring=/usr/share/keyrings/debian-archive-keyring.gpg
   apt-get indextargets --no-release-info --format "deb [signed-by=$keyring] \$(REPO_URI) bookworm-backports main" \
-    'Release: bookworm' 'Component: main' | sort -u >backports.list
+    'Release: bookworm' 'Component: main' | sort -u >backports.list || true
   apt=(apt-get -qq -o Dir::Etc::SourceList="$work/backports.list" -o Dir::Etc::SourceParts=/dev/null
     -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o Acquire::Retries=1 -o Acquire::http::Timeout=15)
   "${apt[@]}" update >log 2>&1 </dev/null || true

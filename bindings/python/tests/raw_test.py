@@ -151,20 +151,14 @@ def test_raw_beside_its_jpeg_counts_once(shots, views):
     assert used() == (["0.png", "1.png", "2.png"], [])
 
 
-def test_raw_views_stitch_to_the_scenes_colours(shots, views):
-    options = {"device": "cpu", "exposure": "off", "parallax": "off"}
-    stitcher = pixmoor.Stitcher(views, **options)
-    [layout] = stitcher.align().layouts
-    layout = layout.replace(seams=stitcher.find_seams(layout))
-    stitcher.write(layout, shots / "expected.png")
-    pixmoor.Stitcher(sorted(shots.glob("*.DNG")), **options).write(layout, shots / "raw.exr")
-    expected, found = (
-        decoded(pixmoor.read_image(shots / "expected.png")),
-        pixmoor.read_image(shots / "raw.exr"),
-    )
+def test_raw_views_stitch_to_the_scenes_colours(tmp_path, views):
+    scene = 0.8 * decoded(pixmoor.read_image(views[1]))
+    files = [write_dng(tmp_path / f"{left}.dng", scene[:, left : left + 200]) for left in (0, 60, 121)]
+    stitcher = pixmoor.Stitcher(files, device="cpu", model="flat")
+    stitcher.write(stitcher.align().layouts[0], tmp_path / "light.exr")
     # Demosaicing blurs fine detail, so areas are compared.
-    areas = [
-        numpy.asarray(pixmoor.resize(one.astype("float32"), (12, 6), interpolation="area"))
-        for one in (found, expected)
-    ]
-    assert_allclose(*areas, atol=0.01)
+    found, expected = (
+        numpy.asarray(pixmoor.resize(one[4:-4, 4:-4].astype("float32"), (6, 4), interpolation="area"))
+        for one in (pixmoor.read_image(tmp_path / "light.exr"), scene)
+    )
+    assert_allclose(found, expected, rtol=0.03)

@@ -16,7 +16,7 @@ void adopt_profile(Tags& tags, ByteSpan profile) {
 }
 
 Image cmyk_to_rgb(const Image& inks, bool inverted, Tags& tags) {
-  const Image managed = cmyk_to_srgb(tags.cmyk_profile, inks, inverted);
+  Image managed = cmyk_to_srgb(tags.cmyk_profile, inks, inverted);
   tags.metadata.icc_profile.clear();
   tags.metadata.encoding = {};
   if (managed.shape().empty()) return subtract_inks(inks, inverted);

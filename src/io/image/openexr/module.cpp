@@ -50,15 +50,45 @@ Imf::FrameBuffer frame_of(const Image& image, const Names& names, const Imath::B
   return frame;
 }
 
+// The library allocates whatever length an attribute claims, before it reads any of it.
+void require_whole_attributes(std::string_view rest) {
+  while (!rest.starts_with('\0')) {
+    // An attribute is a name and a type, each ending in zero, then a length of four bytes and the value.
+    const std::size_t type_end = rest.find('\0', rest.find('\0') + 1);
+    std::uint32_t length = 0;
+    const bool has_length = type_end != std::string_view::npos && type_end + sizeof length < rest.size();
+    if (has_length) rest.copy(reinterpret_cast<char*>(&length), sizeof length, type_end + 1);
+    const std::size_t end = type_end + 1 + sizeof length + length;
+    if (!has_length || end > rest.size()) throw Iex::InputExc("Its header ends early.");
+    rest.remove_prefix(end);
+  }
+}
+
 /// Opening a file allocates by its header's sizes, so the header is read and checked first.
 Imf::Header read_header(ByteSpan bytes) {
   MemoryInput input(bytes);
   std::array<int, 2> magic_and_version{};
   input.read(reinterpret_cast<char*>(magic_and_version.data()), sizeof magic_and_version);
+  require_whole_attributes(as_text(bytes.subspan(sizeof magic_and_version)));
   Imf::Header header;
   header.readFrom(input, magic_and_version[1]);
   header.sanityCheck(header.hasTileDescription());
   return header;
+}
+
+void require_plausible_size(const Imf::Header& header, std::size_t file_bytes) {
+  const Imath::V2d size = header.dataWindow().size() + Imath::V2i(1, 1);
+  // Deflate shrinks data about a thousandfold at most. DWA first reduces a flat block of 64 pixels to one
+  // value.
+  const bool is_dwa =
+      header.compression() == Imf::DWAA_COMPRESSION || header.compression() == Imf::DWAB_COMPRESSION;
+  bool is_plausible = size.x * size.y <= (is_dwa ? 64 : 1) * 1024.0 * static_cast<double>(file_bytes);
+  if (header.hasTileDescription()) {
+    const double tile = 1.0 * header.tileDescription().xSize * header.tileDescription().ySize;
+    is_plausible = is_plausible && tile <= std::max(0x1p26, 4 * size.x * size.y) &&
+                   size.x * size.y / tile < static_cast<double>(file_bytes);
+  }
+  if (!is_plausible) throw Iex::InputExc("Its header claims more pixels than it holds.");
 }
 
 /// The unnamed layer's colours, or else those of the first layer that has any, or else the first channel.
@@ -126,13 +156,7 @@ ExrModule::Picture decode(ByteSpan bytes, const ModuleHost& host) try {
       host.allocate(size.x, size.y, has_chroma ? 4 : channels, is_half ? ElementType::f16 : ElementType::f32),
       attributes_of(header), -channels};
   for (auto one = header.channels().begin(); one != header.channels().end(); ++one) ++picture.unused_channels;
-  // Each chunk of up to 256 rows has an entry of 8 bytes in a table.
-  const Imf::TileDescription tile =
-      header.hasTileDescription() ? header.tileDescription() : Imf::TileDescription(size.x, 256);
-  const double tile_pixels = 1.0 * tile.xSize * tile.ySize;
-  if (8.0 * size.x * size.y / tile_pixels > static_cast<double>(bytes.size()) ||
-      (header.hasTileDescription() && tile_pixels > 1e9))
-    throw Iex::InputExc("Its header claims more pixels than it holds.");
+  require_plausible_size(header, bytes.size());
   has_chroma ? read_luminance_and_chroma(bytes, names[0], picture.image)
              : read_pixels(bytes, names, picture.image);
   return picture;

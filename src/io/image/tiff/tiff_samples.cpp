@@ -92,6 +92,12 @@ void place(const Image& piece, const Image& image, int left, int top, int plane,
 void fill(const File& file, const Image& image, int first, int bits) {
   const Pieces pieces(file, image.shape());
   if (pieces.samples > 64) fail<InputError>("the TIFF has {} samples a pixel", pieces.samples);
+  // libtiff clears a whole tile that it cannot read, so a wild size would fill the memory.
+  constexpr double usual_tile_side = 8192;
+  if (pieces.width > std::max(usual_tile_side, 2.0 * image.width()) ||
+      pieces.height > std::max(usual_tile_side, 2.0 * image.height()))
+    fail<InputError>("the TIFF is damaged: its tiles of {}x{} far exceed its size", pieces.width,
+                     pieces.height);
   const ElementType type = image.shape().type;
   const Image piece = allocate_decoded(pieces.width, pieces.height, pieces.samples, type);
   const bool is_as_stored = static_cast<std::size_t>(bits) == 8 * element_bytes(type);
@@ -105,13 +111,13 @@ void fill(const File& file, const Image& image, int first, int bits) {
       for (int left = 0; left < image.width(); left += piece.width()) {
         const int rows = pieces.are_tiles ? piece.height() : std::min(piece.height(), image.height() - top);
         const auto wanted = static_cast<tmsize_t>(row_bytes * rows);
-        const tmsize_t got =
-            pieces.are_tiles
-                ? TIFFReadEncodedTile(file.handle, TIFFComputeTile(file.handle, left, top, 0, sample),
-                                      stored.row(0), wanted)
-                : TIFFReadEncodedStrip(file.handle, TIFFComputeStrip(file.handle, top, sample), stored.row(0),
-                                       wanted);
-        if (got != wanted) refuse(file);
+        const std::uint32_t index = pieces.are_tiles ? TIFFComputeTile(file.handle, left, top, 0, sample)
+                                                     : TIFFComputeStrip(file.handle, top, sample);
+        const auto read = pieces.are_tiles ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+        // For an uncompressed piece that the file does not list, libtiff would return the file's first bytes.
+        if (TIFFGetStrileOffset(file.handle, index) == 0 ||
+            read(file.handle, index, stored.row(0), wanted) != wanted)
+          refuse(file);
         for (int y = 0; y < rows && !is_as_stored; ++y)
           unpack_row(stored.row(0) + y * row_bytes, bits, row_samples, piece.row(y));
         place(piece, image, left, top, plane, first % pieces.samples);
