@@ -149,9 +149,10 @@ Bracket merge(PhotoStore& store, const Chain& chain, int reference) {
     // With the lowest of the channels' limits, what all frames have clipped stays neutral.
     white = std::max(white, std::ranges::min(frame.to_light, {}, &Curve::white).white());
   }
-  if (const std::size_t count = chain.photos.size(); count > 2)
-    bracket.middle_gain =
-        1 / std::sqrt(bracket.frames[(count - 1) / 2].gain[1] * bracket.frames[count / 2].gain[1]);
+  // Of two frames the brighter counts as the middle one, since the other is there for its highlights.
+  const std::size_t count = chain.photos.size();
+  bracket.middle_gain = 1 / std::sqrt(bracket.frames[std::max<std::size_t>(1, (count - 1) / 2)].gain[1] *
+                                      bracket.frames[count / 2].gain[1]);
   std::vector<double> greens = greens_of(info);
   std::erase(greens, 0.0);
   info.coding = choose_coding(greens.empty() ? 0 : bracket.response[1](median_of(greens) / 255), white);

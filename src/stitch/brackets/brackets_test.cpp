@@ -113,7 +113,7 @@ TEST_P(Brackets, BothEndsOfAWideRangeKeepTheirDetail) {
 }
 
 TEST_P(Brackets, WhatMovesIsShownOnceWhereTheMiddleFrameHasIt) {
-  const Light town = town_light([](Vector3) { return -1.5; });
+  const Light town = town_light([](Vector3) { return -0.3; });
   std::vector<Photo> photos;
   for (const double stops : {-2, 0, 2}) {
     const Light light = [&](Vector3 direction) {
