@@ -38,10 +38,11 @@ ExposureRange range_of(const WarpedImage& image, const Exposure& exposure,
     const double r = cell.squared_radius / 255.0;
     const double vignetting = r * (exposure.vignetting[0] + r * exposure.vignetting[1]) * std::numbers::log2e;
     keys.push_back(stops[(cell.colour[0] + 2 * cell.colour[1] + cell.colour[2]) / 4] - vignetting);
+    // What undoing the vignetting adds to the highlights, no other exposure would save.
     if (!cell.is_clipped)
       peaks.push_back(std::max({stops[cell.colour[0]] + tints[0], stops[cell.colour[1]],
                                 stops[cell.colour[2]] + tints[1]}) -
-                      stops.back() - vignetting);
+                      stops.back());
   }
   if (peaks.empty()) return range;
   range.low = std::min(range.low, darkest_key - median_of(keys));
@@ -73,8 +74,8 @@ void choose_exposure(const LowResWarps& low_res, Photometry& photometry) {
   // The scene does not fit if the photos' mean exposure burns some part of it, or if the brightest exposure
   // that does not leaves another nearly two stops too dark. Then each part may as well come near the way it
   // was shot.
-  const double misfit =
-      std::clamp(std::max(mean - (highest - headroom), lowest - highest - 1.8) / slight, 0.0, 1.0);
+  const double misfit = std::clamp(
+      std::max(mean - (highest - headroom) - slight / 3, lowest - highest - 1.8) / slight, 0.0, 1.0);
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const auto& [as_shot, low, high] = ranges[i];
     Exposure& exposure = photometry.exposures[i];
