@@ -26,7 +26,7 @@ replace_jbig() {
 # The libraries that these files need, but for those that every Linux has. The system's libheif links GPL
 # encoders, so only that of fetch_libheif is ever bundled, and it lies among the modules already.
 libraries_of() {
-  LD_LIBRARY_PATH=${LD_LIBRARY_PATH:-}:$cache/libheif ldd "$@" |
+  LD_LIBRARY_PATH=$cache/libheif${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ldd "$@" |
     awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|heif)\.so/ { print $3 }' | sort -u
 }
 

@@ -173,9 +173,8 @@ class Folders(SafetyTest):
         photos = self.copy_views("in")
         raw = photos[0].with_suffix(".CR2")
         raw.write_bytes(b"II*\0\x10\0\0\0CR\x02\0" + bytes(99))
-        self.assertEqual(
-            names_in(self.report_of("stitch", raw, *photos, "-o", self.output)["left_out"]), [raw.name]
-        )
+        report = self.report_of("stitch", raw, *photos, "-o", self.output)
+        self.assertEqual((report["left_out"], report["warnings"]), ([], []))
         self.assert_fails(2, "raw", "stitch", raw, *photos[1:], "-o", self.output)
 
     def test_unused_pages_and_channels_are_told_even_when_quiet(self):

@@ -122,7 +122,8 @@ class Files(TilesTest):
 
     def test_a_screens_resolution_is_no_pixel_size(self):
         self.write_tiles([SLIDES[:1]], resolution=72, unit=2)
-        self.assertNotIn(X_RESOLUTION, read_tiff(self.stitch("out.tif"))[0])
+        tags = read_tiff(self.stitch("out.tif"))[0]
+        self.assertEqual((tags[X_RESOLUTION], tags[UNIT]), ((1, 1), (1,)))  # the unit 1 is none
 
     def test_every_sample_of_a_pixel_becomes_a_page(self):
         mislabelled_alpha = {"photometric": 2, "extra": 2, "software": "tifffile.py"}

@@ -68,6 +68,24 @@ def test_a_dng_gives_the_scenes_light(tmp_path, is_bayer):
     assert_allclose(dim, 0.8, atol=0.002)
 
 
+def test_a_sensor_that_clips_below_its_formats_limit_still_burns_to_white(tmp_path):
+    counts = numpy.random.default_rng(1).integers(1000, 2000, (64, 96), "uint16")
+    tags = [
+        (271, "s", 0, "PENTAX"),
+        (272, "s", 0, "PENTAX K10D"),
+        (33421, "H", 2, (2, 2)),
+        (33422, "B", 4, (0, 1, 1, 2)),
+    ]
+
+    def read(top):
+        counts[:32] = top
+        tifffile.imwrite(tmp_path / "a.pef", counts, photometric="cfa", extratags=tags, metadata=None)
+        return pixmoor.read_image(tmp_path / "a.pef")[16, 48].tolist()
+
+    assert read(55000) == [1, 1, 1]
+    assert min(read(30000)) < 0.5
+
+
 def test_raw_is_upright_and_the_same_on_every_thread(tmp_path, random):
     noise = random.uniform(0, 1, (600, 540, 3))
     path = write_dng(tmp_path / "a.dng", noise)
