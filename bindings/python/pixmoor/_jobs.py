@@ -85,9 +85,8 @@ def stitch_folder(source: Path, output: Path, quality: int, **options: Any) -> l
 
 
 def extract(source: Path, output: Path, kind: str, **options: Any) -> list[str]:
-    photo = pixmoor.read_photo(source)
-    image = photo.image
-    if photo.metadata.encoding.transfer == "linear" and image.dtype.kind == "f":
+    image = pixmoor.read_image(source)
+    if image.dtype.kind == "f":
         # The detectors' thresholds suit what the eye sees, not linear light.
         image = image.astype("float32").clip(0) ** (1 / 2.2)
     features = getattr(pixmoor, kind)(image, **options)
