@@ -124,7 +124,8 @@ void plan_seam_gains(Composition& plan, const PhotoStore& store, std::span<const
     return;
   std::vector<GainGrid> grids =
       fit_seam_gains(photos, plan.maps, tones, points, rendering.linear ? plan.encoding.response.gamma : 1);
-  for (std::size_t view = 0; view < grids.size(); ++view) plan.tones[view].grid = std::move(grids[view]);
+  for (std::size_t view = 0; view < grids.size(); ++view)
+    plan.tones[view].seam_gains = std::move(grids[view]);
   plan.bands = std::max(1, plan.bands - replaced_bands);
 }
 

@@ -74,7 +74,7 @@ FUNCTION float4 mapped_colour(ToneMap map, IN(float) numbers, float x, float y, 
   const float gain = grid_gain(map, numbers, x, y, brightness_of(own, levels));
   const float4 gains = float4(own.x * gain, own.y * gain, own.z * gain, 0.0f);
   const float4 toned = apply_tone(map.tone, gains, levels);
-  const float peak = brightest_of(toned);
+  const float peak = min(brightest_of(toned), 255.0f);
   const float unbent = max(max(levels.x * gains.x, levels.y * gains.y), max(levels.z * gains.z, 1.0f));
   const float faded = clamp(map.whitening * (1.0f - max(peak, 1.0f) / unbent), 0.0f, 1.0f);
   return float4(shown_value(map, numbers, toned.x + faded * (peak - toned.x)),

@@ -10,7 +10,7 @@ namespace pixmoor {
 inline constexpr kernels::Tone identity_tone{{1, 1, 1},           {}, 0, 0, 0, kernels::full_level,
                                              kernels::full_level, 0,  0, 0};
 
-/// Factors on a tone's three gains, at nodes that span a photo as a DisplacementGrid's do.
+/// Factors on red, green and blue, at nodes that span a photo as a DisplacementGrid's do.
 using GainGrid = Raster<std::array<float, 3>>;
 
 /// The grid's factors at a place given in fractions of the photo's sides. They are 1 if it is empty.
@@ -29,7 +29,7 @@ inline std::array<float, 3> gains_in(const GainGrid& grid, float across, float d
 struct PhotoTone {
   /// The gains for kernels::apply_tone(), at a place in fractions of the sides and with that squared radius.
   kernels::float4 gains_at(float across, float down, float squared_radius) const {
-    const std::array<float, 3> local = gains_in(grid, across, down);
+    const std::array<float, 3> local = gains_in(exposure_gains, across, down);
     return kernels::total_gains(curve, kernels::falloff_gain(curve, squared_radius),
                                 {local[0], local[1], local[2], 0});
   }
@@ -41,7 +41,8 @@ struct PhotoTone {
   }
 
   kernels::Tone curve = identity_tone;
-  GainGrid grid{};
+  GainGrid exposure_gains{};  ///< On the curve's own gains.
+  GainGrid seam_gains{};  ///< On its result, where a gain has the same effect on highlights as on the rest.
 };
 
 }  // namespace pixmoor

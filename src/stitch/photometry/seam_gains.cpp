@@ -14,7 +14,7 @@ namespace {
 struct LocalColour {
   FieldValue<3> logarithm;
   float roughness = 0;  ///< How far the logarithm varies nearby.
-  bool is_clipped = false;
+  bool is_burnt = false;
 };
 
 LocalColour colour_at(const ImageInfo& photo, const WarpMap& map, const PhotoTone& tone, Point undisplaced) {
@@ -27,21 +27,17 @@ LocalColour colour_at(const ImageInfo& photo, const WarpMap& map, const PhotoTon
   const Thumbnail thumbnail(photo);
   std::array<FieldValue<3>, 4> corners;
   FieldValue<3> mean = FieldValue<3>::Zero();
-  bool is_clipped = false;
+  bool is_burnt = false;
   for (int i = 0; i < 4; ++i) {
     const std::array<float, 3> values =
         thumbnail.colour({pixel.x + (i % 2 == 0 ? -reach : reach), pixel.y + (i < 2 ? -reach : reach)});
-    const kernels::float4 exposed =
-        kernels::exposed_colour(tone.curve, gains, {values[0], values[1], values[2], 0});
-    // What lies above the top is shown as if it were there.
-    const float scale = tone.curve.top > 0
-                            ? std::min(1.0F, tone.curve.top / std::max(1.0F, kernels::brightest_of(exposed)))
-                            : 1;
-    corners[i] = FieldValue<3>(exposed.x, exposed.y, exposed.z).array() * scale + offset;
+    const kernels::float4 toned =
+        kernels::apply_tone(tone.curve, gains, {values[0], values[1], values[2], 0});
+    corners[i] = FieldValue<3>(toned.x, toned.y, toned.z).array().min(255.0F) + offset;
     mean += corners[i] / 4;
-    is_clipped = is_clipped || std::ranges::max(values) > 240;
+    is_burnt = is_burnt || std::ranges::min(values) > 240;
   }
-  LocalColour colour{{std::log(mean[0]), std::log(mean[1]), std::log(mean[2])}, 0, is_clipped};
+  LocalColour colour{{std::log(mean[0]), std::log(mean[1]), std::log(mean[2])}, 0, is_burnt};
   for (const FieldValue<3>& corner : corners)
     colour.roughness = std::max(colour.roughness, (corner.array() / mean.array() - 1).abs().maxCoeff());
   return colour;
@@ -55,9 +51,9 @@ SeamConstraint<3> constraint_at(const SeamPoint& point, const std::array<LocalCo
   const float roughness = std::max(colours[0].roughness, colours[1].roughness) / rough;
   const float weight = 1 / (1 + roughness * roughness) / (1 + error.squaredNorm() / (3 * unlike * unlike));
   const Eigen::Matrix3f identity = Eigen::Matrix3f::Identity();
-  // A clipped sky was brighter than either photo shows, so there the darker one comes up to meet the other.
-  const bool is_clipped = colours[0].is_clipped || colours[1].is_clipped;
-  const float first_share = !is_clipped ? 0.5F : error.sum() < 0 ? 0.95F : 0.05F;
+  // A burnt sky was brighter than either photo shows, so there the darker one comes up to meet the other.
+  const bool is_burnt = colours[0].is_burnt || colours[1].is_burnt;
+  const float first_share = !is_burnt ? 0.5F : error.sum() < 0 ? 0.95F : 0.05F;
   return {{point.view(0), point.view(1)},
           point.pixels,
           {identity, -identity},
@@ -89,22 +85,15 @@ std::vector<GainGrid> fit_seam_gains(std::span<const ImageInfo* const> photos, s
   std::vector<GainGrid> grids(fields.size());
   parallel_for(static_cast<int>(grids.size()), [&](int view) {
     const auto& [width, height, cells] = fields[view];
-    if (std::ranges::all_of(
-            cells, [](const FieldValue<3>& value) { return value.cwiseAbs().maxCoeff() < unseen; })) {
-      grids[view] = tones[view].grid;
+    if (std::ranges::all_of(cells,
+                            [](const FieldValue<3>& value) { return value.cwiseAbs().maxCoeff() < unseen; }))
       return;
-    }
     grids[view] = {width, height};
     const auto gain = [&](float logarithm) {
       return std::exp(static_cast<float>(power) * std::clamp(logarithm, -largest, largest));
     };
-    for (int node = 0; node < std::ssize(cells); ++node) {
-      const auto [y, x] = std::div(node, width);
-      std::array<float, 3>& gains = grids[view].cells.emplace_back(
-          gains_in(tones[view].grid, static_cast<float>(x) / static_cast<float>(width - 1),
-                   static_cast<float>(y) / static_cast<float>(height - 1)));
-      for (int c = 0; c < 3; ++c) gains[c] *= gain(cells[node][c]);
-    }
+    for (const FieldValue<3>& value : cells)
+      grids[view].cells.push_back({gain(value[0]), gain(value[1]), gain(value[2])});
   });
   return grids;
 }

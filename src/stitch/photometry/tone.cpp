@@ -8,6 +8,9 @@
 namespace pixmoor {
 namespace {
 
+// A value up to this does not look clipped.
+constexpr float unclipped_level = 240;
+
 kernels::float4 gains_of(const PhotoTone& tone, const Cell& cell) {
   const auto fraction = [](std::uint8_t byte) { return static_cast<float>(byte) * (1.0F / 255); };
   return tone.gains_at(fraction(cell.across), fraction(cell.down), fraction(cell.squared_radius));
@@ -41,15 +44,15 @@ void spread_local_gains(std::span<const Camera> cameras, const Photometry& photo
   });
   const SmoothField field(cameras, std::move(sites), 3, sigma);
   parallel_for(static_cast<int>(tones.size()), [&](int photo) {
-    GainGrid& grid = tones[photo].grid = {nodes, nodes};
+    GainGrid& grid = tones[photo].exposure_gains = {nodes, nodes};
     field.sample(photo, nodes, nodes, [&](std::span<const float> logarithms) {
       grid.cells.push_back({std::exp(logarithms[0]), std::exp(logarithms[1]), std::exp(logarithms[2])});
     });
   });
 }
 
-/// The brightest channel at a sample of a photo's places. What it has clipped counts as 0, since compressing
-/// that would bring back no detail.
+/// At a sample of a photo's places, the top that would show each as no nearer to clipping than the photo
+/// does. Burnt white asks for none, since compressing it would bring back no detail.
 std::vector<double> exposed_peaks(const ImageInfo& photo, const Camera& camera, const PhotoTone& tone) {
   constexpr int step = 5;
   const Image& small = photo.thumbnail;
@@ -61,13 +64,32 @@ std::vector<double> exposed_peaks(const ImageInfo& photo, const Camera& camera, 
                         rescaled(y, 1.0 * camera.height / small.height())};
       if (squared_distance(pixel, camera.centre()) > squared_limit) continue;
       const kernels::float4 colour = colour_of(small.row(y) + 3 * x);
-      peaks.push_back(kernels::brightest_of(colour) > Cell::clipped_level
-                          ? 0
-                          : kernels::brightest_of(
-                                kernels::exposed_colour(tone.curve, tone.gains_at(camera, pixel), colour)));
+      const bool is_burnt = std::min({colour.x, colour.y, colour.z}) > unclipped_level;
+      const float limit = kernels::rolled_off(kernels::shoulder_level, -tone.curve.shoulder,
+                                              std::max(kernels::brightest_of(colour), unclipped_level));
+      const float exposed =
+          kernels::brightest_of(kernels::exposed_colour(tone.curve, tone.gains_at(camera, pixel), colour));
+      peaks.push_back(is_burnt ? 0 : exposed * tone.curve.white / limit);
     }
   }
   return peaks;
+}
+
+/// Gives all the tones the top that keeps `white_fraction` of the panorama below white, and nearly as much of
+/// each photo.
+void fit_highlights(std::span<PhotoTone> tones, std::span<const ImageInfo* const> photos,
+                    std::span<const Camera> cameras, double white_fraction) {
+  std::vector<std::vector<double>> peaks(tones.size());
+  std::vector<double> tops(tones.size());
+  parallel_for(static_cast<int>(tones.size()), [&](int i) {
+    peaks[i] = exposed_peaks(*photos[i], cameras[i], tones[i]);
+    tops[i] = quantile_of(peaks[i], std::pow(white_fraction, 3));
+  });
+  std::vector<double> all;
+  for (const std::vector<double>& own : peaks) all.insert(all.end(), own.begin(), own.end());
+  const auto peak = static_cast<float>(std::max(quantile_of(all, white_fraction), std::ranges::max(tops)));
+  // All photos get the same curve, so that they still agree at the seams.
+  for (PhotoTone& tone : tones) set_top(tone.curve, peak);
 }
 
 void correct_cells(std::span<Cell> cells, const PhotoTone& tone) {
@@ -113,26 +135,6 @@ void set_top(kernels::Tone& tone, float top) {
   if (top < tone.white + 1) return;
   tone.knee = std::max(lowest_knee, tone.white - 1.5F * (top - tone.white));
   tone.compression = 1 / (tone.white - tone.knee) - 1 / (top - tone.knee);
-}
-
-void fit_highlights(std::span<PhotoTone> tones, std::span<const ImageInfo* const> photos,
-                    std::span<const Camera> cameras, double white_fraction) {
-  std::vector<std::vector<double>> peaks(tones.size());
-  std::vector<double> tops(tones.size());
-  parallel_for(static_cast<int>(tones.size()), [&](int i) {
-    tones[i].curve.top = 0;
-    peaks[i] = exposed_peaks(*photos[i], cameras[i], tones[i]);
-    tops[i] = quantile_of(peaks[i], std::pow(white_fraction, 3));
-  });
-  std::vector<double> all;
-  for (const std::vector<double>& own : peaks) all.insert(all.end(), own.begin(), own.end());
-  const auto peak = static_cast<float>(std::max(quantile_of(all, white_fraction), std::ranges::max(tops)));
-  // All photos get the same curve, so that they still agree at the seams. The peak is shown where clipping
-  // began, so that it does not look clipped either.
-  for (PhotoTone& tone : tones)
-    set_top(tone.curve,
-            peak * tone.curve.white /
-                kernels::rolled_off(kernels::shoulder_level, -tone.curve.shoulder, Cell::clipped_level + 1));
 }
 
 std::vector<PhotoTone> fit_tones(LowResWarps& low_res, std::span<const ImageInfo* const> photos,

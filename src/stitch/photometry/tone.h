@@ -12,11 +12,6 @@ kernels::Tone tone_of(const Exposure& exposure, const ResponseCurve& response);
 /// Makes the tone compress the colours up to `top` into its range, and keep burnt white as white.
 void set_top(kernels::Tone& tone, float top);
 
-/// Gives all the tones the top that keeps `white_fraction` of the panorama below white, and nearly as much of
-/// each photo.
-void fit_highlights(std::span<PhotoTone> tones, std::span<const ImageInfo* const> photos,
-                    std::span<const Camera> cameras, double white_fraction);
-
 /// Each photo's tone, with its local gains and with the highlights fitted to the whole panorama. It also
 /// corrects `low_res` by them.
 std::vector<PhotoTone> fit_tones(LowResWarps& low_res, std::span<const ImageInfo* const> photos,

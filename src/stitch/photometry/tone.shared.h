@@ -65,11 +65,12 @@ FUNCTION float4 exposed_colour(Tone tone, float4 gains, float4 colour) {
                 exposed_value(tone, gains.z, share, colour.z) + lift * (target - white * gains.z), 0.0f);
 }
 
-// Highlights are compressed by one factor on all three channels, which keeps their hue.
+// Highlights are compressed by one factor on all three channels, which keeps their hue. The result may pass
+// white.
 FUNCTION float4 apply_tone(Tone tone, float4 gains, float4 colour) {
   const float4 exposed = exposed_colour(tone, gains, colour);
   const float brightest = max(brightest_of(exposed), 1.0f);
-  const float scale = min(rolled_off(tone.knee, tone.compression, brightest), tone.white) / brightest;
+  const float scale = rolled_off(tone.knee, tone.compression, brightest) / brightest;
   return float4(rolled_off(shoulder_level, tone.shoulder, exposed.x * scale),
                 rolled_off(shoulder_level, tone.shoulder, exposed.y * scale),
                 rolled_off(shoulder_level, tone.shoulder, exposed.z * scale), 0.0f);

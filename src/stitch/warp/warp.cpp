@@ -17,6 +17,13 @@ float label_coordinate(int pixel, int pixels, int cells, int parts, bool wraps) 
   return static_cast<float>(coordinate);
 }
 
+kernels::GainNodes append_gains(const GainGrid& grid, std::vector<float>& nodes) {
+  const kernels::GainNodes placed{static_cast<int>(nodes.size()), grid.width, grid.height};
+  for (const std::array<float, 3>& gain : grid.cells) nodes.insert(nodes.end(), gain.begin(), gain.end());
+  if (!grid.cells.empty()) nodes.push_back(0);  // the CPU loads four floats at a time
+  return placed;
+}
+
 }  // namespace
 
 Shape sampled_shape(const Shape& photo, const Camera& camera, const Canvas& canvas, ElementType layer_type) {
@@ -38,7 +45,6 @@ WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& 
       pixels(
           shrink(stream, photo.pixels, sampled_shape(photo.pixels.shape(), map.camera, canvas, layer_type))) {
   if (!photo.mask.shape().empty()) mask = shrink(stream, photo.mask, {pixels.width(), pixels.height()});
-  const GainGrid& gains = tone.grid;
   std::vector<float> offsets;
   // A level of the tone is 256 values of u16, so that they agree with a layer's high byte.
   const double stretch = photo.pixels.shape().type == ElementType::u16 ? 65535 / encoding.photo_range : 1;
@@ -53,12 +59,8 @@ WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& 
       .to_levels = static_cast<float>(stretch / unit),
       .from_levels = static_cast<float>(layer_type == ElementType::u16 ? 256 * white / 65535 : 1),
       .white = static_cast<float>(white),
-      .first_gain = static_cast<int>(2 * map.displacement.cells.size()),
-      .gain_columns = gains.width,
-      .gain_rows = gains.height};
-  for (const std::array<float, 3>& gain : gains.cells)
-    offsets.insert(offsets.end(), gain.begin(), gain.end());
-  if (!gains.cells.empty()) offsets.push_back(0);  // the CPU loads four floats at a time
+      .exposure_gains = append_gains(tone.exposure_gains, offsets),
+      .seam_gains = append_gains(tone.seam_gains, offsets)};
   if (!offsets.empty()) nodes = Buffer<float>(stream, offsets);
 }
 

@@ -47,17 +47,21 @@ KERNEL(warp_layer, GROUP(32, 8), VARIANTS(PIXEL, u8, u16), READS(PIXEL, photo), 
     colour = COLOUR_AT(near_y * warp.pitch + near_x * 3);
   }
 
-  const float4 gains = total_gains(warp.tone, place.z, local_gains(warp, nodes, place.x, place.y));
+  const float4 gains =
+      total_gains(warp.tone, place.z, local_gains(warp.map, warp.exposure_gains, nodes, place.x, place.y));
+  const float4 seam = local_gains(warp.map, warp.seam_gains, nodes, place.x, place.y);
   uint first = 0u;
   uint second = 0u;
   if (format == layer_f16) {
-    first = linear_channel(warp, gains.z, colour.z);
-    second = linear_channel(warp, gains.x, colour.x) | linear_channel(warp, gains.y, colour.y) << 16;
+    first = linear_channel(warp, gains.z * seam.z, colour.z);
+    second = linear_channel(warp, gains.x * seam.x, colour.x) |
+             linear_channel(warp, gains.y * seam.y, colour.y) << 16;
   } else {
     const float4 toned = apply_tone(warp.tone, gains, colour * warp.to_levels) * warp.from_levels;
     UNROLL
     for (int c = 0; c < 3; ++c) {
-      const uint level = uint(clamp(c == 0 ? toned.x : c == 1 ? toned.y : toned.z, 0.0f, warp.white) + 0.5f);
+      const float value = c == 0 ? toned.x * seam.x : c == 1 ? toned.y * seam.y : toned.z * seam.z;
+      const uint level = uint(clamp(value, 0.0f, warp.white) + 0.5f);
       first |= (format == layer_u16 ? level >> 8 : level) << (8 * c);
       second |= (level & 255u) << (8 * c);
     }

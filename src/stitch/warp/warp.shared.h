@@ -8,20 +8,25 @@
 
 BEGIN_SHARED
 
+// A grid of gains, if it has any columns: red, green and blue at each node, from the index `first` of the
+// nodes on.
+RECORD(GainNodes) {
+  int first;
+  int columns;
+  int rows;
+};
+
 RECORD(WarpParameters) {
   DeviceMap map;
   int pitch;
   int mask_pitch;  // 0 for no mask
   Tone tone;
-  Response response;  // only for linear layers, whose tone is then a plain factor on the light
-  float to_levels;    // from the photo's values to the tone's, which run from 0 to 255
-  float from_levels;  // and from those to the layer's
-  float white;        // the layer's largest value
-  // The grid of gains, if it has any columns: red, green and blue at each node, from this index of the nodes
-  // on.
-  int first_gain;
-  int gain_columns;
-  int gain_rows;
+  Response response;         // only for linear layers, whose tone is then a plain factor on the light
+  float to_levels;           // from the photo's values to the tone's, which run from 0 to 255
+  float from_levels;         // and from those to the layer's
+  float white;               // the layer's largest value
+  GainNodes exposure_gains;  // before the tone
+  GainNodes seam_gains;      // after it
 };
 BUFFER_OF(WarpParameters)
 
@@ -38,15 +43,15 @@ FUNCTION float4 sampling_point(DeviceMap map, Tone tone, float4 place) {
 }
 
 // The grid's gains at a pixel of the photo.
-FUNCTION float4 local_gains(WarpParameters warp, IN(float) nodes, float x, float y) {
-  if (warp.gain_columns == 0) return float4(1.0f, 1.0f, 1.0f, 0.0f);
-  const float4 cell = displacement_cell(warp.gain_columns, warp.gain_rows, (x + 0.5f) / float(warp.map.width),
-                                        (y + 0.5f) / float(warp.map.height));
+FUNCTION float4 local_gains(DeviceMap map, GainNodes grid, IN(float) nodes, float x, float y) {
+  if (grid.columns == 0) return float4(1.0f, 1.0f, 1.0f, 0.0f);
+  const float4 cell = displacement_cell(grid.columns, grid.rows, (x + 0.5f) / float(map.width),
+                                        (y + 0.5f) / float(map.height));
   float gains[3];
   UNROLL
   for (int c = 0; c < 3; ++c) {
-    const int upper = warp.first_gain + 3 * int(cell.x) + c;
-    const int lower = upper + 3 * warp.gain_columns;
+    const int upper = grid.first + 3 * int(cell.x) + c;
+    const int lower = upper + 3 * grid.columns;
     gains[c] = bilinear(cell, AT(nodes, upper), AT(nodes, upper + 3), AT(nodes, lower), AT(nodes, lower + 3));
   }
   return float4(gains[0], gains[1], gains[2], 0.0f);

@@ -236,22 +236,21 @@ void sample_nearest(const Image& photo, const Places& places, int begin, int end
 
 // The vector form of local_gains(), with a channel in each lane. Neighbouring pixels mostly share their
 // nodes.
-HWY_FLATTEN void find_gains(const kernels::WarpParameters parameters, const float* nodes,
-                            const Places& places, Colours& gains) {
-  if (parameters.gain_columns == 0) return gains.fill(1);
+HWY_FLATTEN void interpolate_gains(const kernels::DeviceMap map, const kernels::GainNodes grid,
+                                   const float* nodes, const Places& places, Colours& gains) {
+  if (grid.columns == 0) return gains.fill(1);
   Places cells;
   for (int i = 0; i < run; ++i) {
-    const kernels::float4 cell =
-        kernels::displacement_cell(parameters.gain_columns, parameters.gain_rows,
-                                   (places.x[i] + 0.5F) / static_cast<float>(parameters.map.width),
-                                   (places.y[i] + 0.5F) / static_cast<float>(parameters.map.height));
+    const kernels::float4 cell = kernels::displacement_cell(
+        grid.columns, grid.rows, (places.x[i] + 0.5F) / static_cast<float>(map.width),
+        (places.y[i] + 0.5F) / static_cast<float>(map.height));
     cells.z[i] = cell.x;
     cells.x[i] = cell.y;
     cells.y[i] = cell.z;
   }
   for (int i = 0; i < run;) {
-    const float* upper = nodes + parameters.first_gain + 3 * static_cast<int>(cells.z[i]);
-    const float* lower = upper + 3 * parameters.gain_columns;
+    const float* upper = nodes + grid.first + 3 * static_cast<int>(cells.z[i]);
+    const float* lower = upper + 3 * grid.columns;
     const Pixel corner = hn::LoadU(four, upper);
     const Pixel across = hn::LoadU(four, upper + 3) - corner;
     const Pixel down = hn::LoadU(four, lower) - corner;
@@ -265,14 +264,9 @@ HWY_FLATTEN void find_gains(const kernels::WarpParameters parameters, const floa
   }
 }
 
-/// Combines the three channels of each pixel in a vector, and gives the result in each of them.
-template <class Combine>
-HWY_INLINE Vector over_channels(Vector pixels, const Combine& combine) {
-  return combine(combine(hn::Broadcast<0>(pixels), hn::Broadcast<1>(pixels)), hn::Broadcast<2>(pixels));
-}
-
+/// The largest of the three channels of each pixel in a vector, in each of them.
 HWY_INLINE Vector brightest_of(Vector pixels) {
-  return over_channels(pixels, [](Vector a, Vector b) HWY_ATTR { return hn::Max(a, b); });
+  return hn::Max(hn::Max(hn::Broadcast<0>(pixels), hn::Broadcast<1>(pixels)), hn::Broadcast<2>(pixels));
 }
 
 HWY_INLINE Vector rolled_off(float knee, float compression, Vector value) {
@@ -284,13 +278,13 @@ HWY_INLINE Vector rolled_off(float knee, float compression, Vector value) {
 
 // The vector form of exposed_colour(), with several whole pixels in each vector.
 HWY_INLINE Vector exposed_colours(const kernels::Tone& tone, Vector gains, Vector values) {
-  const Vector share =
-      hn::Min((brightest_of(values) + all(1e-3F)) * all(1 / (tone.noise_floor + 1e-3F)), all(1));
+  const Vector brightest = brightest_of(values);
+  const Vector share = hn::Min((brightest + all(1e-3F)) * all(1 / (tone.noise_floor + 1e-3F)), all(1));
   const Vector plain = rolled_off(kernels::shoulder_level, -tone.shoulder, values);
   const Vector change = gains - all(1);
   const Vector exposed = hn::MulAdd(plain + hn::Min(plain * all(tone.toe_slope), all(tone.offset)),
                                     hn::Min(change, change * share), plain);
-  const Vector darkest = over_channels(values, [](Vector a, Vector b) HWY_ATTR { return hn::Min(a, b); });
+  const Vector darkest = hn::Neg(brightest_of(hn::Neg(values)));
   if (tone.top == 0 || hn::AllTrue(floats, darkest <= all(kernels::nearly_burnt))) return exposed;
   const Vector near_white = hn::Min(hn::Max(darkest - all(kernels::nearly_burnt), all(0)) *
                                         all(1 / (kernels::wholly_burnt - kernels::nearly_burnt)),
@@ -300,22 +294,39 @@ HWY_INLINE Vector exposed_colours(const kernels::Tone& tone, Vector gains, Vecto
                     hn::Max(all(tone.top + tone.offset), brightest_of(whites)) - whites, exposed);
 }
 
-// The same for apply_tone(). The results are the layer's values.
-void tone_pixels(const kernels::WarpParameters parameters, const Places& places, const Colours& local_gains,
-                 Colours& colours) {
+/// Four floats for each pixel.
+struct Gains {
+  Colours before_tone;
+  Colours after_tone;
+};
+
+void find_gains(const HostWarp& warp, const Places& places, Gains& gains) {
+  const kernels::WarpParameters& parameters = warp.parameters;
+  interpolate_gains(parameters.map, parameters.exposure_gains, warp.nodes, places, gains.before_tone);
+  interpolate_gains(parameters.map, parameters.seam_gains, warp.nodes, places, gains.after_tone);
+  const std::array own{parameters.tone.gain[0], parameters.tone.gain[1], parameters.tone.gain[2], 0.0F};
+  for (int i = 0; i < run; ++i) {
+    float* total = &gains.before_tone[4 * i];
+    hn::StoreU(hn::LoadU(four, own.data()) * hn::Set(four, places.falloff[i]) * hn::LoadU(four, total), four,
+               total);
+  }
+}
+
+// The vector form of apply_tone(). The results are the layer's values.
+void tone_pixels(const kernels::WarpParameters parameters, const Gains& gains, Colours& colours) {
   const kernels::Tone& tone = parameters.tone;
-  const Pixel own_gains = hn::LoadU(four, std::array{tone.gain[0], tone.gain[1], tone.gain[2], 0.0F}.data());
-  Colours gains;
-  for (int i = 0; i < run; ++i) hn::StoreU(own_gains * hn::Set(four, places.falloff[i]), four, &gains[4 * i]);
   for (int i = 0; i < 4 * run; i += lanes) {
     const Vector values =
         hn::Min(hn::Max(load(colours[i]), all(0)) * all(parameters.to_levels), all(kernels::full_level));
-    Vector exposed = exposed_colours(tone, load(gains[i]) * load(local_gains[i]), values);
-    if (const Vector brightest = hn::Max(brightest_of(exposed), all(1));
-        !hn::AllTrue(floats, brightest <= all(tone.knee)))
-      exposed = exposed *
-                (hn::Min(rolled_off(tone.knee, tone.compression, brightest), all(tone.white)) / brightest);
-    const Vector toned = rolled_off(kernels::shoulder_level, tone.shoulder, exposed);
+    Vector exposed = exposed_colours(tone, load(gains.before_tone[i]), values);
+    if (tone.compression > 0) {
+      const Vector brightest = hn::Max(brightest_of(exposed), all(1));
+      const Vector above = hn::Max(brightest - all(tone.knee), all(0));
+      const Vector bent = above * all(tone.compression);
+      exposed = hn::NegMulAdd(exposed, bent * above / hn::MulAdd(bent, brightest, brightest), exposed);
+    }
+    const Vector toned =
+        rolled_off(kernels::shoulder_level, tone.shoulder, exposed) * load(gains.after_tone[i]);
     store(hn::Min(hn::Max(hn::MulAdd(toned, all(parameters.from_levels), all(0.5F)), all(0)),
                   all(parameters.white + 0.5F)),
           colours[i]);
@@ -342,12 +353,12 @@ void pack(const Colours& levels, const Run<float>& masks, int count, std::uint32
   }
 }
 
-void pack_linear(const kernels::WarpParameters& parameters, const Places& places, const Colours& gains,
-                 const Colours& colours, const Run<float>& masks, int count, std::uint32_t* target) {
+void pack_linear(const kernels::WarpParameters& parameters, const Gains& gains, const Colours& colours,
+                 const Run<float>& masks, int count, std::uint32_t* target) {
   for (int i = 0; i < count; ++i) {
     const auto channel = [&](int c) {
-      return kernels::linear_channel(
-          parameters, parameters.tone.gain[c] * places.falloff[i] * gains[4 * i + c], colours[4 * i + c]);
+      return kernels::linear_channel(parameters, gains.before_tone[4 * i + c] * gains.after_tone[4 * i + c],
+                                     colours[4 * i + c]);
     };
     target[2 * i] = channel(2) | static_cast<std::uint32_t>(masks[i]) << 24;
     target[2 * i + 1] = channel(0) | channel(1) << 16;
@@ -406,7 +417,7 @@ void warp_typed_rows(const HostWarp& warp, int begin, int end) {
   SeamWeights weights(warp, columns);
   Places places;
   Colours colours{};
-  Colours gains;
+  Gains gains;
   Run<float> masks;
   for (int y = begin; y < end; ++y) {
     weights.begin_row(y);
@@ -421,13 +432,13 @@ void warp_typed_rows(const HostWarp& warp, int begin, int end) {
       if (left < right) sample_bicubic<T>(warp.photo, places, left, right, colours);
       sample_nearest<T>(warp.photo, places, right, count, colours);
       weights.find_masks(places, first, masks);
-      find_gains(warp.parameters, warp.nodes, places, gains);
+      find_gains(warp, places, gains);
       std::uint32_t* target =
           warp.target + (static_cast<std::size_t>(y) * width + first) * element_bytes(warp.layer_type);
       if (warp.layer_type == ElementType::f16) {
-        pack_linear(warp.parameters, places, gains, colours, masks, count, target);
+        pack_linear(warp.parameters, gains, colours, masks, count, target);
       } else {
-        tone_pixels(warp.parameters, places, gains, colours);
+        tone_pixels(warp.parameters, gains, colours);
         (warp.layer_type == ElementType::u16 ? pack<std::uint16_t> : pack<std::uint8_t>)(colours, masks,
                                                                                          count, target);
       }

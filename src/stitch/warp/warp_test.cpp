@@ -53,7 +53,7 @@ Image warped(Stream& stream, const DevicePhoto& photo, const WarpMap& map, const
   const ElementType type = photo.pixels.shape().type;
   const int words = static_cast<int>(element_bytes(type));
   const Buffer<std::uint32_t> target(stream, area.area() * words);
-  warp_layer(stream, WarpSource(stream, photo, map, canvas, {tone, gains}, {type}),
+  warp_layer(stream, WarpSource(stream, photo, map, canvas, {tone, gains, gains}, {type}),
              DirectionTable(stream, canvas, area, canvas.resampled(2, 1), 3), area,
              {{Buffer<int>(stream, std::array{7, -2, 3, 7, 0, 1, 1}), 2}, 7, weighted}, target);
   const std::vector<std::uint32_t> pixels = target.read(stream);
@@ -129,7 +129,7 @@ TEST_P(Warp, FollowsTheCameraOnEveryProjection) {
   }
 }
 
-TEST_P(Warp, AppliesAGridOfGains) {
+TEST_P(Warp, AppliesGridsOfGainsBeforeAndAfterTheTone) {
   const Canvas canvas{Projection::planar, 150, 120, {-0.75, -0.6}, {0.01, 0.01}};
   const GainGrid gains{
       3, 2, {{1, 1, 1}, {1.2F, 1, 1}, {1.4F, 1, 1}, {1, 0.6F, 1}, {1.2F, 0.6F, 1}, {1.4F, 0.6F, 1}}};
@@ -138,7 +138,7 @@ TEST_P(Warp, AppliesAGridOfGains) {
                                {{150, 120, 100}}, canvas, identity_tone, gains);
     const Image expected = make_image({area.width, area.height, 3}, [&](int x, int y, int c) {
       const std::array factors{1 + 0.4 * (area.x + x + 0.5) / 150, 1 - 0.4 * (area.y + y + 0.5) / 120, 1.0};
-      return std::min(255.0, factors[c] * std::min<double>(level, 256 / factors[0]));
+      return std::min(255.0, level * factors[c] * factors[c]);
     });
     EXPECT_LE(max_difference(
                   make_image(expected.shape(), [&](int x, int y, int c) { return element(layer, x, y, c); }),
@@ -165,7 +165,8 @@ TEST_P(Warp, AppliesTheToneThatTheHostWorksOut) {
     const kernels::float4 expected =
         kernels::apply_tone(tone, PhotoTone{tone}.gains_at(0, 0, 0), {own(0), own(1), own(2), 0});
     for (int c = 0; c < 3; ++c)
-      ASSERT_NEAR(element(layer, x, y, c), (std::array{expected.x, expected.y, expected.z}[c]), 1.01)
+      ASSERT_NEAR(element(layer, x, y, c),
+                  std::min(255.0F, std::array{expected.x, expected.y, expected.z}[c]), 1.01)
           << x << " " << y;
     ASSERT_THAT(element(layer, x, y, 3), ::testing::AnyOf(1, 255));
   }
