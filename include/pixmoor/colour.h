@@ -20,9 +20,8 @@ enum class ColourPrimaries : std::uint8_t {
 /// `bt709` is the curve of BT.601 and BT.2020 too. `gamma22` is Adobe RGB's.
 enum class TransferCurve : std::uint8_t { unspecified, srgb, linear, gamma22, bt709, pq, hlg };
 
-/// Photos carry this in their Metadata, and frames in their VideoFormat. Set it if you know it: exposure
-/// compensation then linearises with the right curve, and the result inherits the encoding. An unspecified
-/// curve is assumed to be sRGB, unless the photos' overlaps fit a pure power law.
+/// Photos carry this in their Metadata, and frames in their VideoFormat. What is unspecified is taken to be
+/// sRGB's.
 struct ColourEncoding {
   ColourPrimaries primaries = ColourPrimaries::unspecified;
   TransferCurve transfer = TransferCurve::unspecified;
@@ -35,7 +34,7 @@ struct ColourEncoding {
 struct ResponseCurve {
   double gamma = 2.4;
   double offset = 0.055;
-  /// How much a camera has compressed its highlights, from 0 to below 2. A value 0.5 + a is first replaced by
+  /// How much a camera has compressed its highlights, from 0 to 1.9. A value 0.5 + a is first replaced by
   /// 0.5 + a / (1 - shoulder * a), so white has more light than 1.
   double shoulder = 0;
 

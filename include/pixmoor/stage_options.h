@@ -105,8 +105,8 @@ struct SeamOptions {
 /// For Stitcher::render.
 struct RenderOptions {
   int bands = 0;  ///< The number of bands in the multi-band blend, up to 8; 0 chooses by the photos' size.
-  /// Corrects and blends in linear light, and gives a panorama of f16 in which a photo's white is 1.
-  /// Highlights that a gain lifts above that are kept.
+  /// Corrects and blends in linear light, with one exposure and no tone mapping. The panorama is of f16, with
+  /// a photo's white near 1, and keeps the highlights above that.
   bool linear = false;
   /// Unless `linear` is set, highlights are compressed so that this fraction of the panorama stays below
   /// white.

@@ -71,8 +71,9 @@ struct SeamStep {
 };
 
 struct PIXMOOR_API Panorama : Layout {
-  /// RGB or RGBA, black where nothing was seen; of u16 if any photo is, and of f16 if it is linear. Empty if
-  /// it went straight to a file.
+  /// RGB or RGBA, black where nothing was seen; of u16 if any photo has more than 8 bits, and of f16 if it is
+  /// linear. Measurements that came as floats, and light that f16 cannot hold, give f32. Empty if it went
+  /// straight to a file.
   DeviceArray image;
   int width = 0;
   int height = 0;
@@ -127,8 +128,8 @@ class PIXMOOR_API Stitcher {
   /// each that it leaves out. Throws NoAnswerError if no two overlap.
   Project align();
 
-  /// Estimates the exposure, white balance and vignetting of each photo. To use the result, put it in the
-  /// layout.
+  /// Estimates the response, and the exposure, white balance and vignetting of each photo. To use the result,
+  /// put it in the layout.
   Photometry estimate_photometry(const Layout& layout);
   /// Finds where each photo is best shown, and how it is bent to meet its neighbours, under the layout's
   /// photometry if it has one. To use the result, put it in the layout.
@@ -141,7 +142,8 @@ class PIXMOOR_API Stitcher {
   /// from the layout's if the aspect ratio is the same.
   Panorama render(const Layout& layout);
   /// As render(), but writes to a file one band at a time, so the panorama may be larger than memory. It
-  /// follows the overwrite rules of Panorama::save.
+  /// follows the overwrite rules of Panorama::save. An .exr is always in linear light, and so is a .tif of
+  /// float photos.
   Panorama write(const Layout& layout, const std::filesystem::path& path, int jpeg_quality = 92,
                  bool force = false);
 

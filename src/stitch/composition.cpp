@@ -108,8 +108,15 @@ Composition plan_plane(Stream& stream, PhotoStore& store, Composition plan, Stit
     if (photo.shape.width != plan.maps[i].camera.width || photo.shape.height != plan.maps[i].camera.height)
       fail<InputError>("{}: the file changed while it was being stitched", photo.name);
   }
-  options.rendering.linear = plan.shape.type == ElementType::f16;
-  develop_plane(stream, store, plan, options.rendering.linear);
+  const bool has_floats = plan.shape.type == ElementType::f16 || plan.unit;
+  develop_plane(stream, store, plan, has_floats);
+  if (!has_floats && plan.measurements)
+    fail<InputError>(
+        "{}: some of the tiles' planes have negative or very large values, and the first has none; save them "
+        "as floats",
+        store.name(plan.originals[0]));
+  options.rendering.linear = has_floats && plan.display;
+  if (plan.unit) plan.unit = {0, 1};
   LowResWarps low_res = warp_thumbnails(infos_of(plan, store), plan.maps, plan.canvas);
   plan.layout.photometry.reset();
   plan_photometry(plan, store, low_res, 0, options);
@@ -147,13 +154,14 @@ Layout fitted_layout(const PhotoStore& store, const Layout& layout) {
 }
 
 Composition plan_composition(Stream& stream, PhotoStore& store, BracketFinder& brackets, const Layout& layout,
-                             const StitchOptions& options, std::uint64_t working_bytes, StageTimer& stages,
+                             StitchOptions options, std::uint64_t working_bytes, StageTimer& stages,
                              PlanUpTo last) {
   stages.begin("exposure", 0.65);
   const AwakeCores awake;
   Composition plan;
   plan.layout = fitted_layout(store, layout);
   static_cast<Development&>(plan) = develop(stream, store, brackets, plan.layout, options.rendering.linear);
+  options.rendering.linear = options.rendering.linear && !plan.measurements;
   std::vector<Camera> cameras = cameras_of(plan.layout);
   // A lone bracket keeps its reference's pixels.
   if (plan.positions.size() == 1) cameras = {cameras[plan.positions[0]]};

@@ -18,6 +18,9 @@ struct Composition : Development {
   Shape shape;
   LayerEncoding encoding;
   double data_range = 255;  ///< The value of white in the result.
+  /// Set if the rendered values are not yet the result's, which are floats: this offset plus this step times
+  /// them.
+  std::optional<std::array<double, 2>> unit;
 
   /// The low-resolution grid over the canvas, on which seams and photometry are estimated.
   Canvas grid;
@@ -40,7 +43,7 @@ enum class PlanUpTo : std::uint8_t { photometry, seams, layers };
 /// loaded the layout's photos, and one call of PhotoStore::finish_thumbnails must have covered them all.
 /// The device's work is done in batches of about `working_bytes`, which change no result. It waits.
 Composition plan_composition(Stream& stream, PhotoStore& store, BracketFinder& brackets, const Layout& layout,
-                             const StitchOptions& options, std::uint64_t working_bytes, StageTimer& stages,
+                             StitchOptions options, std::uint64_t working_bytes, StageTimer& stages,
                              PlanUpTo last = PlanUpTo::layers);
 
 /// The same canvas, seams and layers for another plane of the same photos, with photometry of its own. The

@@ -1,7 +1,9 @@
 #include "stitch/light_plan.h"
 
 #include "base/median.h"
+#include "base/parallel.h"
 #include "colour/encoding.h"
+#include "io/image/pixel_forms.h"
 #include "stitch/photometry/exposure_choice.h"
 #include "stitch/photometry/seam_gains.h"
 #include "stitch/photometry/tone.h"
@@ -100,9 +102,11 @@ std::vector<PhotoTone> plan_tones(Stream& stream, PhotoStore& store, Composition
   if (!is_linear) return encoded;
   plan.colours.transfer = TransferCurve::linear;
   // Light that is far from 1 is scaled by a power of two, into the range of a half float.
-  plan.data_range =
+  const double factor =
       brightest > 3e4 || brightest < 0.05 ? std::exp2(10 - std::round(std::log2(brightest))) : 1;
-  std::ranges::transform(scaled(of_views.exposures, photos, plan.data_range), plan.tones.begin(),
+  plan.data_range = 1;
+  if (factor != 1) plan.unit = {0, 1 / factor};
+  std::ranges::transform(scaled(of_views.exposures, photos, factor), plan.tones.begin(),
                          [](const Exposure& exposure) {
                            return PhotoTone{tone_of(exposure, response_of(TransferCurve::linear))};
                          });
@@ -138,6 +142,27 @@ void plan_pixels(Composition& plan, const PhotoStore& store, const StitchOptions
   encoding.layer_range = wide == std::ssize(plan.photos) ? encoding.photo_range : 65535;
   plan.shape = {plan.window.width, plan.window.height, options.alpha ? 4 : 3, encoding.type};
   if (!options.rendering.linear) plan.data_range = wide == 0 ? 255 : encoding.layer_range;
+  if (plan.measurements) plan.unit = {plan.measurements->floor, plan.measurements->scale / 65535};
+}
+
+Image in_own_unit(const Image& rendered, const Composition& plan) {
+  if (!plan.unit) return rendered;
+  const double offset = (*plan.unit)[0];
+  const double step = (*plan.unit)[1];
+  const int channels = rendered.channels();
+  Image floats({rendered.width(), rendered.height(), channels, ElementType::f32});
+  with_sample_type(rendered.shape().type, [&]<class T>(T /*type*/) {
+    parallel_for(rendered.height(), [&](int y) {
+      const T* in = rendered.row<T>(y);
+      float* out = floats.row<float>(y);
+      for (int x = 0; x < rendered.width(); ++x, in += channels, out += channels) {
+        const bool is_shown = channels < 4 || in[3] > 0;
+        for (int c = 0; c < channels; ++c)
+          out[c] = !is_shown ? 0 : c == 3 ? 1 : static_cast<float>(offset + step * in[c]);
+      }
+    });
+  });
+  return floats;
 }
 
 }  // namespace pixmoor

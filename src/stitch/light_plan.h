@@ -22,4 +22,7 @@ void plan_seam_gains(Composition& plan, const PhotoStore& store, std::span<const
 
 void plan_pixels(Composition& plan, const PhotoStore& store, const StitchOptions& options);
 
+/// Rendered pixels as the result has them, which is as f32 if the plan has a unit.
+Image in_own_unit(const Image& rendered, const Composition& plan);
+
 }  // namespace pixmoor

@@ -4,18 +4,17 @@
 
 #include "base/warn.h"
 #include "io/image/pixel_forms.h"
-#include "runtime/host_prelude.h"
 
 namespace pixmoor {
 namespace {
 
 // ImageJ reads no TIFF of grey with alpha, and a stack has none either.
-Shape shape_in_file(Shape shape, OutputFormat format, bool is_grey, bool is_stack, double data_range) {
+Shape shape_in_file(Shape shape, OutputFormat format, bool is_grey, bool is_stack) {
   const bool keeps_alpha = shape.channels == 4 && format != OutputFormat::jpeg &&
                            !(format != OutputFormat::png && (is_grey || is_stack));
   shape.channels = (is_grey ? 1 : 3) + (keeps_alpha ? 1 : 0);
   if (format == OutputFormat::jpeg) shape.type = ElementType::u8;
-  if (shape.type == ElementType::f16 && data_range != 1) shape.type = ElementType::f32;
+  if (shape.type == ElementType::f16 && format == OutputFormat::tiff) shape.type = ElementType::f32;
   return shape;
 }
 
@@ -29,17 +28,6 @@ Image grey_with_alpha(const Image& rgba) {
   return result;
 }
 
-/// Half floats as floats, in the unit in which `data_range` is 1.
-Image in_own_unit(const Image& halves, double data_range) {
-  Image floats({halves.width(), halves.height(), halves.channels(), ElementType::f32});
-  for (int y = 0; y < halves.height(); ++y) {
-    for (int i = 0; i < halves.width() * halves.channels(); ++i)
-      floats.row<float>(y)[i] = static_cast<float>(kernels::from_half(halves.row<std::uint16_t>(y)[i]) /
-                                                   (i % halves.channels() == 3 ? 1 : data_range));
-  }
-  return floats;
-}
-
 }  // namespace
 
 PanoramaFile::PanoramaFile(const std::filesystem::path& path, const Panorama& panorama, const Shape& rendered,
@@ -47,8 +35,8 @@ PanoramaFile::PanoramaFile(const std::filesystem::path& path, const Panorama& pa
     : format_(require_writable_image(path)),
       axes_(format_ == OutputFormat::tiff ? panorama.axes : PlaneAxes()),
       data_range_(panorama.data_range),
-      shape_(shape_in_file(rendered, format_, planes() > 1 ? are_planes_grey : panorama.is_grey, planes() > 1,
-                           data_range_)),
+      shape_(
+          shape_in_file(rendered, format_, planes() > 1 ? are_planes_grey : panorama.is_grey, planes() > 1)),
       writer_(path, shape_, jpeg_quality, panorama.metadata, axes_) {
   if (planes() < panorama.axes.count()) {
     warn("unused_channels",
@@ -62,9 +50,7 @@ PanoramaFile::PanoramaFile(const std::filesystem::path& path, const Panorama& pa
 }
 
 void PanoramaFile::write(const Image& band) {
-  const Image levels = format_ == OutputFormat::jpeg     ? to_8_bits(band, data_range_)
-                       : shape_.type == ElementType::f32 ? in_own_unit(band, data_range_)
-                                                         : band;
+  const Image levels = format_ == OutputFormat::jpeg ? to_8_bits(band, data_range_) : band;
   if (shape_.channels == 2) return writer_.write(grey_with_alpha(levels));
   writer_.write(converted(levels, shape_.channels, shape_.type));
 }

@@ -94,14 +94,13 @@ std::optional<Location> location_of(const Composition& plan, const PhotoStore& s
 }  // namespace
 
 Metadata metadata_of(const Composition& plan, const PhotoStore& store, const StitchOptions& options) {
-  std::vector<int> photos = plan.photos;
+  std::vector<int> photos = plan.originals;
   std::ranges::stable_sort(photos, {}, [&](int photo) {
     return std::pair(store.info(photo).shape.channels == 1, store.info(photo).metadata.taken);
   });
   Metadata metadata;
   for (const int photo : photos) {
     const Metadata& own = store.info(photo).metadata;
-    if (metadata.icc_profile.empty()) metadata.icc_profile = own.icc_profile;
     for (const auto field : {&Metadata::camera_make, &Metadata::camera_model, &Metadata::taken,
                              &Metadata::artist, &Metadata::copyright}) {
       if ((metadata.*field).empty()) metadata.*field = own.*field;
@@ -109,8 +108,7 @@ Metadata metadata_of(const Composition& plan, const PhotoStore& store, const Sti
   }
   metadata.pixel_size_um = pixel_size_of(plan, store);
   metadata.encoding = plan.colours;
-  // A profile describes the photos' own curve.
-  if (plan.shape.type == ElementType::f16) metadata.icc_profile.clear();
+  metadata.icc_profile = plan.icc_profile;
   const std::optional<Compass> compass = options.keep_location ? compass_of(plan, store) : std::nullopt;
   if (options.keep_location) metadata.location = location_of(plan, store, compass);
   metadata.xmp =

@@ -33,8 +33,6 @@ bool is_pipe(const std::filesystem::path& file) {
   return std::filesystem::is_fifo(file, ignored);
 }
 
-bool is_float(const Shape& shape) { return shape.type == ElementType::f16 || shape.type == ElementType::f32; }
-
 constexpr int fingerprint_step = 16;
 
 std::size_t fingerprint_of(const Image& image, int step = fingerprint_step) {
@@ -64,7 +62,7 @@ PhotoStore::Entry& PhotoStore::add(Photo photo, const Shape& shape) {
   if (photo.name.empty()) photo.name = fmt::format("photo {}", entries_.size());
   // A half float is as good as a float here.
   require_picture(
-      {shape.width, shape.height, shape.channels, is_float(shape) ? ElementType::f32 : shape.type},
+      {shape.width, shape.height, shape.channels, is_float(shape.type) ? ElementType::f32 : shape.type},
       photo.name);
   if (shape.empty()) fail<InputError>("{} is {}, and has no pixels", photo.name, describe(shape));
   Entry& entry = entries_.emplace_back();
@@ -84,7 +82,7 @@ PhotoStore::PhotoStore(Stream& stream, std::span<const DeviceArray> photos) {
   std::vector<Image> rows;
   for (const DeviceArray& pixels : photos) {
     Entry& entry = add({}, pixels.shape());
-    if (pixels.channels() == 4 || is_float(pixels.shape())) {
+    if (pixels.channels() == 4 || is_float(pixels.shape().type)) {
       entry.given->image = to_host(stream, pixels);
     } else {
       entry.given_pixels = pixels;
@@ -225,7 +223,7 @@ void PhotoStore::make_ready(Entry& entry) const {
   }
   if (entry.info.shape.empty()) entry.info.fingerprint = fingerprint;
   move_alpha_to_mask(photo);
-  if (is_float(photo.image.shape())) entry.info.coding = encode_light(photo, entry.info.is_raw);
+  if (is_float(photo.image.shape().type)) entry.info.coding = encode_light(photo, entry.info.is_raw);
   if (!photo.mask.shape().empty()) photo.image = inpaint_masked(photo.image, photo.mask);
   entry.ready = std::move(photo);
 }

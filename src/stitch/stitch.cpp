@@ -6,10 +6,13 @@
 
 #include "base/fail.h"
 #include "base/warn.h"
+#include "imgproc/arguments.h"
 #include "io/image/image_reader.h"
+#include "io/image/pixel_forms.h"
 #include "io/overwrite_rule.h"
 #include "pixmoor/photo_files.h"
 #include "stitch/clip/clip.h"
+#include "stitch/light_plan.h"
 #include "stitch/masks.h"
 #include "stitch/matching/matching.h"
 #include "stitch/matching/stacked_views.h"
@@ -79,7 +82,6 @@ Panorama describe(const Layout& given, const Composition& plan, const PhotoStore
   panorama.photometry = given.photometry;
   panorama.seams = given.seams;
   panorama.worst_steps = plan.worst_steps;
-  panorama.metadata.icc_profile = plan.icc_profile;
   for (const std::vector<StackedPhoto>& stack : plan.stacks) {
     if (!stack.empty())
       std::ranges::transform(stack, std::back_inserter(panorama.brackets.emplace_back()),
@@ -228,7 +230,8 @@ Panorama Stitcher::render(const Layout& layout) {
     const Composition plan = state_->plan(layout);
     Panorama panorama = describe(layout, plan, state_->store, state_->options);
     state_->warn_of_omissions(panorama);
-    panorama.image = state_->render(state_->store, plan);
+    panorama.image = state_->render_result(state_->store, plan);
+    if (plan.measurements) panorama.data_range = plan.measurements->highest;
     if (panorama.axes.count() > 1)
       panorama.planes = state_->render_planes(plan, panorama.axes.count(), panorama.image);
     return panorama;
@@ -257,10 +260,12 @@ Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path
     const Composition plan = state_->compose(loaded, options);
     Panorama panorama = describe(layout, plan, state_->store, state_->options);
     state_->warn_of_omissions(panorama);
-    PanoramaFile file(path, panorama, plan.shape, are_planes_grey(state_->store, plan.originals),
-                      jpeg_quality);
+    const bool has_unit = plan.unit && (format == OutputFormat::tiff || format == OutputFormat::exr);
+    PanoramaFile file(path, panorama, has_unit ? with_type(plan.shape, ElementType::f32) : plan.shape,
+                      are_planes_grey(state_->store, plan.originals), jpeg_quality);
     state_->for_each_plane(plan, file.planes(), [&](PhotoStore& photos, const Composition& own) {
-      state_->render_bands(photos, own, [&](const Image& band) { file.write(band); });
+      state_->render_bands(photos, own,
+                           [&](const Image& band) { file.write(has_unit ? in_own_unit(band, own) : band); });
     });
     return panorama;
   });
@@ -319,7 +324,7 @@ void Panorama::save(const std::filesystem::path& path, int jpeg_quality, bool fo
 
 void Panorama::save(Stream& stream, const std::filesystem::path& path, int jpeg_quality, bool force) const {
   require_image(*this, path);
-  require_panorama_file(path, sources, image.shape().type == ElementType::f16, force);
+  require_panorama_file(path, sources, is_float(image.shape().type), force);
   const auto fits = [&](const DeviceArray& plane) {
     const Shape grey{image.width(), image.height(), 1, image.shape().type};
     return plane.shape() == (planes[0].channels() == 1 ? grey : image.shape());

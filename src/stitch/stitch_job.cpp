@@ -5,6 +5,7 @@
 #include "io/image/pixel_forms.h"
 #include "pixmoor/interop.h"
 #include "runtime/shape.h"
+#include "stitch/light_plan.h"
 #include "stitch/matching/matching.h"
 #include "stitch/options.h"
 #include "stitch/tiles/planes.h"
@@ -130,13 +131,18 @@ DeviceArray StitchJob::render(PhotoStore& photos, const Composition& plan, std::
   return image;
 }
 
+DeviceArray StitchJob::render_result(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes) {
+  const DeviceArray image = render(photos, plan, held_bytes);
+  return plan.unit ? upload(start(), in_own_unit(to_host(start(), image), plan)) : image;
+}
+
 std::vector<DeviceArray> StitchJob::render_planes(const Composition& plan, int count,
                                                   const DeviceArray& image) {
   const bool is_grey = are_planes_grey(store, plan.originals);
   std::vector<DeviceArray> planes;
   std::uint64_t held_bytes = packed_bytes(image.shape());
   for_each_plane(plan, count, [&](PhotoStore& photos, const Composition& own) {
-    const DeviceArray rendered = &own == &plan ? image : render(photos, own, held_bytes);
+    const DeviceArray rendered = &own == &plan ? image : render_result(photos, own, held_bytes);
     planes.push_back(is_grey ? first_channel(start(), rendered) : rendered);
     held_bytes += packed_bytes(planes.back().shape());
   });

@@ -47,6 +47,8 @@ class StitchJob {
 
   /// `held_bytes` of the device's memory are taken by planes that were rendered before.
   DeviceArray render(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes = 0);
+  /// The same in the result's own unit.
+  DeviceArray render_result(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes = 0);
   /// Renders each plane of a stack, as Panorama::planes has them. `image` is the plan's own result.
   std::vector<DeviceArray> render_planes(const Composition& plan, int count, const DeviceArray& image);
   /// Renders a row of tiles at a time, and passes each on from the host.

@@ -193,7 +193,8 @@ std::vector<std::vector<int>> recognise_stacks(std::span<const ImageInfo* const>
                                                const MayStack& may_stack) {
   const int count = static_cast<int>(photos.size());
   const auto is_candidate = [&](int a, int b) {
-    return a != b && photos[a]->shape == photos[b]->shape && photos[a]->stack.planes.empty() &&
+    return a != b && !photos[a]->coding.is_measured() && !photos[b]->coding.is_measured() &&
+           photos[a]->shape == photos[b]->shape && photos[a]->stack.planes.empty() &&
            photos[b]->stack.planes.empty() && may_stack(std::min(a, b), std::max(a, b));
   };
   std::vector<Signature> signatures(count);

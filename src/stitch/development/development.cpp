@@ -252,6 +252,33 @@ void convert_to_light(Stream& stream, PhotoStore& store, Development& developmen
   });
 }
 
+void convert_measurements(Stream& stream, PhotoStore& store, Development& development) {
+  // A signed file whose values all fit has come as plain integers.
+  const auto coding_of = [&](const ImageInfo& photo) {
+    return photo.coding.gamma > 0 ? photo.coding
+                                  : LightCoding{1, photo.shape.type == ElementType::u8 ? 255.0 : 65535};
+  };
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+  for (const int photo : development.photos) {
+    const ImageInfo& info = store.info(photo);
+    low = std::min(low, info.coding.floor);
+    high = std::max(high, info.coding.gamma > 0 ? info.coding.highest : store.data_range({&photo, 1}));
+  }
+  const LightCoding common = development.measurements.emplace(coding_of_range(low, high));
+  ColourSpace from((ColourEncoding()));
+  ColourSpace target = from;
+  target.to_light.fill(common.curve());
+  replace_photos(stream, store, development, [&](std::size_t view) {
+    const ImageInfo& info = store.info(development.photos[view]);
+    const LightCoding own = coding_of(info);
+    from.to_light.fill(
+        Curve([&](double value) { return own.floor - low + own.scale * std::pow(value, own.gamma); }));
+    return derive_converted(store, development.photos[view], info.shape.type == ElementType::u8 ? 255 : 65535,
+                            from, target, ElementType::u16);
+  });
+}
+
 /// `camera` is one of the brackets, or has no frames if there is none.
 void convert_photos(Stream& stream, PhotoStore& store, Development& development, const Bracket& camera,
                     bool is_linear) {
@@ -263,6 +290,8 @@ void convert_photos(Stream& stream, PhotoStore& store, Development& development,
                photo.metadata.encoding == ColourEncoding();
       }))
     return;
+  if (!all([](const ImageInfo& photo) { return !photo.coding.is_measured(); }))
+    return convert_measurements(stream, store, development);
   const Spaces spaces(store, development.originals);
   if (camera.frames.empty() &&
       all([](const ImageInfo& photo) { return photo.is_raw || !is_scene_referred(photo); }))
@@ -289,14 +318,11 @@ Development develop(Stream& stream, PhotoStore& store, BracketFinder& brackets, 
 }
 
 void develop_plane(Stream& stream, PhotoStore& store, Development& development, bool is_linear) {
-  development = {development.positions,
-                 development.originals,
-                 development.originals,
-                 development.stacks,
-                 {},
-                 {},
-                 {},
-                 {}};
+  Development plane;
+  plane.positions = development.positions;
+  plane.photos = plane.originals = development.originals;
+  plane.stacks = development.stacks;
+  development = plane;
   convert_photos(stream, store, development, {}, is_linear);
 }
 

@@ -31,7 +31,8 @@ struct Development {
   ResponsePrior response;
   /// If the photos hold coded light: the curve of the display for which they have yet to be rendered.
   std::optional<Curve> display;
-  double display_gain = 1;  ///< From their light to that in which the display's white is 1.
+  double display_gain = 1;                  ///< From their light to that in which the display's white is 1.
+  std::optional<LightCoding> measurements;  ///< If the photos are such: what their values stand for.
 };
 
 /// The layout's photos must have been loaded, and have their thumbnails finished. For a result in linear

@@ -127,7 +127,7 @@ TEST_P(Developing, LightInFloatsOrPqComesBackLinearAndIsShownAsSrgbWouldShowIt) 
       if (unit == 0) photo.metadata.encoding = {ColourPrimaries::bt709, TransferCurve::pq};
     }
     const Panorama panorama = render(photos, {.rendering = {.linear = true}});
-    const double scale = 255 / panorama.data_range / (unit > 0 ? unit : 1);
+    const double scale = 255 / (unit > 0 ? unit : 1);
     EXPECT_GT(psnr(blurred(to_host(stream, convert(stream, panorama.image, ElementType::f32, scale)), 1),
                    blurred(linear, 1)),
               42);
@@ -135,6 +135,27 @@ TEST_P(Developing, LightInFloatsOrPqComesBackLinearAndIsShownAsSrgbWouldShowIt) 
     // Light in an unknown unit is given some fair exposure.
     EXPECT_GT(psnr(blurred(image, 1), blurred(shown, 1)), unit == 0 || unit == 1 ? 40 : 15);
   }
+}
+
+TEST_P(Developing, SignedCountsComeBackAsTheyWere) {
+  std::vector<Camera> tiles(2, {100, 70, 125, 0, {}, Lens::rectilinear, true});
+  tiles[1].pose.values[2] = 80 / 125.0;
+  // The second tile has no negative count, and so may come as plain integers.
+  const auto counts = [](int x, int y, int) {
+    return std::round(x < 70 ? 30000 * std::sin(x * y) : 15000 + 15000 * std::sin(x * y));
+  };
+  const std::vector<Photo> photos{
+      {make_image({100, 70, 1, ElementType::f32}, counts)},
+      {make_image({100, 70, 1, ElementType::u16}, [&](int x, int y, int) { return counts(x + 80, y, 0); })}};
+  const ScratchFolder folder;
+  Stitcher stitcher(stream, photos);
+  stitcher.write(layout_of(tiles), folder.path / "written.tif");
+  stitcher.render(layout_of(tiles)).save(stream, folder.path / "saved.tif");
+  for (const char* name : {"written.tif", "saved.tif"})
+    EXPECT_LE(max_difference(read_photo(folder.path / name).image,
+                             make_image({180, 70, 1, ElementType::f32}, counts)),
+              2)
+        << name;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "imgproc/arguments.h"
 #include "io/image/image_reader.h"
 #include "io/image/pixel_forms.h"
 
@@ -14,20 +15,26 @@ Photo read_mean(const std::filesystem::path& file, const Stack& stack) {
   if (stack.planes.empty()) return decode_photo(load_photo_file(file), Warnings::off);
   const int count = stack.axes.channels * stack.axes.slices;
   Photo photo = read_plane(file, stack.planes[0]);
-  const Shape shape{photo.image.width(), photo.image.height(), photo.image.channels(), ElementType::u16};
-  std::vector<float> sums(static_cast<std::size_t>(shape.width) * shape.height * shape.channels);
+  Image sums({photo.image.width(), photo.image.height(), photo.image.channels(), ElementType::f32});
+  const std::span values(sums.row<float>(0), sums.row<float>(sums.height()));
+  std::ranges::fill(values, 0);
+  bool has_floats = false;
   for (int plane = 0; plane < count; ++plane) {
     const Image next = plane == 0 ? photo.image : read_plane(file, stack.planes[plane]).image;
-    if (next.shape() != photo.image.shape())
+    if (with_type(next.shape(), ElementType::f32) != sums.shape())
       fail<InputError>("{}: its pages are not all of one form", file.string());
-    const Image wide = converted(next, shape.channels, shape.type);
-    std::transform(sums.begin(), sums.end(), wide.row<std::uint16_t>(0), sums.begin(),
-                   [](float sum, float value) { return sum + value; });
+    has_floats = has_floats || is_float(next.shape().type);
+    const float scale = (next.shape().type == ElementType::u8 ? 257 : 1) / static_cast<float>(count);
+    with_sample_type(next.shape().type, [&]<class T>(T /*type*/) {
+      std::transform(values.begin(), values.end(), next.row<T>(0), values.begin(),
+                     [&](float sum, float value) { return sum + scale * value; });
+    });
   }
-  photo.image = Image(shape);
-  std::ranges::transform(sums, photo.image.row<std::uint16_t>(0), [count](double sum) {
-    return static_cast<std::uint16_t>(std::min(std::round(sum / count), 65535.0));
-  });
+  photo.image = has_floats ? sums : Image(with_type(sums.shape(), ElementType::u16));
+  if (!has_floats)
+    std::ranges::transform(values, photo.image.row<std::uint16_t>(0), [](float mean) {
+      return static_cast<std::uint16_t>(std::min(std::round(mean), 65535.0F));
+    });
   return photo;
 }
 
