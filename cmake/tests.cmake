@@ -98,5 +98,6 @@ set_tests_properties(video_safety_test install_test packages_test PROPERTIES LAB
 if(PIXMOOR_PYTHON)
   add_test(NAME python COMMAND ${Python_EXECUTABLE} -B -m pytest -v bindings/python/tests
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(python PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
+  set_tests_properties(python PROPERTIES ENVIRONMENT
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1;PIXMOOR_BUILD_DIR=${PROJECT_BINARY_DIR}")
 endif()

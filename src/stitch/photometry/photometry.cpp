@@ -21,8 +21,9 @@ namespace {
 /// The offset and the shoulder.
 using CurveTerms = std::array<double, 2>;
 constexpr CurveTerms largest_terms{0.12, 1.5};
-// These let a stop between neighbours decide the terms, and vignetting alone hardly move them.
-constexpr CurveTerms term_priors{5e-3, 4e-5};
+// The weights of their priors, as multiples of the samples' own cost. So only real differences of exposure
+// move them, and misplaced detail does not.
+constexpr CurveTerms term_priors{150, 0.8};
 
 /// L at a level, and the variance that a level of noise gives it, with their derivatives by the curve's
 /// terms.
@@ -103,6 +104,7 @@ class PhotometricSolver {
   struct Block {
     std::array<std::array<double, 9>, 9> matrix{};
     std::array<double, 9> rhs{};
+    double cost = 0;
   };
 
   /// The exposure at which a photo's gain is 1.
@@ -141,6 +143,7 @@ class PhotometricSolver {
                        residual * (first.variance_by[i] + second.variance_by[i]) / (4 * variance);
         }
         const double weight = pair.cells_per_sample / (variance + std::pow(residual / outlier_scale, 2));
+        block.cost += weight * residual * residual;
         block.matrix[c][c] += weight;
         block.rhs[c] += weight * log_ratio;
         for (int i = 0; i < 6; ++i) {
@@ -181,8 +184,11 @@ class PhotometricSolver {
     parallel_for(static_cast<int>(blocks.size()),
                  [&](int i) { blocks[i] = linearise(pairs_[i], levels, outlier_scale); });
     NormalEquations equations(first_columns_);
-    for (std::size_t i = 0; i < blocks.size(); ++i)
+    double cost = 0;
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
       add_block(equations, terms_of(pairs_[i]), blocks[i].matrix, blocks[i].rhs);
+      cost += blocks[i].cost;
+    }
     // The priors prefer small exposures, and would flatten a free curve to get them.
     const double total = add_priors(equations, frees_curve ? 0.02 : 1);
     const auto pull = [&](int term, double towards, double weight) {
@@ -191,7 +197,8 @@ class PhotometricSolver {
     };
     constexpr double rigid = 1e6;
     const CurveTerms nominal{prior_.curve.offset, prior_.curve.shoulder};
-    for (int i = 0; i < 2; ++i) frees_curve ? pull(i, nominal[i], term_priors[i]) : pull(i, terms[i], rigid);
+    for (int i = 0; i < 2; ++i)
+      frees_curve ? pull(i, nominal[i], term_priors[i] * (cost / total + 1e-5)) : pull(i, terms[i], rigid);
     values_ = equations.solve().value_or(values_);
     if (!frees_curve) return;
     const auto bounded = [&](int i) {
