@@ -42,13 +42,15 @@ std::vector<Warning> warnings_so_far() {
 void yield_standard_output() { is_standard_output_taken = true; }
 
 std::string with_flags(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 11> flags{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 13> flags{
       {{"`audio_camera`", "--audio"},
        {"`crop`", "--crop"},
        {"`full_sphere`", "--full-sphere"},
        {"`grid`", "--grid"},
        {"`lens`", "--lens"},
        {"`max_memory_bytes`", "--max-memory"},
+       {"`keep_location`", "--keep-location"},
+       {"`linear`", "--linear"},
        {"`model`", "--model"},
        {"`offsets`", "--offsets-ms"},
        {"`positions`", "--positions"},

@@ -32,7 +32,7 @@ struct KnotPlace {
   double share;
 };
 
-/// One channel of one sample.
+/// One channel of the samples of one tone.
 struct Observation {
   int unknown;  ///< Its step's and channel's.
   KnotPlace darker;
@@ -41,23 +41,44 @@ struct Observation {
   double variance;
 };
 
+// Averaging leaves the samples little noise. A flatter curve would hide any that is left, and so seem to fit
+// better.
+std::vector<std::pair<double, double>> transfer_function(const FrameLink& link, int channel) {
+  constexpr std::size_t most_points = 32;
+  std::vector<std::pair<double, double>> pairs;
+  for (const auto& [dark, bright] : link.samples) pairs.emplace_back(dark[channel], bright[channel]);
+  std::ranges::sort(pairs, {},
+                    [](const auto& pair) { return std::pair(pair.first + pair.second, pair.first); });
+  const std::size_t count = std::min(most_points, pairs.size() / least_samples);
+  std::vector<std::pair<double, double>> points(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::span tone(&pairs[i * pairs.size() / count], pairs.size() / count);
+    // The middle half by their ratio leaves out what has moved.
+    std::ranges::sort(
+        tone, {}, [](const auto& pair) { return std::pair(pair.second / (pair.first + 0.02), pair.first); });
+    const std::span middle = tone.subspan(tone.size() / 4, tone.size() / 2);
+    for (const auto& [dark, bright] : middle)
+      points[i] = {points[i].first + dark / static_cast<double>(middle.size()),
+                   points[i].second + bright / static_cast<double>(middle.size())};
+  }
+  return points;
+}
+
 std::vector<Observation> observe(std::span<const ExposureStep> steps) {
-  constexpr double noise = 0.7 / 255;
-  constexpr double least_noise = 0.01;
+  constexpr double noise = 0.5 / 255;
+  constexpr double least_noise = 0.015;
   std::vector<Observation> observations;
-  for (int step = 0; step < std::ssize(steps); ++step) {
-    const auto& [link, spaces, stated] = steps[step];
-    for (const auto& [dark, bright] : link->samples) {
-      for (int c = 0; c < 3; ++c) {
-        const Curve& low = spaces[0]->to_light[c];
-        const Curve& high = spaces[1]->to_light[c];
-        if (std::min(dark[c], bright[c]) < 4 * noise || !(low(dark[c]) > 0 && high(bright[c]) > 0)) continue;
-        const double variance = std::pow(low(dark[c] + noise) / low(dark[c]) - 1, 2) +
-                                std::pow(high(bright[c] + noise) / high(bright[c]) - 1, 2) +
-                                least_noise * least_noise;
-        observations.push_back({3 * step + c, KnotPlace(dark[c]), KnotPlace(bright[c]),
-                                std::log(high(bright[c]) / low(dark[c])), variance});
-      }
+  for (int unknown = 0; unknown < 3 * std::ssize(steps); ++unknown) {
+    const auto& [link, spaces, stated] = steps[unknown / 3];
+    const Curve& low = spaces[0]->to_light[unknown % 3];
+    const Curve& high = spaces[1]->to_light[unknown % 3];
+    for (const auto& [dark, bright] : transfer_function(*link, unknown % 3)) {
+      if (std::min(dark, bright) < 6 * noise || !(low(dark) > 0 && high(bright) > 0)) continue;
+      const double variance = std::pow(low(dark + noise) / low(dark) - 1, 2) +
+                              std::pow(high(bright + noise) / high(bright) - 1, 2) +
+                              least_noise * least_noise;
+      observations.push_back(
+          {unknown, KnotPlace(dark), KnotPlace(bright), std::log(high(bright) / low(dark)), variance});
     }
   }
   return observations;
@@ -74,23 +95,38 @@ void add_equation(NormalEquations& equations, std::span<const std::pair<int, dou
   }
 }
 
-// The correction is smooth. In the middle tones it has no mean, and no part in common with the curve's
-// logarithm.
+/// The logarithm of a curve at a knot, which stays finite at black.
+double logarithm_at(const Curve& curve, int knot) {
+  return std::log(curve(std::pow(knot / (knots - 1.0), 2)) + curve(1.0 / 255) + 1e-30);
+}
+
+// The correction changes the curve's slope by a modest share, which varies smoothly. In the middle tones it
+// has no mean, and no part in common with the curve's logarithm.
 void add_curve_priors(NormalEquations& equations, int first, const Curve& nominal, double total,
                       bool is_exact) {
+  constexpr double slope_sigma = 0.5;
+  constexpr double bend_sigma = 0.12;
   using Terms = std::vector<std::pair<int, double>>;
+  const auto per_rise = [&](int k) {
+    return 1 / (logarithm_at(nominal, k) - logarithm_at(nominal, k - 1) + 1e-3);
+  };
   Terms mean;
   Terms power;
   double mean_logarithm = 0;
   for (int k = 0; k < knots; ++k) {
-    equations.at(first + k, first + k) += total * (is_exact ? 1e6 : 1e-7);
+    const int at = first + k;
+    if (is_exact) equations.at(at, at) += 1e6 * total;
+    if (k >= 1)
+      add_equation(equations, Terms{{at - 1, -per_rise(k)}, {at, per_rise(k)}}, 0, std::pow(slope_sigma, -2));
     if (k >= 2)
-      add_equation(equations, Terms{{first + k - 2, 1}, {first + k - 1, -2}, {first + k, 1}}, 0,
-                   0.01 * total);
+      add_equation(
+          equations,
+          Terms{{at - 2, per_rise(k - 1)}, {at - 1, -per_rise(k - 1) - per_rise(k)}, {at, per_rise(k)}}, 0,
+          std::pow(bend_sigma, -2));
     const double value = std::pow(k / (knots - 1.0), 2);
     if (value < 0.15 || value > 0.85) continue;
-    mean.emplace_back(first + k, 1);
-    mean_logarithm += power.emplace_back(first + k, std::log(nominal(value) + 1e-20)).second;
+    mean.emplace_back(at, 1);
+    mean_logarithm += power.emplace_back(at, logarithm_at(nominal, k)).second;
   }
   for (auto& [unknown, logarithm] : power) logarithm -= mean_logarithm / static_cast<double>(power.size());
   add_equation(equations, mean, 0, total);
@@ -153,6 +189,13 @@ Curve BracketResponse::corrected(const Curve& nominal) const {
 BracketResponse fit_response(std::span<const ExposureStep> steps, bool is_exact) {
   const std::vector<double> solution = solve(steps, is_exact);
   BracketResponse response{1, {solution.end() - knots, solution.end()}, {}};
+  // No camera's curve is this much steeper than its colour space's, and a plateau would lose all that lies on
+  // it.
+  const Curve& nominal = steps[0].spaces[0]->to_light[1];
+  for (int k = knots - 1; k > 0; --k)
+    response.correction[k - 1] =
+        std::min(response.correction[k - 1],
+                 response.correction[k] + 0.6 * (logarithm_at(nominal, k) - logarithm_at(nominal, k - 1)));
   const auto is_measured = [](const ExposureStep& step) {
     return step.link->samples.size() >= least_samples;
   };

@@ -4,6 +4,7 @@
 
 #include "base/median.h"
 #include "stitch/brackets/bracket_response.h"
+#include "stitch/brackets/stillness.h"
 #include "stitch/development/photo_space.h"
 
 namespace pixmoor {
@@ -110,6 +111,22 @@ DisplacementGrid displacement_to(int frame, int reference, const Chain& chain, c
   return std::ranges::all_of(grid.cells, is_still) ? DisplacementGrid() : grid;
 }
 
+/// At nodes that span the reference: how still the scene was, in all the steps from there to a frame.
+Raster<float> stillness_to(int frame, int reference, const Chain& chain) {
+  const Raster<float>& model = chain.links[0].stillness;
+  Raster<float> grid{std::max(2, model.width / 2), std::max(2, model.height / 2)};
+  for (int node = 0; node < grid.width * grid.height; ++node) {
+    const auto [row, column] = std::div(node, grid.width);
+    Point place{column / (grid.width - 1.0), row / (grid.height - 1.0)};
+    float& least = grid.cells.emplace_back(1);
+    for (int i = reference - 1; i >= frame; place = chain.links[i--].to_darker(place))
+      least = std::min(least, value_at(chain.links[i].stillness, place));
+    for (int i = reference; i < frame; ++i)
+      least = std::min(least, value_at(chain.links[i].stillness, place = chain.links[i].to_brighter(place)));
+  }
+  return grid;
+}
+
 /// The places of a chain's frames, in the order in which they are merged.
 std::vector<int> outwards_from(int reference, int count) {
   std::vector<int> order;
@@ -142,7 +159,8 @@ Bracket merge(PhotoStore& store, const Chain& chain, int reference) {
     const auto& [photo, displacement, gain, is_merged] = bracket.frames[i];
     if (!is_merged) continue;
     photos.push_back(photo);
-    MergedFrame& frame = frames.emplace_back(DevicePhoto(), displacement, chain.spaces[i].to_light);
+    MergedFrame& frame = frames.emplace_back(DevicePhoto(), displacement, chain.spaces[i].to_light,
+                                             stillness_to(i, reference, chain));
     for (int c = 0; c < 3; ++c) {
       for (float& light : frame.to_light[c].table) light *= static_cast<float>(gain[c]);
     }

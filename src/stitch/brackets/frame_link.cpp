@@ -9,6 +9,7 @@
 #include "estimators/linear_solvers.h"
 #include "imgproc/geometry/shrink.h"
 #include "pixmoor/flow.h"
+#include "stitch/brackets/stillness.h"
 
 namespace pixmoor {
 namespace {
@@ -58,9 +59,8 @@ struct Shift {
   Point offset;
 };
 
-std::vector<Shift> find_shifts(Stream& stream, const Raster<Values>& darker, const Raster<Values>& brighter) {
+std::vector<Shift> find_shifts(Stream& stream, const Image& from, const Image& to) {
   constexpr int step = 8;
-  const auto [to, from] = equalised({&darker, &brighter});
   const Image flow = to_host(
       stream, optical_flow(stream, {upload(stream, from), upload(stream, to)}, {.finest_level = 0}).vectors);
   std::vector<Shift> shifts;
@@ -201,13 +201,15 @@ std::optional<FrameLink> link_frames(Stream& stream, const Raster<Values>& darke
   // Wind in the leaves can move the rest.
   constexpr double least_share = 0.25;
   FrameLink link;
-  const std::vector<Shift> shifts = find_shifts(stream, darker, brighter);
+  const auto [to, from] = equalised({&darker, &brighter});
+  const std::vector<Shift> shifts = find_shifts(stream, from, to);
   if (shifts.size() >= enough_to_fit) {
     const double share = fit_motion(shifts, {1.0 * darker.width, 1.0 * darker.height}, link);
     if (share < least_share && shifts.size() >= enough_to_judge) return std::nullopt;
     if (share < least_share) link.motion = {};
   }
   gather_samples(darker, brighter, link);
+  link.stillness = find_stillness(from, to, [&](Point place) { return link.to_darker(place); });
   return link;
 }
 

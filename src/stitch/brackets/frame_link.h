@@ -24,6 +24,9 @@ struct FrameLink {
   /// The coefficients of a cubic polynomial that gives the offset. It follows a turn of any lens, a change of
   /// focus and a rolling shutter.
   std::array<Point, 10> motion{};
+  /// Over the brighter frame: 0 round anything that has moved in the scene, and 1 far from it. It may be
+  /// empty.
+  Raster<float> stillness;
   /// Smooth places that both frames show, the darker's values first.
   std::vector<std::pair<Values, Values>> samples;
 };

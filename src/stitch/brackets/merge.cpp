@@ -26,6 +26,8 @@ std::vector<float> tables_of(std::span<const MergedFrame> frames, const LightCod
            1 / coding.scale);
   }
   append(Curve([&](double root) { return std::pow(root, kernels::light_root / coding.gamma); }), 1);
+  for (const MergedFrame& frame : frames)
+    tables.insert(tables.end(), frame.stillness.cells.begin(), frame.stillness.cells.end());
   return tables;
 }
 
@@ -68,8 +70,15 @@ DeviceArray merge_frames(Stream& stream, std::span<const MergedFrame> frames, do
   const Buffer<std::uint32_t> layers(stream, frames.size() * rows * shape.width * format);
   for (int top = 0; top < shape.height; top += rows) {
     const Rect band = Rect{0, top, shape.width, rows}.intersection(canvas.whole());
-    const kernels::Merge merge{static_cast<int>(frames.size()), band.width * band.height, format,
-                               static_cast<float>(1 / white)};
+    const kernels::Merge merge{static_cast<int>(frames.size()),
+                               band.width * band.height,
+                               format,
+                               static_cast<float>(1 / white),
+                               shape.width,
+                               shape.height,
+                               top,
+                               frames[0].stillness.width,
+                               frames[0].stillness.height};
     const std::size_t words = band.area() * format;
     for (std::size_t i = 0; i < sources.size(); ++i)
       warp_layer(stream, sources[i], directions, band, {everywhere, 0, band}, layers.slice(i * words, words));

@@ -10,6 +10,9 @@ struct MergedFrame {
   DevicePhoto photo;
   DisplacementGrid displacement;  ///< From the reference's pixels to this frame's; it may be empty.
   std::array<Curve, 3> to_light;  ///< In the reference's exposure.
+  /// At nodes that span the reference, as many for each frame: 0 where the scene has moved, and 1 where it
+  /// has not.
+  Raster<float> stillness{2, 2, {1, 1, 1, 1}};
 };
 
 /// Merges frames of one shape, whose white has that value, into RGB of u16 with that coding. The reference

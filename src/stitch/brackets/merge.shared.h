@@ -4,6 +4,7 @@
 // shown once, where the reference has it.
 #pragma once
 
+#include "camera/displacement.shared.h"
 #include "colour/curve.shared.h"
 #include "stitch/blend/layer.shared.h"
 
@@ -14,10 +15,15 @@ RECORD(Merge) {
   int pixels;     // in each frame's layer
   int format;     // layer_u8 or layer_u16
   float to_unit;  // from a layer's values
+  int width;
+  int height;
+  int top;      // the first row that the layers have
+  int columns;  // of each frame's grid of stillness
+  int rows;
 };
 
 // Each frame has a table for the light of each channel, with the merged photo's white at 1, and one for its
-// noise. The table that encodes the result comes after all those.
+// noise. The table that encodes the result comes after all those, and then the grids of stillness.
 CONSTANT int tables_per_frame = 4;
 
 // A frame's values from 0 to 1, and in w 1 if it shows the pixel.
@@ -42,11 +48,22 @@ FUNCTION float4 merged_colour(Merge merge, IN(uint) layers, IN(float) tables, in
   float total = 1e-30f;
   float trust = 0.0f;  // 1 once a frame has shown the pixel unclipped
   float least_noise = 1.0f;
+  const int last = merge.frames * tables_per_frame;
+  const int row = pixel / merge.width;
+  const float4 cell = displacement_cell(merge.columns, merge.rows,
+                                        (float(pixel - row * merge.width) + 0.5f) / float(merge.width),
+                                        (float(merge.top + row) + 0.5f) / float(merge.height));
   for (int frame = 0; frame < merge.frames; ++frame) {
     const float4 values = frame_values(merge, layers, frame, pixel);
     const float peak = max(values.x, max(values.y, values.z));
     const float unclipped = clamp((0.975f - peak) * 14.0f, 0.0f, 1.0f);
-    if (frame > 0 && (values.w == 0.0f || (unclipped == 0.0f && trust == 1.0f))) continue;
+    if (unclipped == 0.0f && trust == 1.0f) continue;
+    // Where a frame has moved or has no pixel, it only stands in for what the others have clipped. Its edge,
+    // which the layer continues, is a better guess than their grey.
+    const int node = (last + 1) * (curve_steps + 1) + frame * merge.columns * merge.rows + int(cell.x);
+    const float stillness =
+        values.w * bilinear(cell, AT(tables, node), AT(tables, node + 1), AT(tables, node + merge.columns),
+                            AT(tables, node + merge.columns + 1));
     const int first = frame * tables_per_frame;
     float light[3];
     light[0] = curve_at(tables, first, values.x);
@@ -64,7 +81,7 @@ FUNCTION float4 merged_colour(Merge merge, IN(uint) layers, IN(float) tables, in
           max((light[c] - estimates[c]) * trust, (estimates[c] - light[c]) * max(trust, 0.5f));
       misfit = max(misfit, difference / (allowance + 0.08f * estimates[c]));
     }
-    const float agreement = clamp(2.6f - 1.6f * misfit, 0.0f, 1.0f);
+    const float agreement = clamp(2.6f - 1.6f * misfit, 0.0f, 1.0f) * (1.0f - trust * (1.0f - stillness));
     const float weight = agreement * agreement * unclipped * unclipped / (noise * noise);
     total += weight;
     trust = max(trust, agreement * unclipped);
@@ -76,7 +93,6 @@ FUNCTION float4 merged_colour(Merge merge, IN(uint) layers, IN(float) tables, in
       estimates[c] = bounds[c] + trust * (sums[c] / total - bounds[c]);
     }
   }
-  const int last = merge.frames * tables_per_frame;
   return float4(encoded_by(tables, last, estimates[0]) * 65535.0f + 0.5f,
                 encoded_by(tables, last, estimates[1]) * 65535.0f + 0.5f,
                 encoded_by(tables, last, estimates[2]) * 65535.0f + 0.5f, 0.0f);

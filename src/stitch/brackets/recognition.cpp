@@ -23,6 +23,7 @@ constexpr double least_stops = 0.55;
 struct Gradient {
   std::array<float, 2> slopes{};
   float weight = 0;  ///< 1 where it is known.
+  float stops = 0;   ///< Of the light there.
 };
 
 /// The mean green of each block.
@@ -40,8 +41,15 @@ Raster<float> greens_of(const Image& thumbnail, int block) {
   return greens;
 }
 
+float stops_of(const ImageInfo& photo, float green) {
+  const double plain = photo.metadata.encoding.transfer == TransferCurve::linear ? 1 : 2.2;
+  return static_cast<float>(photo.coding.gamma > 0 ? photo.coding.gamma : plain) *
+             std::log2((green + 0.5F) / 255) +
+         std::log2(static_cast<float>(photo.coding.scale));
+}
+
 // Slopes saturate, so that neither a horizon nor the rim of a round image outweighs the rest.
-Raster<Gradient> gradients_of(const Raster<float>& greens) {
+Raster<Gradient> gradients_of(const ImageInfo& photo, const Raster<float>& greens) {
   Raster<Gradient> gradients{greens.width, greens.height, std::vector<Gradient>(greens.cells.size())};
   const auto slope = [](float before, float after) {
     return (after - before) / (std::abs(after - before) + 0.04F * (before + after) + 0.5F);
@@ -51,7 +59,8 @@ Raster<Gradient> gradients_of(const Raster<float>& greens) {
       const std::array near{greens.at(x - 1, y), greens.at(x + 1, y), greens.at(x, y - 1),
                             greens.at(x, y + 1)};
       if (std::ranges::min(near) >= darkest && std::ranges::max(near) <= brightest)
-        gradients.at(x, y) = {{slope(near[0], near[1]), slope(near[2], near[3])}, 1};
+        gradients.at(x, y) = {
+            {slope(near[0], near[1]), slope(near[2], near[3])}, 1, stops_of(photo, greens.at(x, y))};
     }
   }
   return gradients;
@@ -62,15 +71,12 @@ struct Signature {
   explicit Signature(const ImageInfo& photo) {
     for (int level = 0; level < level_count; ++level) {
       Raster<float> greens = greens_of(photo.thumbnail, finest_block << level);
-      pyramid[level] = gradients_of(greens);
+      pyramid[level] = gradients_of(photo, greens);
       if (level > 0 || greens.cells.empty()) continue;
       std::ranges::sort(greens.cells);
-      const double gamma = photo.coding.gamma > 0                                      ? photo.coding.gamma
-                           : photo.metadata.encoding.transfer == TransferCurve::linear ? 1
-                                                                                       : 2.2;
       for (int i = 0; i < std::ssize(stops); ++i) {
         const float green = greens.cells[(2 * i + 1) * greens.cells.size() / (2 * stops.size())];
-        stops[i] = static_cast<float>(gamma * std::log2((green + 0.5) / 255) + std::log2(photo.coding.scale));
+        stops[i] = stops_of(photo, green);
         is_usable[i] = green >= darkest && green <= brightest;
         mean_stops += stops[i] / static_cast<double>(stops.size());
       }
@@ -100,10 +106,12 @@ double stops_between(const Signature& a, const Signature& b) {
 struct Agreement {
   double correlation = -1;  ///< The lower of those across and down.
   double count = 0;
+  double stops = 0;  ///< How much brighter the second is.
 };
 
 Agreement agreement_at(const Raster<Gradient>& a, const Raster<Gradient>& b, int shift_x, int shift_y) {
   float count = 0;
+  float stops = 0;
   std::array<std::array<float, 5>, 2> sums{};
   for (int y = std::max(0, -shift_y); y < std::min(a.height, a.height - shift_y); ++y) {
     for (int x = std::max(0, -shift_x); x < std::min(a.width, a.width - shift_x); ++x) {
@@ -111,6 +119,7 @@ Agreement agreement_at(const Raster<Gradient>& a, const Raster<Gradient>& b, int
       const Gradient& second = b.at(x + shift_x, y + shift_y);
       if (first.weight * second.weight == 0) continue;
       ++count;
+      stops += second.stops - first.stops;
       for (int axis = 0; axis < 2; ++axis) {
         const float p = first.slopes[axis];
         const float q = second.slopes[axis];
@@ -119,7 +128,7 @@ Agreement agreement_at(const Raster<Gradient>& a, const Raster<Gradient>& b, int
       }
     }
   }
-  Agreement agreement{1, count};
+  Agreement agreement{1, count, stops / std::max(count, 1.0F)};
   for (const auto& [p, q, pp, qq, pq] : sums) {
     const double spread = std::sqrt(std::max(0.0F, (count * pp - p * p) * (count * qq - q * q)));
     agreement.correlation =
@@ -128,7 +137,8 @@ Agreement agreement_at(const Raster<Gradient>& a, const Raster<Gradient>& b, int
   return agreement;
 }
 
-bool show_one_view(const Signature& a, const Signature& b) {
+/// Whether b shows the view of a, and is clearly brighter there.
+bool is_brighter_frame(const Signature& a, const Signature& b) {
   constexpr double too_few = 24;
   constexpr double enough_to_lead = 70;
   std::array<int, 2> middle{};
@@ -151,13 +161,13 @@ bool show_one_view(const Signature& a, const Signature& b) {
     radius = leads ? 1 : radius + 1;
   }
   // Unrelated views reach about 0.2, and more by chance if few places count.
-  return best.count > 0 && best.correlation > 0.4 + 2.5 / std::sqrt(best.count);
+  return best.count > 0 && best.correlation > 0.4 + 2.5 / std::sqrt(best.count) && best.stops > least_stops;
 }
 
-// A frame that is nearly all black or white shows nothing by which to know it. If the files go in runs as
+// A frame that is nearly all black or white shows little by which to know it. If the files go in runs as
 // long as the longest stack, and no stack straddles two of them, it joins the stack of its run.
-void adopt_blank_frames(std::span<const ImageInfo* const> photos, std::span<const Signature> signatures,
-                        std::vector<int>& labels) {
+void adopt_stray_frames(std::span<const ImageInfo* const> photos, std::span<const Signature> signatures,
+                        const MayStack& is_candidate, std::vector<int>& labels) {
   const int count = static_cast<int>(photos.size());
   std::vector<int> sizes(count);
   for (const int label : labels) ++sizes[label];
@@ -177,8 +187,8 @@ void adopt_blank_frames(std::span<const ImageInfo* const> photos, std::span<cons
       is_regular =
           std::ranges::count(run, labels[leader], [&](int i) { return labels[i]; }) == sizes[labels[leader]];
       for (const int i : run) {
-        const bool is_stray = sizes[labels[i]] < length && signatures[i].is_blank() &&
-                              photos[i]->shape == photos[leader]->shape;
+        const bool is_stray = sizes[labels[i]] < length && is_candidate(i, leader) &&
+                              (signatures[i].is_blank() || (length == longest && sizes[labels[leader]] > 1));
         is_regular = is_regular && (labels[i] == labels[leader] || is_stray);
         adopted[i] = labels[leader];
       }
@@ -206,8 +216,8 @@ std::vector<std::vector<int>> recognise_stacks(std::span<const ImageInfo* const>
   std::vector<std::vector<int>> partners(count);
   parallel_for(count, [&](int a) {
     for (int b = 0; b < count; ++b) {
-      if (stops_between(signatures[a], signatures[b]) > least_stops && is_candidate(a, b) &&
-          show_one_view(signatures[a], signatures[b]))
+      if (stops_between(signatures[a], signatures[b]) > least_stops / 2 && is_candidate(a, b) &&
+          is_brighter_frame(signatures[a], signatures[b]))
         partners[a].push_back(b);
     }
   });
@@ -216,13 +226,21 @@ std::vector<std::vector<int>> recognise_stacks(std::span<const ImageInfo* const>
   for (int a = 0; a < count; ++a) {
     for (const int b : partners[a]) std::ranges::replace(labels, int{labels[b]}, int{labels[a]});
   }
-  if (count > 0) adopt_blank_frames(photos, signatures, labels);
+  if (count > 0) adopt_stray_frames(photos, signatures, is_candidate, labels);
   std::vector<std::vector<int>> stacks(count);
   for (int i = 0; i < count; ++i) stacks[labels[i]].push_back(i);
   std::erase_if(stacks, [](const std::vector<int>& stack) { return stack.size() < 2; });
   for (std::vector<int>& stack : stacks)
     std::ranges::sort(stack, {},
                       [&](int i) { return std::pair(signatures[i].mean_stops, photos[i]->fingerprint); });
+  // Among single photos, a small step is a retake or the camera's own choice, which should not change the
+  // look of them all.
+  std::size_t stacked = 0;
+  for (const std::vector<int>& stack : stacks) stacked += stack.size();
+  std::erase_if(stacks, [&](const std::vector<int>& stack) {
+    return 2 * stacked < photos.size() &&
+           stops_between(signatures[stack.front()], signatures[stack.back()]) < 3 * least_stops;
+  });
   std::ranges::sort(stacks, {}, [&](const std::vector<int>& stack) { return photos[stack[0]]->fingerprint; });
   return stacks;
 }

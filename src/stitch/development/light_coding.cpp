@@ -23,13 +23,15 @@ LightCoding coding_for(const Image& image, bool clips_at_1) {
     float low;
     float high;
     bool is_whole;
+    std::ptrdiff_t at_high;
   };
   std::vector<Row> rows(image.height());
   std::vector<double> samples(image.height());
   parallel_for(image.height(), [&](int y) {
     const std::vector<float> row = row_of(image, y);
     const auto [low, high] = std::ranges::minmax(row);
-    rows[y] = {low, high, std::ranges::all_of(row, [](float value) { return value == std::floor(value); })};
+    rows[y] = {low, high, std::ranges::all_of(row, [](float value) { return value == std::floor(value); }),
+               std::ranges::count(row, high)};
     samples[y] = row[(y * std::size_t{7919}) % row.size()];
   });
   const double low = std::ranges::min(rows, {}, &Row::low).low;
@@ -40,7 +42,11 @@ LightCoding coding_for(const Image& image, bool clips_at_1) {
   const double peak = clips_at_1 ? 1 : std::max(1e-20, high);
   std::erase_if(samples, [](double sample) { return sample <= 0; });
   LightCoding coding = choose_coding(samples.empty() ? peak : median_of(samples), peak);
-  if (!clips_at_1) coding.scale /= std::pow(brightest_value, coding.gamma);
+  // Light that many pixels share as their highest has been clipped there.
+  double at_high = 0;
+  for (const Row& row : rows) at_high += row.high == high ? static_cast<double>(row.at_high) : 0;
+  if (!clips_at_1 && at_high < 16 + 1e-3 * image.width() * image.height())
+    coding.scale /= std::pow(brightest_value, coding.gamma);
   return coding;
 }
 

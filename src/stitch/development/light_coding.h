@@ -29,7 +29,7 @@ LightCoding coding_of_range(double low, double high);
 
 /// Replaces a photo's f16 or f32 by u16. Whole numbers, and grey with negative values, are measurements. All
 /// else is light, of which the negative becomes black. With `clips_at_1`, as raw data does, 1 becomes white;
-/// otherwise nothing comes near white, so that nothing counts as burnt.
+/// otherwise, unless it looks clipped, nothing comes near white, so that nothing counts as burnt.
 LightCoding encode_light(Photo& photo, bool clips_at_1);
 
 }  // namespace pixmoor

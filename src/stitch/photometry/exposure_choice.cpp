@@ -39,7 +39,7 @@ ExposureRange range_of(const WarpedImage& image, const Exposure& exposure,
     const double vignetting = r * (exposure.vignetting[0] + r * exposure.vignetting[1]) * std::numbers::log2e;
     keys.push_back(stops[(cell.colour[0] + 2 * cell.colour[1] + cell.colour[2]) / 4] - vignetting);
     // What undoing the vignetting adds to the highlights, no other exposure would save.
-    if (!cell.is_clipped)
+    if (cell.clipped_channels == 0)
       peaks.push_back(std::max({stops[cell.colour[0]] + tints[0], stops[cell.colour[1]],
                                 stops[cell.colour[2]] + tints[1]}) -
                       stops.back());

@@ -10,7 +10,7 @@ OverlapSamples sample_overlap(const LowResWarps& low_res, int a, int b, int coun
   const int stride = std::max(1, static_cast<int>(std::sqrt(static_cast<double>(area.area()) / count)));
   OverlapSamples pair{a, b, {}, 1.0 * stride * stride};
   const auto is_usable = [](const Cell* cell) {
-    return cell != nullptr && cell->is_covered() && !cell->is_clipped;
+    return cell != nullptr && cell->is_covered() && cell->clipped_channels == 0;
   };
   for (int y = area.y + stride / 2; y < area.y + area.height; y += stride) {
     for (int x = area.x + stride / 2; x < area.x + area.width; x += stride) {

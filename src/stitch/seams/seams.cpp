@@ -22,6 +22,11 @@ constexpr int rows_in_a_strip = 8;
 // through it.
 int cost_of(int difference) { return difference + difference * difference / 32; }
 
+// A cell that is burnt in all its channels has no detail left at all.
+int clipping_cost(const Cell& cell, int clipped_cost) {
+  return std::array{0, 1, 1, 24}[cell.clipped_channels] * clipped_cost;
+}
+
 // Keeps the seam midway between the photos where their colours agree.
 int off_centre_cost(const Cell* a, const Cell* b, int edge_cost) {
   if (a == nullptr || b == nullptr || !a->is_covered() || !b->is_covered()) return edge_cost;
@@ -120,8 +125,8 @@ class GraphCut {
         sum += here;
         costs_[y * area_.width + x] = here + off_centre_cost(in_a, in_b, options_.edge_cost);
         if (const int label = label_at(x, y); label == a_ || label == b_) {
-          problem_.cells[y * area_.width + x] = {true, in_a->is_clipped ? options_.clipped_cost : 0,
-                                                 in_b->is_clipped ? options_.clipped_cost : 0};
+          problem_.cells[y * area_.width + x] = {true, clipping_cost(*in_a, options_.clipped_cost),
+                                                 clipping_cost(*in_b, options_.clipped_cost)};
         }
       }
       integral_image_[(y + 1) * (area_.width + 1) + x + 1] = sum;

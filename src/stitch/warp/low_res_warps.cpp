@@ -43,7 +43,8 @@ Cell warp_cell(const Thumbnail& thumbnail, const WarpMap& map, double usable_rad
   const bool is_round = camera.circle_radius > 0 && usable_radius < camera.diagonal() / 2;
   const std::array<float, 3> colour = thumbnail.colour(is_round ? clear_of_rim(camera, *pixel) : *pixel);
   for (int c = 0; c < 3; ++c) cell.colour[c] = static_cast<std::uint8_t>(colour[c] + 0.5F);
-  cell.is_clipped = std::ranges::max(colour) > Cell::clipped_level;
+  cell.clipped_channels =
+      std::ranges::count_if(colour, [](float value) { return value > Cell::clipped_level; });
   cell.across = static_cast<std::uint8_t>(std::clamp(256 * (pixel->x + 0.5) / camera.width, 0.0, 255.0));
   cell.down = static_cast<std::uint8_t>(std::clamp(256 * (pixel->y + 0.5) / camera.height, 0.0, 255.0));
   const double smooth =

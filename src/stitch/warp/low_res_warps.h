@@ -23,7 +23,7 @@ struct Cell {
   std::uint8_t squared_radius = 0;
   std::uint8_t across = 0;  ///< With `down`, its place in the photo, from 0 to 255.
   std::uint8_t down = 0;
-  bool is_clipped = false;
+  std::uint8_t clipped_channels = 0;
 
   bool is_covered() const { return weight >= min_covered_weight; }
 };
