@@ -1,5 +1,7 @@
 #include "stitch/light_plan.h"
 
+#include <utility>
+
 #include "base/median.h"
 #include "base/parallel.h"
 #include "colour/encoding.h"
@@ -87,7 +89,13 @@ std::vector<PhotoTone> plan_tones(Stream& stream, PhotoStore& store, Composition
   const std::vector<Camera> cameras = cameras_of(plan.maps);
   if (plan.display && !is_linear) {
     render_for_display(stream, store, plan, cameras, of_views.exposures, options);
-    low_res = warp_thumbnails(infos_of(plan, store), plan.maps, plan.canvas);
+    const LowResWarps before =
+        std::exchange(low_res, warp_thumbnails(infos_of(plan, store), plan.maps, plan.canvas));
+    // Only the light tells what was clipped.
+    for (std::size_t view = 0; view < before.images.size(); ++view) {
+      for (std::size_t i = 0; i < before.images[view].cells.size(); ++i)
+        low_res.images[view].cells[i].clipped_channels = before.images[view].cells[i].clipped_channels;
+    }
     of_views = {std::vector<Exposure>(plan.photos.size())};
   }
   const std::vector<const ImageInfo*> photos = infos_of(plan, store);

@@ -47,8 +47,7 @@ std::vector<std::pair<double, double>> transfer_function(const FrameLink& link, 
   constexpr std::size_t most_points = 32;
   std::vector<std::pair<double, double>> pairs;
   for (const auto& [dark, bright] : link.samples) pairs.emplace_back(dark[channel], bright[channel]);
-  std::ranges::sort(pairs, {},
-                    [](const auto& pair) { return std::pair(pair.first + pair.second, pair.first); });
+  std::ranges::sort(pairs, {}, [](const auto& pair) { return std::pair(pair.second, pair.first); });
   const std::size_t count = std::min(most_points, pairs.size() / least_samples);
   std::vector<std::pair<double, double>> points(count);
   for (std::size_t i = 0; i < count; ++i) {
@@ -66,6 +65,7 @@ std::vector<std::pair<double, double>> transfer_function(const FrameLink& link, 
 
 std::vector<Observation> observe(std::span<const ExposureStep> steps) {
   constexpr double noise = 0.5 / 255;
+  constexpr double darkest = 5.0 / 255;
   constexpr double least_noise = 0.015;
   std::vector<Observation> observations;
   for (int unknown = 0; unknown < 3 * std::ssize(steps); ++unknown) {
@@ -73,7 +73,7 @@ std::vector<Observation> observe(std::span<const ExposureStep> steps) {
     const Curve& low = spaces[0]->to_light[unknown % 3];
     const Curve& high = spaces[1]->to_light[unknown % 3];
     for (const auto& [dark, bright] : transfer_function(*link, unknown % 3)) {
-      if (std::min(dark, bright) < 6 * noise || !(low(dark) > 0 && high(bright) > 0)) continue;
+      if (std::min(dark, bright) < darkest || !(low(dark) > 0 && high(bright) > 0)) continue;
       const double variance = std::pow(low(dark + noise) / low(dark) - 1, 2) +
                               std::pow(high(bright + noise) / high(bright) - 1, 2) +
                               least_noise * least_noise;
@@ -134,9 +134,9 @@ void add_curve_priors(NormalEquations& equations, int first, const Curve& nomina
 }
 
 /// The logarithms of the ratios, and then the correction.
-std::vector<double> solve(std::span<const ExposureStep> steps, bool is_exact) {
+std::vector<double> solve(std::span<const ExposureStep> steps, std::span<const Observation> observations,
+                          bool is_exact) {
   const int first = 3 * static_cast<int>(steps.size());
-  const std::vector<Observation> observations = observe(steps);
   std::vector<double> solution(first + knots);
   std::vector<std::vector<double>> ratios(first);
   for (const Observation& one : observations) ratios[one.unknown].push_back(one.log_ratio);
@@ -187,7 +187,8 @@ Curve BracketResponse::corrected(const Curve& nominal) const {
 }
 
 BracketResponse fit_response(std::span<const ExposureStep> steps, bool is_exact) {
-  const std::vector<double> solution = solve(steps, is_exact);
+  const std::vector<Observation> observations = observe(steps);
+  const std::vector<double> solution = solve(steps, observations, is_exact);
   BracketResponse response{1, {solution.end() - knots, solution.end()}, {}};
   // No camera's curve is this much steeper than its colour space's, and a plateau would lose all that lies on
   // it.
@@ -196,13 +197,12 @@ BracketResponse fit_response(std::span<const ExposureStep> steps, bool is_exact)
     response.correction[k - 1] =
         std::min(response.correction[k - 1],
                  response.correction[k] + 0.6 * (logarithm_at(nominal, k) - logarithm_at(nominal, k - 1)));
-  const auto is_measured = [](const ExposureStep& step) {
-    return step.link->samples.size() >= least_samples;
-  };
+  std::vector<bool> is_measured(steps.size());
+  for (const Observation& observation : observations) is_measured[observation.unknown / 3] = true;
   double stated = 0;
   double found = 0;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (!is_measured(steps[i]) || !(steps[i].stated > 0)) continue;
+    if (!is_measured[i] || !(steps[i].stated > 0)) continue;
     stated += stated_logarithm(steps[i]);
     found += solution[3 * i + 1];
   }
@@ -211,10 +211,9 @@ BracketResponse fit_response(std::span<const ExposureStep> steps, bool is_exact)
   for (std::size_t i = 0; i < steps.size(); ++i) {
     std::optional<std::array<double, 3>>& ratios = response.ratios.emplace_back();
     const auto ratio = [&](int c) {
-      return std::exp(is_measured(steps[i]) ? response.power * solution[3 * i + c]
-                                            : stated_logarithm(steps[i]));
+      return std::exp(is_measured[i] ? response.power * solution[3 * i + c] : stated_logarithm(steps[i]));
     };
-    if (is_measured(steps[i]) || steps[i].stated > 1) ratios = {ratio(0), ratio(1), ratio(2)};
+    if (is_measured[i] || steps[i].stated > 1) ratios = {ratio(0), ratio(1), ratio(2)};
   }
   return response;
 }

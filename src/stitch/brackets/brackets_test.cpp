@@ -135,6 +135,69 @@ TEST_P(Brackets, WhatMovesIsShownOnceWhereTheMiddleFrameHasIt) {
   }
 }
 
+TEST_P(Brackets, AFaceThatMovedALittleComesWholeFromTheMiddleFrame) {
+  const auto shot = [](double stops) {
+    const Light light = [stops, town = town_light([](Vector3) { return -0.3; })](Vector3 direction) {
+      const Point place = lens.project(direction).value_or(Point());
+      const double features = std::sin((place.x + 2 * stops) / 4) * std::sin(place.y / 5);
+      return squared_distance(place, {160, 120}) < 45 * 45 ? Vector3{0.06, 0.04, 0.03} * (1 + 0.4 * features)
+                                                           : town(direction);
+    };
+    return photograph(light, lens, {.stops = stops});
+  };
+  const Image image = to_host(stream, stitch(stream, {shot(-2), shot(0), shot(2)}).panoramas[0].image);
+  const Image middle = shot(0).image;
+  for (int i = 0; i < 50 * 50; ++i)
+    ASSERT_NEAR(element(image, 135 + i % 50, 95 + i / 50, 0), element(middle, 135 + i % 50, 95 + i / 50, 0),
+                2)
+        << i;
+}
+
+TEST_P(Brackets, TwoNoisyFramesFarApartKeepEveryTone) {
+  const Light light = graded_town(1.5);
+  const Shoot shoot(light, 1, {-3.5, 1.5}, {.noise = 2}, 0);
+  const Image image = to_host(
+      stream,
+      convert(stream, stitch(stream, shoot.photos, {.rendering = {.linear = true}}).panoramas[0].image,
+              ElementType::f32));
+  std::map<int, std::vector<double>> ratios;
+  for (int i = 0; i < 320 * 240; ++i) {
+    const auto [y, x] = std::div(i, 320);
+    const double truth = light(shoot.cameras[0].ray({1.0 * x, 1.0 * y})).y;
+    ratios[static_cast<int>(std::floor(std::log2(truth + 1e-9)))].push_back(element(image, x, y, 1) / truth);
+  }
+  for (int stop = -4; stop <= 0; ++stop)
+    EXPECT_NEAR(median_of(ratios[stop]) / median_of(ratios[-2]), 1, 0.1) << stop;
+}
+
+TEST_P(Brackets, ABurntSkyGetsNoGreyEdgeWhereTheDarkFrameHasMovedAway) {
+  const Light light = [town = town_light()](Vector3 direction) {
+    return direction.y < -0.25 * direction.z ? Vector3{3, 3, 3} : town(direction);
+  };
+  Camera turned = lens;
+  turned.pose = rotation_from(3, 0, 0);
+  const std::vector photos{photograph(light, turned, {.stops = -2}), photograph(light, lens),
+                           photograph(light, lens, {.stops = 2})};
+  const Image image = to_host(stream, stitch(stream, photos).panoramas[0].image);
+  EXPECT_NEAR(element(image, 3, 15, 1), element(image, 160, 15, 1), 3);
+}
+
+TEST_P(Brackets, FloatFramesThatClipAreKnownToDoSo) {
+  const Light light = graded_town(2);
+  std::vector<Photo> photos;
+  for (const double exposure : {0.2, 1.0, 5.0}) {
+    photos.push_back({make_image({320, 240, 3, ElementType::f32}, [&](int x, int y, int c) {
+      const Vector3 seen = light(lens.ray({1.0 * x, 1.0 * y}));
+      return std::min(1.0, exposure * std::array{seen.x, seen.y, seen.z}[c]);
+    })});
+  }
+  const Image image = to_host(
+      stream, convert(stream, stitch(stream, photos, {.rendering = {.linear = true}}).panoramas[0].image,
+                      ElementType::f32));
+  for (int x = 10; x < 320; x += 50)
+    EXPECT_NEAR(element(image, x, 5, 2) / element(photos[0].image, x, 5, 2), 5, 0.15) << x;
+}
+
 TEST_P(Brackets, NeitherTheOrderNorAProjectNorLittleMemoryChangesAByte) {
   Shoot shoot(graded_town(2), 2, {-2, 0, 2}, {.noise = 1}, 0.4);
   Stitcher stitcher(stream, shoot.photos);
@@ -167,6 +230,20 @@ TEST_P(Brackets, PhotosOfOtherViewsAreNone) {
   for (const Camera& camera : sweep(lens, 3, 18))
     photos.push_back(photograph(town_light(), camera, {.stops = -1.0 * static_cast<double>(photos.size())}));
   EXPECT_TRUE(Stitcher(stream, photos).match().stacked_on.empty());
+}
+
+TEST_P(Brackets, NorIsAPhotoThatNearlyRepeatsAnotherOrARetakeAmongSinglePhotos) {
+  // Tilting up brings in more of the bright sky, at the same exposure.
+  Camera tilted = lens;
+  tilted.pose = rotation_from(0, 5, 0);
+  EXPECT_TRUE(Stitcher(stream, {photograph(graded_town(3), lens, {.stops = -3}),
+                                photograph(graded_town(3), tilted, {.stops = -3})})
+                  .match()
+                  .stacked_on.empty());
+  if (is_too_slow()) return;
+  Shoot shoot(town_light(), 5, {-1}, {}, 0);
+  shoot.photos.push_back(photograph(town_light(), shoot.cameras[2], {.stops = -0.2}));
+  EXPECT_TRUE(Stitcher(stream, shoot.photos).match().stacked_on.empty());
 }
 
 TEST_P(Brackets, TheMergeGivesTheLightThatAnyFrameHasUnclipped) {

@@ -134,7 +134,8 @@ std::optional<std::pair<Values, float>> patch_at(const Raster<Values>& frame, Po
   return patch;
 }
 
-// Each tone gets its smoothest places, so that a wide sky does not crowd out the rest of the response.
+// Each tone gets its smoothest places, so that a wide sky does not crowd out the rest of the response. Those
+// that are black in the darker frame stay, or only the noise's upper half would.
 void gather_samples(const Raster<Values>& darker, const Raster<Values>& brighter, FrameLink& link) {
   constexpr int tones = 32;
   constexpr std::size_t per_tone = 80;
@@ -145,8 +146,7 @@ void gather_samples(const Raster<Values>& darker, const Raster<Values>& brighter
       const Point place{(x + 0.5) / brighter.width, (y + 0.5) / brighter.height};
       const auto bright = patch_at(brighter, place);
       const auto dark = patch_at(darker, link.to_darker(place));
-      if (!bright || !dark || std::ranges::max(bright->first) > brightest || dark->first[1] < darkest)
-        continue;
+      if (!bright || !dark || std::ranges::max(bright->first) > brightest) continue;
       const float roughness =
           std::max(bright->second / (bright->first[1] + 0.1F), dark->second / (dark->first[1] + 0.1F));
       if (roughness < 0.4F)

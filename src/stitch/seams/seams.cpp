@@ -27,6 +27,23 @@ int clipping_cost(const Cell& cell, int clipped_cost) {
   return std::array{0, 1, 1, 24}[cell.clipped_channels] * clipped_cost;
 }
 
+// A cut moves a seam only so far, so inside a wide burnt area a photo starts with less claim than one that
+// has the detail.
+std::uint8_t claim_of(const WarpedImage& image, int x, int y) {
+  constexpr int reach = 5;
+  const Rect& area = image.area;
+  const auto is_burnt = [&](int across, int down) {
+    return image
+               .cells[std::clamp(y + down, 0, area.height - 1) * area.width +
+                      std::clamp(x + across, 0, area.width - 1)]
+               .clipped_channels == 3;
+  };
+  const Cell& cell = image.cells[y * area.width + x];
+  const bool is_lost = cell.clipped_channels == 3 && cell.is_covered() && is_burnt(-reach, 0) &&
+                       is_burnt(reach, 0) && is_burnt(0, -reach) && is_burnt(0, reach);
+  return is_lost ? Cell::min_covered_weight + cell.weight / 8 : cell.weight;
+}
+
 // Keeps the seam midway between the photos where their colours agree.
 int off_centre_cost(const Cell* a, const Cell* b, int edge_cost) {
   if (a == nullptr || b == nullptr || !a->is_covered() || !b->is_covered()) return edge_cost;
@@ -304,10 +321,10 @@ std::vector<int> central_labels(const LowResWarps& low_res) {
   parallel_for(low_res.grid.height, [&](int y) {
     std::vector<std::uint8_t> best_weights(width);
     for (int photo = 0; photo < std::ssize(low_res.images); ++photo) {
-      const auto& [area, cells] = low_res.images[photo];
+      const Rect& area = low_res.images[photo].area;
       for (int i = 0; i < area.width && area.holds(area.x, y); ++i) {
         const int x = low_res.wrapped(area.x + i);
-        const std::uint8_t weight = cells[(y - area.y) * area.width + i].weight;
+        const std::uint8_t weight = claim_of(low_res.images[photo], i, y - area.y);
         if (weight <= best_weights[x]) continue;
         best_weights[x] = weight;
         labels[y * width + x] = photo;
