@@ -180,3 +180,22 @@ def test_raw_views_stitch_to_the_scenes_colours(tmp_path, views):
         for one in (pixmoor.read_image(tmp_path / "light.exr"), scene)
     )
     assert_allclose(found, expected, rtol=0.03)
+
+
+def test_raw_views_are_shown_as_srgb_shows_the_scene_and_dark_ones_are_brightened(tmp_path, views):
+    scene = decoded(pixmoor.read_image(views[1]))
+
+    def areas(light):
+        return numpy.asarray(
+            pixmoor.resize(light[4:-4, 4:-4].astype("float32"), (6, 4), interpolation="area")
+        )
+
+    def shown(exposure):
+        lit = exposure * scene
+        files = [write_dng(tmp_path / f"{left}.dng", lit[:, left : left + 200]) for left in (0, 60, 121)]
+        image = numpy.asarray(pixmoor.stitch(files, device="cpu", model="flat").image)
+        assert image.dtype == "uint16"
+        return areas(decoded(image / 257))
+
+    assert_allclose(shown(1), areas(scene), rtol=0.04)
+    assert (shown(0.1) > 0.3 * areas(scene)).all()

@@ -1,7 +1,5 @@
 #include "stitch/development/development.h"
 
-#include <map>
-
 #include "base/fail.h"
 #include "base/median.h"
 #include "colour/encoding.h"
@@ -9,106 +7,10 @@
 #include "stitch/development/conversion.h"
 #include "stitch/development/photo_space.h"
 #include "stitch/development/range_compression.h"
-#include "stitch/project/layout.h"
+#include "stitch/development/view_choice.h"
 
 namespace pixmoor {
 namespace {
-
-/// Puts one view in place of each bracket's views.
-Development choose_views(Stream& stream, PhotoStore& store, BracketFinder& finder, const Layout& layout) {
-  std::map<int, std::vector<int>> views_of;
-  for (int position = 0; position < std::ssize(layout.photos); ++position)
-    views_of[layout.photos[position].index].push_back(position);
-  std::vector<int> files;
-  std::vector<Camera> cameras;
-  const std::vector<Camera> all = cameras_of(layout);
-  for (const auto& [file, views] : views_of) {
-    files.push_back(file);
-    cameras.push_back(all[views[0]]);
-  }
-  std::vector<Vector3> axes;
-  for (const Camera& camera : cameras) axes.push_back(camera.ray(camera.centre()));
-  const auto may_stack = [&](int a, int b) {
-    const std::optional<Point> seen = cameras[b].project(axes[a]);
-    return seen && squared_distance(*seen, cameras[b].centre()) < 0.1 * cameras[b].squared_half_diagonal() &&
-           views_of.at(files[a]).size() == views_of.at(files[b]).size();
-  };
-  std::map<int, const Bracket*> bracket_of;
-  for (const Bracket& bracket : finder.find(stream, store, files, may_stack)) {
-    for (const BracketFrame& frame : bracket.frames) bracket_of[frame.photo] = &bracket;
-  }
-  std::ranges::stable_sort(files, {}, [&](int file) { return store.info(file).fingerprint; });
-  Development development;
-  for (const int file : files) {
-    const Bracket* bracket = bracket_of[file];
-    for (std::size_t i = 0; i < views_of[file].size() && (bracket == nullptr || bracket->reference == file);
-         ++i) {
-      development.positions.push_back(views_of[file][i]);
-      development.originals.push_back(file);
-      development.photos.push_back(bracket != nullptr ? bracket->merged : file);
-      std::vector<StackedPhoto>& stack = development.stacks.emplace_back();
-      if (bracket == nullptr) continue;
-      for (const BracketFrame& frame : bracket->frames)
-        stack.push_back({views_of[frame.photo].at(i), frame.gain});
-    }
-  }
-  return development;
-}
-
-/// The colour spaces of a panorama's files.
-class Spaces {
- public:
-  Spaces(const PhotoStore& store, std::span<const int> photos) {
-    for (const int photo : photos) {
-      const ImageInfo& info = store.info(photo);
-      if (std::ranges::none_of(kinds_, [&](const Kind& kind) {
-            return has_same_tags(*kind.photo, info) && kind.is_grey() == (info.shape.channels == 1);
-          }))
-        kinds_.push_back({&info, {info.metadata.icc_profile, info.metadata.encoding}});
-    }
-    // Grey fits any primaries, and a photo with tags says more than one without.
-    std::ranges::stable_sort(kinds_, {}, [](const Kind& kind) {
-      return std::tuple(kind.is_grey(), kind.photo->metadata.icc_profile.empty(),
-                        kind.photo->metadata.encoding == ColourEncoding());
-    });
-  }
-
-  const Metadata& leading_tags() const { return kinds_[0].photo->metadata; }
-  const ColourSpace& leading() const { return kinds_[0].space; }
-  bool are_one() const {
-    return std::ranges::all_of(kinds_, [&](const Kind& kind) {
-      return has_same_tags(*kind.photo, *kinds_[0].photo) || kind.fits(leading());
-    });
-  }
-  bool fit(const ColourSpace& space, const ImageInfo& photo) const {
-    const auto own =
-        std::ranges::find_if(kinds_, [&](const Kind& kind) { return has_same_tags(*kind.photo, photo); });
-    return own->fits(space);
-  }
-  /// The encoding that holds them all.
-  ColourEncoding common() const {
-    std::vector<const ColourSpace*> spaces;
-    for (const Kind& kind : kinds_) {
-      if (!kind.is_grey() || spaces.empty()) spaces.push_back(&kind.space);
-    }
-    const ColourPrimaries primaries = primaries_holding(spaces);
-    return {primaries,
-            primaries == ColourPrimaries::adobe_rgb ? TransferCurve::gamma22 : TransferCurve::srgb};
-  }
-
- private:
-  struct Kind {
-    bool is_grey() const { return photo->shape.channels == 1; }
-    bool fits(const ColourSpace& other) const {
-      return have_like_curves(space, other) && (is_grey() || have_like_primaries(space, other));
-    }
-
-    const ImageInfo* photo;
-    ColourSpace space;
-  };
-
-  std::vector<Kind> kinds_;
-};
 
 /// Gives each view the photo that `replace` returns for it, and finishes their thumbnails.
 void replace_photos(Stream& stream, PhotoStore& store, Development& development,
