@@ -20,7 +20,8 @@ double along_row(Vector3 direction) {
 }
 
 struct Rendering {
-  Rendering(Stream& stream, const Layout& layout, const std::vector<Photo>& photos, const StitchOptions& options = {})
+  Rendering(Stream& stream, const Layout& layout, const std::vector<Photo>& photos,
+            const StitchOptions& options = {})
       : cameras(cameras_of(layout)),
         panorama(Stitcher(stream, photos, options).render(layout)),
         image(to_host(stream, panorama.image)),
@@ -30,7 +31,8 @@ struct Rendering {
   Vector3 at(int photo, Point pixel) const {
     const Point place = canvas.pixel_of(canvas.local(cameras[photo]).ray(pixel));
     const auto value = [&](int c) {
-      return element(image, std::clamp<int>(std::lround(place.x), 0, image.width() - 1), std::clamp<int>(std::lround(place.y), 0, image.height() - 1), c);
+      return element(image, std::clamp<int>(std::lround(place.x), 0, image.width() - 1),
+                     std::clamp<int>(std::lround(place.y), 0, image.height() - 1), c);
     };
     return {value(0), value(1), value(2)};
   }
@@ -64,7 +66,8 @@ Departure departure_of(const Rendering& result, const std::vector<Photo>& photos
       sum.burnt += brightest_of(shown) >= 250 && brightest_of(shot) < 225 ? 1 : 0;
       sum.levels += shown.y - shot.y;
     }
-    worst = {std::max(worst.burnt, sum.burnt / side / side), std::max(worst.levels, std::abs(sum.levels) / side / side)};
+    worst = {std::max(worst.burnt, sum.burnt / side / side),
+             std::max(worst.levels, std::abs(sum.levels) / side / side)};
   }
   return worst;
 }
@@ -74,7 +77,8 @@ TEST_P(Exposing, ASceneThatFitsGetsOneExposureThroughTheCamerasCurve) {
   std::vector<Photo> photos;
   for (const Camera& camera : row) {
     const double side = along_row(camera.axis());
-    photos.push_back(photograph(light, camera, {.stops = 1.2 * side, .contrast = 0.6, .warmth = 0.1 * side, .has_exif = true}));
+    photos.push_back(photograph(
+        light, camera, {.stops = 1.2 * side, .contrast = 0.6, .warmth = 0.1 * side, .has_exif = true}));
   }
   const Layout layout = Stitcher(stream, photos).complete(layout_of(row));
   const auto& [exposures, response, checksum] = layout.photometry.value();
@@ -82,7 +86,8 @@ TEST_P(Exposing, ASceneThatFitsGetsOneExposureThroughTheCamerasCurve) {
   for (const Exposure& exposure : exposures) EXPECT_EQ(exposure.local_gain, (std::array{1.0, 1.0, 1.0}));
   EXPECT_NEAR(std::log2(exposures[0].gain[1] / exposures[5].gain[1]), 2.4, 0.1);
 
-  const Shot common{.stops = 1.2 * along_row(row[0].axis()) + std::log2(exposures[0].gain[1]), .contrast = 0.6};
+  const Shot common{.stops = 1.2 * along_row(row[0].axis()) + std::log2(exposures[0].gain[1]),
+                    .contrast = 0.6};
   for (int i = 0; i < 6; ++i) photos[i].metadata = {};
   std::vector<Photo> alike;
   for (const Camera& camera : row) alike.push_back(photograph(light, camera, common));
@@ -92,19 +97,25 @@ TEST_P(Exposing, ASceneThatFitsGetsOneExposureThroughTheCamerasCurve) {
 TEST_P(Exposing, ASceneThatDoesNotFitStaysAsItWasShotUnlessOneExposureIsAskedFor) {
   const Light light = town_light([](Vector3 direction) { return 2 * along_row(direction); });
   std::vector<Photo> photos;
-  for (const Camera& camera : row) photos.push_back(photograph(light, camera, {.stops = -0.4 - 2 * along_row(camera.axis()), .contrast = 0.4}));
+  for (const Camera& camera : row)
+    photos.push_back(
+        photograph(light, camera, {.stops = -0.4 - 2 * along_row(camera.axis()), .contrast = 0.4}));
   const Departure varied = departure_of({stream, layout_of(row), photos}, photos);
   EXPECT_LT(varied.burnt, 0.005);
   EXPECT_LT(varied.levels, 25);
-  const Departure global = departure_of({stream, layout_of(row), photos, {.exposure = ExposureMode::global}}, photos);
+  const Departure global =
+      departure_of({stream, layout_of(row), photos, {.exposure = ExposureMode::global}}, photos);
   EXPECT_LT(global.burnt, 0.02);
   EXPECT_GT(global.levels, 50);
 }
 
 TEST_P(Exposing, AClearSkyKeepsItsHueAndShowsNoBand) {
-  const Light sky = [](Vector3 direction) { return Vector3{0.1, 0.25, 0.6} * std::exp2(2 * along_row(direction)); };
+  const Light sky = [](Vector3 direction) {
+    return Vector3{0.1, 0.25, 0.6} * std::exp2(2 * along_row(direction));
+  };
   std::vector<Photo> photos;
-  for (const Camera& camera : row) photos.push_back(photograph(sky, camera, {.stops = -2 * along_row(camera.axis()) - 0.2}));
+  for (const Camera& camera : row)
+    photos.push_back(photograph(sky, camera, {.stops = -2 * along_row(camera.axis()) - 0.2}));
   for (const ExposureMode mode : {ExposureMode::automatic, ExposureMode::global}) {
     const Image image = Rendering(stream, layout_of(row), photos, {.exposure = mode}).image;
     const auto at = [&](int x, int c) { return element(image, x, image.height() / 2, c); };
@@ -117,7 +128,11 @@ TEST_P(Exposing, AClearSkyKeepsItsHueAndShowsNoBand) {
 
 TEST_P(Exposing, BurntWhiteStaysWhiteAndBlackStaysBlack) {
   const std::vector<Camera> pair(row.begin(), row.begin() + 2);
-  const auto striped = [](double middle) { return Photo{make_image({161, 121, 3}, [=](int, int y, int) { return y < 30 ? 255 : y < 90 ? middle : 2; })}; };
+  const auto striped = [](double middle) {
+    return Photo{make_image({161, 121, 3}, [=](int, int y, int) {
+      return y < 30 ? 255 : y < 90 ? middle : 2;
+    })};
+  };
   Layout layout = layout_of(pair);
   layout.photometry = Photometry{{{{0.4, 0.5, 0.6}}, {{4, 4, 4}}}};
   const Rendering result(stream, layout, {striped(150), striped(50)});
@@ -133,9 +148,12 @@ TEST_P(Exposing, ThePhotoThatHasTheDetailIsPreferred) {
   const Vector3 lamp = pair[0].ray({195, 100});
   const Light light = [&, town = town_light([](Vector3) { return -2; })](Vector3 direction) {
     const Point place = pair[0].project(direction).value_or(Point());
-    return squared_distance(place, {195, 100}) < 30 * 30 ? Vector3{0.7, 0.7, 0.7} * (1 + 0.3 * std::sin(place.x / 2)) : town(direction);
+    return squared_distance(place, {195, 100}) < 30 * 30
+               ? Vector3{0.7, 0.7, 0.7} * (1 + 0.3 * std::sin(place.x / 2))
+               : town(direction);
   };
-  const Rendering result(stream, layout_of(pair), {photograph(light, pair[0], {.stops = 1.2}), photograph(light, pair[1])});
+  const Rendering result(stream, layout_of(pair),
+                         {photograph(light, pair[0], {.stops = 1.2}), photograph(light, pair[1])});
   ASSERT_LT(length(normalized(lamp) - pair[0].axis()), length(normalized(lamp) - pair[1].axis()));
   std::vector<double> greens;
   for (int x = 175; x < 215; ++x) greens.push_back(result.at(0, {1.0 * x, 100}).y);
@@ -148,7 +166,9 @@ TEST_P(Exposing, OffAndTilesOfCountsChangeNoValue) {
   for (const bool is_counts : {false, true}) {
     const Shape shape{200, 150, is_counts ? 1 : 3, is_counts ? ElementType::u16 : ElementType::u8};
     const auto tile = [&](int left, double gain) {
-      return Photo{make_image(shape, [&](int x, int y, int) { return gain * full_scale(shape.type) * (0.5 + 0.45 * std::sin((x + left) / 9.0 + y / 7.0)); })};
+      return Photo{make_image(shape, [&](int x, int y, int) {
+        return gain * full_scale(shape.type) * (0.5 + 0.45 * std::sin((x + left) / 9.0 + y / 7.0));
+      })};
     };
     const std::vector photos{tile(0, 1), tile(160, 0.7)};
     const auto changed = [&](ExposureMode mode) {
