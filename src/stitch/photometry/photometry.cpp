@@ -41,7 +41,7 @@ struct Level {
 
   static std::pair<double, double> evaluate(int level, CurveTerms terms) {
     // Misplaced detail and flare spoil bright values more.
-    const double squared_noise = 1 + std::pow(level / 200.0, 2);
+    const double squared_noise = 1 + std::pow(level / 120.0, 2);
     const double above = std::max(0.0, level / 255.0 - 0.5);
     const double stretch = 1 / (1 - terms[1] * above);
     const double plain = level / 255.0 + above * (stretch - 1) + terms[0];
