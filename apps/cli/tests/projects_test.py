@@ -135,7 +135,7 @@ class Projects(CommandTest):
 
     def test_a_project_keeps_its_warps_and_the_page_shows_the_steps_without_them(self):
         photos = [self.views[0], self.folder / "waved.png"]
-        tool("convert", self.views[1], "-wave", "3x250", "-shave", "0x6", photos[1])
+        tool("convert", self.views[1], "-wave", "6x400", "-shave", "0x12", photos[1])
         project, page = self.folder / "p.json", self.folder / "page.html"
         bent = self.report_of("stitch", *photos, "-o", self.output, "--save-project", project)
         again = ["stitch", "--project", project, "-o", self.folder / "again.png"]

@@ -23,7 +23,7 @@ using CurveTerms = std::array<double, 2>;
 constexpr CurveTerms largest_terms{0.12, 1.5};
 // The weights of their priors, as multiples of the samples' own cost. So only real differences of exposure
 // move them, and misplaced detail does not.
-constexpr CurveTerms term_priors{150, 0.8};
+constexpr CurveTerms term_priors{150, 0.45};
 
 /// L at a level, and the variance that a level of noise gives it, with their derivatives by the curve's
 /// terms.
