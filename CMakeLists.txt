@@ -80,6 +80,7 @@ set_target_properties(pixmoor PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${
 
 add_subdirectory(apps/cli)
 include(cmake/modules.cmake)
+add_subdirectory(apps/window)
 add_subdirectory(apps/viewer)
 if(PIXMOOR_PYTHON)
   add_subdirectory(bindings/python)

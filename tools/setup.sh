@@ -8,7 +8,7 @@ core_packages=(
 build_packages=(
   "${tool_packages[@]}" "${core_packages[@]}" ocl-icd-libopencl1 libdcmtk-dev libcharls-dev libopenjp2-7-dev
   libavformat-dev libavcodec-dev libswresample-dev libswscale-dev libglfw3-dev libimgui-dev
-  libraw-dev libopenexr-dev libwebp-dev
+  libraw-dev libopenexr-dev libwebp-dev libminizip-dev
 )
 reference_packages=(libgtest-dev libgmock-dev libopencv-features2d-dev libopencv-imgproc-dev libopencv-calib3d-dev
   libopencv-video-dev)

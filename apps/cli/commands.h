@@ -63,6 +63,7 @@ struct VolumeFlags {
   int series = 0;  ///< Counts from 1. The default, 0, takes the first series.
   std::string time;
   bool show_patient = false;
+  std::string units;
   std::string window;
   std::optional<WindowFunction> function;
   DisplayOptions display;
@@ -70,8 +71,10 @@ struct VolumeFlags {
   std::string overlay;
   int overlay_series = 0;
   std::string overlay_window;
-  ColourMap overlay_map = ColourMap::hot;
+  std::optional<ColourMap> overlay_map;
   double overlay_opacity = 0.5;
+  std::string segments;
+  bool no_graphics = false;
   std::string transfer;
 };
 
@@ -93,6 +96,9 @@ struct DicomFlags {
   std::string radii;
   Roi::Form form = Roi::Form::ellipsoid;
   int bins = 0;
+  std::string line;
+  bool resample = false;
+  int slice = 1;
 };
 
 struct ViewFlags {
@@ -102,6 +108,7 @@ struct ViewFlags {
   int offscreen_frames = 0;
   std::string screenshot;
   bool follow = false;
+  std::string marks = "pixmoor-marks.json";
 };
 
 struct BinarizeFlags {
@@ -152,6 +159,8 @@ void run_video_calibrate(const CommonFlags& common, const VideoFlags& flags);
 void run_video_stitch(const CommonFlags& common, const VideoFlags& flags);
 void run_dicom_info(const CommonFlags& common, const DicomFlags& flags);
 void run_dicom_export(const CommonFlags& common, const DicomFlags& flags);
+void run_dicom_convert(const CommonFlags& common, const DicomFlags& flags);
+void run_dicom_tags(const CommonFlags& common, const DicomFlags& flags);
 void run_dicom_probe(const CommonFlags& common, const DicomFlags& flags);
 void run_dicom_measure(const CommonFlags& common, const DicomFlags& flags);
 void run_dicom_render(const CommonFlags& common, const DicomFlags& flags);

@@ -1,69 +1,32 @@
 // The side panel's widgets, and the keyboard shortcuts.
 #include "viewer/panel.h"
 
-#include <imgui.h>
+#include "viewer/widgets.h"
 
 namespace pixmoor::viewer {
 namespace {
 
-void warn(const std::string& text) {
-  ImGui::PushStyleColor(ImGuiCol_Text, IM_COL32(255, 190, 80, 255));
-  ImGui::TextWrapped("%s", text.c_str());
-  ImGui::PopStyleColor();
-}
-
-/// Shows a combo box. Returns the index of the name that was picked in this frame, if any was.
-std::optional<std::size_t> pick(const char* label, std::string_view shown,
-                                std::span<const std::string_view> names) {
-  std::optional<std::size_t> picked;
-  if (!ImGui::BeginCombo(label, std::string(shown).c_str())) return picked;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (ImGui::Selectable(std::string(names[i]).c_str(), names[i] == shown)) picked = i;
-  }
-  ImGui::EndCombo();
-  return picked;
-}
-
-template <class Enum>
-void choose(const char* label, Enum& value) {
-  if (const auto picked = pick(label, name_of(value), names_of<Enum>)) value = static_cast<Enum>(*picked);
-}
-
-void slide(const char* label, double& value, double low, double high, const char* format = "%.2f") {
-  ImGui::SliderScalar(label, ImGuiDataType_Double, &value, &low, &high, format, ImGuiSliderFlags_AlwaysClamp);
-}
-
-void drag(const char* label, double& value, double speed, double low = -1e20, double high = 1e20) {
-  ImGui::DragScalar(label, ImGuiDataType_Double, &value, static_cast<float>(speed), &low, &high, "%.5g",
-                    ImGuiSliderFlags_AlwaysClamp | ImGuiSliderFlags_NoRoundToFormat);
-}
-
 bool section(const char* name) { return ImGui::CollapsingHeader(name, ImGuiTreeNodeFlags_DefaultOpen); }
 
 void list_series(const Scene& scene, Controls& controls) {
-  const float lines = static_cast<float>(std::min<std::size_t>(controls.series.size(), 6));
-  ImGui::BeginChild("series", {0, lines * ImGui::GetTextLineHeightWithSpacing()});
+  begin_list("series", controls.series.size());
   for (std::size_t i = 0; i < controls.series.size(); ++i) {
-    // The description is drawn as plain text, since Dear ImGui hides whatever follows "##" in a label.
-    ImGui::PushID(static_cast<int>(i));
-    if (ImGui::Selectable("##row", i == controls.chosen_series)) controls.chosen_series = i;
-    if (ImGui::IsItemHovered()) ImGui::SetTooltip("%s", controls.series[i].c_str());
-    ImGui::SameLine(1);
-    ImGui::TextUnformatted(controls.series[i].c_str());
-    ImGui::PopID();
+    if (list_row(i, controls.series[i], i == controls.chosen_series)) controls.chosen_series = i;
   }
   ImGui::EndChild();
   for (const std::string& warning :
        std::span(scene.study.warnings).first(std::min<std::size_t>(scene.study.warnings.size(), 4)))
-    warn(warning);
+    show_warning(warning);
 }
 
-void draw_tool_controls(Scene& scene, const Readings& readings, Controls& controls) {
-  constexpr std::array names{"1 Point", "2 Window", "3 Pan", "4 Zoom", "5 Ruler", "6 ROI"};
+void draw_tool_controls(Scene& scene, Controls& controls) {
+  constexpr std::array names{"1 Point", "2 Window", "3 Pan", "4 Zoom", "5 Ruler", "6 Area", "7 Angle"};
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (i % 3 != 0) ImGui::SameLine(static_cast<float>(i % 3) * 7.5F * ImGui::GetFontSize());
+    if (i % 3 != 0) ImGui::SameLine(static_cast<float>(i % 3) * 7 * ImGui::GetFontSize());
     if (ImGui::RadioButton(names[i], scene.tool == static_cast<Tool>(i))) scene.tool = static_cast<Tool>(i);
   }
+  ImGui::SameLine(14 * ImGui::GetFontSize());
+  ImGui::Checkbox("Tags", &controls.shows_tags);
   if (ImGui::Button("Reset")) scene.reset_views(scene.is_flat());
   ImGui::SameLine();
   if (ImGui::Button("Along slices")) scene.reset_views(true);
@@ -74,13 +37,6 @@ void draw_tool_controls(Scene& scene, const Readings& readings, Controls& contro
     ImGui::SliderFloat("Frames/s", &scene.frames_per_second, 1, 120, "%.0f", ImGuiSliderFlags_AlwaysClamp);
     ImGui::Checkbox("Play", &scene.is_playing);
   }
-  if (!readings.region) return;
-  const Statistics& found = *readings.region;
-  ImGui::Text("%.0f voxels, %.5g %s\nmean %.5g, deviation %.4g\nfrom %.5g to %.5g",
-              static_cast<double>(found.count), found.volume_mm3, scene.study.has_spacing ? "mm3" : "units",
-              found.mean, found.deviation, found.min, found.max);
-  ImGui::PlotHistogram("##histogram", readings.histogram.data(), static_cast<int>(readings.histogram.size()),
-                       0, nullptr, 0, FLT_MAX, {-1, 3 * ImGui::GetFontSize()});
 }
 
 void draw_plane_controls(Scene& scene) {
@@ -108,29 +64,9 @@ void draw_plane_controls(Scene& scene) {
     other.thickness_mm = plane.thickness_mm;
     other.slab = plane.slab;
   }
-  if (scene.study.overlay) slide("Overlay", scene.study.overlay->opacity, 0, 1);
-}
-
-void draw_volume_controls(Scene& scene) {
-  if (const auto picked = pick("Matter", "presets", transfer_presets)) {
-    scene.transfer = transfer_preset(transfer_presets[*picked]);
-    scene.transfer_shift = 0;
-  }
-  drag("Shift", scene.transfer_shift, (scene.transfer.back().value - scene.transfer.front().value) / 500);
-  ImGui::Checkbox("Shade", &scene.shades);
-  ImGui::SameLine();
-  ImGui::Checkbox("MIP", &scene.is_mip);
-  ImGui::SameLine();
-  if (ImGui::Button("From window")) {
-    scene.transfer = transfer_ramp(scene.display.window);
-    scene.transfer_shift = 0;
-  }
-  ImGui::TextUnformatted("Cut at");
-  constexpr std::array names{"red", "green", "blue"};
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    ImGui::SameLine();
-    ImGui::Checkbox(names[i], &scene.clips[i]);
-  }
+  Overlays& overlays = scene.study.overlays;
+  if (overlays.second || !overlays.segments().empty()) slide("Overlay", overlays.settings.opacity, 0, 1);
+  if (overlays.has_graphics) ImGui::Checkbox("Overlay planes and shutter", &overlays.settings.shows_graphics);
 }
 
 void show_speed(Controls& controls) {
@@ -151,18 +87,21 @@ void show_speed(Controls& controls) {
 
 void draw_panel(Scene& scene, const Readings& readings, Controls& controls) {
   ImGui::PushItemWidth(-6 * ImGui::GetFontSize());
-  if (!controls.message.empty()) warn(controls.message);
+  if (!controls.message.empty()) show_warning(controls.message);
   if (section("Series")) list_series(scene, controls);
-  if (section("Tools")) draw_tool_controls(scene, readings, controls);
+  if (section("Tools")) draw_tool_controls(scene, controls);
+  if (section("Marks")) list_marks(scene, readings);
+  if (!scene.study.overlays.segments().empty() && section("Segments")) list_segments(scene, readings);
   if (section("Planes")) draw_plane_controls(scene);
-  if (section("3D")) draw_volume_controls(scene);
+  if (!scene.is_flat() && section("3D")) draw_volume_controls(scene, readings, controls);
   if (section("Speed")) show_speed(controls);
   if (ImGui::CollapsingHeader("Mouse and keys")) {
-    ImGui::TextUnformatted(
-        "wheel, up, down: scroll\nctrl+wheel: zoom\nright drag: window\nmiddle drag: pan\ndrag a line's dot: "
-        "tilt\n"
-        "drag in 3D: rotate\ndouble click: enlarge\nleft, right, space: time\nc clear marks, r reset,\ns "
-        "screenshot, q quit");
+    for (const char* line : {"wheel, up, down: scroll", "ctrl+wheel: zoom", "right drag: window",
+                             "middle drag: pan", "drag a line's dot: tilt", "drag in 3D: rotate",
+                             "double click: enlarge", "left, right, space: time", "delete: remove the mark",
+                             "c clear marks, z undo", "t tags, r reset", "s screenshot, q quit"}) {
+      ImGui::TextUnformatted(line);
+    }
   }
   ImGui::PopItemWidth();
 }
@@ -170,13 +109,16 @@ void draw_panel(Scene& scene, const Readings& readings, Controls& controls) {
 void handle_keys(Scene& scene, Controls& controls) {
   const ImGuiIO& io = ImGui::GetIO();
   if (io.WantTextInput) return;
-  if (ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_RightArrow))) scene.set_time(scene.time + 1);
-  if (ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_LeftArrow))) scene.set_time(scene.time - 1);
+  if (ImGui::IsKeyPressed(ImGuiKey_RightArrow)) scene.set_time(scene.time + 1);
+  if (ImGui::IsKeyPressed(ImGuiKey_LeftArrow)) scene.set_time(scene.time - 1);
+  if (ImGui::IsKeyPressed(ImGuiKey_Delete)) scene.marks.remove_chosen();
   for (const ImWchar key : io.InputQueueCharacters) {
-    if (key >= '1' && key <= '6') scene.tool = static_cast<Tool>(key - '1');
+    if (key >= '1' && key <= '7') scene.tool = static_cast<Tool>(key - '1');
     if (key == ' ') scene.is_playing = !scene.is_playing && scene.study.time_points.size() > 1;
     if (key == 'r') scene.reset_views(scene.is_flat());
-    if (key == 'c') scene.ruler = scene.ellipse = std::nullopt;
+    if (key == 'c') scene.marks.clear();
+    if (key == 'z') scene.marks.undo();
+    if (key == 't') controls.shows_tags = !controls.shows_tags;
     if (key == 's') controls.wants_screenshot = true;
     if (key == 'q') controls.wants_to_close = true;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "viewer/pictures.h"
+#include "viewer/readings.h"
 
 namespace pixmoor::viewer {
 
@@ -24,10 +24,23 @@ struct Controls {
   std::string message;
   bool wants_screenshot = false;
   bool wants_to_close = false;
+  std::size_t transfer_point = 0;  ///< The one that the editor has chosen.
+  bool shows_tags = false;
+  std::vector<DicomTag> tags;
+  std::optional<std::pair<int, int>> tags_place;  ///< The slice and the time point that they are of.
+  std::array<char, 64> tag_filter{};
 };
 
 /// Fills the current Dear ImGui window.
 void draw_panel(Scene& scene, const Readings& readings, Controls& controls);
+
+// The panel's larger parts.
+void list_marks(Scene& scene, const Readings& readings);
+void list_segments(Scene& scene, const Readings& readings);
+void draw_volume_controls(Scene& scene, const Readings& readings, Controls& controls);
+
+/// Opens a window of its own, with the attributes of the slice at the crosshair.
+void show_tags(const Scene& scene, Controls& controls);
 
 void handle_keys(Scene& scene, Controls& controls);
 

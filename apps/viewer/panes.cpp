@@ -18,6 +18,48 @@ bool is_on_handle(const Scene& scene, int view, ImVec2 at) {
   return !scene.is_flat() && std::hypot(away.x, away.y) > 5 * em && (is_on(1) || is_on(2));
 }
 
+/// Takes hold of the point of a mark that lies under the pixel, if any does.
+bool take_point(Scene& scene, int view, ImVec2 at) {
+  Marks& marks = scene.marks;
+  for (std::size_t i = 0; i < marks.all.size(); ++i) {
+    for (std::size_t k = 0; k < marks.all[i].points.size() && scene.shows_mark(view, marks.all[i]); ++k) {
+      const ImVec2 own = to_pixel(scene.views[view], marks.all[i].points[k]);
+      if (std::hypot(own.x - at.x, own.y - at.y) > ImGui::GetFontSize() / 2) continue;
+      marks.chosen = i;
+      marks.held = k;
+    }
+  }
+  return marks.held.has_value();
+}
+
+void start_mark(Scene& scene, const Plane& plane, Vector3 point) {
+  const Mark::Kind kind = scene.tool == Tool::ruler  ? Mark::Kind::ruler
+                          : scene.tool == Tool::area ? Mark::Kind::area
+                                                     : Mark::Kind::angle;
+  Marks& marks = scene.marks;
+  marks.all.push_back({kind, std::vector(kind == Mark::Kind::angle ? 3 : 2, point), plane.right, plane.down,
+                       plane.thickness_mm, scene.time});
+  marks.chosen = marks.all.size() - 1;
+  marks.held = 1;
+}
+
+/// Moves the point that is held to the pixel, within the plane of its mark.
+void move_held_point(Scene& scene, int view, ImVec2 at) {
+  Mark& mark = scene.marks.all[*scene.marks.chosen];
+  if (!scene.shows_mark(view, mark)) return;
+  const Plane& plane = scene.views[view];
+  const Vector3 point = plane.point(at.x, at.y);
+  mark.points[*scene.marks.held] = point + plane.forward() * dot(mark.points[0] - point, plane.forward());
+}
+
+/// An angle takes a drag for its first arm, and then a click for the end of its second.
+void release(Scene& scene) {
+  Marks& marks = scene.marks;
+  const Mark& mark = marks.all[*marks.chosen];
+  marks.awaits_point = scene.tool == Tool::angle && marks.held == 1 && mark.points[0] != mark.points[1];
+  marks.awaits_point ? void(marks.held = 2) : marks.settle();
+}
+
 }  // namespace
 
 ImVec2 to_pixel(const Plane& view, Vector3 point) {
@@ -43,9 +85,10 @@ void Panes::press(Scene& scene, int view, ImVec2 at) {
   const Plane& plane = scene.views[view];
   const Vector3 point = plane.point(at.x, at.y);
   is_turning_ = is_on_handle(scene, view, at);
-  if (scene.tool == Tool::crosshair && !is_turning_) scene.move_crosshair(point);
-  if (scene.tool == Tool::ruler) scene.ruler = {plane, point, point};
-  if (scene.tool == Tool::roi) scene.ellipse = {plane, point, point};
+  if (std::exchange(scene.marks.awaits_point, false)) return;
+  if (scene.tool == Tool::crosshair && !take_point(scene, view, at) && !is_turning_)
+    scene.move_crosshair(point);
+  if (scene.tool >= Tool::ruler) start_mark(scene, plane, point);
 }
 
 void Panes::drag(Scene& scene, int view, ImVec2 at, ImVec2 by) {
@@ -55,7 +98,7 @@ void Panes::drag(Scene& scene, int view, ImVec2 at, ImVec2 by) {
                     : ImGui::IsMouseDown(ImGuiMouseButton_Middle) ? Tool::pan
                                                                   : scene.tool;
   if (tool == Tool::window && view == volume_view && !scene.is_mip) {
-    scene.transfer_shift += by.y / em / 40 * (scene.transfer.back().value - scene.transfer.front().value);
+    scene.shift_transfer(by.y / em / 40);
   } else if (tool == Tool::window) {
     scene.drag_window(by.x / em / 15, by.y / em / 25);
   } else if (tool == Tool::pan) {
@@ -64,14 +107,14 @@ void Panes::drag(Scene& scene, int view, ImVec2 at, ImVec2 by) {
     scene.zoom(view, std::exp(-by.y / em / 12), plane.width / 2.0, plane.height / 2.0);
   } else if (view == volume_view) {
     scene.orbit(by.x / em / 8, by.y / em / 8);
+  } else if (scene.marks.held) {
+    move_held_point(scene, view, at);
   } else if (tool == Tool::crosshair && is_turning_) {
     const ImVec2 centre = to_pixel(plane, scene.crosshair);
     scene.turn_crosshair(view, std::atan2(at.y - centre.y, at.x - centre.x) -
                                    std::atan2(at.y - by.y - centre.y, at.x - by.x - centre.x));
   } else if (tool == Tool::crosshair) {
     scene.move_crosshair(plane.point(at.x, at.y));
-  } else if (std::optional<Measurement>& measurement = tool == Tool::ruler ? scene.ruler : scene.ellipse) {
-    measurement->to = plane.point(at.x, at.y);
   }
 }
 
@@ -98,19 +141,20 @@ std::optional<Vector3> Panes::interact(Scene& scene, ImVec2 corner, ImVec2 size)
     if (ImGui::IsItemActive() && (io.MouseDelta.x != 0 || io.MouseDelta.y != 0))
       drag(scene, view, at, io.MouseDelta);
     if (!ImGui::IsItemHovered()) continue;
+    if (scene.marks.awaits_point && view != volume_view) move_held_point(scene, view, at);
     if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) toggled = view;
     if (io.KeyCtrl || view == volume_view) {
       if (io.MouseWheel != 0) scene.zoom(view, std::pow(1.15, io.MouseWheel), at.x, at.y);
     } else {
-      const auto presses = [](ImGuiKey key) {
-        return ImGui::IsKeyPressed(ImGui::GetKeyIndex(key)) ? 1.0F : 0.0F;
-      };
+      const auto presses = [](ImGuiKey key) { return ImGui::IsKeyPressed(key) ? 1.0F : 0.0F; };
       wheel_ += io.MouseWheel + presses(ImGuiKey_UpArrow) - presses(ImGuiKey_DownArrow);
       if (std::abs(wheel_) >= 1) scene.scroll(view, static_cast<int>(wheel_));
       wheel_ -= std::trunc(wheel_);
     }
     if (view != volume_view) cursor = scene.views[view].point(at.x, at.y);
   }
+  if (scene.marks.held && !scene.marks.awaits_point && !ImGui::IsMouseDown(ImGuiMouseButton_Left))
+    release(scene);
   if (toggled) {
     scene.maximised = scene.maximised ? std::nullopt : toggled;
     scene.resize(side(size.x), side(size.y));

@@ -3,6 +3,7 @@
 #include <imgui.h>
 
 #include "viewer/pictures.h"
+#include "viewer/readings.h"
 
 namespace pixmoor::viewer {
 
@@ -30,6 +31,6 @@ ImVec2 to_pixel(const Plane& view, Vector3 point);
 ImVec2 intersection_direction(const Plane& view, const Plane& other);
 
 /// Draws the pictures, the crosshair, the marks and the letters.
-void annotate(const Scene& scene, const Panes& panes, Pictures& pictures);
+void annotate(const Scene& scene, const Panes& panes, const Pictures& pictures, const Readings& readings);
 
 }  // namespace pixmoor::viewer

@@ -37,8 +37,6 @@ void Pictures::invalidate() {
   casters_.clear();
   planes_key_.reset();
   volume_key_.reset();
-  region_key_.reset();
-  probed_time_ = -1;
   volume_problem.clear();
 }
 
@@ -60,21 +58,18 @@ void Pictures::copy_through_host(const Canvas& canvas) {
   compute_stream_.synchronize();
 }
 
-void Pictures::update_planes(const Scene& scene) {
+void Pictures::update_planes(Scene& scene) {
   std::vector<Plane> planes;
   for (int view = 0; view < volume_view; ++view) {
     if (scene.shows(view)) planes.push_back(scene.views[view]);
   }
-  const auto& overlay = scene.study.overlay;
+  Overlays& overlays = scene.study.overlays;
   const int height = scene.views[0].height;
-  if (!planes.empty() &&
-      has_changed(planes_key_, {scene.time, planes, scene.display, overlay ? overlay->opacity : 0})) {
+  if (!planes.empty() && has_changed(planes_key_, {scene.time, planes, scene.display, overlays.settings})) {
     Stopwatch stopwatch;
     fit(planes_, planes[0].width, height * static_cast<int>(planes.size()));
     render_planes(compute_stream_, scene.volume(), planes, scene.display, planes_.drawn);
-    if (overlay)
-      overlay_planes(compute_stream_, overlay->volume, planes, overlay->display, overlay->opacity,
-                     planes_.drawn);
+    overlays.draw(compute_stream_, scene.time, planes, planes_.drawn);
     copy_through_host(planes_);
     planes_host_ms = stopwatch.lap_ms();
   }
@@ -87,7 +82,7 @@ void Pictures::update_planes(const Scene& scene) {
 
 void Pictures::update_volume(const Scene& scene, bool is_moving) {
   Plane camera = scene.views[volume_view];
-  const TransferFunction transfer = scene.shifted_transfer();
+  const TransferFunction& transfer = scene.transfer;
   const RayOptions options = scene.ray_options();
   const int coarseness = compute_stream_.device().info().is_gpu ? 1 : is_moving ? 4 : 2;
   if (!has_changed(volume_key_, {scene.time, camera, options, transfer}) && coarseness >= coarseness_) return;
@@ -106,7 +101,7 @@ void Pictures::update_volume(const Scene& scene, bool is_moving) {
   volume_host_ms = stopwatch.lap_ms();
 }
 
-void Pictures::update(const Scene& scene, bool is_moving) {
+void Pictures::update(Scene& scene, bool is_moving) {
   update_planes(scene);
   const bool is_wanted = scene.shows(volume_view);
   try {
@@ -115,26 +110,6 @@ void Pictures::update(const Scene& scene, bool is_moving) {
     volume_problem = error.what();  // The planes need less memory, so they are still drawn.
   }
   shown[volume_view] = is_wanted && volume_problem.empty() ? volume_.shown : DeviceArray();
-}
-
-void Pictures::measure(const Scene& scene, std::optional<Vector3> cursor) {
-  if (cursor != readings.cursor || scene.time != probed_time_) {
-    readings.cursor = cursor;
-    probed_time_ = scene.time;
-    readings.value = cursor ? probe(compute_stream_, scene.volume(), {&*cursor, 1}) : std::vector<float>();
-  }
-  if (!scene.ellipse) {
-    readings.region.reset();
-    region_key_.reset();
-  } else if (has_changed(region_key_, {scene.time, scene.ellipse->from, scene.ellipse->to})) {
-    const Roi roi = scene.region_of(*scene.ellipse);
-    const Statistics& found = readings.region.emplace(statistics(compute_stream_, scene.volume(), roi));
-    readings.histogram.clear();
-    if (found.max <= found.min) return;
-    for (const std::uint64_t count :
-         histogram(compute_stream_, scene.volume(), {found.min, found.max}, 48, roi))
-      readings.histogram.push_back(static_cast<float>(count));
-  }
 }
 
 }  // namespace pixmoor::viewer

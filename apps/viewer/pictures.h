@@ -4,14 +4,6 @@
 
 namespace pixmoor::viewer {
 
-/// What has been measured for the annotations.
-struct Readings {
-  std::optional<Vector3> cursor;
-  std::vector<float> value;
-  std::optional<Statistics> region;
-  std::vector<float> histogram;
-};
-
 /// Renders the views that have changed on the compute stream's device, and makes the results available to the
 /// device that draws the window.
 class Pictures {
@@ -19,15 +11,13 @@ class Pictures {
   Pictures(const Stream& compute_stream, const Stream& display_stream);
 
   /// `is_moving` lets a slow device draw the volume coarsely.
-  void update(const Scene& scene, bool is_moving);
-  void measure(const Scene& scene, std::optional<Vector3> cursor);
-  /// Drops all cached pictures and readings. Call it when the voxels have changed.
+  void update(Scene& scene, bool is_moving);
+  /// Drops all cached pictures. Call it when the voxels have changed.
   void invalidate();
 
   std::string route;                          ///< How pictures reach the window's device, in words.
   std::array<DeviceArray, view_count> shown;  ///< Empty for a view that is hidden.
   std::string volume_problem;
-  Readings readings;
   double planes_host_ms = 0;
   double volume_host_ms = 0;
 
@@ -40,7 +30,7 @@ class Pictures {
 
   void fit(Canvas& canvas, int width, int height);
   void copy_through_host(const Canvas& canvas);
-  void update_planes(const Scene& scene);
+  void update_planes(Scene& scene);
   void update_volume(const Scene& scene, bool is_moving);
 
   Stream compute_stream_;
@@ -49,12 +39,10 @@ class Pictures {
   Canvas planes_;
   Canvas volume_;
   std::map<int, std::pair<RayCaster, TransferFunction>> casters_;
-  // These cache keys hold the inputs from which the pictures and readings were last made.
-  std::optional<std::tuple<int, std::vector<Plane>, DisplayOptions, double>> planes_key_;
+  // These cache keys hold the inputs from which the pictures were last made.
+  std::optional<std::tuple<int, std::vector<Plane>, DisplayOptions, OverlaySettings>> planes_key_;
   std::optional<std::tuple<int, Plane, RayOptions, TransferFunction>> volume_key_;
-  std::optional<std::tuple<int, Vector3, Vector3>> region_key_;
   int coarseness_ = 1;
-  int probed_time_ = -1;
 };
 
 }  // namespace pixmoor::viewer

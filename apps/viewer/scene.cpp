@@ -6,6 +6,8 @@
 namespace pixmoor::viewer {
 namespace {
 
+bool is_parallel(Vector3 a, Vector3 b) { return length(cross(a, b)) < 1e-4; }
+
 void turn(Plane& plane, Vector3 pivot, Vector3 axis) {
   const Matrix3 rotation = rotation_about(axis);
   plane.centre = pivot + rotation * (plane.centre - pivot);
@@ -16,7 +18,11 @@ void turn(Plane& plane, Vector3 pivot, Vector3 axis) {
 }  // namespace
 
 Scene::Scene(Study shown)
-    : study(std::move(shown)), layout(volume().layout()), display(study.display), transfer(study.transfer) {
+    : study(std::move(shown)),
+      layout(volume().layout()),
+      display(study.display),
+      transfer(study.transfer),
+      marks(study.marks) {
   if (study.frame_ms > 0)
     frames_per_second = std::clamp(static_cast<float>(1000 / study.frame_ms), 1.0F, 120.0F);
   if (is_flat()) maximised = 0;
@@ -56,15 +62,12 @@ void Scene::move_crosshair(Vector3 point) {
     plane.centre = plane.centre + plane.forward() * dot(point - plane.centre, plane.forward());
 }
 
-bool Scene::is_along_slices(const Plane& plane) const {
-  return length(cross(plane.forward(), layout.normal())) < 1e-4;
-}
+bool Scene::is_along_slices(Vector3 forward) const { return is_parallel(forward, layout.normal()); }
 
 void Scene::scroll(int view, int steps) {
   const Vector3 forward = views[view].forward();
-  if (!is_along_slices(views[view])) {
-    move_crosshair(crosshair +
-                   forward * (steps * std::min(length(layout.column_step), length(layout.row_step))));
+  if (!is_along_slices(forward)) {
+    move_crosshair(crosshair + forward * (steps * voxel_step()));
   } else if (is_flat()) {
     set_time(time + steps);
   } else {
@@ -115,28 +118,85 @@ RayOptions Scene::ray_options() const {
     if (clips[i])
       options.clips.push_back({crosshair, normal * (dot(normal, views[volume_view].forward()) > 0 ? -1 : 1)});
   }
+  for (int axis = 0; axis < 3 && crop != uncropped; ++axis) {
+    const std::array steps{layout.column_step, layout.row_step, slice_spacing(layout).step};
+    const Vector3 outwards = cross(steps[(axis + 1) % 3], steps[(axis + 2) % 3]);
+    if (crop[axis][0] > 0) options.clips.push_back({crop_corner(0), outwards * -1});
+    if (crop[axis][1] < 100) options.clips.push_back({crop_corner(7), outwards});
+  }
   return options;
 }
 
-TransferFunction Scene::shifted_transfer() const {
-  TransferFunction shifted = transfer;
-  for (TransferPoint& point : shifted) point.value += transfer_shift;
-  return shifted;
+Vector3 Scene::crop_corner(int index) const {
+  const SliceSpacing spacing = slice_spacing(layout);
+  const auto along = [&](int axis, double count) {
+    return crop[axis][index >> axis & 1] / 100 * count - 0.5;
+  };
+  return spacing.origin + layout.column_step * along(0, layout.columns) +
+         layout.row_step * along(1, layout.rows) +
+         spacing.step * along(2, static_cast<double>(layout.slices.size()));
 }
 
-Roi Scene::region_of(const Measurement& measurement) const {
-  const Plane& plane = measurement.plane;
-  const Vector3 centre = (measurement.from + measurement.to) * 0.5;
+void Scene::shift_transfer(double share) {
+  const double shift = share * (transfer.back().value - transfer.front().value);
+  for (TransferPoint& point : transfer) point.value += shift;
+}
+
+void Scene::go_to_mark(std::size_t index) {
+  const Mark mark = marks.all[index];
+  marks.settle();
+  marks.chosen = index;
+  set_time(std::min(mark.time_point, static_cast<int>(study.time_points.size()) - 1));
+  const Vector3 normal = cross(mark.right, mark.down);
+  const auto planes = std::span(views).first(volume_view);
+  const auto nearest = std::ranges::max_element(
+      planes, {}, [&](const Plane& plane) { return std::abs(dot(plane.forward(), normal)); });
+  move_crosshair((mark.points[0] + mark.points[1]) * 0.5);
+  // The three planes turn together, and so stay at the same angles to each other.
+  if (const Vector3 axis = cross(nearest->forward(), normal); length(axis) > 1e-9) {
+    const double angle = std::atan(length(axis) / dot(nearest->forward(), normal));
+    for (Plane& plane : planes) turn(plane, crosshair, normalized(axis) * angle);
+  }
+  if (maximised) maximised = static_cast<int>(nearest - planes.begin());
+}
+
+void Scene::go_to_segment(int index) {
+  chosen_segment = index;
+  const std::vector<VoxelSpan>& voxels = study.overlays.segments()[index].voxels;
+  if (voxels.empty() || !study.overlays.segments_fit(layout)) return;
+  const int slice = voxels[voxels.size() / 2].slice;
+  const auto in_slice = std::ranges::equal_range(voxels, slice, {}, &VoxelSpan::slice);
+  const VoxelSpan middle = in_slice[std::ssize(in_slice) / 2];
+  move_crosshair(layout.position(std::floor((middle.first + middle.end) / 2.0), middle.row, slice));
+}
+
+bool Scene::shows_mark(int view, const Mark& mark) const {
+  const Plane& plane = views[view];
+  if (!is_parallel(cross(mark.right, mark.down), plane.forward())) return false;
+  const double away = std::abs(dot(mark.points[0] - plane.centre, plane.forward()));
+  if (is_along_slices(plane.forward()) &&
+      nearest_slice(layout, mark.points[0]) == nearest_slice(layout, plane.centre))
+    return true;
+  return away <= 0.501 * std::max(plane.thickness_mm, is_along_slices(plane.forward()) ? 0 : voxel_step());
+}
+
+std::string Scene::describe(const Mark& mark) const {
+  return describe_quantities(measure_mark(mark, layout, study.calibration));
+}
+
+Roi Scene::region_of(const Mark& area) const {
+  const Vector3 centre = (area.points[0] + area.points[1]) * 0.5;
+  const Vector3 forward = cross(area.right, area.down);
   const auto radius = [&](Vector3 axis) {
-    return axis * std::max(std::abs(dot(measurement.to - centre, axis)), plane.pixel_mm / 2);
+    return axis * std::max(std::abs(dot(area.points[1] - centre, axis)), voxel_step() / 100);
   };
   const double to_slice =
       std::abs(dot(layout.slices[nearest_slice(layout, centre)].origin - centre, layout.normal()));
-  const double layer = is_along_slices(plane)
+  const double layer = is_along_slices(forward)
                            ? to_slice + 1e-3
                            : std::max(length(layout.column_step), length(layout.row_step)) / 2;
-  return {Roi::Form::cylinder, centre, radius(plane.right), radius(plane.down),
-          plane.forward() * std::max(plane.thickness_mm / 2, layer)};
+  return {Roi::Form::cylinder, centre, radius(area.right), radius(area.down),
+          forward * std::max(area.thickness_mm / 2, layer)};
 }
 
 }  // namespace pixmoor::viewer

@@ -1,6 +1,7 @@
 // The viewer's model: what is shown, and the ways to change it. It does not depend on the window system.
 #pragma once
 
+#include "viewer/marks.h"
 #include "viewer/viewer.h"
 
 namespace pixmoor::viewer {
@@ -9,14 +10,7 @@ namespace pixmoor::viewer {
 inline constexpr int view_count = 4;
 inline constexpr int volume_view = 3;
 
-enum class Tool : std::uint8_t { crosshair, window, pan, zoom, ruler, roi };
-
-/// A measurement on a plane: the ends of a ruler, or opposite corners of an ellipse's bounding box.
-struct Measurement {
-  Plane plane;
-  Vector3 from;
-  Vector3 to;
-};
+enum class Tool : std::uint8_t { crosshair, window, pan, zoom, ruler, area, angle };
 
 class Scene {
  public:
@@ -44,11 +38,23 @@ class Scene {
   /// Widens the value window by the factor exp(wider), and raises its centre by `higher` times its width.
   void drag_window(double wider, double higher);
 
+  /// Moves the transfer function by that share of its span.
+  void shift_transfer(double share);
+  /// Chooses a mark, and shows the plane and the time point that it was drawn on.
+  void go_to_mark(std::size_t index);
+  /// Chooses a segment, and puts the crosshair in it.
+  void go_to_segment(int index);
+
+  bool is_along_slices(Vector3 forward) const;
+  /// Whether a view shows the mark: if it is parallel, and no other place that scrolling stops at is nearer.
+  bool shows_mark(int view, const Mark& mark) const;
+  std::string describe(const Mark& mark) const;
+  /// The elliptical cylinder that an area encloses. It is as thick as its slab, and at least one layer of
+  /// voxels thick.
+  Roi region_of(const Mark& area) const;
+  /// A corner of the crop box. Each of the index's three bits picks the far end of an axis.
+  Vector3 crop_corner(int index) const;
   RayOptions ray_options() const;
-  TransferFunction shifted_transfer() const;
-  /// The elliptical cylinder that a measurement encloses. It is as thick as the plane's slab, and at least
-  /// one layer of voxels thick.
-  Roi region_of(const Measurement& measurement) const;
 
   Study study;
   int time = 0;
@@ -58,18 +64,21 @@ class Scene {
   std::optional<int> maximised;
   DisplayOptions display;
   TransferFunction transfer;
-  double transfer_shift = 0;
   bool shades = true;
   bool is_mip = false;
   std::array<bool, 3> clips{};
+  /// The part of the columns, rows and slices that the 3D view shows, in percent.
+  using Crop = std::array<std::array<float, 2>, 3>;
+  static constexpr Crop uncropped{{{0, 100}, {0, 100}, {0, 100}}};
+  Crop crop = uncropped;
   Tool tool = Tool::crosshair;
-  std::optional<Measurement> ruler;
-  std::optional<Measurement> ellipse;
+  Marks marks;
+  std::optional<int> chosen_segment;
   bool is_playing = false;
   float frames_per_second = 10;
 
  private:
-  bool is_along_slices(const Plane& plane) const;
+  double voxel_step() const { return std::min(length(layout.column_step), length(layout.row_step)); }
 };
 
 }  // namespace pixmoor::viewer

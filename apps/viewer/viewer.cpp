@@ -7,13 +7,16 @@
 
 #include "base/stopwatch.h"
 #include "pixmoor/error.h"
-#include "viewer/painter.h"
 #include "viewer/panel.h"
 #include "viewer/panes.h"
+#include "window/gui.h"
+#include "window/painter.h"
 #include "window/window.h"
 
 namespace pixmoor::viewer {
 namespace {
+
+using namespace window;
 
 /// Parses the N of a device name "vulkan:N". Other APIs' names give nothing.
 std::optional<int> vulkan_index(std::string_view device) {
@@ -31,22 +34,11 @@ Stream choose_compute_stream(const std::string& device, const Stream& display_st
   return is_own ? display_stream : Stream(Device::open(device));
 }
 
-/// Owns the Dear ImGui context, and sets its font and style for the screen's scale.
-struct GuiContext {
-  explicit GuiContext(float scale) {
-    ImGuiIO& io = ImGui::GetIO();
-    io.IniFilename = nullptr;
-    ImFontConfig font;
-    font.SizePixels = 13 * std::max(std::round(scale), 1.0F);
-    io.Fonts->AddFontDefault(&font);
-    ImGui::GetStyle().ScaleAllSizes(font.SizePixels / 13);
-    ImGui::GetStyle().WindowBorderSize = 0;
-    ImGui::GetStyle().Colors[ImGuiCol_WindowBg] = {0.11F, 0.11F, 0.12F, 1};
-  }
-
-  std::unique_ptr<ImGuiContext, void (*)(ImGuiContext*)> context{ImGui::CreateContext(),
-                                                                 ImGui::DestroyContext};
-};
+std::unique_ptr<Window> open_window(const Request& request) {
+  if (request.offscreen_frames > 0) return nullptr;
+  return std::make_unique<Window>(request.width, request.height, fmt::format("pixmoor - {}", disclaimer),
+                                  "without a display, use --offscreen or pixmoor dicom render");
+}
 
 std::vector<double> median_and_p99(std::vector<double> times) {
   if (times.empty()) return {};
@@ -58,8 +50,7 @@ class Viewer {
  public:
   explicit Viewer(const Request& request)
       : request_(request),
-        window_(request.offscreen_frames > 0 ? nullptr
-                                             : std::make_unique<Window>(request.width, request.height)),
+        window_(open_window(request)),
         gpu_(window_ ? window_->system() : WindowSystem(), vulkan_index(request.device)),
         gui_(window_ ? window_->scale() : 1),
         series_(request.first_series),
@@ -78,7 +69,12 @@ class Viewer {
     const Device& device = compute_stream_.device();
     DeviceInfo info = device.info();
     if (device == *gpu_.adopted) info.id = fmt::format("vulkan:{}", gpu_.number);
-    return {info, device.counters(), device.memory_usage(), pictures_.route, controls_.present_mode, state()};
+    Outcome outcome{
+        info,    device.counters(), device.memory_usage(), pictures_.route, controls_.present_mode,
+        state(), scene_.study.unit};
+    for (const Mark& mark : scene_.marks.settled())
+      outcome.marks.emplace_back(mark.kind, measure_mark(mark, scene_.layout, scene_.study.calibration));
+    return outcome;
   }
 
  private:
@@ -142,13 +138,20 @@ class Viewer {
     next_poll_ = Clock::now() + std::chrono::milliseconds(500);
     if (!has_grown) return false;
     scene_.set_time(scene_.time);
-    pictures_.invalidate();
+    invalidate();
     return true;
   }
 
-  /// Saves a screenshot or loads another series, if the panel asked for it. Returns true if the window needs
-  /// redrawing. An error is shown in the panel and not thrown, since the viewer is still usable.
+  void invalidate() {
+    pictures_.invalidate();
+    readings_ = {};
+    controls_.tags_place.reset();
+  }
+
+  /// Saves the marks or a screenshot, or loads another series, if the panel asked for it. Returns true if the
+  /// window needs redrawing. An error is shown in the panel and not thrown, since the viewer is still usable.
   bool apply_panel_actions() try {
+    if (std::exchange(scene_.marks.is_unsaved, false)) request_.save_marks(series_, scene_.marks.settled());
     if (std::exchange(controls_.wants_screenshot, false)) {
       controls_.message =
           "Saved " + request_.save_screenshot(painter_.screenshot(*ImGui::GetDrawData()), false);
@@ -157,7 +160,7 @@ class Viewer {
     if (controls_.chosen_series == series_) return false;
     scene_ = Scene(request_.load(compute_stream_, controls_.chosen_series));
     series_ = controls_.chosen_series;
-    pictures_.invalidate();
+    invalidate();
     controls_.message.clear();
     loaded_bytes_ = compute_stream_.device().counters().to_device_bytes;
     return true;
@@ -168,15 +171,15 @@ class Viewer {
   }
 
   void lay_out(ImVec2 size) {
-    constexpr ImGuiWindowFlags fixed =
-        ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove;
+    constexpr ImGuiWindowFlags fixed = ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize |
+                                       ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoBringToFrontOnFocus;
     const float panel = std::floor(std::min(23 * ImGui::GetFontSize(), size.x / 2));
     ImGui::SetNextWindowPos({0, 0});
     ImGui::SetNextWindowSize({panel, size.y});
     ImGui::Begin("panel", nullptr, fixed);
     ImGui::TextColored({1, 0.75F, 0.3F, 1}, "%s", disclaimer);
     ImGui::BeginChild("controls");
-    draw_panel(scene_, pictures_.readings, controls_);
+    draw_panel(scene_, readings_, controls_);
     ImGui::EndChild();
     ImGui::End();
     handle_keys(scene_, controls_);
@@ -186,10 +189,11 @@ class Viewer {
     ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {0, 0});
     ImGui::Begin("views", nullptr, fixed | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
     ImGui::PopStyleVar();
-    pictures_.measure(scene_, panes_.interact(scene_, {panel, 0}, {size.x - panel, size.y}));
+    readings_.update(compute_stream_, scene_, panes_.interact(scene_, {panel, 0}, {size.x - panel, size.y}));
     pictures_.update(scene_, ImGui::IsAnyMouseDown() || scene_.is_playing);
-    annotate(scene_, panes_, pictures_);
+    annotate(scene_, panes_, pictures_, readings_);
     ImGui::End();
+    if (controls_.shows_tags) show_tags(scene_, controls_);
   }
 
   void draw(const Target& target, Swapchain* swapchain, std::optional<Clock::time_point> input) {
@@ -221,7 +225,6 @@ class Viewer {
 
   std::map<std::string, std::vector<double>> state() const {
     const auto listed = [](Vector3 v) { return std::vector{v.x, v.y, v.z}; };
-    const Readings& readings = pictures_.readings;
     const FrameTimes& times = controls_.times;
     std::map<std::string, std::vector<double>> state{
         {"frames", {1.0 * frames_}},
@@ -235,11 +238,18 @@ class Viewer {
         {"time", {scene_.time + 1.0}},
         {"crosshair", listed(scene_.crosshair)},
         {"window", {scene_.display.window.centre, scene_.display.window.width}},
-        {"cursor_value", {readings.value.begin(), readings.value.end()}}};
-    if (scene_.ruler) state["ruler_mm"] = {length(scene_.ruler->to - scene_.ruler->from)};
-    if (readings.region)
-      state["roi"] = {static_cast<double>(readings.region->count), readings.region->mean,
-                      readings.region->deviation};
+        {"cursor_value", {readings_.value.begin(), readings_.value.end()}}};
+    for (const Mark& mark : scene_.marks.settled()) {
+      if (mark.kind == Mark::Kind::ruler)
+        state["ruler_mm"] = {measure_mark(mark, scene_.layout, scene_.study.calibration)[0].value};
+      if (const AreaReading* area = readings_.of(mark)) {
+        const Statistics& found = area->statistics;
+        state["roi"] = {static_cast<double>(found.count), found.mean, found.deviation};
+      }
+    }
+    for (const auto& [low, high] : scene_.crop) state["crop"].insert(state["crop"].end(), {low, high});
+    for (const TransferPoint& point : scene_.transfer)
+      state["transfer"].insert(state["transfer"].end(), {point.value, point.opacity});
     for (const Plane& view : scene_.views) {
       state["pixel_mm"].push_back(view.pixel_mm);
       std::ranges::copy(listed(view.centre), std::back_inserter(state["centres"]));
@@ -259,6 +269,7 @@ class Viewer {
   Scene scene_;
   Pictures pictures_{compute_stream_, display_stream_};
   Painter painter_{gpu_, display_stream_, format_};
+  Readings readings_;
   Panes panes_;
   Controls controls_;
   Stopwatch since_last_frame_;

@@ -5,32 +5,29 @@
 #include <functional>
 #include <map>
 
-#include "pixmoor/names.h"
 #include "pixmoor/profiler.h"
-#include "pixmoor/volume_views.h"
+#include "viewer/overlays.h"
+#include "window/present_mode.h"
 
 namespace pixmoor::viewer {
 
 inline constexpr const char* disclaimer = "Not a certified medical device";
 
-enum class PresentMode : std::uint8_t { fifo, mailbox, immediate };
-
-struct Overlay {
-  Volume volume;
-  DisplayOptions display;
-  double opacity;
-};
+using window::PresentMode;
 
 /// A series on the device, and how it is shown at first.
 struct Study {
   std::vector<Volume> time_points;
   DisplayOptions display;
   TransferFunction transfer;
-  std::optional<Overlay> overlay;
+  Overlays overlays;
+  std::string unit;
   bool has_position = false;
-  bool has_spacing = false;
+  Calibration calibration;
   double frame_ms = 0;
   std::vector<std::string> warnings;
+  std::vector<Mark> marks;
+  std::function<std::vector<DicomTag>(int slice, int time_point)> read_tags;
 };
 
 struct Request {
@@ -43,6 +40,7 @@ struct Request {
   std::vector<std::string> series;
   std::size_t first_series = 0;
   std::function<Study(Stream&, std::size_t series)> load;
+  std::function<void(std::size_t series, const std::vector<Mark>&)> save_marks;
   /// If set, this is polled to append newly arrived slices to the study. It returns whether there were any.
   std::function<bool(Stream&, std::size_t series, Study&)> follow;
   /// Saves an RGB screenshot, and returns where it was written.
@@ -61,6 +59,8 @@ struct Outcome {
   PresentMode present_mode;
   /// The viewer's final state, keyed by the names that the report uses.
   std::map<std::string, std::vector<double>> state;
+  std::string unit;
+  std::vector<std::pair<Mark::Kind, std::vector<Quantity>>> marks;
 };
 
 struct Module {
@@ -68,7 +68,3 @@ struct Module {
 };
 
 }  // namespace pixmoor::viewer
-
-namespace pixmoor {
-PIXMOOR_NAMES(viewer::PresentMode, "fifo", "mailbox", "immediate");
-}

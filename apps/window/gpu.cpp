@@ -7,7 +7,7 @@
 #include "backends/vulkan/vulkan_listing.h"
 #include "base/fail.h"
 
-namespace pixmoor::viewer {
+namespace pixmoor::window {
 
 using backend::vulkan::enumerate;
 
@@ -91,4 +91,4 @@ void Gpu::open() {
   adopted = adopt_device(VulkanDevice{instance, physical, device, family, queue, &info});
 }
 
-}  // namespace pixmoor::viewer
+}  // namespace pixmoor::window

@@ -9,7 +9,7 @@
 
 #include "pixmoor/interop.h"
 
-namespace pixmoor::viewer {
+namespace pixmoor::window {
 
 /// Throws DeviceError, naming the action, if the result is an error.
 void check(VkResult result, std::string_view action);
@@ -71,4 +71,4 @@ class Gpu {
   std::optional<Device> adopted;
 };
 
-}  // namespace pixmoor::viewer
+}  // namespace pixmoor::window

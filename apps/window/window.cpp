@@ -4,46 +4,26 @@
 #include <GLFW/glfw3.h>
 
 #include "base/fail.h"
-#include "viewer/viewer.h"
+#include "window/gui.h"
 
-namespace pixmoor::viewer {
+namespace pixmoor::window {
 namespace {
 
-[[noreturn]] void fail_to_open() {
+[[noreturn]] void fail_to_open(std::string_view advice) {
   const char* cause = nullptr;
   glfwGetError(&cause);
-  fail<DeviceError>("cannot open a window ({}); without a display, use --offscreen or pixmoor dicom render",
-                    cause != nullptr ? cause : "no cause given");
-}
-
-void map_keys(ImGuiIO& io) {
-  for (const auto& [key, code] : {std::pair{ImGuiKey_Tab, GLFW_KEY_TAB},
-                                  {ImGuiKey_LeftArrow, GLFW_KEY_LEFT},
-                                  {ImGuiKey_RightArrow, GLFW_KEY_RIGHT},
-                                  {ImGuiKey_UpArrow, GLFW_KEY_UP},
-                                  {ImGuiKey_DownArrow, GLFW_KEY_DOWN},
-                                  {ImGuiKey_Home, GLFW_KEY_HOME},
-                                  {ImGuiKey_End, GLFW_KEY_END},
-                                  {ImGuiKey_Delete, GLFW_KEY_DELETE},
-                                  {ImGuiKey_Backspace, GLFW_KEY_BACKSPACE},
-                                  {ImGuiKey_Enter, GLFW_KEY_ENTER},
-                                  {ImGuiKey_KeyPadEnter, GLFW_KEY_KP_ENTER},
-                                  {ImGuiKey_Escape, GLFW_KEY_ESCAPE},
-                                  {ImGuiKey_A, GLFW_KEY_A}}) {
-    io.KeyMap[key] = code;
-  }
+  fail<DeviceError>("cannot open a window ({}); {}", cause != nullptr ? cause : "no cause given", advice);
 }
 
 }  // namespace
 
-Window::Window(int width, int height) {
-  if (glfwInit() == GLFW_FALSE) fail_to_open();
+Window::Window(int width, int height, const std::string& title, std::string_view advice) {
+  if (glfwInit() == GLFW_FALSE) fail_to_open(advice);
   handles_.add(glfwTerminate);
   glfwWindowHint(GLFW_CLIENT_API, GLFW_NO_API);
   glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
-  window_ =
-      glfwCreateWindow(width, height, fmt::format("pixmoor - {}", disclaimer).c_str(), nullptr, nullptr);
-  if (window_ == nullptr) fail_to_open();
+  window_ = glfwCreateWindow(width, height, title.c_str(), nullptr, nullptr);
+  if (window_ == nullptr) fail_to_open(advice);
   glfwSetWindowUserPointer(window_, this);
   install_callbacks();
 }
@@ -60,24 +40,19 @@ void Window::install_callbacks() {
     glfwGetWindowSize(window, &points, nullptr);
     glfwGetFramebufferSize(window, &pixels, nullptr);
     const double scale = points > 0 ? 1.0 * pixels / points : 1;
-    queue_input(window, true, [at = ImVec2(x * scale, y * scale)](ImGuiIO& io) { io.MousePos = at; });
+    queue_input(window, true, [at = ImVec2(x * scale, y * scale)](ImGuiIO& io) { add_position(io, at); });
   });
   glfwSetMouseButtonCallback(window_, [](GLFWwindow* window, int button, int action, int /*modifiers*/) {
     if (button >= ImGuiMouseButton_COUNT) return;
-    queue_input(window, false, [=](ImGuiIO& io) { io.MouseDown[button] = action == GLFW_PRESS; });
+    queue_input(window, false, [=](ImGuiIO& io) { add_button(io, button, action == GLFW_PRESS); });
   });
   glfwSetScrollCallback(window_, [](GLFWwindow* window, double /*across*/, double up) {
-    queue_input(window, true, [=](ImGuiIO& io) { io.MouseWheel += static_cast<float>(up); });
+    queue_input(window, true, [=](ImGuiIO& io) { add_wheel(io, static_cast<float>(up)); });
   });
-  glfwSetKeyCallback(
-      window_, [](GLFWwindow* window, int key, int /*scancode*/, int action, int /*modifiers*/) {
-        if (key < 0 || action == GLFW_REPEAT) return;
-        queue_input(window, false, [=](ImGuiIO& io) {
-          io.KeysDown[key] = action == GLFW_PRESS;
-          io.KeyCtrl = io.KeysDown[GLFW_KEY_LEFT_CONTROL] || io.KeysDown[GLFW_KEY_RIGHT_CONTROL];
-          io.KeyShift = io.KeysDown[GLFW_KEY_LEFT_SHIFT] || io.KeysDown[GLFW_KEY_RIGHT_SHIFT];
-        });
-      });
+  glfwSetKeyCallback(window_, [](GLFWwindow* window, int key, int /*scancode*/, int action, int modifiers) {
+    if (key < 0 || action == GLFW_REPEAT) return;
+    queue_input(window, false, [=](ImGuiIO& io) { add_key(io, key, action == GLFW_PRESS, modifiers); });
+  });
   glfwSetCharCallback(window_, [](GLFWwindow* window, unsigned int character) {
     queue_input(window, false, [=](ImGuiIO& io) { io.AddInputCharacter(character); });
   });
@@ -124,7 +99,6 @@ bool Window::wait(double seconds) {
 }
 
 std::optional<Clock::time_point> Window::feed(ImGuiIO& io) {
-  map_keys(io);
   if (inputs_.empty()) return {};
   const Clock::time_point first = inputs_.front().arrived;
   // Consecutive motion events are merged into one frame, but each button or key event gets its own.
@@ -136,4 +110,4 @@ std::optional<Clock::time_point> Window::feed(ImGuiIO& io) {
   return first;
 }
 
-}  // namespace pixmoor::viewer
+}  // namespace pixmoor::window

@@ -10,13 +10,14 @@
 
 struct GLFWwindow;
 
-namespace pixmoor::viewer {
+namespace pixmoor::window {
 
 using Clock = std::chrono::steady_clock;
 
 class Window {
  public:
-  Window(int width, int height);
+  /// `advice` ends the error if there is no display.
+  Window(int width, int height, const std::string& title, std::string_view advice);
 
   WindowSystem system() const;
   VkExtent2D size() const;
@@ -46,4 +47,4 @@ class Window {
   std::deque<Input> inputs_;
 };
 
-}  // namespace pixmoor::viewer
+}  // namespace pixmoor::window

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "pixmoor/imgproc.h"
+#include "pixmoor/measurements.h"
 #include "pixmoor/network.h"
 #include "pixmoor/stitch.h"
 #include "pixmoor/video.h"
@@ -47,6 +48,7 @@ PIXMOOR_NAMES(FeatureKind, "sift", "orb");
 PIXMOOR_NAMES(Footprint, "rectangle", "ellipse", "cross");
 PIXMOOR_NAMES(Interpolation, "nearest", "linear", "cubic", "area");
 PIXMOOR_NAMES(Lens, PIXMOOR_LENS_MODELS(PIXMOOR_LENS_NAME) "auto", "dual-fisheye");
+PIXMOOR_NAMES(Mark::Kind, "ruler", "angle", "area");
 PIXMOOR_NAMES(Model, "auto", "rotation", "flat");
 PIXMOOR_NAMES(Morphology, "erode", "dilate", "open", "close");
 PIXMOOR_NAMES(Operation, "add", "subtract", "multiply", "divide", "distance", "minimum", "maximum");
@@ -56,6 +58,7 @@ PIXMOOR_NAMES(PixelFormat, "rgb", "grey", "nv12", "p010", "i420", "i420_10", "i4
 PIXMOOR_NAMES(PointKind, "manual", "inlier", "candidate");
 PIXMOOR_NAMES(Projection, "auto", "planar", "cylindrical", "spherical", "mercator", "stereographic");
 PIXMOOR_NAMES(Roi::Form, "box", "ellipsoid", "cylinder");
+PIXMOOR_NAMES(Scale, "pixels", "detector", "patient");
 PIXMOOR_NAMES(Slab, "mip", "minip", "mean");
 PIXMOOR_NAMES(Threshold, "binary", "binary_inverse", "truncate", "to_zero", "to_zero_inverse");
 PIXMOOR_NAMES(TransferCurve, "unspecified", "srgb", "linear", "gamma22", "bt709", "pq", "hlg");

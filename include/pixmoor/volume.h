@@ -41,6 +41,8 @@ struct VolumeLayout {
   /// Used only for a single slice. In a stack, each slice extends half way to its neighbours.
   double thickness = 1;
   std::optional<ValueRange> padding{};  ///< Stored values that mean "not scanned".
+  /// Stretches between slices that were not scanned, as positions along the normal.
+  std::vector<ValueRange> unscanned{};
 
   Vector3 normal() const { return normalized(cross(column_step, row_step)); }
   Vector3 position(double column, double row, int slice) const {
@@ -113,8 +115,8 @@ class PIXMOOR_API Volume {
   std::shared_ptr<VolumeState> state_;
 };
 
-/// The value at each point, one for each channel, sampled as `reslice` samples; NaN outside the volume.
-/// Waits.
+/// The value at each point, one for each channel, sampled as `reslice` samples; NaN outside the volume
+/// and where it was not scanned. Waits.
 PIXMOOR_API std::vector<float> probe(Stream& stream, const Volume& volume, std::span<const Vector3> points);
 
 /// A copy of the smallest block of voxels that holds the region, in the same place.

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/fail.h"
+#include "io/gzip.h"
 #include "io/overwrite_rule.h"
 #include "pixmoor/npy.h"
 #include "runtime/shape.h"
@@ -23,8 +24,7 @@ void put(Bytes& header, std::size_t offset, std::initializer_list<double> values
   }
 }
 
-/// Converts DICOM's LPS axes (x to the patient's left, y to the back) to NIfTI's RAS (right, front).
-Vector3 to_ras(Vector3 lps) { return {-lps.x, -lps.y, lps.z}; }
+constexpr std::size_t description_offset = 148;
 
 /// The vector part of the unit quaternion of the rotation matrix with these columns, by Shepperd's method.
 /// The sign makes the scalar part non-negative, as NIfTI requires.
@@ -72,6 +72,15 @@ bool is_own_npy_header(std::string_view start) {
   return start.starts_with("\x93NUMPY") && start.find(",)}") < start.find('\n', 10);
 }
 
+bool is_own_nifti_header(const Bytes& start) try {
+  const std::size_t end = description_offset + nifti_unit_mark.size();
+  const Bytes header = is_gzip(start) ? gunzip(start, end) : start;
+  return header.size() >= end &&
+         std::ranges::equal(std::span(header).first(end).subspan(description_offset), nifti_unit_mark);
+} catch (const InputError&) {
+  return false;
+}
+
 Bytes nifti_header(NumberType type, const NiftiGrid& grid) {
   if (std::ranges::max(grid.sizes) > 32767) {
     fail<InputError>("NIfTI holds at most 32767 along an axis, not {}; use .npy",
@@ -84,10 +93,10 @@ Bytes nifti_header(NumberType type, const NiftiGrid& grid) {
   constexpr double seconds = 8;
   const auto index = static_cast<std::size_t>(type);
   const auto size = [&](int axis) { return static_cast<double>(grid.sizes[axis]); };
-  const Vector3 a = to_ras(grid.steps[0]);
-  const Vector3 b = to_ras(grid.steps[1]);
-  const Vector3 c = to_ras(grid.steps[2]);
-  const Vector3 origin = to_ras(grid.origin);
+  const Vector3 a = between_lps_and_ras(grid.steps[0]);
+  const Vector3 b = between_lps_and_ras(grid.steps[1]);
+  const Vector3 c = between_lps_and_ras(grid.steps[2]);
+  const Vector3 origin = between_lps_and_ras(grid.origin);
   // The quaternion form has no shear, so tilted slices have only the matrix.
   const bool is_square = std::abs(dot(normalized(a), normalized(b))) < 1e-4 &&
                          length(cross(normalized(cross(a, b)), normalized(c))) < 1e-4;
@@ -98,7 +107,8 @@ Bytes nifti_header(NumberType type, const NiftiGrid& grid) {
   put<std::int16_t>(header, 40, {size(3) > 1 ? 4.0 : 3.0, size(0), size(1), size(2), size(3), 1, 1, 1});
   put<std::int16_t>(header, 70, {grid.is_rgb ? rgb : codes[index], grid.is_rgb ? 24 : bits[index]});
   put<float>(header, 76, {1, length(a), length(b), length(c), grid.seconds > 0 ? grid.seconds : 1, 1, 1, 1});
-  put<float>(header, 108, {static_cast<double>(header.size()), 1, 0});
+  put<float>(header, 108, {static_cast<double>(header.size()), grid.slope, grid.intercept});
+  fmt::format_to_n(&header[description_offset], 79, "{}{}", nifti_unit_mark, grid.unit);
   put<std::uint8_t>(header, 123, {millimetres + (grid.seconds > 0 ? seconds : 0)});
   put<std::int16_t>(header, 252, {grid.has_position && is_square ? 1.0 : 0.0, grid.has_position ? 1.0 : 0.0});
   put<float>(header, 256, {turn.x, turn.y, turn.z, origin.x, origin.y, origin.z});

@@ -28,6 +28,15 @@ Bytes npy_header(NumberType type, std::span<const std::size_t> sizes);
 /// Whether a file starts with a header that npy_header() wrote.
 bool is_own_npy_header(std::string_view start);
 
+/// Converts DICOM's axes (x to the patient's left, y to the back) to NIfTI's (right, front), or back.
+inline Vector3 between_lps_and_ras(Vector3 v) { return {-v.x, -v.y, v.z}; }
+
+/// How the description in our NIfTI headers starts. The format has no field for the unit of the values.
+inline constexpr std::string_view nifti_unit_mark = "written by pixmoor; unit=";
+
+/// Whether a file, compressed or not, starts with a header that nifti_header() wrote.
+bool is_own_nifti_header(const Bytes& start);
+
 struct NiftiGrid {
   std::array<std::size_t, 4> sizes{};  ///< Columns, rows, slices and time points.
   bool is_rgb = false;                 ///< Three u8 samples for each voxel.
@@ -35,6 +44,9 @@ struct NiftiGrid {
   Vector3 origin;  ///< The origin and the steps are in DICOM's LPS axes.
   std::array<Vector3, 3> steps;
   double seconds = 0;
+  std::string unit;
+  double slope = 1;
+  double intercept = 0;
 };
 
 /// A NIfTI-1 header. Throws InputError for a size that the format cannot hold.

@@ -82,7 +82,8 @@ Provenance provenance_of(const fs::path& file) {
   const bool is_radiance = start.starts_with("#?RADIANCE") || start.starts_with("#?RGBE");
   if (is_radiance || (is_binary && is_named_as_photo(file))) return {"a photo"};
   return {{},
-          contains(start, text_mark) || start.starts_with(match_table_header) || is_own_npy_header(start)};
+          contains(start, text_mark) || contains(start, json_mark) || start.starts_with(match_table_header) ||
+              is_own_npy_header(start) || is_own_nifti_header(head)};
 }
 
 bool is_written_by_pixmoor(const std::filesystem::path& path) { return provenance_of(path).is_ours; }

@@ -15,6 +15,9 @@ inline constexpr const char* software_name = "pixmoor";
 /// A comment line near the top of our text files.
 inline constexpr std::string_view text_mark = "# written by pixmoor\n";
 
+/// A member near the top of the JSON files beside our NIfTI files, under the name that BIDS gives it.
+inline constexpr std::string_view json_mark = R"("ConversionSoftware": "pixmoor")";
+
 /// The first line of our tables of matches. A comment would trip the programs that read CSV.
 inline constexpr std::string_view match_table_header = "query,train,distance,second_distance\n";
 

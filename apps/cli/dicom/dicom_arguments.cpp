@@ -6,13 +6,24 @@ namespace pixmoor::cli {
 namespace {
 
 void add_source(CLI::App& command, VolumeFlags& own) {
-  command.add_option("path", own.path, "A DICOM file, or a folder of them")->required();
+  command.add_option("path", own.path, "A DICOM file, a folder or zip of them, or a NIfTI or NRRD file")
+      ->required();
   command.add_option("--series", own.series, "Which one, as dicom info numbers them (default: 1)")
       ->check(at_least(1));
   command.add_flag("--show-patient", own.show_patient, "Show the patient's name and ID");
 }
 
+void add_units(CLI::App& command, VolumeFlags& own) {
+  command.add_option("--units", own.units, "For PET: suv gives uptake by body weight")
+      ->check(CLI::IsMember({"suv"}));
+}
+
+CLI::Option* add_segments(CLI::App& command, VolumeFlags& own, const char* summary) {
+  return command.add_option("--segments", own.segments, summary)->type_name("PATH");
+}
+
 void add_display(CLI::App& command, VolumeFlags& own) {
+  add_units(command, own);
   command
       .add_option("--window", own.window,
                   fmt::format("C,W, or auto, {} (default: the file's)", fmt::join(window_presets, ", ")))
@@ -28,7 +39,7 @@ void add_display(CLI::App& command, VolumeFlags& own) {
       ->expected(2)
       ->allow_extra_args(false)
       ->type_name("BLACK,WHITE");
-  command.add_option("--overlay", own.overlay, "A second series or a mask, to lay over in colour")
+  command.add_option("--overlay", own.overlay, "A second series or segments, to lay over in colour")
       ->type_name("PATH");
   command.add_option("--overlay-series", own.overlay_series, "As --series")->check(at_least(1));
   command.add_option("--overlay-window", own.overlay_window, "As --window")->type_name("C,W");
@@ -36,6 +47,8 @@ void add_display(CLI::App& command, VolumeFlags& own) {
   command.add_option("--overlay-opacity", own.overlay_opacity, "From 0 to 1")
       ->check(within(0, 1))
       ->capture_default_str();
+  add_segments(command, own, "SEG, RTSTRUCT or a label map, to lay over in their colours");
+  command.add_flag("--no-graphics", own.no_graphics, "Leave out the files' overlay planes and shutters");
   command.add_option("--preset", own.transfer, "Of the volume view (default: bone for CT, else a ramp)")
       ->check(CLI::IsMember(std::vector<std::string>(transfer_presets.begin(), transfer_presets.end())));
 }
@@ -79,6 +92,30 @@ void add_render(CLI::App& command, DicomFlags& own) {
   add_display(command, own.volume);
 }
 
+void add_writing(CLI::App& command, DicomFlags& own, const char* about_output, const char* type) {
+  command.add_option("-o,--output", own.output, about_output)->required()->type_name(type);
+  command.add_flag("--resample", own.resample, "Put tilted slices on an upright grid, as ITK needs");
+  add_units(command, own.volume);
+}
+
+void add_measure(CLI::App& command, DicomFlags& own) {
+  CLI::Option* centre = add_points(command, own, "A region's centre (default: the whole volume)");
+  CLI::Option* radii =
+      command.add_option("--radii", own.radii, "Of the region, in millimetres")->type_name("X,Y,Z");
+  centre->expected(1)->allow_extra_args(false)->needs(radii);
+  radii->needs(centre);
+  add_choice(command, "--form", own.form, "Of the region (default: ellipsoid)");
+  CLI::Option* bins = command.add_option("--bins", own.bins, "Add a histogram")->check(CLI::Range(1, 4096));
+  CLI::Option* segments =
+      add_segments(command, own.volume, "Measure inside each segment of a SEG, RTSTRUCT or label map")
+          ->excludes(centre, bins);
+  command
+      .add_option("--line", own.line, "Print the length from one pixel to another, by column and row from 0")
+      ->type_name("C,R,C,R")
+      ->excludes(centre, bins, segments);
+  add_units(command, own.volume);
+}
+
 }  // namespace
 
 void add_dicom(CLI::App& app, Flags& flags) {
@@ -89,24 +126,22 @@ void add_dicom(CLI::App& app, Flags& flags) {
            ->require_subcommand(1);
   add_common(dicom, flags.common);
   add_verb(dicom, flags, "info", "List the series, with their geometry", run_dicom_info, nullptr);
-  add_verb(dicom, flags, "export", "Write the values on the source grid", run_dicom_export,
-           "Which time point, from 1, or all (default: all of a clip, else 1)")
-      .add_option("-o,--output", own.output, ".npy, .nii or .nii.gz")
-      ->required()
-      ->type_name("FILE");
-  add_points(add_verb(dicom, flags, "probe", "Print the values at points", run_dicom_probe, which_time), own,
-             "In the patient's LPS millimetres")
-      ->required()
-      ->allow_extra_args(false);
-  CLI::App& measure = add_verb(dicom, flags, "measure", "Print statistics of the source voxels",
-                               run_dicom_measure, which_time);
-  CLI::Option* centre = add_points(measure, own, "A region's centre (default: the whole volume)");
-  CLI::Option* radii =
-      measure.add_option("--radii", own.radii, "Of the region, in millimetres")->type_name("X,Y,Z");
-  centre->expected(1)->allow_extra_args(false)->needs(radii);
-  radii->needs(centre);
-  add_choice(measure, "--form", own.form, "Of the region (default: ellipsoid)");
-  measure.add_option("--bins", own.bins, "Add a histogram")->check(CLI::Range(1, 4096));
+  add_verb(dicom, flags, "tags", "List the attributes of a slice's file", run_dicom_tags, which_time)
+      .add_option("--slice", own.slice, "Which slice, from 1")
+      ->check(at_least(1));
+  add_writing(add_verb(dicom, flags, "export", "Write the values on the source grid", run_dicom_export,
+                       "Which time point, from 1, or all (default: all of a clip, else 1)"),
+              own, ".npy, .nii or .nii.gz", "FILE");
+  add_writing(add_verb(dicom, flags, "convert", "Write every series as NIfTI, with JSON, bval and bvec",
+                       run_dicom_convert, nullptr),
+              own, "The folder to write to", "FOLDER");
+  CLI::App& probe =
+      add_verb(dicom, flags, "probe", "Print the values at points", run_dicom_probe, which_time);
+  add_points(probe, own, "In the patient's LPS millimetres")->required()->allow_extra_args(false);
+  add_units(probe, own.volume);
+  add_measure(add_verb(dicom, flags, "measure", "Print statistics of the source voxels, or a length",
+                       run_dicom_measure, which_time),
+              own);
   add_render(add_verb(dicom, flags, "render", "Draw a plane or the volume", run_dicom_render, which_time),
              own);
 }
@@ -131,6 +166,9 @@ void add_view(CLI::App& app, Flags& flags) {
   command.add_option("--screenshot", own.screenshot, "Write the last frame")->type_name("FILE");
   command.add_flag("--follow", own.follow, "Append slices and time points as their files arrive")
       ->excludes(offscreen);
+  command.add_option("--marks", own.marks, "Where rulers, angles and areas are kept")
+      ->type_name("FILE")
+      ->capture_default_str();
   add_display(command, own.volume);
 }
 

@@ -10,6 +10,10 @@
 namespace pixmoor::cli {
 namespace {
 
+bool is_ct(const DicomSeries& series) { return series.modality == "CT" || series.unit == "HU"; }
+
+}  // namespace
+
 DisplayOptions windowed(Stream& stream, const Volume& volume, const TimePoint& time, std::string_view flag,
                         const std::string& text) {
   DisplayOptions display = time.display;
@@ -29,8 +33,6 @@ DisplayOptions windowed(Stream& stream, const Volume& volume, const TimePoint& t
   }
   return display;
 }
-
-}  // namespace
 
 std::string summary_of(const DicomSeries& series) {
   const VolumeLayout& layout = series.time_points[0].layout;
@@ -63,6 +65,19 @@ std::size_t choose_series(const std::vector<DicomSeries>& found, const VolumeFla
   }
   warn_of_series(found[chosen], flags);
   return chosen;
+}
+
+DicomSeries in_chosen_units(const DicomSeries& series, const VolumeFlags& flags) {
+  const bool is_for_overlay = !flags.overlay.empty() && series.modality != "PT";
+  return flags.units.empty() || is_for_overlay ? series : in_suv(series);
+}
+
+Json unit_for_report(const DicomSeries& series) { return series.unit.empty() ? Json() : Json(series.unit); }
+
+Json to_json(const std::vector<Quantity>& quantities) {
+  Json listed = Json::array();
+  for (const auto& [value, unit] : quantities) listed.push_back({{"value", value}, {"unit", unit}});
+  return listed;
 }
 
 void claim_dicom_outputs(const CommonFlags& common, const std::vector<DicomSeries>& found,
@@ -114,8 +129,7 @@ Vector3 parse_vector(std::string_view flag, const std::string& text) {
 DisplayOptions choose_display(Stream& stream, const Volume& volume, const DicomSeries& series, int time_point,
                               const VolumeFlags& flags) {
   const TimePoint& time = series.time_points[time_point];
-  const bool takes_preset =
-      flags.window.empty() && !time.has_window && series.modality == "CT" && series.channels == 1;
+  const bool takes_preset = flags.window.empty() && !time.has_window && is_ct(series) && series.channels == 1;
   const DisplayOptions own =
       windowed(stream, volume, time, "--window", takes_preset ? "soft-tissue" : flags.window);
   DisplayOptions display = flags.display;
@@ -132,35 +146,12 @@ DisplayOptions choose_display(Stream& stream, const Volume& volume, const DicomS
 TransferFunction choose_transfer(Stream& stream, const Volume& volume, const DicomSeries& series,
                                  const DisplayOptions& display, const VolumeFlags& flags) {
   if (!flags.transfer.empty()) return transfer_preset(flags.transfer);
-  if (series.modality == "CT") return transfer_preset("bone");
+  if (is_ct(series)) return transfer_preset("bone");
   if (!flags.window.empty()) return transfer_ramp(display.window);
   // The ramp comes from the volume's statistics. A file's own window often extends to a few bright voxels,
   // which would leave most of the body transparent.
   const Statistics all = statistics(stream, volume);
   return transfer_ramp(window_over({all.mean - all.deviation / 2, all.mean + 4 * all.deviation}));
-}
-
-std::optional<viewer::Overlay> load_overlay(Stream& stream, const DicomSeries& under,
-                                            const CommonFlags& common, const VolumeFlags& flags,
-                                            const std::string& output) {
-  if (flags.overlay.empty()) return {};
-  VolumeFlags own;
-  own.path = flags.overlay;
-  own.series = flags.overlay_series;
-  const std::vector<DicomSeries> found = find_dicom_series(own.path);
-  claim_dicom_outputs(common, found, output);
-  const DicomSeries& series = found[choose_series(found, own)];
-  if (frame_of_reference(series) != frame_of_reference(under)) {
-    warn({"frame_of_reference",
-          fmt::format("{}: it has another frame of reference, so it may not line up", own.path)});
-  }
-  const Volume volume = load_volume(stream, series);
-  DisplayOptions display =
-      windowed(stream, volume, series.time_points[0], "--overlay-window", flags.overlay_window);
-  display.invert = false;
-  display.nearest = series.modality == "SEG" || flags.display.nearest;
-  display.colour_map = flags.overlay_map;
-  return viewer::Overlay{volume, display, flags.overlay_opacity};
 }
 
 }  // namespace pixmoor::cli

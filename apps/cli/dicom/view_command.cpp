@@ -60,7 +60,8 @@ auto follower(const fs::path& folder, const std::vector<DicomSeries>& found) {
     if (std::exchange(last, now) == now) return false;
     try {
       for (const DicomSeries& series : find_dicom_series(folder)) {
-        if (continues(series, found[index])) return append_new(stream, series, study);
+        if (continues(series, found[index]))
+          return append_new(stream, series.unit == study.unit ? series : in_suv(series), study);
       }
     } catch (const InputError& error) {
       study.warnings = {error.what()};  // most likely a file that is still being written
@@ -77,10 +78,56 @@ fs::path unused_screenshot_name() {
   }
 }
 
-Json to_json(const viewer::Outcome& outcome) {
+std::vector<Mark> saved_marks(const fs::path& path, const DicomSeries& series) {
+  std::error_code ignored;
+  return fs::exists(path, ignored) ? read_marks(path)[series.identifier] : std::vector<Mark>();
+}
+
+/// The file is read again first, since it holds other series' marks, which another viewer may have changed.
+void save_marks(const fs::path& path, const DicomSeries& series, const std::vector<Mark>& marks) {
+  std::error_code ignored;
+  MarksBySeries all = fs::exists(path, ignored) ? read_marks(path) : MarksBySeries();
+  all[series.identifier] = marks;
+  if (const std::string objection = objection_to_replacing(path, Consent::named); !objection.empty())
+    throw InputError(fmt::format("{}: {}", path.string(), objection));
+  write_marks(path, all);
+}
+
+viewer::Study load_study(Stream& stream, const DicomSeries& found, const CommonFlags& common,
+                         const ViewFlags& flags) {
+  // In a folder of several series, --units is for those that are PET.
+  const DicomSeries series = found.modality == "PT" ? in_chosen_units(found, flags.volume) : found;
+  std::vector<Volume> volumes = load_time_points(stream, series);
+  const DisplayOptions display = choose_display(stream, volumes[0], series, 0, flags.volume);
+  const TransferFunction transfer = choose_transfer(stream, volumes[0], series, display, flags.volume);
+  const auto tags_of = [series, shows_patient = flags.volume.show_patient](int slice, int time) {
+    try {
+      return read_tags(series, slice, time, shows_patient);
+    } catch (const InputError& error) {
+      return std::vector<DicomTag>{{0, "", error.what(), ""}};
+    }
+  };
+  return {.time_points = std::move(volumes),
+          .display = display,
+          .transfer = transfer,
+          .overlays = load_overlays(stream, series, 0, common, flags.volume, flags.screenshot),
+          .unit = series.unit,
+          .has_position = series.has_position,
+          .calibration = series.calibration,
+          .frame_ms = series.frame_ms,
+          .warnings = series.warnings,
+          .marks = saved_marks(flags.marks, series),
+          .read_tags = tags_of};
+}
+
+Json report_of(const viewer::Outcome& outcome) {
   Json result{{"route", outcome.route}, {"present_mode", name_of(outcome.present_mode)}};
   for (const auto& [name, values] : outcome.state)
     result[name] = values.size() == 1 ? Json(values[0]) : Json(values);
+  result["unit"] = outcome.unit.empty() ? Json() : Json(outcome.unit);
+  result["marks"] = Json::array();
+  for (const auto& [kind, quantities] : outcome.marks)
+    result["marks"].push_back({{"kind", name_of(kind)}, {"measures", to_json(quantities)}});
   for (const char* name : {"frame_ms", "latency_ms"}) {
     const std::vector<double>& times = outcome.state.at(name);
     result[name] = times.empty() ? Json() : Json{{"p50", times[0]}, {"p99", times[1]}};
@@ -108,18 +155,10 @@ void run_view(const CommonFlags& common, const ViewFlags& flags) {
   for (const DicomSeries& series : found) request.series.push_back(summary_of(series));
   request.first_series = choose_series(found, flags.volume);
   request.load = [&](Stream& stream, std::size_t index) {
-    const DicomSeries& series = found[index];
-    std::vector<Volume> volumes = load_time_points(stream, series);
-    const DisplayOptions display = choose_display(stream, volumes[0], series, 0, flags.volume);
-    const TransferFunction transfer = choose_transfer(stream, volumes[0], series, display, flags.volume);
-    return viewer::Study{std::move(volumes),
-                         display,
-                         transfer,
-                         load_overlay(stream, series, common, flags.volume, flags.screenshot),
-                         series.has_position,
-                         series.has_spacing,
-                         series.frame_ms,
-                         series.warnings};
+    return load_study(stream, found[index], common, flags);
+  };
+  request.save_marks = [&](std::size_t index, const std::vector<Mark>& marks) {
+    save_marks(flags.marks, found[index], marks);
   };
   if (flags.follow) request.follow = follower(flags.volume.path, found);
   request.save_screenshot = [&](const Image& picture, bool is_last) {
@@ -136,7 +175,7 @@ void run_view(const CommonFlags& common, const ViewFlags& flags) {
     const std::vector<double>& times = outcome.state.at("frame_ms");
     say("a frame takes {:.3f} ms, and {:.3f} at p99, on {}\n", times[0], times[1], outcome.device.id);
   }
-  write_report(common, outcome.device, outcome.counters, outcome.memory, stages.finish(), to_json(outcome));
+  write_report(common, outcome.device, outcome.counters, outcome.memory, stages.finish(), report_of(outcome));
 }
 
 }  // namespace pixmoor::cli

@@ -22,7 +22,9 @@ void bind_layout(nb::module_& module) {
       field("row_step", &VolumeLayout::row_step),
       field("slices", &VolumeLayout::slices, "In rising position along the normal."),
       field("thickness", &VolumeLayout::thickness, "Of a lone slice."),
-      field("padding", &VolumeLayout::padding, "The stored values that mean 'not scanned'."))
+      field("padding", &VolumeLayout::padding, "The stored values that mean 'not scanned'."),
+      field("unscanned", &VolumeLayout::unscanned,
+            "Stretches between slices that were not scanned, along the normal."))
       .def_prop_ro("normal", &VolumeLayout::normal, "Of the slices.")
       .def_prop_ro("centre", &VolumeLayout::centre, "Half way between the first voxel and the last.")
       .def("position", &VolumeLayout::position, "column"_a, "row"_a, "slice"_a, "The place of a voxel.");
@@ -95,7 +97,8 @@ void bind_volumes(nb::module_& module) {
                 Call().add(self).run([&](Stream& on) { return probe_points(on, self, points); });
             return NumpyArray(to_numpy(values, Axes::of_row(values.shape())));
           },
-          "points"_a, "The value at each point, sampled as reslice samples; NaN outside the volume. Waits.")
+          "points"_a,
+          "The value at each point, sampled as reslice samples; NaN where nothing was scanned. Waits.")
       .def("__repr__", [](const OwnedVolume& self) {
         return fmt::format("<Volume {} on {}>", voxels_of(self).axes.text(), self.device.info().id);
       });

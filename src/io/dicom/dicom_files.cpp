@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "io/dicom/dicom_samples.h"
 #include "io/natural_order.h"
+#include "io/volumes/volume_file.h"
 #include "pixmoor/installation.h"
 #include "runtime/shape.h"
 
@@ -18,16 +19,6 @@ namespace pixmoor::dicom {
 namespace {
 
 namespace fs = std::filesystem;
-
-const Module& module_for(const fs::path& path) try {
-  static const auto* module = static_cast<const Module*>(load_module("dicom"));
-  return *module;
-} catch (const InputError& error) {
-  fail<InputError>(
-      "{}: DICOM needs pixmoor's DICOM module: {}; install libdcmtk-dev, libcharls-dev and libopenjp2-7-dev "
-      "and build again",
-      path.string(), error.what());
-}
 
 std::vector<fs::path> files_under(const fs::path& folder) try {
   std::vector<fs::path> files;
@@ -57,7 +48,61 @@ auto with_path_in_errors(const fs::path& path, const Call& call) try {
   fail<InputError>("{}: {}", path.string(), error.what());
 }
 
+std::vector<Source> members_of(const fs::path& archive) {
+  const Module& module = module_for(archive);
+  std::vector<Source> members = with_path_in_errors(archive, [&] { return module.list_archive(archive); });
+  std::erase_if(members,
+                [](const Source& member) { return member.path.filename().string().starts_with('.'); });
+  std::ranges::sort(members, {}, [](const Source& member) { return natural_order_key(member.path); });
+  return members;
+}
+
+/// The files that the path stands for. It is empty for a file that stands only for itself.
+std::optional<std::vector<Source>> sources_in(fs::path path) {
+  std::error_code ignored;
+  const std::string name = path.filename().string();
+  if ((name == "DICOMDIR" || name == "dicomdir") && fs::is_regular_file(path, ignored))
+    path = path.has_parent_path() ? path.parent_path() : ".";
+  if (fs::is_directory(path, ignored)) {
+    std::vector<Source> sources;
+    for (const fs::path& file : files_under(path)) sources.push_back({file});
+    return sources;
+  }
+  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))
+    fail<InputError>("{}: it is neither a file nor a folder", path.string());
+  if (read_file(path, 4) == Bytes{'P', 'K', 3, 4}) return members_of(path);
+  return {};
+}
+
+std::optional<Header> header_of(const Source& source, bool is_named, bool identify_patient) {
+  constexpr std::size_t preamble = 132;
+  const Bytes start =
+      source.archive.empty() ? read_file(source.path, preamble) : ask(&Module::read_member, source, preamble);
+  if (looks_like_dicom(start)) return ask(&Module::read_header, source, identify_patient);
+  Header header;
+  if (is_named || lowercase_extension(source.path) == ".dcm") {
+    header.problem = is_named ? "it is not a DICOM file, nor NIfTI, NRRD or zip, or is truncated at its start"
+                              : "it is not a DICOM file, or is truncated at its start";
+  } else if (start.size() < preamble && std::ranges::count(start, 0) == std::ssize(start)) {
+    header.problem = "it is empty, or is truncated at its start";
+    header.series_uid = source.path.string();  // a series of its own, so it spoils no other
+  } else {
+    return {};
+  }
+  return header;
+}
+
 }  // namespace
+
+const Module& module_for(const fs::path& path) try {
+  static const auto* module = static_cast<const Module*>(load_module("dicom"));
+  return *module;
+} catch (const InputError& error) {
+  fail<InputError>(
+      "{}: DICOM needs pixmoor's DICOM module: {}; install libdcmtk-dev, libcharls-dev, libopenjp2-7-dev and "
+      "libminizip-dev and build again",
+      path.string(), error.what());
+}
 
 // A DICOM file has "DICM" after its preamble or, with no preamble, begins with a low-numbered attribute of
 // group 2 or 8.
@@ -73,42 +118,41 @@ bool looks_like_dicom(const Bytes& start) {
 }
 
 std::vector<File> scan(const fs::path& path, bool identify_patient) {
-  std::error_code ignored;
-  const bool is_folder = fs::is_directory(path, ignored);
-  if (!is_folder && fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
-    fail<InputError>("{}: it is neither a file nor a folder", path.string());
+  const std::optional<std::vector<Source>> listed = sources_in(path);
+  if (!listed && !looks_like_dicom(read_file(path, 132))) {
+    if (std::optional<File> volume = open_volume_file(path)) return {std::move(*volume)};
   }
-  const std::vector<fs::path> paths = is_folder ? files_under(path) : std::vector{path};
-  const Module& module = module_for(path);
-  std::vector<std::optional<Header>> headers(paths.size());
+  const std::vector<Source> sources = listed.value_or(std::vector<Source>{{path}});
+  std::vector<std::optional<Header>> headers(sources.size());
   std::atomic<std::size_t> begun = 0;
-  parallel_for(static_cast<int>(paths.size()), [&](int i) {
-    checkpoint("scan", static_cast<double>(begun++) / static_cast<double>(paths.size()));
-    const Bytes start = read_file(paths[i], 132);
-    if (looks_like_dicom(start)) {
-      headers[i] = module.read_header(paths[i], identify_patient);
-    } else if (!is_folder || lowercase_extension(paths[i]) == ".dcm") {
-      headers[i].emplace().problem = "it is not a DICOM file, or is truncated at its start";
-    } else if (start.size() < 132 && std::ranges::count(start, 0) == std::ssize(start)) {
-      headers[i].emplace().problem = "it is empty, or is truncated at its start";
-      headers[i]->series_uid = paths[i].string();  // a series of its own, so it spoils no other
-    }
+  parallel_for(static_cast<int>(sources.size()), [&](int i) {
+    checkpoint("scan", static_cast<double>(begun++) / static_cast<double>(sources.size()));
+    headers[i] = header_of(sources[i], !listed, identify_patient);
   });
   std::vector<File> files;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    if (headers[i]) files.push_back({paths[i], std::move(*headers[i])});
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (headers[i]) files.push_back({sources[i], std::move(*headers[i])});
   }
   if (files.empty()) fail<InputError>("{}: it holds no DICOM image", path.string());
   return files;
 }
 
+std::vector<fs::path> paths_on_disk(std::span<const File> files) {
+  std::vector<fs::path> paths;
+  for (const File& file : files) {
+    const fs::path& path = file.source.archive.empty() ? file.path() : file.source.archive;
+    if (paths.empty() || paths.back() != path) paths.push_back(path);
+  }
+  return paths;
+}
+
 Shape shape_on_device(const PixelForm& form) {
   Shape shape{form.columns, form.rows, form.palette ? 3 : form.samples, ElementType::u16};
   if (form.modality_lut) return shape;
-  if (form.palette || (form.bits_allocated <= 8 && !form.is_signed)) {
-    shape.type = ElementType::u8;
-  } else if (form.bits_stored > 16) {
+  if (form.is_mapped || (form.bits_stored > 16 && !form.palette)) {
     shape.type = ElementType::f32;
+  } else if (form.palette || (form.bits_allocated <= 8 && !form.is_signed)) {
+    shape.type = ElementType::u8;
   } else if (form.is_signed) {
     shape.type = ElementType::i16;
   }
@@ -116,9 +160,9 @@ Shape shape_on_device(const PixelForm& form) {
 }
 
 FrameReader::FrameReader(const File& file)
-    : file_(file), pixels_(with_path_in_errors(file.path, [&] {
-        return module_for(file.path).open_pixels(file.path, file.header);
-      })) {}
+    : file_(file),
+      pixels_(file.open_pixels ? with_path_in_errors(file.path(), file.open_pixels)
+                               : ask(&Module::open_pixels, file.source, file.header)) {}
 
 template <class T>
 void FrameReader::read_as(int frame, T* target, std::size_t pitch) const {
@@ -131,8 +175,14 @@ void FrameReader::read_as(int frame, T* target, std::size_t pitch) const {
       is_in_place ? Image() : Image({form.columns, form.rows, form.samples * form.sample_bytes()});
   std::uint8_t* decoded = is_in_place ? reinterpret_cast<std::uint8_t*>(target) : spare.row(0);
   const Samples samples =
-      with_path_in_errors(file_.path, [&] { return pixels_->decode(frame, {decoded, bytes}); });
+      with_path_in_errors(file_.path(), [&] { return pixels_->decode(frame, {decoded, bytes}); });
   convert_samples(form, samples, decoded, target, pitch);
+  if constexpr (std::is_floating_point_v<T>) {
+    const RealWorldMap* map = file_.header.frames[frame].real_world_map.get();
+    for (int y = 0; map != nullptr && y < form.rows; ++y) {
+      for (T& value : std::span(target + y * pitch, form.columns)) value = static_cast<T>(map->at(value));
+    }
+  }
 }
 
 void FrameReader::read(int frame, const Image& target) const {

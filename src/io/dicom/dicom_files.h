@@ -1,22 +1,47 @@
 // Finds and reads DICOM files. This part is in the core library, and loads the DICOM module to parse them.
 #pragma once
 
+#include <functional>
+
+#include "base/fail.h"
 #include "base/file.h"
 #include "io/dicom/dicom_module.h"
 
 namespace pixmoor::dicom {
 
 struct File {
-  std::filesystem::path path;
+  const std::filesystem::path& path() const { return source.path; }
+  bool is_dicom() const { return !open_pixels; }
+
+  Source source;
   Header header;
+  /// Set for a NIfTI or NRRD file, whose header has been translated and which needs no module.
+  std::function<std::unique_ptr<Pixels>()> open_pixels{};
 };
+
+/// Loads the module. The path is for the error if there is none.
+const Module& module_for(const std::filesystem::path& path);
+
+/// Calls a function of the module that reads the file. Its errors get the file's path.
+template <class Function, class... Arguments>
+auto ask(Function Module::* function, const Source& source, const Arguments&... arguments) {
+  const Module& module = module_for(source.path);
+  try {
+    return (module.*function)(source, arguments...);
+  } catch (const InputError& error) {
+    fail<InputError>("{}: {}", source.path.string(), error.what());
+  }
+}
 
 /// Judges by the first 132 bytes of a file.
 bool looks_like_dicom(const Bytes& start);
 
-/// The headers of the images in a file, or in a folder and its subfolders, in natural order of their names.
-/// Damaged files are included, with Header::problem set.
+/// The headers of the images and structure sets at a path that find_dicom_series takes, in natural order of
+/// their names. Damaged files are included, with Header::problem set.
 std::vector<File> scan(const std::filesystem::path& path, bool identify_patient);
+
+/// The files' paths, with their archive in place of its members.
+std::vector<std::filesystem::path> paths_on_disk(std::span<const File> files);
 
 /// The channels and the type that hold a file's pixels exactly, or else as nearly as a device can.
 Shape shape_on_device(const PixelForm& form);
@@ -26,7 +51,7 @@ class FrameReader {
  public:
   explicit FrameReader(const File& file);
 
-  /// Writes stored values, after any modality LUT, and colour as RGB, in the target's type.
+  /// Writes stored values, after any modality LUT or RealWorldMap, and colour as RGB, in the target's type.
   void read(int frame, const Image& target) const;
   /// Writes the values as doubles, which hold every DICOM sample type exactly.
   void read(int frame, std::span<double> target) const;

@@ -30,22 +30,35 @@ kernels::HalfSpace half_space_of(const Plane& camera, Vector3 on_it, Vector3 inw
 
 void add_bounds(kernels::Rays& rays, const StackGeometry& geometry, const Plane& camera,
                 std::span<const Clip> clips) {
-  if (clips.size() > kernels::max_bounds - box_faces) {
-    fail<InputError>("there are {} clips; the most is {}", clips.size(), kernels::max_bounds - box_faces);
-  }
   const std::vector<Vector3> corners = geometry.corners();
   const Vector3 drift = (geometry.layout.column_step + geometry.layout.row_step) * geometry.drift;
+  std::vector<Clip> bounds;
   for (int axis = 0; axis < 3; ++axis) {
     const Vector3 inwards = normalized(geometry.to_frame.row(axis));
-    rays.bounds[rays.bound_count++] = half_space_of(camera, corners.front() - drift, inwards);
-    rays.bounds[rays.bound_count++] = half_space_of(camera, corners.back() + drift, inwards * -1);
+    bounds.push_back({corners.front() - drift, inwards * -1});
+    bounds.push_back({corners.back() + drift, inwards});
   }
-  for (const auto& [point, normal] : clips) {
-    if (!is_finite(point) || !is_finite(normalized(normal))) {
+  for (const Clip& clip : clips) {
+    const Vector3 outwards = normalized(clip.normal);
+    if (!is_finite(clip.point) || !is_finite(outwards)) {
       fail<InputError>("a clip's point and normal must be finite, and the normal not 0");
     }
-    rays.bounds[rays.bound_count++] = half_space_of(camera, point, normalized(normal) * -1);
+    // A clip along a face of the volume only moves that face, so a crop box costs nothing.
+    const auto faces = std::span(bounds).first(box_faces);
+    const auto face =
+        std::ranges::find_if(faces, [&](const Clip& one) { return length(one.normal - outwards) < 1e-9; });
+    if (face == faces.end()) {
+      bounds.push_back({clip.point, outwards});
+    } else if (dot(clip.point - face->point, outwards) < 0) {
+      face->point = clip.point;
+    }
   }
+  if (bounds.size() > kernels::max_bounds) {
+    fail<InputError>("there are {} clips that lie along no face of the volume; the most is {}",
+                     bounds.size() - box_faces, kernels::max_bounds - box_faces);
+  }
+  for (const auto& [point, outwards] : bounds)
+    rays.bounds[rays.bound_count++] = half_space_of(camera, point, outwards * -1);
 }
 
 /// Estimates the operations that the longest ray takes if it can skip nothing.

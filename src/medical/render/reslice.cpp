@@ -108,7 +108,7 @@ void launch_tiles(Stream& stream, const DeviceStack& volume, const ResliceJob& j
 }
 
 void draw(Stream& stream, const Volume& volume, std::span<const Plane> planes, const DisplayOptions& display,
-          int writes, double opacity, const DeviceArray& target) {
+          const Palette& palette, int writes, double opacity, const DeviceArray& target) {
   const auto snapshot = stack_of(volume);
   if (writes == kernels::writes_values) {
     require_target(target, {target.width(), target.height(), snapshot->stack.channels, ElementType::f32},
@@ -121,7 +121,7 @@ void draw(Stream& stream, const Volume& volume, std::span<const Plane> planes, c
                  .cuts = cuts_of(snapshot->geometry, planes, target.shape()),
                  .display = to_display_params(display),
                  .voi_lut = display.lut,
-                 .palette = palette_of(display.colour_map)};
+                 .palette = palette};
   if (job.cuts.empty()) return;
   job.tiling = {planes[0].width, planes[0].height, writes, display.nearest ? 1 : 0};
   job.display.opacity = static_cast<float>(opacity);
@@ -150,7 +150,8 @@ void draw(Stream& stream, const Volume& volume, std::span<const Plane> planes, c
 
 void reslice(Stream& stream, const Volume& volume, std::span<const Plane> planes, const DeviceArray& target,
              bool nearest) {
-  draw(stream, volume, planes, {.nearest = nearest}, kernels::writes_values, 1, target);
+  draw(stream, volume, planes, {.nearest = nearest}, palette_of(ColourMap::grey), kernels::writes_values, 1,
+       target);
 }
 
 DeviceArray reslice(Stream& stream, const Volume& volume, const Plane& plane, bool nearest) {
@@ -161,7 +162,7 @@ DeviceArray reslice(Stream& stream, const Volume& volume, const Plane& plane, bo
 
 void render_planes(Stream& stream, const Volume& volume, std::span<const Plane> planes,
                    const DisplayOptions& display, const DeviceArray& target) {
-  draw(stream, volume, planes, display, kernels::writes_picture, 1, target);
+  draw(stream, volume, planes, display, palette_of(display.colour_map), kernels::writes_picture, 1, target);
 }
 
 DeviceArray render_plane(Stream& stream, const Volume& volume, const Plane& plane,
@@ -173,8 +174,14 @@ DeviceArray render_plane(Stream& stream, const Volume& volume, const Plane& plan
 
 void overlay_planes(Stream& stream, const Volume& volume, std::span<const Plane> planes,
                     const DisplayOptions& display, double opacity, const DeviceArray& target) {
+  overlay_with_palette(stream, volume, planes, display, palette_of(display.colour_map), opacity, target);
+}
+
+void overlay_with_palette(Stream& stream, const Volume& volume, std::span<const Plane> planes,
+                          const DisplayOptions& display, const Palette& palette, double opacity,
+                          const DeviceArray& target) {
   if (!(opacity >= 0 && opacity <= 1)) fail<InputError>("opacity must be from 0 to 1, not {}", opacity);
-  draw(stream, volume, planes, display, kernels::writes_overlay, opacity, target);
+  draw(stream, volume, planes, display, palette, kernels::writes_overlay, opacity, target);
 }
 
 std::vector<float> probe(Stream& stream, const Volume& volume, std::span<const Vector3> points) {
@@ -183,7 +190,12 @@ std::vector<float> probe(Stream& stream, const Volume& volume, std::span<const V
   const int count = checked_count(std::ssize(points), "the points");
   const DeviceArray values(stream, {count, 1, volume.voxels().channels(), ElementType::f32});
   reslice(stream, volume, pixels, values);
-  return Buffer<float>(values).read(stream);
+  std::vector<float> found = Buffer<float>(values).read(stream);
+  const auto snapshot = stack_of(volume);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (is_unscanned(snapshot->geometry.layout, points[i / values.channels()])) found[i] = NAN;
+  }
+  return found;
 }
 
 }  // namespace pixmoor

@@ -1,11 +1,11 @@
-// Exports a DICOM series' rescaled values as NumPy's .npy or as NIfTI.
+// Exports a DICOM series' values as NumPy's .npy or as NIfTI.
 #include <mutex>
 
 #include "base/checkpoint.h"
 #include "base/fail.h"
 #include "base/parallel.h"
 #include "io/array_files.h"
-#include "io/gzip_output.h"
+#include "io/gzip.h"
 #include "io/overwrite_rule.h"
 #include "medical/series/dicom_frames.h"
 #include "medical/volume/stack.h"
@@ -19,13 +19,15 @@ using Values = std::vector<double>;
 /// Decodes the frames once, and keeps them in the most compact form that loses nothing.
 class DecodedFrames {
  public:
-  DecodedFrames(const dicom::Frames& frames, const Shape& slice) : frames_(frames), stored_(frames.size()) {
+  /// `scales` has the slope and intercept of each frame.
+  DecodedFrames(const dicom::Frames& frames, std::vector<Slice> scales, const Shape& slice)
+      : frames_(frames), scales_(std::move(scales)), stored_(frames.size()) {
     const std::size_t count = std::size_t{1} * slice.width * slice.height * slice.channels;
     std::mutex mutex;
     dicom::SeriesReader(frames.size()).for_each(frames, [&](const dicom::FrameReader& file, int i) {
       const dicom::PixelForm& form = frames[i].header().form;
       // An Image's floats cannot hold 32-bit integers or doubles exactly, so those are kept as doubles.
-      if (form.bits_stored > 24 && !(form.is_float && form.bits_stored == 32)) {
+      if (form.is_mapped || (form.bits_stored > 24 && !(form.is_float && form.bits_stored == 32))) {
         file.read(frames[i].index, stored_[i].emplace<Values>(count));
       } else {
         file.read(frames[i].index, stored_[i].emplace<Image>(slice));
@@ -37,7 +39,9 @@ class DecodedFrames {
     });
   }
 
-  /// The values of frame `i`, after the modality transform (rescale slope and intercept).
+  double least() const { return summary_.low; }
+
+  /// The values of frame `i`, after its slope and intercept.
   Values values(std::size_t i) const {
     Values all;
     if (const Image* image = std::get_if<Image>(&stored_[i])) {
@@ -46,7 +50,7 @@ class DecodedFrames {
     } else {
       all = std::get<Values>(stored_[i]);
     }
-    const Slice slice = frames_[i].frame().slice;
+    const Slice slice = scales_[i];
     for (double& value : all) value = value * slice.slope + slice.intercept;
     return all;
   }
@@ -87,6 +91,7 @@ class DecodedFrames {
   };
 
   const dicom::Frames& frames_;
+  std::vector<Slice> scales_;
   std::vector<std::variant<Image, Values>> stored_;
   ValueSummary summary_;
 };
@@ -95,15 +100,58 @@ class DecodedFrames {
 struct SliceSource {
   std::size_t frame;
   double fraction = 0;
+  bool is_unscanned = false;
+  std::array<double, 2> shift{};  ///< Where its first voxel lands in the output, in columns and rows.
 };
 
 struct Plan {
   Bytes header;
   NumberType type;
   std::vector<SliceSource> sources;
+  std::optional<Shape> shifted{};  ///< The shape of the output's slices, if they are shifted.
 };
 
-void write_slices(const std::filesystem::path& path, const DecodedFrames& decoded, const Plan& plan) {
+/// Interpolates a slice linearly at a shift within a larger one. The rest is filled with `outside`.
+Values shifted(const Values& values, const Shape& from, const Shape& to, std::array<double, 2> shift,
+               double outside) {
+  Values result;
+  for (int row = 0; row < to.height; ++row) {
+    for (int column = 0; column < to.width; ++column) {
+      const double x = column - shift[0];
+      const double y = row - shift[1];
+      const bool is_inside = x >= -0.5 && x <= from.width - 0.5 && y >= -0.5 && y <= from.height - 0.5;
+      const double left = std::floor(x);
+      const double top = std::floor(y);
+      for (int channel = 0; channel < to.channels; ++channel) {
+        const auto at = [&](double across, double down) {
+          const auto inside = [](double index, int size) {
+            return static_cast<std::size_t>(std::clamp(index, 0.0, size - 1.0));
+          };
+          return values[(inside(down, from.height) * from.width + inside(across, from.width)) * to.channels +
+                        channel];
+        };
+        const auto along = [&](double down) {
+          return std::lerp(at(left, down), at(left + 1, down), x - left);
+        };
+        result.push_back(is_inside ? std::lerp(along(top), along(top + 1), y - top) : outside);
+      }
+    }
+  }
+  return result;
+}
+
+Values values_of(const DecodedFrames& decoded, const Shape& slice, const Plan& plan,
+                 const SliceSource& source) {
+  Values values = decoded.values(source.frame);
+  const Values next = source.fraction > 0 ? decoded.values(source.frame + 1) : Values();
+  for (std::size_t at = 0; at < next.size(); ++at) values[at] += (next[at] - values[at]) * source.fraction;
+  if (plan.shifted) values = shifted(values, slice, *plan.shifted, source.shift, decoded.least());
+  if (source.is_unscanned) std::ranges::fill(values, plan.type == NumberType::f32 ? NAN : 0);
+  return values;
+}
+
+void write_slices(const std::filesystem::path& path, const DecodedFrames& decoded, const Shape& slice,
+                  const Plan& plan) {
   const bool is_zipped = lowercase_extension(path) == ".gz";
   OutputFile file(path);
   file.write(is_zipped ? gzip_member(plan.header) : plan.header);
@@ -112,10 +160,7 @@ void write_slices(const std::filesystem::path& path, const DecodedFrames& decode
     checkpoint("write", static_cast<double>(first) / static_cast<double>(plan.sources.size()));
     std::vector<Bytes> parts(std::min(batch, plan.sources.size() - first));
     parallel_for(static_cast<int>(parts.size()), [&](int i) {
-      const auto [frame, fraction] = plan.sources[first + i];
-      Values values = decoded.values(frame);
-      const Values next = fraction > 0 ? decoded.values(frame + 1) : Values();
-      for (std::size_t at = 0; at < next.size(); ++at) values[at] += (next[at] - values[at]) * fraction;
+      const Values values = values_of(decoded, slice, plan, plan.sources[first + i]);
       with_number_type(plan.type, [&]<class T>(T) {
         parts[i].resize(values.size() * sizeof(T));
         std::ranges::transform(values, reinterpret_cast<T*>(parts[i].data()), [](double value) {
@@ -155,20 +200,49 @@ std::vector<SliceSource> resample_evenly(const StackGeometry& geometry) {
     const double z = static_cast<double>(sources.size() * last) / steps;
     const auto z_of = [&](std::size_t slice) { return double{geometry.table[slice].origin.z}; };
     while (k + 1 < last && z_of(k + 1) <= z) ++k;
-    sources.push_back({k, (z - z_of(k)) / (z_of(k + 1) - z_of(k))});
+    const double fraction = (z - z_of(k)) / (z_of(k + 1) - z_of(k));
+    const std::vector<Slice>& slices = geometry.layout.slices;
+    const Vector3 place = slices[k].origin + (slices[k + 1].origin - slices[k].origin) * fraction;
+    sources.push_back({k, fraction, is_unscanned(geometry.layout, place)});
   }
   sources.push_back({last});
   return sources;
 }
 
+/// Gives each source the shift that puts it on an upright grid, and moves the grid's origin and its size to
+/// hold them all.
+void shift_upright(const VolumeLayout& layout, std::vector<SliceSource>& sources, Vector3& origin,
+                   Shape& shape) {
+  const Matrix3 to_indices =
+      inverse(Matrix3::from_rows(layout.column_step, layout.row_step, layout.normal()).transposed());
+  std::array<double, 2> low{};
+  std::array<double, 2> high{};
+  for (SliceSource& source : sources) {
+    const Vector3 from = layout.slices[source.frame].origin;
+    const Vector3 to = layout.slices[std::min(source.frame + 1, layout.slices.size() - 1)].origin;
+    const Vector3 at = to_indices * (from + (to - from) * source.fraction - origin);
+    source.shift = {at.x, at.y};
+    for (const int axis : {0, 1}) {
+      low[axis] = std::min(low[axis], std::round(source.shift[axis]));
+      high[axis] = std::max(high[axis], std::round(source.shift[axis]));
+    }
+  }
+  for (SliceSource& source : sources) source.shift = {source.shift[0] - low[0], source.shift[1] - low[1]};
+  origin = origin + layout.column_step * low[0] + layout.row_step * low[1];
+  shape.width += static_cast<int>(std::min(high[0] - low[0], 1e6));
+  shape.height += static_cast<int>(std::min(high[1] - low[1], 1e6));
+}
+
+/// `common` is the slope and intercept that the header takes over from the values.
 Plan plan_nifti(NumberType type, const DicomSeries& series, const VolumeLayout& layout, std::size_t times,
-                std::vector<std::string>& warnings) {
+                const Slice& common, bool resample, std::vector<std::string>& warnings) {
   const StackGeometry geometry(layout);
   const std::size_t slices = layout.slices.size();
-  const bool is_rgb = series.frames->slice.channels == 3;
+  Shape shape = series.frames->slice;
+  const bool is_rgb = shape.channels == 3;
   if (is_rgb && type != NumberType::u8) fail<InputError>("NIfTI holds colour of 8 bits only; use .npy");
-  if (geometry.drift > 0.1)
-    fail<InputError>("NIfTI cannot place slices that do not lie along one line; use .npy");
+  if (geometry.drift > 0.1 && !resample)
+    fail<InputError>("NIfTI cannot place slices that do not lie along one line; resample them, or use .npy");
   std::vector<SliceSource> one = identity_sources(slices);
   // The gaps count as even if the slices are no further out of place than rounded positions would explain.
   if (std::ranges::any_of(one, [&](SliceSource at) {
@@ -176,46 +250,73 @@ Plan plan_nifti(NumberType type, const DicomSeries& series, const VolumeLayout& 
       })) {
     one = resample_evenly(geometry);
     if (!is_rgb) type = NumberType::f32;
-    warnings.push_back(
-        fmt::format("NIfTI has no uneven gaps, so the {} slices are interpolated to {}; .npy keeps them",
-                    slices, one.size()));
+    warnings.push_back(fmt::format(
+        "NIfTI has no uneven gaps, so the {} slices are interpolated to {}{}; .npy keeps them", slices,
+        one.size(), layout.unscanned.empty() ? "" : ", with no values where nothing was scanned"));
   }
   Vector3 step = geometry.slice_step * (slices > 1 ? (slices - 1.0) / (one.size() - 1.0) : 1);
   // A shear that comes only from rounding is removed, since some programs refuse axes that are not
   // orthogonal.
   const Vector3 normal = layout.normal();
   const double least_shear = 0.1 * length(layout.column_step);
-  if (length(cross(step, normal)) * static_cast<double>(one.size()) < least_shear) {
+  const bool is_upright =
+      length(cross(step, normal)) * static_cast<double>(one.size()) < least_shear && geometry.drift <= 0.1;
+  const bool shifts = resample && !is_upright;
+  Vector3 origin = geometry.origin;
+  if (shifts) shift_upright(layout, one, origin, shape);
+  if (shifts && !is_rgb) type = NumberType::f32;
+  if (is_upright || shifts) {
     step = normal * dot(step, normal);
   } else {
-    warnings.emplace_back("the tilt is a shear in its sform, which some programs, such as ITK, refuse");
+    warnings.emplace_back(
+        "the tilt is a shear in its sform, which some programs, such as ITK, refuse unless it is resampled");
   }
   const Vector3 square = normalized(cross(normal, layout.column_step)) * length(layout.row_step);
   const Vector3 row_step =
       length(square - layout.row_step) * layout.rows < 2 * least_shear ? square : layout.row_step;
-  const NiftiGrid grid{{std::size_t{1} * layout.columns, std::size_t{1} * layout.rows, one.size(), times},
+  const NiftiGrid grid{{std::size_t{1} * shape.width, std::size_t{1} * shape.height, one.size(), times},
                        is_rgb,
                        series.has_position,
-                       geometry.origin,
+                       origin,
                        {layout.column_step, row_step, step},
-                       series.frame_ms / 1000};
-  Plan plan{nifti_header(type, grid), type, {}};
+                       (series.frame_ms > 0 ? series.frame_ms : series.repetition_ms) / 1000,
+                       series.unit,
+                       common.slope,
+                       common.intercept};
+  Plan plan{nifti_header(type, grid), type, {}, shifts ? std::optional(shape) : std::nullopt};
   for (std::size_t time = 0; time < times; ++time) {
-    for (const auto& [frame, fraction] : one) plan.sources.push_back({time * slices + frame, fraction});
+    for (const SliceSource& source : one) plan.sources.emplace_back(source).frame += time * slices;
   }
   return plan;
+}
+
+/// If all the slices have one scale that gives fractions, this takes it from them and returns it.
+Slice take_common_scale(std::vector<Slice>& scales) {
+  const Slice first = scales[0];
+  const bool is_common = std::ranges::all_of(scales, [&](const Slice& other) {
+    return other.slope == first.slope && other.intercept == first.intercept;
+  });
+  if (!is_common || !std::isnormal(static_cast<float>(first.slope)) ||
+      (first.slope == 1 && first.intercept == std::round(first.intercept))) {
+    return {};
+  }
+  std::ranges::fill(scales, Slice());
+  return first;
 }
 
 }  // namespace
 
 std::vector<std::string> export_series(const DicomSeries& series, const std::filesystem::path& path,
-                                       std::optional<int> time_point) {
+                                       std::optional<int> time_point, const ExportOptions& options) {
   const std::string extension = lowercase_extension(path);
   const bool is_nifti =
       extension == ".nii" || (extension == ".gz" && lowercase_extension(path.stem()) == ".nii");
   if (!is_nifti && extension != ".npy") fail<InputError>("{}: expected .npy, .nii or .nii.gz", path.string());
   dicom::Frames frames = dicom::frames_of(series, time_point.value_or(0));
-  for (const dicom::File& file : *series.frames->files) require_not_an_input(path, {&file.path, 1});
+  if (!is_nifti && options.resample) fail<InputError>("{}: only NIfTI is resampled", path.string());
+  require_not_an_input(path, searched_files(series));
+  const VolumeLayout& layout = series.frames->layouts[time_point.value_or(0)];
+  std::vector<Slice> scales = layout.slices;
   require_replaceable(path);
   const std::size_t slices = frames.size();
   const std::size_t times = time_point ? 1 : series.frames->time_points.size();
@@ -231,15 +332,16 @@ std::vector<std::string> export_series(const DicomSeries& series, const std::fil
           path.string(), time + 1);
     }
     frames.insert(frames.end(), more.begin(), more.end());
+    std::ranges::copy(series.frames->layouts[time].slices, std::back_inserter(scales));
   }
   const Shape& slice = series.frames->slice;
-  const DecodedFrames decoded(frames, slice);
+  const Slice common = is_nifti && options.keeps_stored ? take_common_scale(scales) : Slice();
+  const DecodedFrames decoded(frames, std::move(scales), slice);
   const NumberType type = decoded.exact_type(slice);
   std::vector<std::string> warnings;
-  write_slices(path, decoded,
-               is_nifti
-                   ? plan_nifti(type, series, series.frames->layouts[time_point.value_or(0)], times, warnings)
-                   : plan_npy(type, slice, slices, times));
+  write_slices(path, decoded, slice,
+               is_nifti ? plan_nifti(type, series, layout, times, common, options.resample, warnings)
+                        : plan_npy(type, slice, slices, times));
   return warnings;
 }
 

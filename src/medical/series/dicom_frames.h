@@ -24,8 +24,27 @@ struct FrameOfFile {
 using Frames = std::vector<FrameOfFile>;
 
 /// Sorts frames that share a grid into time points, each in rising position along the normal. It leaves out
-/// duplicates, and says where there are any or where slices are missing.
-std::vector<Frames> sort_into_time_points(Frames frames, std::vector<std::string>& warnings);
+/// duplicates, and says where there are any or where slices are missing. If the files do not tell which
+/// frames belong together, `problem` says so, and the result is only a guess.
+std::vector<Frames> sort_into_time_points(Frames frames, std::vector<std::string>& warnings,
+                                          std::string& problem);
+
+/// Warns of slices that are missing from a stack.
+void warn_of_gaps(const Frames& slices, std::vector<std::string>& warnings);
+
+/// The stretches between the slices of a stack that were not scanned, as positions along the normal.
+std::vector<ValueRange> unscanned_stretches(const Frames& slices, Vector3 normal);
+
+inline Vector3 normal_of(const Frames& frames) {
+  return normalized(cross(frames[0].frame().along_row, frames[0].frame().along_column));
+}
+
+inline double depth_along(Vector3 normal, const FrameOfFile& one) {
+  return dot(one.frame().slice.origin, normal);
+}
+
+/// The series among scanned files, in the order of find_dicom_series. It is empty if there is no image.
+std::vector<DicomSeries> series_of(const std::shared_ptr<const std::vector<File>>& files);
 
 /// True if two frames at the same slice position differ in `Frame::variants[variant]`, such as the echo.
 bool differ_at_one_position(Frames frames, std::size_t variant);
@@ -48,6 +67,7 @@ class SeriesReader {
 
 /// Throws InputError if the series is damaged, or has no such time point.
 const Frames& frames_of(const DicomSeries& series, int time_point);
+FrameOfFile frame_of(const DicomSeries& series, int slice, int time_point);
 
 }  // namespace dicom
 

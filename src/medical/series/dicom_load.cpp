@@ -40,6 +40,13 @@ const Frames& frames_of(const DicomSeries& series, int time_point) {
   return series.frames->time_points[time_point];
 }
 
+FrameOfFile frame_of(const DicomSeries& series, int slice, int time_point) {
+  const Frames& frames = frames_of(series, time_point);
+  if (slice < 0 || slice >= std::ssize(frames))
+    fail<InputError>("no slice {} among {}", slice, frames.size());
+  return frames[slice];
+}
+
 }  // namespace dicom
 
 namespace {
@@ -130,12 +137,32 @@ std::vector<Volume> load_time_points(Stream& stream, const DicomSeries& series) 
 }
 
 Image read_slice(const DicomSeries& series, int slice, int time_point) {
-  const dicom::Frames& frames = dicom::frames_of(series, time_point);
-  if (slice < 0 || slice >= std::ssize(frames))
-    fail<InputError>("no slice {} among {}", slice, frames.size());
+  const auto [file, index] = dicom::frame_of(series, slice, time_point);
   Image image(series.frames->slice);
-  dicom::FrameReader(*frames[slice].file).read(frames[slice].index, image);
+  dicom::FrameReader(*file).read(index, image);
   return image;
+}
+
+Image read_values(const DicomSeries& series, int time_point) {
+  const dicom::Frames& frames = dicom::frames_of(series, time_point);
+  Shape slice = series.frames->slice;
+  slice.type = ElementType::f32;
+  const Image values(stacked_shape(slice, frames.size()));
+  dicom::SeriesReader(frames.size()).for_each(frames, [&](const dicom::FrameReader& file, int i) {
+    std::vector<double> stored(std::size_t{1} * slice.width * slice.height * slice.channels);
+    file.read(frames[i].index, stored);
+    const Slice& scale = series.frames->layouts[time_point].slices[i];
+    std::ranges::transform(stored, values.row<float>(i * slice.height), [&](double value) {
+      return static_cast<float>(value * scale.slope + scale.intercept);
+    });
+  });
+  return values;
+}
+
+std::vector<DicomTag> read_tags(const DicomSeries& series, int slice, int time_point, bool identify_patient) {
+  const dicom::File& file = *dicom::frame_of(series, slice, time_point).file;
+  return file.is_dicom() ? dicom::ask(&dicom::Module::read_tags, file.source, identify_patient)
+                         : std::vector<DicomTag>();
 }
 
 }  // namespace pixmoor

@@ -1,5 +1,6 @@
 // Groups DICOM frames into series that can each be loaded as a volume, and describes those series.
 #include <fmt/format.h>
+#include <libdeflate.h>
 
 #include "base/fail.h"
 #include "medical/render/display.h"
@@ -48,12 +49,11 @@ bool share_a_grid(const FrameOfFile& one, const FrameOfFile& other) {
 /// Splits a group by each of Frame::variants in turn, such as the echo. Except for segments, it splits only
 /// if two frames at one position differ, since some of these attributes vary from slice to slice.
 void split_variants(Group group, std::size_t variant, std::vector<Group>& groups) {
-  if (variant == Frame().variants.size()) {
+  if (variant == Frame::variant_count) {
     groups.push_back(std::move(group));
     return;
   }
-  const bool is_segment = variant == 3;
-  if (!is_segment && !differ_at_one_position(group.frames, variant))
+  if (variant != Frame::segment && !differ_at_one_position(group.frames, variant))
     return split_variants(std::move(group), variant + 1, groups);
   // The key sorts shorter names first, so that "2" comes before "10".
   std::map<std::pair<std::size_t, std::string>, Frames> kinds;
@@ -63,9 +63,27 @@ void split_variants(Group group, std::size_t variant, std::vector<Group>& groups
   }
   for (auto& [name, frames] : kinds) {
     Group part{std::move(frames), group.parts};
-    if (kinds.size() > 1) part.parts.push_back(name.second);
+    if (kinds.size() > 1 && !name.second.empty() && variant != Frame::series)
+      part.parts.push_back(name.second);
     split_variants(std::move(part), variant + 1, groups);
   }
+}
+
+/// Moves out the isotropic images that a scanner computes from a series' directions, since a diffusion fit
+/// would take them for measurements.
+Frames take_isotropic(Frames& frames) {
+  const auto has_direction = [](const FrameOfFile& one) {
+    return one.frame().diffusion && one.frame().diffusion->gradient != Vector3{};
+  };
+  if (std::ranges::none_of(frames, has_direction)) return {};
+  // Small b-values stand for no weighting, and have no direction either.
+  constexpr double least_weighted = 50;
+  const auto derived = std::ranges::stable_partition(frames, [&](const FrameOfFile& one) {
+    return has_direction(one) || one.frame().diffusion.value_or(Diffusion()).b_value <= least_weighted;
+  });
+  Frames isotropic(derived.begin(), derived.end());
+  frames.erase(derived.begin(), derived.end());
+  return isotropic;
 }
 
 std::vector<Group> groups_of(const std::vector<const File*>& files) {
@@ -87,7 +105,10 @@ std::vector<Group> groups_of(const std::vector<const File*>& files) {
     Group group{std::move(grids[i]), {}};
     if (group.frames[0].header().is_localiser) group.parts.emplace_back("localiser");
     if (grids.size() > 1) group.parts.push_back(fmt::format("grid {} of {}", i + 1, grids.size()));
+    Group isotropic{take_isotropic(group.frames), group.parts};
+    isotropic.parts.emplace_back("isotropic");
     split_variants(std::move(group), 0, groups);
+    if (!isotropic.frames.empty()) split_variants(std::move(isotropic), 0, groups);
   }
   return groups;
 }
@@ -112,7 +133,7 @@ Shape common_shape(const Frames& frames) {
 
 ValueRange possible_values(const FrameOfFile& one) {
   const dicom::PixelForm& form = one.header().form;
-  if (form.is_float) return {0, 1};
+  if (form.is_float || form.is_mapped) return {0, 1};
   const int bits = form.palette ? 8 : form.modality_lut ? form.modality_lut->bits : form.bits_stored;
   const double low = form.is_signed && !form.palette && !form.modality_lut ? -std::exp2(bits - 1) : 0;
   const auto value = [&slice = one.frame().slice](double stored) {
@@ -136,6 +157,8 @@ TimePoint describe_time_point(const Frames& slices, const FrameOfFile& grid) {
       .thickness = frame.thickness > 1e-6 && frame.thickness < 1e6 ? frame.thickness : frame.column_spacing,
       .padding = header.padding};
   for (const FrameOfFile& one : slices) time.layout.slices.push_back(one.frame().slice);
+  if (frame.has_position) time.layout.unscanned = unscanned_stretches(slices, time.layout.normal());
+  time.diffusion = frame.diffusion;
 
   // A window applies only to grey images, although colour files can carry one too.
   const bool is_grey = shape_on_device(header.form).channels == 1;
@@ -166,6 +189,15 @@ void warn_of_geometry(DicomSeries& series) {
   }
 }
 
+/// A checksum of the first image's UIDs, which no other series shares.
+std::string identifier_of(const FrameOfFile& first) {
+  const Header& header = first.header();
+  const std::string text =
+      fmt::format("{} {} {} {}", header.series_uid, header.instance_uid, header.instance_number, first.index);
+  return fmt::format("{:08x}{:08x}", libdeflate_crc32(0, text.data(), text.size()),
+                     libdeflate_adler32(1, text.data(), text.size()));
+}
+
 DicomSeries describe(const std::shared_ptr<const std::vector<File>>& files, const Group& group) {
   const FrameOfFile& first = group.frames[0];
   const Header& header = first.header();
@@ -183,12 +215,22 @@ DicomSeries describe(const std::shared_ptr<const std::vector<File>>& files, cons
   series.channels = frames->slice.channels;
   series.type = frames->slice.type;
   series.has_position = first.frame().has_position;
-  series.has_spacing = first.frame().has_spacing;
+  series.has_spacing = first.frame().scale != Scale::pixels;
+  series.calibration = {first.frame().scale, header.regions};
+  series.unit = first.frame().unit;
   series.frame_ms = header.frame_ms;
+  series.repetition_ms = header.repetition_ms;
   series.warnings = header.warnings;
-  frames->time_points = sort_into_time_points(group.frames, series.warnings);
+  frames->time_points = sort_into_time_points(group.frames, series.warnings, series.problem);
+  series.identifier = identifier_of(frames->time_points[0][0]);
+  // Vendors give b = 0 to images of any kind.
+  const bool is_weighted = std::ranges::any_of(group.frames, [](const FrameOfFile& one) {
+    return one.frame().diffusion.value_or(Diffusion()).b_value > 0;
+  });
   for (const Frames& slices : frames->time_points) {
     frames->layouts.push_back(series.time_points.emplace_back(describe_time_point(slices, first)).layout);
+    std::optional<Diffusion>& diffusion = series.time_points.back().diffusion;
+    diffusion = is_weighted ? std::optional(diffusion.value_or(Diffusion())) : std::nullopt;
   }
   warn_of_geometry(series);
   if (std::ranges::any_of(group.frames,
@@ -200,7 +242,7 @@ DicomSeries describe(const std::shared_ptr<const std::vector<File>>& files, cons
 }
 
 std::string problem_of(const File& file) {
-  return fmt::format("{}: {}", file.path.string(), file.header.problem);
+  return fmt::format("{}: {}", file.path().string(), file.header.problem);
 }
 
 }  // namespace
@@ -209,15 +251,15 @@ bool continues(const DicomSeries& later, const DicomSeries& earlier) {
   if (!earlier.frames || !later.frames) return false;
   const dicom::FrameOfFile& start = earlier.frames->time_points[0][0];
   return std::ranges::any_of(later.frames->time_points[0], [&](const dicom::FrameOfFile& one) {
-    return one.file->path == start.file->path && one.index == start.index;
+    return one.file->path() == start.file->path() && one.index == start.index;
   });
 }
 
-std::vector<DicomSeries> find_dicom_series(const std::filesystem::path& path, bool identify_patient) {
-  const auto files = std::make_shared<const std::vector<File>>(dicom::scan(path, identify_patient));
+std::vector<DicomSeries> dicom::series_of(const std::shared_ptr<const std::vector<File>>& files) {
   std::map<std::string, std::vector<const File*>> by_uid;
   std::map<std::string, const File*> damaged;
   for (const File& file : *files) {
+    if (file.header.is_structure_set) continue;
     if (file.header.problem.empty()) {
       by_uid[file.header.series_uid].push_back(&file);
     } else if (file.header.series_uid.empty()) {
@@ -226,7 +268,7 @@ std::vector<DicomSeries> find_dicom_series(const std::filesystem::path& path, bo
       damaged.try_emplace(file.header.series_uid, &file);
     }
   }
-  if (by_uid.empty()) throw InputError(problem_of(files->front()));
+  if (by_uid.empty() && !damaged.empty()) throw InputError(problem_of(*damaged.begin()->second));
 
   std::vector<DicomSeries> found;
   for (const auto& [uid, members] : by_uid) {
@@ -246,11 +288,16 @@ std::vector<DicomSeries> find_dicom_series(const std::filesystem::path& path, bo
   return found;
 }
 
+std::vector<DicomSeries> find_dicom_series(const std::filesystem::path& path, bool identify_patient) {
+  std::vector<DicomSeries> found =
+      dicom::series_of(std::make_shared<const std::vector<File>>(dicom::scan(path, identify_patient)));
+  if (found.empty())
+    fail<InputError>("{}: it holds no DICOM image, only contours to lay over one", path.string());
+  return found;
+}
+
 std::vector<std::filesystem::path> searched_files(const DicomSeries& series) {
-  std::vector<std::filesystem::path> paths;
-  if (series.frames)
-    std::ranges::transform(*series.frames->files, std::back_inserter(paths), &dicom::File::path);
-  return paths;
+  return series.frames ? dicom::paths_on_disk(*series.frames->files) : std::vector<std::filesystem::path>();
 }
 
 std::string frame_of_reference(const DicomSeries& series) {

@@ -9,4 +9,7 @@ namespace pixmoor {
 /// the host, in double precision, so that every back end counts the same ones.
 std::vector<kernels::VoxelRun> runs_of(const VolumeLayout& layout, const std::optional<Roi>& roi);
 
+Statistics statistics_of_runs(Stream& stream, const DeviceStack& volume,
+                              std::span<const kernels::VoxelRun> runs);
+
 }  // namespace pixmoor

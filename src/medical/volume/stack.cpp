@@ -56,6 +56,15 @@ StackGeometry::StackGeometry(VolumeLayout given) : layout(std::move(given)) {
   std::vector<double> sorted = around;
   std::ranges::sort(sorted);
   median_gap = sorted[(sorted.size() - 1) / 2];
+  // A stack that is sparse throughout stands for what lies between its slices, but a hole in a stack is
+  // nobody's.
+  for (const auto& [low, high] : layout.unscanned) {
+    const auto above = std::ranges::upper_bound(
+        layout.slices, low, {},
+        [normal = layout.normal()](const Slice& slice) { return dot(slice.origin, normal); });
+    const std::size_t k = above - layout.slices.begin() - 1;
+    if (k < gaps.size() && gaps[k] > 1.5 * median_gap && high - low < around[k]) around[k] -= high - low;
+  }
   around.insert(around.begin(), around.front());
   around.push_back(around.back());
   const double mean_gap = dot(slice_step, layout.normal());
@@ -126,6 +135,12 @@ DeviceStack::DeviceStack(Stream& stream, DeviceArray array, VolumeLayout layout)
            .padding_low = static_cast<float>(padding.low),
            .padding_high = static_cast<float>(padding.high)};
   table = Buffer<kernels::StackSlice>(stream, geometry.table);
+}
+
+bool is_unscanned(const VolumeLayout& layout, Vector3 point) {
+  return std::ranges::any_of(layout.unscanned, [depth = dot(point, layout.normal())](ValueRange stretch) {
+    return depth > stretch.low && depth < stretch.high;
+  });
 }
 
 int nearest_slice(const VolumeLayout& layout, Vector3 point) {

@@ -65,6 +65,8 @@ inline kernels::Vec3f to_vec3f(Vector3 v) {
 
 inline bool is_finite(Vector3 v) { return std::isfinite(dot(v, v)); }
 
+bool is_unscanned(const VolumeLayout& layout, Vector3 point);
+
 /// The pitch that makes each row, and so each slice, start on a boundary of 16 bytes.
 std::size_t aligned_pitch(const Shape& shape);
 

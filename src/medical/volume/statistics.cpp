@@ -95,12 +95,11 @@ std::vector<std::uint64_t> count_cpu(const HostStack& volume, Runs runs, kernels
 
 }  // namespace
 
-Statistics statistics(Stream& stream, const Volume& volume, const std::optional<Roi>& roi) {
-  const auto snapshot = stack_of(volume);
-  const VolumeLayout& layout = snapshot->geometry.layout;
+Statistics statistics_of_runs(Stream& stream, const DeviceStack& volume, Runs runs) {
+  const VolumeLayout& layout = volume.geometry.layout;
   Statistics all;
   double squares = 0;
-  for (const kernels::Moments& part : measure(stream, *snapshot, runs_of(layout, roi))) {
+  for (const kernels::Moments& part : measure(stream, volume, runs)) {
     if (part.count == 0) continue;
     const auto before = static_cast<double>(all.count);
     all.min = before == 0 ? part.low : std::min<double>(all.min, part.low);
@@ -114,6 +113,11 @@ Statistics statistics(Stream& stream, const Volume& volume, const std::optional<
   }
   if (all.count > 0) all.deviation = std::sqrt(std::max(squares, 0.0) / static_cast<double>(all.count));
   return all;
+}
+
+Statistics statistics(Stream& stream, const Volume& volume, const std::optional<Roi>& roi) {
+  const auto snapshot = stack_of(volume);
+  return statistics_of_runs(stream, *snapshot, runs_of(snapshot->geometry.layout, roi));
 }
 
 std::vector<std::uint64_t> histogram(Stream& stream, const Volume& volume, ValueRange range, int bins,

@@ -6,6 +6,26 @@
 
 namespace pixmoor {
 
+namespace {
+
+/// The layout's unscanned stretches, less a slice that has arrived at that depth.
+std::vector<ValueRange> still_unscanned(const VolumeLayout& layout, double depth) {
+  std::vector<ValueRange> stretches;
+  for (const auto& [low, high] : layout.unscanned) {
+    if (depth < low || depth > high) {
+      stretches.push_back({low, high});
+      continue;
+    }
+    for (const ValueRange rest :
+         {ValueRange{low, depth - layout.thickness / 2}, {depth + layout.thickness / 2, high}}) {
+      if (rest.high - rest.low > layout.thickness / 2) stretches.push_back(rest);
+    }
+  }
+  return stretches;
+}
+
+}  // namespace
+
 struct VolumeState {
   static VolumeState& of(const Volume& volume) { return *volume.state_; }
 
@@ -53,6 +73,7 @@ void Volume::append(Stream& stream, const DeviceArray& pixels, const Slice& plac
   const auto after = std::ranges::upper_bound(layout.slices, depth(place), {}, depth);
   const int index = static_cast<int>(after - layout.slices.begin());
   layout.slices.insert(after, place);
+  layout.unscanned = still_unscanned(layout, depth(place));
 
   DeviceArray store = state_->store;
   int first = state_->first;

@@ -1,13 +1,18 @@
 #include "io/dicom/dcmtk/dataset.h"
 
+#include <dcmtk/dcmdata/dcdicent.h>
 #include <dcmtk/dcmdata/dcdict.h>
+#include <dcmtk/dcmdata/dcistrmb.h>
 #include <dcmtk/dcmdata/dcistrmf.h>
 #include <dcmtk/dcmdata/dcsequen.h>
+#include <dcmtk/dcmdata/dcspchrs.h>
 
 #include <charconv>
 #include <cmath>
 #include <fstream>
 
+#include "io/dicom/dcmtk/private_tags.h"
+#include "io/dicom/dcmtk/readers.h"
 #include "platform/libraries.h"
 
 namespace pixmoor::dicom {
@@ -15,14 +20,15 @@ namespace {
 
 /// DCMTK parses nested sequences by unbounded recursion. This stream reports that it has no more data once
 /// the stack has grown by 128 KiB, which prevents an overflow.
-class DepthLimitedStream final : public DcmInputFileStream {
+template <class Base>
+class DepthLimitedStream final : public Base {
  public:
-  using DcmInputFileStream::DcmInputFileStream;
+  using Base::Base;
 
   offile_off_t avail() override {
     constexpr std::intptr_t max_stack_bytes = 128 << 10;
     is_too_deep = is_too_deep || std::abs(stack_place() - start_) > max_stack_bytes;
-    return is_too_deep ? 0 : DcmInputFileStream::avail();
+    return is_too_deep ? 0 : Base::avail();
   }
 
   bool is_too_deep = false;
@@ -39,40 +45,30 @@ OFCondition read_object(DcmItem& object, DcmInputStream& stream, E_TransferSynta
   return object.read(stream, syntax, EGL_noChange, most_bytes_at_once);
 }
 
-/// True if the value is all there, and the file ends in a zero.
-bool ends_in_zeros(const std::filesystem::path& path, DcmElement& value) {
+bool is_all_there(DcmElement& value) {
   const Uint32 size = value.getLengthField();
   char last = 0;
-  if (size != DCM_UndefinedLength && (size == 0 || value.getPartialValue(&last, size - 1, 1).bad()))
-    return false;
-  std::ifstream file(path, std::ios::binary);
-  return file.seekg(-1, std::ios::end).get() == 0;
+  return size == DCM_UndefinedLength || (size > 0 && value.getPartialValue(&last, size - 1, 1).good());
 }
 
-std::optional<double> parse_number(std::string text) {
-  std::erase_if(text, [](char c) { return c == ' ' || c == '\0'; });
-  std::ranges::replace(text, ',', '.');  // as some programs write under their locale
-  const char* end = text.data() + text.size();
-  double value = 0;
-  const auto [stop, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
-  return error == std::errc() && stop == end && std::isfinite(value) ? std::optional(value) : std::nullopt;
-}
-
-// Loads DCMTK's data dictionary. The wheel and the NuGet package ship it beside this module.
+// Loads DCMTK's data dictionary, which the wheel and the NuGet package ship beside this module. The vendors'
+// attributes are added, since a file with implicit VR does not say their types.
 bool load_dictionary() {
-  if (dcmDataDict.isDictionaryLoaded()) return true;
-  const bool is_loaded =
-      dcmDataDict.wrlock().loadDictionary((platform::own_folder() / "dicom.dic").string().c_str(), false);
+  bool is_loaded = dcmDataDict.isDictionaryLoaded();
+  DcmDataDictionary& dictionary = dcmDataDict.wrlock();
+  if (!is_loaded)
+    is_loaded = dictionary.loadDictionary((platform::own_folder() / "dicom.dic").string().c_str(), false);
+  for (const auto& [group, creator, element, type] : private_tags) {
+    dictionary.addEntry(new DcmDictEntry(group, element, type, "PrivateAttribute", 1, DcmVariableVM,
+                                         "private", OFTrue, creator));
+  }
   dcmDataDict.wrunlock();
   return is_loaded;
 }
 
-}  // namespace
-
-Dataset::Dataset(const std::filesystem::path& path) {
-  static const bool has_dictionary = load_dictionary();
-  if (!has_dictionary) fail<ResourceError>("DCMTK found no dicom.dic; install it, or name it in DCMDICTPATH");
-  DepthLimitedStream stream(path.c_str());
+template <class Stream>
+void parse(Dataset& dataset, Stream& stream, const std::function<bool()>& ends_in_zero) {
+  auto& [meta, main, transfer_syntax, problem] = dataset;
   OFCondition result = stream.status();
   if (result.good()) result = read_object(meta, stream, EXS_Unknown);
   transfer_syntax = Attributes(&meta).text(DCM_TransferSyntaxUID);
@@ -85,13 +81,36 @@ Dataset::Dataset(const std::filesystem::path& path) {
   if (transfer_syntax.empty()) transfer_syntax = DcmXfer(main.getOriginalXfer()).getXferID();
   // A parse error after complete pixel data is harmless if the file ends in zeros, as when it is padded to a
   // block.
-  DcmElement* pixels = pixel_data();
+  DcmElement* pixels = dataset.pixel_data();
   const bool has_pixels = pixels != nullptr && pixels->transferState() == ERW_ready;
   meta.transferEnd();
   main.transferEnd();
-  if (result.bad() && !(has_pixels && ends_in_zeros(path, *pixels)))
+  if (result.bad() && !(has_pixels && is_all_there(*pixels) && ends_in_zero()))
     problem = fmt::format("the file is truncated or damaged ({})", result.text());
   if (stream.is_too_deep) problem = "its sequences are nested past the limit";
+}
+
+}  // namespace
+
+Dataset::Dataset(const Source& source) {
+  static const bool has_dictionary = load_dictionary();
+  if (!has_dictionary) fail<ResourceError>("DCMTK found no dicom.dic; install it, or name it in DCMDICTPATH");
+  if (source.archive.empty()) {
+    DepthLimitedStream<DcmInputFileStream> stream(source.path.c_str());
+    parse(*this, stream,
+          [&] { return std::ifstream(source.path, std::ios::binary).seekg(-1, std::ios::end).get() == 0; });
+    return;
+  }
+  std::vector<std::uint8_t> bytes = read_member(source, SIZE_MAX);
+  DepthLimitedStream<DcmInputBufferStream> stream;
+  stream.setBuffer(bytes.data(), std::ssize(bytes));
+  stream.setEos();
+  parse(*this, stream, [&] { return bytes.back() == 0; });
+}
+
+DcmDataset* Dataset::whole() {
+  if (!problem.empty()) throw InputError(problem);
+  return &main;
 }
 
 DcmElement* Dataset::pixel_data() {
@@ -107,21 +126,34 @@ DcmElement* Attributes::element(const DcmTagKey& tag) const {
   return found;
 }
 
+DcmTagKey Attributes::locate(const PrivateTag& tag) const {
+  // Blocks are reserved from the lowest on, though some are emptied later. Sixteen are more than any has.
+  for (std::uint16_t block = 0x10; block < 0x20; ++block) {
+    if (text({tag.group, block}) == tag.creator)
+      return {tag.group, static_cast<std::uint16_t>(block << 8 | tag.element)};
+  }
+  return {};
+}
+
 std::string Attributes::text(const DcmTagKey& tag) const {
   OFString value;
   if (DcmElement* found = element(tag)) found->getOFStringArray(value);
-  return {value.c_str(), value.size()};
+  // The standard pads with a space, but many programs use a zero byte.
+  std::string text(value.c_str(), value.size());
+  std::erase(text, '\0');
+  return text.erase(text.find_last_not_of(' ') + 1);
+}
+
+bool Attributes::lists(const DcmTagKey& tag, std::string_view value) const {
+  return std::ranges::count(split_values(text(tag)), value) > 0;
 }
 
 std::vector<double> Attributes::numbers(const DcmTagKey& tag) const {
-  const std::string all = text(tag);
   std::vector<double> values;
-  for (std::size_t start = 0; start < all.size();) {
-    const std::size_t end = std::min(all.find('\\', start), all.size());
-    const std::optional<double> value = parse_number(all.substr(start, end - start));
+  for (const std::string& part : split_values(text(tag))) {
+    const std::optional<double> value = parse_number(part);
     if (!value) return {};
     values.push_back(*value);
-    start = end + 1;
   }
   return values;
 }
@@ -164,6 +196,48 @@ std::vector<Attributes> Attributes::items(const DcmTagKey& sequence) const {
 Attributes Attributes::first(const DcmTagKey& sequence) const {
   const std::vector<Attributes> all = items(sequence);
   return all.empty() ? Attributes() : all[0];
+}
+
+std::vector<FunctionalGroups> functional_groups(Attributes main) {
+  std::vector<FunctionalGroups> groups;
+  const Attributes shared = main.first(DCM_SharedFunctionalGroupsSequence);
+  for (const Attributes& own : main.items(DCM_PerFrameFunctionalGroupsSequence))
+    groups.push_back({own, shared, main});
+  if (groups.empty()) groups.push_back({{}, shared, main});
+  return groups;
+}
+
+std::string readable(Attributes main, std::string text) {
+  const auto is_foreign = [](char c) { return c == '\x1B' || (c & 0x80) != 0; };
+  if (std::ranges::any_of(text, is_foreign)) {
+    const std::string named = main.text(DCM_SpecificCharacterSet);
+    DcmSpecificCharacterSet converter;
+    OFString converted;
+    if (converter.selectCharacterSet(named.empty() ? "ISO_IR 100" : named.c_str()).good() &&
+        converter.convertString(text.c_str(), text.size(), converted, "^=").good()) {
+      text = converted.c_str();
+    } else {
+      std::ranges::replace_if(text, is_foreign, '?');
+    }
+  }
+  std::ranges::replace_if(text, [](char c) { return (c >= 0 && c < ' ') || c == '\x7F'; }, ' ');
+  return text;
+}
+
+std::vector<std::string> split_values(const std::string& text, char separator) {
+  std::vector<std::string> values;
+  for (std::size_t start = 0; start < text.size(); start += values.back().size() + 1)
+    values.push_back(text.substr(start, text.find(separator, start) - start));
+  return values;
+}
+
+std::optional<double> parse_number(std::string text) {
+  std::erase(text, ' ');
+  std::ranges::replace(text, ',', '.');  // as some programs write under their locale
+  const char* end = text.data() + text.size();
+  double value = 0;
+  const auto [stop, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
+  return error == std::errc() && stop == end && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace pixmoor::dicom

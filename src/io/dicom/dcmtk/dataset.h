@@ -12,19 +12,27 @@
 
 namespace pixmoor::dicom {
 
-inline constexpr int max_frames = 250'000;
-
-/// A parsed file. Large values stay on the disk until they are asked for.
+/// A parsed file. Unless it is in an archive, large values stay on the disk until they are asked for.
 struct Dataset {
-  explicit Dataset(const std::filesystem::path& path);
+  explicit Dataset(const Source& source);
 
   /// The integer, float or double pixel data; null if there is none.
   DcmElement* pixel_data();
+  /// Throws InputError if the file could not be read to its end.
+  DcmDataset* whole();
 
   DcmMetaInfo meta;
   DcmDataset main;
   std::string transfer_syntax;
   std::string problem;  ///< Why the file could not be read to its end; empty if it could.
+};
+
+/// A vendor's attribute. Its place in a file depends on the block that its creator has reserved there.
+struct PrivateTag {
+  std::uint16_t group;
+  const char* creator;
+  std::uint8_t element;
+  DcmEVR type;
 };
 
 /// Typed access to the attributes of a DICOM item. If the item is absent, every attribute reads as absent.
@@ -34,8 +42,12 @@ class Attributes {
 
   explicit operator bool() const { return item_ != nullptr; }
   DcmElement* element(const DcmTagKey& tag) const;
-  /// All values, with backslashes between them.
+  /// The tag that the attribute has in this item, or one that no item has.
+  DcmTagKey locate(const PrivateTag& tag) const;
+  /// All values without their padding, with backslashes between them.
   std::string text(const DcmTagKey& tag) const;
+  /// Whether one of the values is this one.
+  bool lists(const DcmTagKey& tag, std::string_view value) const;
   /// All values, or none if any is not a finite number.
   std::vector<double> numbers(const DcmTagKey& tag) const;
   /// Empty if the attribute is absent. Throws InputError unless it holds exactly `count` numbers.
@@ -51,14 +63,35 @@ class Attributes {
   DcmItem* item_;
 };
 
-std::optional<Header> read_header(const std::filesystem::path& path, bool identify_patient);
-std::unique_ptr<Pixels> open_pixels(const std::filesystem::path& path, const Header& header);
+/// Looks up a functional group (PS3.3 C.7.6.16). Enhanced multi-frame images keep attributes in per-frame or
+/// shared groups, and other images keep them at the top level.
+struct FunctionalGroups {
+  Attributes operator[](const DcmTagKey& group) const {
+    if (const Attributes found = own.first(group)) return found;
+    if (const Attributes found = shared.first(group)) return found;
+    return main;
+  }
+  /// All the items of a group that may have several.
+  std::vector<Attributes> items(const DcmTagKey& group) const {
+    return (own.first(group) ? own : shared.first(group) ? shared : main).items(group);
+  }
 
-PixelForm read_pixel_form(Dataset& dataset);
-/// Throws InputError unless the pixel data can be decoded, and is of about the right size.
-void require_pixel_data(Dataset& dataset, const PixelForm& form, int frames);
-std::vector<Frame> read_frames(Attributes main, const Header& header, int count);
-/// Reads an item of a modality or VOI LUT sequence. Returns null if the item is absent.
-std::shared_ptr<const Lut> read_lut(Attributes item, bool starts_signed);
+  Attributes own;
+  Attributes shared;
+  Attributes main;
+};
+
+/// One for each frame that the file describes on its own, or else one for all.
+std::vector<FunctionalGroups> functional_groups(Attributes main);
+
+/// Text of the dataset `main` as UTF-8 that is safe to print.
+std::string readable(Attributes main, std::string text);
+
+std::vector<std::string> split_values(const std::string& text, char separator = '\\');
+std::optional<double> parse_number(std::string text);
+
+inline Vector3 vector_at(const std::vector<double>& values, std::size_t first = 0) {
+  return {values[first], values[first + 1], values[first + 2]};
+}
 
 }  // namespace pixmoor::dicom

@@ -1,32 +1,12 @@
 // Builds the Header of a DICOM file from its attributes, without decoding its pixels.
-#include <dcmtk/dcmdata/dcspchrs.h>
 #include <dcmtk/dcmdata/dcuid.h>
 
 #include <numeric>
 
-#include "io/dicom/dcmtk/dataset.h"
+#include "io/dicom/dcmtk/readers.h"
 
 namespace pixmoor::dicom {
 namespace {
-
-/// A text attribute as UTF-8 that is safe to print.
-std::string readable(Attributes main, const DcmTagKey& tag) {
-  std::string text = main.text(tag);
-  const auto is_foreign = [](char c) { return c == '\x1B' || (c & 0x80) != 0; };
-  if (std::ranges::any_of(text, is_foreign)) {
-    const std::string named = main.text(DCM_SpecificCharacterSet);
-    DcmSpecificCharacterSet converter;
-    OFString converted;
-    if (converter.selectCharacterSet(named.empty() ? "ISO_IR 100" : named.c_str()).good() &&
-        converter.convertString(text.c_str(), text.size(), converted, "^=").good()) {
-      text = converted.c_str();
-    } else {
-      std::ranges::replace_if(text, is_foreign, '?');
-    }
-  }
-  std::ranges::replace_if(text, [](char c) { return (c >= 0 && c < ' ') || c == '\x7F'; }, ' ');
-  return text;
-}
 
 /// Whether a file without pixel data is an image that was truncated, and not another kind of DICOM object.
 bool should_have_pixels(Dataset& dataset) {
@@ -65,9 +45,8 @@ double read_frame_ms(Attributes main) {
 }
 
 void read_image(Dataset& dataset, Header& header) {
-  if (!dataset.problem.empty()) throw InputError(dataset.problem);
+  const Attributes main(dataset.whole());
   if (dataset.pixel_data() == nullptr) fail<InputError>("the file is truncated: it has no pixel data");
-  const Attributes main(&dataset.main);
   header.form = read_pixel_form(dataset);
   const int count = std::max(main.whole(DCM_NumberOfFrames), 1);
   require_pixel_data(dataset, header.form, count);
@@ -75,17 +54,16 @@ void read_image(Dataset& dataset, Header& header) {
       header.form.photometric == "MONOCHROME1" || main.text(DCM_PresentationLUTShape) == "INVERSE";
   header.padding = read_padding(main, header.form);
   header.frame_ms = std::max(read_frame_ms(main), 0.0);
+  header.regions = read_ultrasound_regions(main);
   header.frames = read_frames(main, header, count);
-  for (Frame& frame : header.frames) {
-    std::string& kind = frame.variants[1];
-    std::ranges::replace_if(kind, [](char c) { return c < ' ' || c == '\x7F' || c == '\\'; }, ' ');
-  }
-  const std::string type = main.text(DCM_ImageType);
-  header.is_localiser = type.find("LOCALIZER") != std::string::npos;
-  if (type.find("MOSAIC") != std::string::npos) {
-    header.warnings.emplace_back(
-        "its images are mosaics of several slices, which are shown as they are stored");
-  }
+  header.form.is_mapped =
+      std::ranges::any_of(header.frames, [](const Frame& frame) { return frame.real_world_map != nullptr; });
+  if (header.form.is_mapped) header.padding.reset();
+  header.is_localiser = main.text(DCM_ImageType).find("LOCALIZER") != std::string::npos;
+  header.has_graphics = has_graphics(main);
+  if (header.modality == "MR") read_mr_header(main, header);
+  if (header.modality == "SEG") read_segment_styles(main, header);
+  unpack_mosaic(main, header);
   if (main.text(DCM_BurnedInAnnotation) == "YES") {
     header.warnings.emplace_back("its pixels have text burned in, which may identify the patient");
   }
@@ -93,14 +71,28 @@ void read_image(Dataset& dataset, Header& header) {
 
 }  // namespace
 
-std::optional<Header> read_header(const std::filesystem::path& path, bool identify_patient) {
-  Dataset dataset(path);
-  if (dataset.pixel_data() == nullptr && !should_have_pixels(dataset)) return {};
+std::optional<Header> read_header(const Source& source, bool identify_patient) {
+  Dataset dataset(source);
   const Attributes main(&dataset.main);
   Header header;
+  header.modality = readable(main, main.text(DCM_Modality));
+  if (header.modality == "RTSTRUCT") {
+    header.is_structure_set = true;
+    header.reference_uid = main.first(DCM_ReferencedFrameOfReferenceSequence).text(DCM_FrameOfReferenceUID);
+    return header;
+  }
+  if (dataset.pixel_data() == nullptr && !should_have_pixels(dataset)) return {};
   // A file that ends inside the UID has only a part of it.
   if (dataset.problem.empty() || main.element(DCM_Rows) != nullptr)
     header.series_uid = main.text(DCM_SeriesInstanceUID);
+  header.series_number = main.whole(DCM_SeriesNumber);
+  header.instance_number = main.whole(DCM_InstanceNumber);
+  if (main.lists(DCM_ImageType, "MFSPLIT") && header.series_number > 1000) {
+    // Siemens XA exports each volume of series 7 as a series of its own, numbered 7001, 7002 and so on.
+    header.series_number = header.series_number / 1000 * 1000 + 1;
+    header.series_uid = fmt::format("{}/{}/{}", main.text(DCM_StudyInstanceUID),
+                                    main.text(DCM_FrameOfReferenceUID), header.series_number);
+  }
   header.transfer_syntax = dataset.transfer_syntax;
   try {
     read_image(dataset, header);
@@ -114,13 +106,10 @@ std::optional<Header> read_header(const std::filesystem::path& path, bool identi
   }
   header.reference_uid = main.text(DCM_FrameOfReferenceUID);
   header.instance_uid = main.text(DCM_SOPInstanceUID);
-  header.series_number = main.whole(DCM_SeriesNumber);
-  header.instance_number = main.whole(DCM_InstanceNumber);
-  header.modality = readable(main, DCM_Modality);
-  header.description = readable(main, DCM_SeriesDescription);
-  if (identify_patient) {
-    header.patient = fmt::format("{} ({})", readable(main, DCM_PatientName), readable(main, DCM_PatientID));
-  }
+  header.description = readable(main, main.text(DCM_SeriesDescription));
+  if (identify_patient)
+    header.patient =
+        readable(main, fmt::format("{} ({})", main.text(DCM_PatientName), main.text(DCM_PatientID)));
   return header;
 }
 

@@ -12,18 +12,18 @@ namespace {
 template <class T, void (*Destroy)(T*)>
 using Owned = std::unique_ptr<T, std::integral_constant<decltype(Destroy), Destroy>>;
 
-struct Source {
+struct CodedBytes {
   std::span<const std::uint8_t> bytes;
   std::size_t at = 0;
 };
 
-Owned<opj_stream_t, opj_stream_destroy> stream_over(Source& source) {
+Owned<opj_stream_t, opj_stream_destroy> stream_over(CodedBytes& source) {
   Owned<opj_stream_t, opj_stream_destroy> stream(opj_stream_create(1 << 16, OPJ_TRUE));
   if (!stream) throw std::bad_alloc();
   opj_stream_set_user_data(stream.get(), &source, nullptr);
   opj_stream_set_user_data_length(stream.get(), source.bytes.size());
   opj_stream_set_read_function(stream.get(), [](void* target, OPJ_SIZE_T wanted, void* data) {
-    auto& [bytes, at] = *static_cast<Source*>(data);
+    auto& [bytes, at] = *static_cast<CodedBytes*>(data);
     if (at >= bytes.size()) return static_cast<OPJ_SIZE_T>(-1);
     const std::size_t count = std::min(wanted, bytes.size() - at);
     std::memcpy(target, &bytes[at], count);
@@ -31,11 +31,11 @@ Owned<opj_stream_t, opj_stream_destroy> stream_over(Source& source) {
     return count;
   });
   opj_stream_set_skip_function(stream.get(), [](OPJ_OFF_T count, void* data) {
-    static_cast<Source*>(data)->at += count;
+    static_cast<CodedBytes*>(data)->at += count;
     return count;
   });
   opj_stream_set_seek_function(stream.get(), [](OPJ_OFF_T at, void* data) -> OPJ_BOOL {
-    static_cast<Source*>(data)->at = at;
+    static_cast<CodedBytes*>(data)->at = at;
     return OPJ_TRUE;
   });
   return stream;
@@ -80,7 +80,7 @@ Samples decode_jpeg2000(std::span<std::uint8_t> coded, const PixelForm& form,
   opj_set_default_decoder_parameters(&parameters);
   parameters.flags |= OPJ_DPARAMETERS_IGNORE_PCLR_CMAP_CDEF_FLAG;
   require(opj_setup_decoder(codec.get(), &parameters) && opj_decoder_set_strict_mode(codec.get(), OPJ_TRUE));
-  Source source{coded};
+  CodedBytes source{coded};
   const auto stream = stream_over(source);
   opj_image_t* opened = nullptr;
   const bool has_header = opj_read_header(stream.get(), codec.get(), &opened) != 0;

@@ -1,8 +1,10 @@
 #include "io/dicom/dcmtk/codecs.h"
-#include "io/dicom/dcmtk/dataset.h"
+#include "io/dicom/dcmtk/readers.h"
 
 extern "C" PIXMOOR_API const pixmoor::dicom::Module pixmoor_module = []() noexcept {
-  pixmoor::dicom::silence_dcmtk();
+  using namespace pixmoor::dicom;
+  silence_dcmtk();
   dcmEnableUnknownVRConversion.set(true);  // Otherwise a number with the VR UN would read as hexadecimal.
-  return pixmoor::dicom::Module{pixmoor::dicom::read_header, pixmoor::dicom::open_pixels};
+  return Module{list_archive,  read_member,     read_header, open_pixels,    read_suv_factors,
+                read_graphics, read_structures, read_tags,   read_parameters};
 }();

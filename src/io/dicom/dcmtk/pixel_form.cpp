@@ -1,7 +1,7 @@
 // Reads and validates the attributes that describe a DICOM image's samples, palette and lookup tables.
 #include <bit>
 
-#include "io/dicom/dcmtk/dataset.h"
+#include "io/dicom/dcmtk/readers.h"
 
 namespace pixmoor::dicom {
 namespace {
@@ -122,7 +122,8 @@ void require_known(const PixelForm& form) {
 }  // namespace
 
 std::shared_ptr<const Lut> read_lut(Attributes item, bool starts_signed) {
-  if (!item) return nullptr;
+  // Some scanners write an item with nothing in it.
+  if (item.words(DCM_LUTData).empty()) return nullptr;
   return std::make_shared<Lut>(
       make_lut(item.words(DCM_LUTDescriptor), item.words(DCM_LUTData), starts_signed, "LUT"));
 }

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "io/dicom/dcmtk/codecs.h"
-#include "io/dicom/dcmtk/dataset.h"
+#include "io/dicom/dcmtk/readers.h"
 
 namespace pixmoor::dicom {
 namespace {
@@ -53,20 +53,25 @@ std::uint64_t native_bits(const PixelForm& form, int frames, std::uint64_t all_b
 
 class FilePixels final : public Pixels {
  public:
-  FilePixels(const std::filesystem::path& path, const Header& header)
-      : dataset_(path),
+  FilePixels(const Source& source, const Header& header)
+      : dataset_(source),
         form_(header.form),
         frames_(static_cast<int>(std::ranges::count(header.frames, false, &Frame::is_blank))) {
-    if (!dataset_.problem.empty()) throw InputError(dataset_.problem);
-    if (dataset_.pixel_data() == nullptr ||
-        Attributes(&dataset_.main).text(DCM_SOPInstanceUID) != header.instance_uid) {
+    if (Attributes(dataset_.whole()).text(DCM_SOPInstanceUID) != header.instance_uid ||
+        dataset_.pixel_data() == nullptr) {
       fail<InputError>("the file has changed since its header was read");
+    }
+    if (header.is_mosaic) {
+      form_ = read_pixel_form(dataset_);
+      frames_ = 1;
     }
     require_pixel_data(dataset_, form_, frames_);
     data_ = dataset_.pixel_data();
     items_ = items_of(dataset_);
     if (!items_.empty()) find_frames();
   }
+
+  const PixelForm& stored_form() const { return form_; }
 
   Samples decode(int frame, std::span<std::uint8_t> samples) override {
     if (frame >= frames_) {
@@ -198,8 +203,11 @@ void require_pixel_data(Dataset& dataset, const PixelForm& form, int frames) {
   }
 }
 
-std::unique_ptr<Pixels> open_pixels(const std::filesystem::path& path, const Header& header) {
-  return std::make_unique<FilePixels>(path, header);
+std::unique_ptr<Pixels> open_pixels(const Source& source, const Header& header) {
+  auto pixels = std::make_unique<FilePixels>(source, header);
+  if (!header.is_mosaic) return pixels;
+  const PixelForm whole = pixels->stored_form();
+  return tiles_of(std::move(pixels), whole, header);
 }
 
 }  // namespace pixmoor::dicom

@@ -2,11 +2,13 @@
 
 #include <imgui.h>
 
-#include "viewer/targets.h"
+#include <map>
 
-namespace pixmoor::viewer {
+#include "window/targets.h"
 
-/// Draws Dear ImGui's lists. Their ImTextureIDs point to RGBA DeviceArrays of the window's device.
+namespace pixmoor::window {
+
+/// Draws Dear ImGui's lists. Their pictures are those of texture_of.
 class Painter {
  public:
   Painter(const Gpu& gpu, const Stream& stream, VkFormat format);
@@ -25,6 +27,7 @@ class Painter {
  private:
   void create_pipeline();
   VkDeviceAddress address_of(const DeviceArray& array) const;
+  void update_fonts(const ImDrawData& lists);
   void gather_vertices(const ImDrawData& lists);
   void record_lists(const ImDrawData& lists, VkExtent2D size);
   void submit(const Target& target);
@@ -32,7 +35,7 @@ class Painter {
   const Gpu& gpu_;
   Stream stream_;
   VkFormat format_;
-  DeviceArray font_;
+  std::map<const void*, DeviceArray> fonts_;  // by the atlas that each is a copy of
   DeviceArray vertices_;
   Handles handles_;
   VkPipelineLayout layout_ = VK_NULL_HANDLE;
@@ -42,4 +45,4 @@ class Painter {
   VkQueryPool timestamps_ = VK_NULL_HANDLE;
 };
 
-}  // namespace pixmoor::viewer
+}  // namespace pixmoor::window

@@ -1,41 +1,11 @@
+// The command `dicom render`.
 #include <fmt/format.h>
 
 #include "cli/console.h"
-#include "cli/dicom/dicom_choice.h"
-#include "cli/opening.h"
-#include "cli/report.h"
+#include "cli/dicom/dicom_job.h"
 
 namespace pixmoor::cli {
 namespace {
-
-/// The state that the DICOM commands share. The device is opened in the background while headers are read.
-struct Job {
-  Job(const CommonFlags& common, const DicomFlags& flags) {
-    stages.begin("scan", 0);
-    std::future<Stream> opening = start_opening(common);
-    const std::vector<DicomSeries> found = find_dicom_series(flags.volume.path, flags.volume.show_patient);
-    claim_dicom_outputs(common, found, flags.output);
-    index = choose_series(found, flags.volume);
-    series = found[index];
-    time = choose_time_point(series, flags.volume);
-    stages.begin("start_device", 0);
-    stream = opening.get();
-    stages.begin("load", 0);
-  }
-
-  Volume load() { return load_volume(*stream, series, time); }
-
-  void report(const CommonFlags& common, Json result) {
-    result["series"] = index + 1;
-    write_report(common, stream->device(), stages.finish(), result);
-  }
-
-  StageTimer stages;
-  std::size_t index = 0;
-  DicomSeries series;
-  int time = 0;
-  std::optional<Stream> stream;
-};
 
 Vector3 parse_normal(const DicomFlags& flags, Vector3 otherwise) {
   const Vector3 normal = flags.normal.empty() ? otherwise : parse_vector("--normal", flags.normal);
@@ -70,8 +40,8 @@ Plane choose_plane(const DicomFlags& flags, const VolumeLayout& layout) {
 
 /// Draws a contact sheet: a square grid of every slice, or of every frame of a cine clip.
 DeviceArray draw_sheet(
-    Job& job, const DicomFlags& flags, const std::vector<Volume>& volumes,
-    const std::function<void(const Volume&, std::span<const Plane>, const DeviceArray&)>& draw) {
+    DicomJob& job, const DicomFlags& flags, const std::vector<Volume>& volumes,
+    const std::function<void(int volume, std::span<const Plane>, const DeviceArray&)>& draw) {
   const VolumeLayout layout = volumes[0].layout();
   const int count = static_cast<int>(std::max(volumes.size(), layout.slices.size()));
   const int across = static_cast<int>(std::ceil(std::sqrt(count)));
@@ -81,14 +51,14 @@ DeviceArray draw_sheet(
     planes.push_back(slice_plane(layout, slice, side, side));
   DeviceArray sheet(*job.stream, {across * side, (count + across - 1) / across * side, 4});
   if (volumes.size() == 1) {
-    draw(volumes[0], planes, sheet);
+    draw(0, planes, sheet);
     return sheet;
   }
   const Image blank(sheet.shape());
   std::fill(blank.row(0), blank.row(blank.height()), 0);
   upload(*job.stream, blank, sheet);
   for (int i = 0; i < count; ++i)
-    draw(volumes[i], planes, sheet.region(i % across * side, i / across * side, side, side));
+    draw(i, planes, sheet.region(i % across * side, i / across * side, side, side));
   return sheet;
 }
 
@@ -123,83 +93,16 @@ void refuse_unused(const DicomFlags& flags) {
   refuse(!is_volume && flags.mip, "--mip");
   refuse(!is_volume && !flags.clips.empty(), "--clip");
   refuse(is_volume && !flags.volume.overlay.empty(), "--overlay");
+  refuse(is_volume && !flags.volume.segments.empty(), "--segments");
   refuse((is_volume || flags.view == DicomView::sheet) && flags.slab_mm > 0, "--slab-mm");
 }
 
 }  // namespace
 
-void run_dicom_export(const CommonFlags& common, const DicomFlags& flags) {
-  StageTimer stages;
-  stages.begin("scan", 0);
-  const std::vector<DicomSeries> found = find_dicom_series(flags.volume.path, flags.volume.show_patient);
-  claim_dicom_outputs(common, found, flags.output);
-  const Device device = host_device(common);
-  const std::size_t index = choose_series(found, flags.volume);
-  const DicomSeries& series = found[index];
-  const bool is_clip = series.time_points[0].layout.slices.size() == 1;
-  const bool takes_all = flags.volume.time == "all" || (flags.volume.time.empty() && is_clip);
-  stages.begin("export", 0);
-  std::vector<std::string> warnings =
-      export_series(series, flags.output,
-                    takes_all ? std::nullopt : std::optional(choose_time_point(series, flags.volume)));
-  if (!takes_all && flags.volume.time.empty() && series.time_points.size() > 1) {
-    warnings.push_back(
-        fmt::format("it has the first of {} time points; see --time", series.time_points.size()));
-  }
-  for (const std::string& warning : warnings)
-    warn({"dicom_export", fmt::format("{}: {}", flags.output, warning)});
-  say("{}: {}\n", flags.output, summary_of(series));
-  write_report(common, device, stages.finish(), {{"output", flags.output}, {"series", index + 1}});
-}
-
-void run_dicom_probe(const CommonFlags& common, const DicomFlags& flags) {
-  std::vector<Vector3> points;
-  for (const std::string& text : flags.points) points.push_back(parse_vector("--at", text));
-  Job job(common, flags);
-  const Volume volume = job.load();
-  job.stages.begin("probe", 0);
-  const std::vector<float> values = probe(*job.stream, volume, points);
-  const std::size_t channels = job.series.channels;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    say("{:.7g}\n", fmt::join(std::span(values).subspan(i * channels, channels), " "));
-  }
-  job.report(common, {{"values", values}});
-}
-
-void run_dicom_measure(const CommonFlags& common, const DicomFlags& flags) {
-  std::optional<Roi> roi;
-  if (!flags.points.empty()) {
-    const auto [x, y, z] = parse_vector("--radii", flags.radii);
-    if (std::min({x, y, z}) <= 0)
-      throw InputError(fmt::format("--radii {}: each must be more than 0", flags.radii));
-    roi = {flags.form, parse_vector("--at", flags.points[0]), {x, 0, 0}, {0, y, 0}, {0, 0, z}};
-  }
-  Job job(common, flags);
-  const Volume volume = job.load();
-  job.stages.begin("measure", 0);
-  const Statistics found = statistics(*job.stream, volume, roi);
-  if (found.count == 0) throw NoAnswerError(fmt::format("{}: the region holds no voxel", flags.volume.path));
-  say("{} voxels, {:.6g} mm3: mean {:.6g}, deviation {:.6g}, from {:.7g} to {:.7g}\n", found.count,
-      found.volume_mm3, found.mean, found.deviation, found.min, found.max);
-  const ValueRange range{found.min,
-                         found.max > found.min ? found.max : found.min + std::max(1.0, std::abs(found.min))};
-  const std::vector<std::uint64_t> counts =
-      flags.bins > 0 ? histogram(*job.stream, volume, range, flags.bins, roi) : std::vector<std::uint64_t>();
-  for (int bin = 0; bin < flags.bins; ++bin)
-    say("{:.7g}\t{}\n", std::lerp(range.low, range.high, 1.0 * bin / flags.bins), counts[bin]);
-  job.report(common, {{"count", found.count},
-                      {"volume_mm3", found.volume_mm3},
-                      {"mean", found.mean},
-                      {"deviation", found.deviation},
-                      {"min", found.min},
-                      {"max", found.max},
-                      {"histogram", counts}});
-}
-
 void run_dicom_render(const CommonFlags& common, const DicomFlags& flags) {
   require_writable_image(flags.output);
   refuse_unused(flags);
-  Job job(common, flags);
+  DicomJob job(common, flags);
   Stream& stream = *job.stream;
   const TimePoint& time = job.series.time_points[job.time];
   const Plane plane = choose_plane(flags, time.layout);
@@ -207,13 +110,13 @@ void run_dicom_render(const CommonFlags& common, const DicomFlags& flags) {
       flags.view == DicomView::sheet && time.layout.slices.size() == 1 && flags.volume.time.empty();
   const std::vector<Volume> volumes =
       shows_frames ? load_time_points(stream, job.series) : std::vector{job.load()};
-  const auto overlay = load_overlay(stream, job.series, common, flags.volume, flags.output);
+  viewer::Overlays overlays = load_overlays(stream, job.series, job.time, common, flags.volume, flags.output);
 
   job.stages.begin("render", 0);
   const DisplayOptions display = choose_display(stream, volumes[0], job.series, job.time, flags.volume);
-  const auto draw = [&](const Volume& volume, std::span<const Plane> planes, const DeviceArray& target) {
-    render_planes(stream, volume, planes, display, target);
-    if (overlay) overlay_planes(stream, overlay->volume, planes, overlay->display, overlay->opacity, target);
+  const auto draw = [&](int volume, std::span<const Plane> planes, const DeviceArray& target) {
+    render_planes(stream, volumes[volume], planes, display, target);
+    overlays.draw(stream, job.time + volume, planes, target);
   };
   DeviceArray picture;
   if (flags.view == DicomView::sheet) {
@@ -224,13 +127,17 @@ void run_dicom_render(const CommonFlags& common, const DicomFlags& flags) {
     picture = caster.render(stream, plane, choose_rays(flags, display));
   } else {
     picture = DeviceArray(stream, {plane.width, plane.height, 4});
-    draw(volumes[0], {&plane, 1}, picture);
+    draw(0, {&plane, 1}, picture);
   }
   const Image pixels = to_host(stream, picture);
   job.stages.begin("write", 0);
   write_image(flags.output, without_alpha(pixels));
   say("{}: {}x{}, on {}\n", flags.output, pixels.width(), pixels.height(), stream.device().info().id);
   Json result{{"output", flags.output}, {"width", pixels.width()}, {"height", pixels.height()}};
+  for (const Segment& segment : overlays.segments()) {
+    say("  #{:02x} {}\n", fmt::join(segment.colour, ""), segment.name);
+    result["segments"].push_back({{"name", segment.name}, {"colour", segment.colour}});
+  }
   if (flags.view != DicomView::sheet) {
     result.update({{"pixel_mm", plane.pixel_mm},
                    {"centre", to_json(plane.centre)},

@@ -1,10 +1,10 @@
 // The images that frames are drawn into.
 #pragma once
 
-#include "viewer/viewer.h"
 #include "window/gpu.h"
+#include "window/present_mode.h"
 
-namespace pixmoor::viewer {
+namespace pixmoor::window {
 
 struct Target {
   VkImage image = VK_NULL_HANDLE;
@@ -54,4 +54,4 @@ class Swapchain {
   bool is_stale_ = true;
 };
 
-}  // namespace pixmoor::viewer
+}  // namespace pixmoor::window

@@ -1,13 +1,14 @@
 // A Vulkan renderer for Dear ImGui that reads vertices and pictures by buffer device address, so that a
 // DeviceArray is shown without a copy into a texture.
-#include "viewer/painter.h"
+#include "window/painter.h"
 
 #include <algorithm>
 
 #include "painter.frag.h"
 #include "painter.vert.h"
+#include "window/gui.h"
 
-namespace pixmoor::viewer {
+namespace pixmoor::window {
 namespace {
 
 /// The push constants, which must match the block of the same name in painter.glsl.
@@ -23,6 +24,14 @@ static_assert(sizeof(ImDrawVert) == 20);
 constexpr VkShaderStageFlags both_stages = VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
 constexpr VkPipelineStageFlags2 all_stages = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT;
 constexpr VkAccessFlags2 any_access = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT;
+
+std::span<ImDrawList* const> lists_of(const ImDrawData& data) {
+#if IMGUI_VERSION_NUM < 18973
+  return {data.CmdLists, static_cast<std::size_t>(data.CmdListsCount)};
+#else
+  return {data.CmdLists.begin(), data.CmdLists.end()};
+#endif
+}
 
 void change_layout(VkCommandBuffer commands, VkImage image, VkImageLayout from, VkImageLayout to) {
   const VkImageMemoryBarrier2 change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2,
@@ -60,11 +69,14 @@ Painter::Painter(const Gpu& gpu, const Stream& stream, VkFormat format)
     : gpu_(gpu), stream_(stream), format_(format) {
   ImGuiIO& io = ImGui::GetIO();
   io.BackendFlags |= ImGuiBackendFlags_RendererHasVtxOffset;
+#ifdef IMGUI_HAS_TEXTURES
+  io.BackendFlags |= ImGuiBackendFlags_RendererHasTextures;
+#else
   unsigned char* pixels = nullptr;
   Shape shape{.channels = 4};
   io.Fonts->GetTexDataAsRGBA32(&pixels, &shape.width, &shape.height);
-  font_ = upload(stream_, Image::wrap(pixels, shape));
-  io.Fonts->SetTexID(&font_);
+  io.Fonts->SetTexID(texture_of(fonts_[io.Fonts] = upload(stream_, Image::wrap(pixels, shape))));
+#endif
 
   create_pipeline();
   const VkCommandBufferAllocateInfo one{
@@ -146,12 +158,29 @@ VkDeviceAddress Painter::address_of(const DeviceArray& array) const {
   return vkGetBufferDeviceAddress(gpu_.device, &query) + buffer.offset;
 }
 
+// From 1.92 on, Dear ImGui draws glyphs as it needs them, and asks for its atlases to be made and updated.
+void Painter::update_fonts([[maybe_unused]] const ImDrawData& lists) {
+#ifdef IMGUI_HAS_TEXTURES
+  for (ImTextureData* atlas : *lists.Textures) {
+    if (atlas->Status == ImTextureStatus_WantCreate || atlas->Status == ImTextureStatus_WantUpdates) {
+      fonts_[atlas] = upload(stream_, Image::wrap(atlas->GetPixels(), {atlas->Width, atlas->Height, 4}));
+      atlas->SetTexID(texture_of(fonts_[atlas]));
+      atlas->SetStatus(ImTextureStatus_OK);
+    } else if (atlas->Status == ImTextureStatus_WantDestroy) {
+      fonts_.erase(atlas);
+      atlas->SetTexID(ImTextureID_Invalid);
+      atlas->SetStatus(ImTextureStatus_Destroyed);
+    }
+  }
+#endif
+}
+
 // Expands the indexed vertices to one for each index, so that no index buffer is needed.
 void Painter::gather_vertices(const ImDrawData& lists) {
   if (vertices_.height() <= lists.TotalIdxCount)
     vertices_ = DeviceArray::mapped(stream_.device(), {sizeof(ImDrawVert), 2 * lists.TotalIdxCount + 1});
   auto* next = vertices_.host_view().row<ImDrawVert>(0);
-  for (const ImDrawList* list : std::span(lists.CmdLists, lists.CmdListsCount)) {
+  for (const ImDrawList* list : lists_of(lists)) {
     for (const ImDrawCmd& command : list->CmdBuffer) {
       for (const ImDrawIdx index : std::span(list->IdxBuffer.Data + command.IdxOffset, command.ElemCount))
         *next++ = list->VtxBuffer.Data[command.VtxOffset + index];
@@ -165,9 +194,9 @@ void Painter::record_lists(const ImDrawData& lists, VkExtent2D size) {
   vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline_);
   vkCmdSetViewport(commands_, 0, 1, &viewport);
   std::uint32_t first = 0;
-  for (const ImDrawList* list : std::span(lists.CmdLists, lists.CmdListsCount)) {
+  for (const ImDrawList* list : lists_of(lists)) {
     for (const ImDrawCmd& command : list->CmdBuffer) {
-      const auto& picture = *static_cast<const DeviceArray*>(command.GetTexID());
+      const auto& picture = *std::bit_cast<const DeviceArray*>(command.GetTexID());
       picture.hand_to(stream_, Usage::read);
       const Arguments arguments{address_of(vertices_),
                                 address_of(picture),
@@ -191,6 +220,7 @@ void Painter::record_lists(const ImDrawData& lists, VkExtent2D size) {
 }
 
 void Painter::draw(const ImDrawData& lists, const Target& target, const DeviceArray& copy) {
+  update_fonts(lists);
   gather_vertices(lists);
   const VkCommandBufferBeginInfo once{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
                                       VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
@@ -268,4 +298,4 @@ Image Painter::screenshot(const ImDrawData& lists) {
   return rgb;
 }
 
-}  // namespace pixmoor::viewer
+}  // namespace pixmoor::window

@@ -1,11 +1,11 @@
-#include "viewer/targets.h"
+#include "window/targets.h"
 
 #include <bit>
 
 #include "backends/vulkan/vulkan_enumerate.h"
 #include "pixmoor/error.h"
 
-namespace pixmoor::viewer {
+namespace pixmoor::window {
 namespace {
 
 using backend::vulkan::enumerate;
@@ -137,4 +137,4 @@ void Swapchain::present() {
   if (result != VK_ERROR_OUT_OF_DATE_KHR) check(result, "show a frame");
 }
 
-}  // namespace pixmoor::viewer
+}  // namespace pixmoor::window
