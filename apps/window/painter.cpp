@@ -163,8 +163,11 @@ void Painter::update_fonts([[maybe_unused]] const ImDrawData& lists) {
 #ifdef IMGUI_HAS_TEXTURES
   for (ImTextureData* atlas : *lists.Textures) {
     if (atlas->Status == ImTextureStatus_WantCreate || atlas->Status == ImTextureStatus_WantUpdates) {
-      fonts_[atlas] = upload(stream_, Image::wrap(atlas->GetPixels(), {atlas->Width, atlas->Height, 4}));
-      atlas->SetTexID(texture_of(fonts_[atlas]));
+      DeviceArray& copy = fonts_[atlas];
+      if (copy.shape().empty())
+        copy = DeviceArray::mapped(stream_.device(), {atlas->Width, atlas->Height, 4});
+      std::copy_n(atlas->Pixels, atlas->GetSizeInBytes(), copy.host_view().row(0));
+      atlas->SetTexID(texture_of(copy));
       atlas->SetStatus(ImTextureStatus_OK);
     } else if (atlas->Status == ImTextureStatus_WantDestroy) {
       fonts_.erase(atlas);

@@ -44,6 +44,9 @@ PIXMOOR_API std::vector<Segment> own_segments(const DicomSeries& series);
 /// What a series' own files draw over their pixels: display shutters in black, then overlay planes in white.
 PIXMOOR_API std::vector<Segment> read_graphics(const DicomSeries& series, int time_point = 0);
 
+/// 1 for the segment's voxels and 0 for the rest, as u8, with the slices one below another.
+PIXMOOR_API Image segment_mask(const Segment& segment, const VolumeLayout& layout);
+
 /// The statistics of the volume's voxels in the segment. It waits for the device.
 PIXMOOR_API Statistics segment_statistics(Stream& stream, const Volume& volume, const Segment& segment);
 

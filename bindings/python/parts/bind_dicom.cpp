@@ -44,6 +44,11 @@ NumpyArray affine_of(const DicomSeries& self) {
   return NumpyArray(matrix_to_numpy(matrix, 4));
 }
 
+NumpyArray mask_of(const Segment& self, const VolumeLayout& layout) {
+  const Image mask = segment_mask(self, layout);
+  return NumpyArray(to_numpy(mask, Axes::of_stack(mask.shape(), static_cast<int>(layout.slices.size()))));
+}
+
 void bind_records(nb::module_& module) {
   def_record<Diffusion>(module, "Diffusion", "The weighting of one volume.",
                         field("b_value", &Diffusion::b_value, "In s/mm2."),
@@ -115,6 +120,8 @@ void bind_segments(nb::module_& module, nb::class_<DicomSeries>& series) {
   nb::class_<Segment> segment(module, "Segment", "A named set of the voxels of one series.");
   def_fields<Segment>(segment, field("name", &Segment::name),
                       field("colour", &Segment::colour, "RGB, from 0 to 255."));
+  segment.def("mask", mask_of, "layout"_a,
+              "A NumPy array of uint8 in the shape of that series' values, with 1 for its voxels.");
   segment.def("__repr__", [](const Segment& self) { return fmt::format("<Segment {}>", self.name); });
   def_operator(
       segment, "statistics",

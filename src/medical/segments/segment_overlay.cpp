@@ -105,6 +105,13 @@ void SegmentOverlay::draw(Stream& stream, std::span<const Plane> planes, double 
   }
 }
 
+Image segment_mask(const Segment& segment, const VolumeLayout& layout) {
+  require_inside(segment, layout);
+  const HostLayer mask(layout);
+  for (const VoxelSpan& span : segment.voxels) std::ranges::fill(mask.at(span), 1);
+  return mask.levels;
+}
+
 Statistics segment_statistics(Stream& stream, const Volume& volume, const Segment& segment) {
   const auto snapshot = stack_of(volume);
   const VolumeLayout& layout = snapshot->geometry.layout;
