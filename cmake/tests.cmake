@@ -88,7 +88,10 @@ foreach(script IN ITEMS apps/cli/tests/cli_test.py apps/cli/tests/formats_test.p
                         apps/cli/tests/dicom_test.py apps/cli/tests/images_test.py apps/cli/tests/safety_test.py
                         apps/cli/tests/faults_test.py apps/cli/tests/limits_test.py apps/viewer/viewer_test.py
                         cmake/install_test.py packages/packages_test.py tools/kernelc_test.py
-                        tools/layers_test.py apps/cli/tests/tiles_test.py apps/cli/tests/light_test.py)
+                        tools/layers_test.py apps/cli/tests/tiles_test.py apps/cli/tests/light_test.py
+                        apps/cli/tests/dicom_order_test.py apps/cli/tests/dicom_units_test.py
+                        apps/cli/tests/dicom_segments_test.py apps/cli/tests/dicom_formats_test.py
+                        apps/cli/tests/dicom_samples_test.py)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/${script} -v)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PIXMOOR_BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -9,6 +9,7 @@
 #include "io/video/y4m.h"
 #include "pixmoor/dicom.h"
 #include "pixmoor/npy.h"
+#include "pixmoor/segments.h"
 #include "stitch/project/layout.h"
 #include "stitch/tiles/tile_configuration.h"
 #include "stitch/warp/canvas.h"
@@ -120,14 +121,38 @@ void tile_configuration(const std::string& input, const fs::path& folder) {
     require(position && std::isfinite(position->length()), "a position is wild");
 }
 
-void dicom_geometry(const std::string& input, const fs::path& folder) {
+/// Does with a series what the commands do.
+void use_series(const fs::path& path, const fs::path& folder) {
   static Stream stream(Device::open("cpu"));
-  testing::write_dicom(folder, input);
-  const DicomSeries series = find_dicom_series(folder, true).at(0);
+  DicomSeries series = find_dicom_series(path, true).at(0);
+  // Larger ones only take longer.
+  if (const VolumeLayout& layout = series.time_points[0].layout; std::max(layout.columns, layout.rows) > 512)
+    return;
+  if (series.modality == "PT") series = in_suv(series);
   const Volume volume = load_volume(stream, series);
   for (const Vector3& normal : {axial, Vector3{1, 2, 3}})
     render_plane(stream, volume, fit_plane(volume.layout(), normal, 9, 7), series.time_points[0].display);
+  read_tags(series);
+  sidecars_of(series);
+  read_graphics(series);
+  if (holds_segments(path)) SegmentOverlay(stream, volume.layout(), read_segments(path, series).segments);
   export_series(series, folder / "out.nii");
+}
+
+void dicom_geometry(const std::string& input, const fs::path& folder) {
+  testing::write_dicom(folder, input);
+  use_series(folder, folder);
+}
+
+void volume_file(const std::string& input, const fs::path& folder) {
+  // A NRRD header can name any file of the machine as its data.
+  if (input.find("file") == std::string::npos) use_series(saved(input, folder / "volume"), folder);
+}
+
+void marks(const std::string& input, const fs::path& folder) {
+  const MarksBySeries found = read_marks(saved(input, folder / "marks.json"));
+  write_marks(folder / "again.json", found);
+  require(read_marks(folder / "again.json").size() == found.size(), "marks were lost");
 }
 
 /// Takes lines for write_dicom, then fragments, each after a separator.
@@ -146,7 +171,7 @@ void fragments(const std::string& input, const fs::path& folder) {
   for (int time = 0; time < std::ssize(series.time_points); ++time) read_slice(series, 0, time);
 }
 
-constexpr std::array<Target, 11> all{{{"project", project},
+constexpr std::array<Target, 13> all{{{"project", project},
                                       {"rig", rig},
                                       {"pto", pto},
                                       {"y4m", y4m},
@@ -154,6 +179,8 @@ constexpr std::array<Target, 11> all{{{"project", project},
                                       {"exif", exif},
                                       {"stack_description", stack_description},
                                       {"tile_configuration", tile_configuration},
+                                      {"volume_file", volume_file},
+                                      {"marks", marks},
                                       {"dicom_geometry", dicom_geometry, true},
                                       {"jpeg2000", fragments, true},
                                       {"jpeg_ls", fragments, true}}};

@@ -28,6 +28,10 @@ def beside(place, right=0, down=0):
     return place[0] + right, place[1] + down
 
 
+def is_marked(colour):
+    return colour[0] > colour[2] + 50
+
+
 def stop(process):
     process.terminate()
     process.communicate()
@@ -155,7 +159,7 @@ class ViewerTest(FolderTest):
         tool("xdotool", "key", 6)
         self.drag(beside(CORONAL, -10, -40), beside(CORONAL, 50, 20))
         for on_a_mark in (beside(AXIAL, -40, -55), beside(CORONAL, 49, -10)):
-            self.await_pixel(on_a_mark, lambda found: found[0] > found[2] + 50)
+            self.await_pixel(on_a_mark, is_marked)
         for width, height in [(70, 64), (1201, 802)]:
             tool(
                 "xdotool", "windowsize", "--sync", self.window, width, height, "windowmove", self.window, 0, 0
@@ -180,6 +184,68 @@ class ViewerTest(FolderTest):
         self.assertAlmostEqual(report["roi"][0], math.pi * (30 * PIXEL_MM) ** 2 / 2, delta=4)
         screenshot = self.folder / "pixmoor-view-1.png"
         self.assertEqual((png_size(screenshot), self.pixel((634, 230), screenshot)), ((1201, 802), WHITE))
+
+    def test_marks_are_listed_changed_saved_and_opened_again(self):
+        ball = write_ball(self.folder / "ball")
+        self.open(ball, device="cpu")
+        self.await_pixel(beside(AXIAL, 80, 20), WHITE)
+        # This puts the axial plane between two slices, where scrolling never stops.
+        self.move(beside(CORONAL, 0, 16), "click", 1, "key", 5)
+        on_ruler = beside(AXIAL, -70, -60)
+        self.drag(beside(AXIAL, -100, -60), beside(AXIAL, -40, -60))
+        self.await_pixel(on_ruler, is_marked)
+        tool("xdotool", "click", 4)
+        self.await_pixel(on_ruler, BLACK)
+        tool("xdotool", "click", 5)
+        self.await_pixel(on_ruler, is_marked)
+        self.drag(beside(SAGITTAL, -90, 90), beside(SAGITTAL, 60, 90))
+        tool("xdotool", "key", 7)
+        self.drag(beside(SAGITTAL, 100, -90), beside(SAGITTAL, 40, -90))
+        self.move(beside(SAGITTAL, 80, -50), "click", 1, "key", 6)
+        self.drag(beside(CORONAL, -10, -40), beside(CORONAL, 50, 20))
+        # All its voxels are alike, so the histogram is one bar at the left.
+        self.await_pixel((14, 360), is_marked)
+        tool("xdotool", "key", 1)
+        self.drag(beside(SAGITTAL, 60, 90), beside(SAGITTAL, 30, 90))
+        tool("xdotool", "key", "c", "z")
+        marks = self.close()["marks"]
+        expected = [60 * PIXEL_MM, 120 * PIXEL_MM, 45, math.pi * (30 * PIXEL_MM) ** 2]
+        self.assertEqual([mark["kind"] for mark in marks], ["ruler", "ruler", "angle", "area"])
+        for mark, value in zip(marks, expected, strict=True):
+            self.assertAlmostEqual(mark["measures"][0]["value"], value, 3)
+
+        self.open(ball, device="cpu")
+        self.await_pixel(beside(AXIAL, 80, 20), WHITE)
+        self.assertEqual(self.pixel(on_ruler), BLACK)
+        self.move((100, 214), "click", 1)
+        self.await_pixel(beside(AXIAL, -90, -60), is_marked)
+        tool("xdotool", "key", "Delete")
+        self.assertEqual(self.close()["marks"], marks[1:])
+
+    def test_the_3d_view_is_cropped_and_its_transfer_function_edited(self):
+        self.open(write_ball(self.folder / "ball"), device="cpu")
+        self.await_pixel(beside(VOLUME, 50), lambda found: found[2] > 50)
+        self.move((100, 239), "click", 1)  # folds the planes' controls away
+        self.drag((155, 437), (55, 437))
+        self.await_pixel(beside(VOLUME, 50), BLACK)
+        # A point at the far left of the graph gives the air some opacity.
+        self.drag((60, 320), (14, 340))
+        self.await_pixel(beside(VOLUME, -100, 100), lambda found: found != BLACK)
+        tool("xdotool", "key", "t")
+        self.await_pixel((700, 66), lambda found: found[2] > found[0] + 30)  # the title of the tags' window
+        report = self.close()
+        self.assertEqual(report["crop"], [0, 50, 0, 100, 0, 100])
+        self.assertEqual((len(report["transfer"]), report["transfer"][0]), (10, -1000))
+
+    def test_segments_are_listed_and_can_be_hidden(self):
+        header = b"NRRD0004\ntype: uint8\nsizes: 49 49 24\nencoding: raw\n"
+        header += b"Segment0_Name:=a\nSegment0_Color:=0 1 0\n\n"
+        (self.folder / "mask.nrrd").write_bytes(header + b"\1" * 49 * 49 * 24)
+        self.open(write_ball(self.folder / "ball"), "--segments", "mask.nrrd", "--overlay-opacity=1")
+        self.await_pixel(beside(AXIAL, 80, 20), (0, 255, 0))
+        self.move((17, 263), "click", 1)
+        self.await_pixel(beside(AXIAL, 80, 20), WHITE)
+        self.close()
 
     def test_a_series_is_picked_from_the_list_and_played(self):
         write_ball(self.folder / "in")

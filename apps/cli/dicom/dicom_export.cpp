@@ -1,6 +1,7 @@
 // The commands that write values to files: `dicom export` for one series, and `dicom convert` for all.
 #include <fmt/format.h>
 
+#include <fstream>
 #include <set>
 #include <utility>
 
@@ -28,26 +29,41 @@ struct Conversion {
   fs::path stem;
 };
 
-/// Names differ in more than their case, so that the folder can be copied to any file system.
-std::string unused_name(const std::string& wanted, std::set<std::string>& used) {
+using Sidecar = nlohmann::ordered_json;
+
+bool is_ours(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && is_written_by_pixmoor(path);
+}
+
+/// The sidecar that an earlier run left under that name, or an empty one.
+Sidecar earlier_sidecar(const Conversion& one) {
+  const Sidecar found = is_ours(one.path(".json"))
+                            ? Sidecar::parse(std::ifstream(one.path(".json")), nullptr, false)
+                            : Sidecar();
+  return found.is_object() ? found : Sidecar::object();
+}
+
+/// Finds a name that no other series has, of this run or an earlier one: patients who were scanned alike get
+/// the same. Names differ in more than their case, so that the folder can be copied to any file system.
+void choose_name(Conversion& one, const fs::path& folder, std::set<std::string>& used) {
   for (int number = 1;; ++number) {
-    const std::string name = number == 1 ? wanted : fmt::format("{}-{}", wanted, number);
-    std::string lower = name;
-    std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-    if (used.insert(lower).second) return name;
+    std::string name = number == 1 ? one.sidecars.name : fmt::format("{}-{}", one.sidecars.name, number);
+    one.stem = folder / name;
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    const bool is_anothers = (is_ours(one.path(".nii.gz")) || is_ours(one.path(".json"))) &&
+                             earlier_sidecar(one)["SeriesChecksum"] != one.series.identifier;
+    if (!is_anothers && used.insert(name).second) return;
   }
 }
 
 Outputs outputs_of(const std::vector<Conversion>& conversions) {
   Outputs outputs;
   for (const Conversion& one : conversions) {
-    const fs::path nifti = outputs.derived.emplace_back(one.path(".nii.gz"));
-    outputs.derived.push_back(one.path(".json"));
+    outputs.derived.insert(outputs.derived.end(), {one.path(".nii.gz"), one.path(".json")});
     if (one.sidecars.bval.empty()) continue;
     // FSL's tables have no room for a mark, so they count as ours if the file that they describe is.
-    std::error_code ignored;
-    Paths& tables =
-        fs::is_regular_file(nifti, ignored) && is_written_by_pixmoor(nifti) ? outputs.named : outputs.derived;
+    Paths& tables = is_ours(one.path(".nii.gz")) ? outputs.named : outputs.derived;
     tables.insert(tables.end(), {one.path(".bval"), one.path(".bvec")});
   }
   return outputs;
@@ -57,7 +73,10 @@ Json write(const Conversion& one, const DicomFlags& flags) {
   const std::string nifti = one.path(".nii.gz").string();
   warn_of_export(nifti,
                  export_series(one.series, nifti, {}, {.resample = flags.resample, .keeps_stored = true}));
-  write_file(one.path(".json"), one.sidecars.json);
+  // People add to their sidecars, as BIDS asks them to.
+  Sidecar sidecar = earlier_sidecar(one);
+  sidecar.update(Sidecar::parse(one.sidecars.json));
+  write_file(one.path(".json"), sidecar.dump(2) + "\n");
   if (!one.sidecars.bval.empty()) {
     write_file(one.path(".bval"), one.sidecars.bval);
     write_file(one.path(".bvec"), one.sidecars.bvec);
@@ -114,9 +133,9 @@ void run_dicom_convert(const CommonFlags& common, const DicomFlags& flags) {
       if (!is_wanted && !found[index].problem.empty()) return;
       const bool scales = is_wanted && found[index].modality == "PT";
       const DicomSeries series = scales ? in_chosen_units(found[index], flags.volume) : found[index];
-      const Sidecars sidecars = sidecars_of(series);
-      const std::string name = unused_name(sidecars.name, names);
-      if (is_wanted) conversions.push_back({index, series, sidecars, fs::path(flags.output) / name});
+      Conversion one{index, series, sidecars_of(series), {}};
+      choose_name(one, flags.output, names);
+      if (is_wanted) conversions.push_back(one);
     });
   }
   make_folder(flags.output);

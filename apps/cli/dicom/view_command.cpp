@@ -84,13 +84,16 @@ std::vector<Mark> saved_marks(const fs::path& path, const DicomSeries& series) {
 }
 
 /// The file is read again first, since it holds other series' marks, which another viewer may have changed.
-void save_marks(const fs::path& path, const DicomSeries& series, const std::vector<Mark>& marks) {
+void save_marks(const fs::path& path, const DicomSeries& series, const std::vector<Mark>& marks) try {
   std::error_code ignored;
   MarksBySeries all = fs::exists(path, ignored) ? read_marks(path) : MarksBySeries();
   all[series.identifier] = marks;
   if (const std::string objection = objection_to_replacing(path, Consent::named); !objection.empty())
     throw InputError(fmt::format("{}: {}", path.string(), objection));
   write_marks(path, all);
+} catch (const Error& error) {
+  warn({"unsaved_marks", fmt::format("the marks are not saved: {}", error.what())});
+  throw;
 }
 
 viewer::Study load_study(Stream& stream, const DicomSeries& found, const CommonFlags& common,

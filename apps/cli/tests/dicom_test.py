@@ -7,7 +7,7 @@ import shutil
 import struct
 import unittest
 
-from dicom_writer_test import packed, read_npy, write_ball, write_dicom
+from dicom_writer_test import packed, read_nifti, read_npy, write_ball, write_dicom
 from harness_test import PIXMOOR, FolderTest, pixmoor, png_size, tool
 
 JPEG_2000 = "1.2.840.10008.1.2.4.90"
@@ -40,6 +40,12 @@ class DicomTest(FolderTest):
         result = pixmoor("dicom", "probe", path, *(f"--at={x},{y},{z}" for x, y, z in points))
         self.assertEqual(result.returncode, 0, result.stderr)
         return [float(line) for line in result.stdout.splitlines()]
+
+    def series_in(self, path=None):
+        return self.report_of("dicom", "info", path or self.folder / "in")["series"]
+
+    def start_again(self):
+        shutil.rmtree(self.folder / "in", ignore_errors=True)
 
     def slice_at(self, name, z, value=None, **given):
         given = {"Position": (0, 0, z), "Pixels": packed("H", [z if value is None else value] * 15), **given}
@@ -241,7 +247,7 @@ class SeriesTest(DicomTest):
 
     def test_acquisitions_are_time_points_unless_they_fill_or_continue_each_other(self):
         for second, time_points in [((0.7, 2.7, 4.7), 2), ((0, 2), 2), ((1, 3, 5), 1), ((6, 8, 10), 1)]:
-            shutil.rmtree(self.folder / "in", ignore_errors=True)
+            self.start_again()
             for number, places in enumerate([(0, 2, 4), second]):
                 for z in places:
                     self.slice_at(f"{number}-{z}", z, number, AcquisitionNumber=number)
@@ -288,15 +294,13 @@ class SeriesTest(DicomTest):
             self.slice_at(z, z, 10 * z, Position=(7, 8, z), Orientation=axes, Spacing=(2, 3))
         result = pixmoor("dicom", "export", self.folder / "in", "-o", self.folder / "out.nii.gz")
         self.assertIn("interpolated to 6", result.stderr)
-        data = gzip.decompress((self.folder / "out.nii.gz").read_bytes())
-        self.assertEqual(
-            struct.unpack_from("<4h", data, 40) + struct.unpack_from("<2h", data, 252), (3, 5, 3, 6, 0, 1)
+        found = read_nifti(self.folder / "out.nii.gz")
+        form_codes = struct.unpack_from(
+            "<2h", gzip.decompress((self.folder / "out.nii.gz").read_bytes()), 252
         )
-        matrix = [round(value, 4) for value in struct.unpack_from("<12f", data, 280)]
-        self.assertEqual(matrix, [-3, 0, 0, -7, 0, -1.6, 0, -8, 0, -1.2, 1, 0])
-        self.assertEqual(
-            [round(v, 3) for v in struct.unpack_from("<90f", data, 352)[::15]], [0, 10, 20, 30, 40, 50]
-        )
+        self.assertEqual((found.sizes, form_codes), ([5, 3, 6], (0, 1)))
+        self.assertEqual(found.affine, [-3, 0, 0, -7, 0, -1.6, 0, -8, 0, -1.2, 1, 0])
+        self.assertEqual([round(value, 3) for value in found.values[::15]], [0, 10, 20, 30, 40, 50])
 
 
 class ViewsTest(DicomTest):

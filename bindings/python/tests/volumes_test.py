@@ -1,5 +1,6 @@
 import numpy
 import pytest
+from dicom_writer_test import write_ball
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pixmoor
@@ -20,6 +21,40 @@ def test_a_series_loads_and_is_measured(device, ball, tmp_path):
     assert volume.histogram((0, 1500), 2, inside) == [0, values.count]
     assert volume.extract(inside).voxels.shape[1] < 15
     assert len(series.load_time_points()) == 1
+
+
+def test_a_series_gives_its_values_affine_and_tags(ball):
+    [series] = pixmoor.find_dicom_series(ball)
+    values = series.values()
+    assert (values.shape, values.dtype, series.unit) == ((24, 49, 49), "float32", "HU")
+    assert_array_equal(series.affine @ (28, 24, 12, 1), (4, 0, 0, 1))
+    assert (values[12, 24, 28], values[0, 0, 0]) == (1000, -1000)
+    for identify, name in [(False, "(hidden)"), (True, "Secret^Name")]:
+        tags = {tag.keyword: tag.value for tag in series.tags(identify_patient=identify)}
+        assert (tags["Rows"], tags["PatientName"]) == ("49", name)
+    with pytest.raises(pixmoor.InputError, match="PET"):
+        series.in_suv()
+
+
+def test_a_series_faults_are_raised_as_warnings(tmp_path):
+    [series] = pixmoor.find_dicom_series(write_ball(tmp_path, [0, 1, 2, 4, 5]))
+    for read in (series.values, series.load, lambda: series.export(tmp_path / "a.npy")):
+        with pytest.warns(pixmoor.PixmoorWarning) as raised:
+            read()
+        assert any("1 slice is missing" in str(warning.message) for warning in raised)
+    with pytest.raises(pixmoor.InputError, match="evenly"):
+        _ = series.affine
+
+
+def test_a_networks_mask_is_measured(device, ball, tmp_path):
+    [series] = pixmoor.find_dicom_series(ball)
+    mask = (series.values() == 1000).astype("uint8")
+    header = "NRRD0004\ntype: uint8\nsizes: 49 49 24\nencoding: raw\n\n"
+    (tmp_path / "mask.nrrd").write_bytes(header.encode() + mask.tobytes())
+    [segment] = series.read_segments(tmp_path / "mask.nrrd")
+    assert_array_equal(segment.mask(series.time_points[0].layout), mask)
+    found = segment.statistics(series.load())
+    assert (segment.name, found.count, found.min) == ("label 1", mask.sum(), 1000)
 
 
 def test_planes_of_an_array(device):

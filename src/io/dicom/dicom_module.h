@@ -159,6 +159,7 @@ struct Header {
 struct Structure {
   SegmentStyle style;
   std::vector<std::vector<Vector3>> contours;
+  std::string image_uid;  ///< Of one of the images that it was drawn on; empty if none is named.
 };
 
 /// Masks of one frame, with a byte for each pixel. Each is empty if the frame has none.

@@ -107,11 +107,15 @@ void read_geometry(const Fields& fields, VolumeFile& file) {
   const std::string space = fields["space"];
   const bool is_ras = space.starts_with("right-anterior") || space.starts_with("RAS");
   const bool is_las = space.starts_with("left-anterior") || space.starts_with("LAS");
-  file.has_position = is_ras || is_las || space.starts_with("left-posterior") || space.starts_with("LPS");
-  const std::size_t parts = fields.whole("spacedimension", 3) == 2 ? 2 : 3;
+  const std::size_t parts = space.ends_with("time") || space.ends_with("ST")
+                                ? 4
+                                : std::clamp(fields.whole("spacedimension", 3), 2, 4);
+  // ITK names no space for an image of four axes, though its first three are in LPS as ever.
+  file.has_position = is_ras || is_las || space.starts_with("left-posterior") || space.starts_with("LPS") ||
+                      (space.empty() && parts == 4);
   const auto vector = [&](const std::vector<double>& numbers, std::size_t index) {
     const double* own = &numbers[index * parts];
-    return Vector3{is_ras ? -own[0] : own[0], is_ras || is_las ? -own[1] : own[1], parts == 3 ? own[2] : 0};
+    return Vector3{is_ras ? -own[0] : own[0], is_ras || is_las ? -own[1] : own[1], parts > 2 ? own[2] : 0};
   };
   const std::vector<double> directions = fields.numbers("spacedirections");
   const std::vector<double> spacings = fields.numbers("spacings");

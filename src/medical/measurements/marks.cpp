@@ -8,17 +8,12 @@
 namespace pixmoor {
 namespace {
 
-/// Converts steps in the patient's axes to columns and rows.
-Matrix3 to_pixels(const VolumeLayout& layout) {
-  return inverse(Matrix3::from_rows(layout.column_step, layout.row_step, layout.normal()).transposed());
-}
-
 /// The region that gives the mark its scale. The smallest counts where several overlap. A mark may reach a
 /// little beyond it, as a ruler along the picture's own scale does, but not into a region of another scale.
 const UltrasoundRegion* region_of(const Mark& mark, const VolumeLayout& layout,
                                   const Calibration& calibration) {
   const auto region_at = [&](Vector3 point) {
-    const Vector3 at = to_pixels(layout) * (point - layout.slices.at(0).origin);
+    const Vector3 at = to_pixel_steps(layout) * (point - layout.slices.at(0).origin);
     const auto area = [](const UltrasoundRegion& one) {
       return (1.0 * one.right - one.left) * (1.0 * one.bottom - one.top);
     };
@@ -76,7 +71,7 @@ std::vector<Quantity> measure_mark(const Mark& mark, const VolumeLayout& layout,
   if (calibration.regions.empty() && calibration.scale != Scale::pixels)
     return {measure_in(mark, same, "mm", calibration.scale == Scale::detector ? " at the detector" : "")};
   const UltrasoundRegion* region = region_of(mark, layout, calibration);
-  const Matrix3 pixels = to_pixels(layout);
+  const Matrix3 pixels = to_pixel_steps(layout);
   if (region != nullptr && region->across.unit == "mm" && region->down.unit == "mm") {
     return {measure_in(
         mark,

@@ -36,6 +36,10 @@ TEST_P(RayCast, AUniformSlabAbsorbsAsItsLengthSays) {
   expect_length({1, 0, 1}, {}, 20 * std::sqrt(2));
   expect_length(axial, {{{0, 0, -3}, {0, 0, 1}}}, 7);
   expect_length(axial, {{{-9, 0, 0}, {1, 0, 0}}}, 0);
+  // Clips along the faces do not count towards the limit, and the tightest holds.
+  std::vector<Clip> crop{{{0, 0, -6}, {0, 0, -1}}};
+  for (const double z : {9, 4, 2, 3, 5, 6, 7, 30}) crop.push_back({{0, 0, z}, {0, 0, 1}});
+  expect_length(axial, crop, 8);
 }
 
 TEST_P(RayCast, SkippingChangesNoPixelByMoreThanALevel) {

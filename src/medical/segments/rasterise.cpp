@@ -45,6 +45,35 @@ struct ContourAxes {
   Vector3 y;
 };
 
+/// The positions along the normal of the planes that these contours lie on, in rising order.
+std::vector<double> planes_of(std::span<const Contours* const> structures, Vector3 normal) {
+  std::vector<double> depths;
+  for (const Contours* contours : structures) {
+    for (const std::vector<Vector3>& contour : *contours) {
+      if (contour.size() > 2) depths.push_back(dot(contour[0], normal));
+    }
+  }
+  std::ranges::sort(depths);
+  depths.erase(
+      std::unique(depths.begin(), depths.end(), [](double a, double b) { return b - a < same_plane_mm; }),
+      depths.end());
+  return depths;
+}
+
+/// The spacing of the slices that the structures were drawn on. Only equal steps within one structure show
+/// it, since separate findings may lie any distance apart.
+std::optional<double> drawn_spacing(std::span<const Contours* const> structures, Vector3 normal) {
+  std::vector<double> steps;
+  for (const Contours* contours : structures) {
+    const std::vector<double> depths = planes_of({&contours, 1}, normal);
+    for (std::size_t k = 2; k < depths.size(); ++k) {
+      const double step = depths[k] - depths[k - 1];
+      if (std::abs(depths[k - 1] - depths[k - 2] - step) < 0.05 * step) steps.push_back(step);
+    }
+  }
+  return steps.empty() ? std::nullopt : std::optional(median_of(steps));
+}
+
 void fill(const std::vector<Polygon>& polygons, const ContourAxes& axes, double depth, ValueRange reach,
           const VolumeLayout& target, std::vector<VoxelSpan>& spans) {
   std::array<ValueRange, 2> box{{{INFINITY, -INFINITY}, {INFINITY, -INFINITY}}};
@@ -95,8 +124,7 @@ SpansByLabel rasterise_labels(const VolumeLayout& source, int slice, ValueRange 
                               std::span<const int> labels, const VolumeLayout& target) {
   SpansByLabel found;
   if (std::ranges::count(labels, 0) == std::ssize(labels)) return found;
-  const Matrix3 to_pixels =
-      inverse(Matrix3::from_rows(source.column_step, source.row_step, source.normal()).transposed());
+  const Matrix3 to_pixels = to_pixel_steps(source);
   const Vector3 corner = source.position(-0.5, -0.5, slice);
   const Vector3 step = to_pixels * target.column_step;
   for (const auto& [row, first, end] : runs_in_slab(target, corner, source.column_step * source.columns,
@@ -113,7 +141,7 @@ SpansByLabel rasterise_labels(const VolumeLayout& source, int slice, ValueRange 
 }
 
 std::vector<std::vector<VoxelSpan>> rasterise_contours(std::span<const Contours> structures,
-                                                       const VolumeLayout& target) {
+                                                       const VolumeLayout& target, bool is_drawn_on_target) {
   // Each structure lies on parallel planes, and most share theirs with the others.
   std::vector<Vector3> normals;
   for (const Contours& contours : structures) {
@@ -128,21 +156,14 @@ std::vector<std::vector<VoxelSpan>> rasterise_contours(std::span<const Contours>
   std::vector<std::vector<VoxelSpan>> spans(structures.size());
   parallel_for(static_cast<int>(structures.size()), [&](int i) {
     const ContourAxes axes(normals[i], target);
-    std::vector<double> depths;
+    std::vector<const Contours*> parallel;
     for (std::size_t other = 0; other < structures.size(); ++other) {
-      if (length(cross(normals[other], axes.normal)) > 1e-3) continue;
-      for (const std::vector<Vector3>& contour : structures[other]) {
-        if (contour.size() > 2) depths.push_back(dot(contour[0], axes.normal));
-      }
+      if (length(cross(normals[other], axes.normal)) < 1e-3) parallel.push_back(&structures[other]);
     }
-    std::ranges::sort(depths);
-    depths.erase(
-        std::unique(depths.begin(), depths.end(), [](double a, double b) { return b - a < same_plane_mm; }),
-        depths.end());
-    std::vector<double> gaps;
-    for (std::size_t k = 1; k < depths.size(); ++k) gaps.push_back(depths[k] - depths[k - 1]);
-    // Two planes alone may be two findings far apart, and say nothing of the spacing.
-    const double usual = gaps.size() < 2 ? geometry.median_gap : quantile_of(gaps, 0.499);
+    const std::vector<double> depths = planes_of(parallel, axes.normal);
+    const double usual = is_drawn_on_target && !geometry.gaps.empty()
+                             ? std::ranges::min(geometry.gaps)
+                             : drawn_spacing(parallel, axes.normal).value_or(geometry.median_gap);
     std::map<std::size_t, std::vector<Polygon>> planes;
     for (const std::vector<Vector3>& contour : structures[i]) {
       if (contour.size() < 3) continue;

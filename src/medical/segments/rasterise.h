@@ -30,9 +30,9 @@ SpansByLabel rasterise_labels(const VolumeLayout& source, int slice, ValueRange 
 
 using Contours = std::vector<std::vector<Vector3>>;
 
-/// The voxels of `target` in each structure. A contour holds as far as half way to the next plane that has
-/// any.
+/// The voxels of `target` in each structure. A contour is as thick as the slices that it was drawn on, which
+/// are the target's own if `is_drawn_on_target`, and are otherwise told from the contours' spacing.
 std::vector<std::vector<VoxelSpan>> rasterise_contours(std::span<const Contours> structures,
-                                                       const VolumeLayout& target);
+                                                       const VolumeLayout& target, bool is_drawn_on_target);
 
 }  // namespace pixmoor

@@ -102,11 +102,16 @@ void add_masks(std::span<const DicomSeries> masks, const DicomSeries& under, con
   }
 }
 
-void add_structures(const File& file, const VolumeLayout& target, std::vector<Segment>& segments) {
+void add_structures(const File& file, const dicom::Frames& slices, const VolumeLayout& target,
+                    std::vector<Segment>& segments) {
   std::vector<dicom::Structure> structures = dicom::ask(&dicom::Module::read_structures, file.source);
   std::vector<Contours> contours;
   for (dicom::Structure& structure : structures) contours.push_back(std::move(structure.contours));
-  std::vector<std::vector<VoxelSpan>> spans = rasterise_contours(contours, target);
+  const bool is_drawn_on_target = std::ranges::any_of(slices, [&](const dicom::FrameOfFile& one) {
+    return !structures.empty() && !structures[0].image_uid.empty() &&
+           one.header().instance_uid == structures[0].image_uid;
+  });
+  std::vector<std::vector<VoxelSpan>> spans = rasterise_contours(contours, target, is_drawn_on_target);
   for (std::size_t i = 0; i < structures.size(); ++i)
     segments.push_back(styled(structures[i].style, static_cast<int>(i) + 1, std::move(spans[i])));
 }
@@ -153,18 +158,21 @@ bool holds_segments(const std::filesystem::path& path) {
 }
 
 Segmentation read_segments(const std::filesystem::path& path, const DicomSeries& under, int time_point) {
-  const std::string& reference = dicom::frames_of(under, time_point)[0].header().reference_uid;
+  const dicom::Frames& slices = dicom::frames_of(under, time_point);
+  const std::string& reference = slices[0].header().reference_uid;
   const VolumeLayout& target = under.frames->layouts[time_point];
   const std::vector<File> files = dicom::scan(path, false);
   Segmentation found{{}, {}, dicom::paths_on_disk(files)};
   for (const File& file : files) {
+    if (!file.header.problem.empty() && file.header.series_uid.empty())
+      fail<InputError>("{}: {}", file.path().string(), file.header.problem);
     if (!is_segmentation(file)) continue;
     const std::string& own = file.header.reference_uid;
     if (!own.empty() && !reference.empty() && own != reference) {
       found.warnings.push_back(fmt::format("{} has another frame of reference, so it may not line up",
                                            file.path().filename().string()));
     }
-    file.header.is_structure_set ? add_structures(file, target, found.segments)
+    file.header.is_structure_set ? add_structures(file, slices, target, found.segments)
                                  : add_masks(series_in({file}), under, target, found.segments);
   }
   if (std::ranges::none_of(files, is_segmentation))

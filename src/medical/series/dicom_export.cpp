@@ -213,8 +213,7 @@ std::vector<SliceSource> resample_evenly(const StackGeometry& geometry) {
 /// hold them all.
 void shift_upright(const VolumeLayout& layout, std::vector<SliceSource>& sources, Vector3& origin,
                    Shape& shape) {
-  const Matrix3 to_indices =
-      inverse(Matrix3::from_rows(layout.column_step, layout.row_step, layout.normal()).transposed());
+  const Matrix3 to_indices = to_pixel_steps(layout);
   std::array<double, 2> low{};
   std::array<double, 2> high{};
   for (SliceSource& source : sources) {

@@ -39,7 +39,7 @@ bool share_a_grid(const FrameOfFile& one, const FrameOfFile& other) {
   const Vector3 apart = b.slice.origin - a.slice.origin;
   const Vector3 normal = cross(a.along_row, a.along_column);
   const double leeway = std::max(one.header().form.columns * a.column_spacing / 4, 10.0);
-  return kind(one) == kind(other) &&
+  return kind(one) == kind(other) && one.header().regions == other.header().regions && a.scale == b.scale &&
          length(cross(apart, normal)) < 2 * std::abs(dot(apart, normal)) + leeway &&
          length(a.along_row - b.along_row) < rounding && length(a.along_column - b.along_column) < rounding &&
          std::abs(a.column_spacing / b.column_spacing - 1) < rounding &&

@@ -43,6 +43,7 @@ Sidecars sidecars_of(const DicomSeries& series) {
   nlohmann::ordered_json json{{"ConversionSoftware", "pixmoor"}, {"SidecarVersion", 1}};
   if (!series.modality.empty()) json["Modality"] = series.modality;
   json["SeriesNumber"] = series.number;
+  json["SeriesChecksum"] = series.identifier;
   if (const dicom::File& file = *slices[0].file; file.is_dicom()) {
     for (const auto& [name, value] : dicom::ask(&dicom::Module::read_parameters, file.source))
       std::visit([&, &key = name](const auto& own) { json[key] = own; }, value);

@@ -65,6 +65,11 @@ inline kernels::Vec3f to_vec3f(Vector3 v) {
 
 inline bool is_finite(Vector3 v) { return std::isfinite(dot(v, v)); }
 
+/// Converts a step in the patient's axes to columns, rows, and millimetres along the normal.
+inline Matrix3 to_pixel_steps(const VolumeLayout& layout) {
+  return inverse(Matrix3::from_rows(layout.column_step, layout.row_step, layout.normal()).transposed());
+}
+
 bool is_unscanned(const VolumeLayout& layout, Vector3 point);
 
 /// The pitch that makes each row, and so each slice, start on a boundary of 16 bytes.

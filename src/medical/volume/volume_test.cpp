@@ -77,6 +77,24 @@ TEST_P(Volumes, ARegionsVolumeIsItsCubicMillimetresWhateverTheGaps) {
   EXPECT_THAT([&] { histogram(stream, volume, {1, 1}, 4); }, throws<InputError>("range"));
 }
 
+TEST_P(Volumes, AnUnscannedStretchHasNoValueUntilItsSlicesArrive) {
+  VolumeLayout layout = even_layout(5, 3, 9);
+  const std::vector<Slice> late(layout.slices.begin() + 3, layout.slices.begin() + 6);
+  layout.slices.erase(layout.slices.begin() + 3, layout.slices.begin() + 6);
+  layout.unscanned = {{-1.5, 1.5}};
+  const Volume volume = on_device({layout, ElementType::u8, [](Vector3) { return 7; }});
+  const auto count_values = [&] {
+    const std::vector<Vector3> points{{0, 0, -1.6}, {0, 0, -1}, {0, 0, 0}, {0, 0, 1}};
+    return std::ranges::count_if(probe(stream, volume, points),
+                                 [](float value) { return !std::isnan(value); });
+  };
+  for (int arrived = 0; arrived < 3; ++arrived) {
+    EXPECT_EQ(count_values(), 1 + arrived);
+    volume.append(stream, volume.slice(0), late[(arrived + 1) % 3]);
+  }
+  EXPECT_THAT(volume.layout().unscanned, ::testing::IsEmpty());
+}
+
 TEST_P(Volumes, AnExtractStaysWhereItWas) {
   const HostVolume host(awkward_layout(41, 37, 12, 0.7, {2, 1}), ElementType::i16, 1);
   const Roi roi = region(Roi::Form::ellipsoid);

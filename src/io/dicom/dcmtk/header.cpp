@@ -12,7 +12,9 @@ namespace {
 bool should_have_pixels(Dataset& dataset) {
   std::string kind = Attributes(&dataset.meta).text(DCM_MediaStorageSOPClassUID);
   if (kind.empty()) kind = Attributes(&dataset.main).text(DCM_SOPClassUID);
-  if (kind.empty() || dcmIsImageStorageSOPClassUID(kind.c_str())) return true;
+  if (kind.empty() || dcmIsImageStorageSOPClassUID(kind.c_str()) || kind == UID_SegmentationStorage ||
+      kind == UID_ParametricMapStorage)
+    return true;
   const bool is_known = dcmFindNameOfUID(kind.c_str()) != nullptr;
   const bool has_rows = dataset.main.tagExists(DCM_Rows);
   return is_known ? has_rows && kind == UID_RTDoseStorage
@@ -54,7 +56,7 @@ void read_image(Dataset& dataset, Header& header) {
       header.form.photometric == "MONOCHROME1" || main.text(DCM_PresentationLUTShape) == "INVERSE";
   header.padding = read_padding(main, header.form);
   header.frame_ms = std::max(read_frame_ms(main), 0.0);
-  header.regions = read_ultrasound_regions(main);
+  read_ultrasound_regions(main, header);
   header.frames = read_frames(main, header, count);
   header.form.is_mapped =
       std::ranges::any_of(header.frames, [](const Frame& frame) { return frame.real_world_map != nullptr; });

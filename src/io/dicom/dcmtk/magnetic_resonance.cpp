@@ -11,14 +11,13 @@ namespace {
 enum class Vendor : std::uint8_t { other, canon, ge, philips, siemens, uih };
 
 Vendor vendor_of(Attributes main) {
-  std::string name = main.text(DCM_Manufacturer);
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
-  for (const auto& [start, vendor] : {std::pair{"CANON", Vendor::canon},
-                                      {"TOSHIBA", Vendor::canon},
-                                      {"GE", Vendor::ge},
-                                      {"PHILIPS", Vendor::philips},
-                                      {"SIEMENS", Vendor::siemens},
-                                      {"UIH", Vendor::uih}}) {
+  const std::string name = lowercase(main.text(DCM_Manufacturer));
+  for (const auto& [start, vendor] : {std::pair{"canon", Vendor::canon},
+                                      {"toshiba", Vendor::canon},
+                                      {"ge", Vendor::ge},
+                                      {"philips", Vendor::philips},
+                                      {"siemens", Vendor::siemens},
+                                      {"uih", Vendor::uih}}) {
     if (name.starts_with(start)) return vendor;
   }
   return Vendor::other;
@@ -121,8 +120,7 @@ std::optional<Diffusion> read_diffusion(const FunctionalGroups& groups, Vendor v
 
 std::string read_component(const FunctionalGroups& groups, Vendor vendor) {
   const Attributes main = groups.main;
-  std::string name = groups[DCM_MRImageFrameTypeSequence].text(DCM_ComplexImageComponent);
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string name = lowercase(groups[DCM_MRImageFrameTypeSequence].text(DCM_ComplexImageComponent));
   if (vendor != Vendor::ge) return readable(main, name);
   // A field map and its magnitude image differ only in the type of their raw data.
   const bool maps_field = main.text(main.locate(ge::sequence_name)).ends_with("b0map") ||

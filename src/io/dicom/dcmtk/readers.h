@@ -24,7 +24,7 @@ void require_pixel_data(Dataset& dataset, const PixelForm& form, int frames);
 std::unique_ptr<Pixels> open_pixels(const Source& source, const Header& header);
 
 // spacing.cpp
-std::vector<UltrasoundRegion> read_ultrasound_regions(Attributes main);
+void read_ultrasound_regions(Attributes main, Header& header);
 void read_spacing(const FunctionalGroups& groups, const Header& header, Frame& frame);
 
 // value_transforms.cpp

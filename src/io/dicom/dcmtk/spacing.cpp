@@ -70,8 +70,7 @@ std::pair<Pair, Scale> spacing_of(const FunctionalGroups& groups, const Header& 
 
 }  // namespace
 
-std::vector<UltrasoundRegion> read_ultrasound_regions(Attributes main) {
-  std::vector<UltrasoundRegion> regions;
+void read_ultrasound_regions(Attributes main, Header& header) {
   for (const Attributes& item : main.items(DCM_SequenceOfUltrasoundRegions)) {
     const UltrasoundRegion region{item.whole(DCM_RegionLocationMinX0),
                                   item.whole(DCM_RegionLocationMinY0),
@@ -79,9 +78,14 @@ std::vector<UltrasoundRegion> read_ultrasound_regions(Attributes main) {
                                   item.whole(DCM_RegionLocationMaxY1, main.whole(DCM_Rows) - 1),
                                   region_axis(item, DCM_PhysicalUnitsXDirection, DCM_PhysicalDeltaX),
                                   region_axis(item, DCM_PhysicalUnitsYDirection, DCM_PhysicalDeltaY)};
-    if (!region.across.unit.empty() || !region.down.unit.empty()) regions.push_back(region);
+    if (region.right > 1.1 * header.form.columns || region.bottom > 1.1 * header.form.rows) {
+      header.warnings.emplace_back(
+          "its ultrasound regions do not fit it, as if it had been shrunk, so lengths are in pixels");
+      header.regions.clear();
+      return;
+    }
+    if (!region.across.unit.empty() || !region.down.unit.empty()) header.regions.push_back(region);
   }
-  return regions;
 }
 
 void read_spacing(const FunctionalGroups& groups, const Header& header, Frame& frame) {

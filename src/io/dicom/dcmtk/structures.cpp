@@ -60,10 +60,11 @@ std::vector<Structure> read_structures(const Source& source) {
     names[roi.whole(DCM_ROINumber)] = readable(main, roi.text(DCM_ROIName));
   std::vector<Structure> structures;
   for (const Attributes& roi : main.items(DCM_ROIContourSequence)) {
-    Structure structure{{names[roi.whole(DCM_ReferencedROINumber)], {}}, {}};
+    Structure structure{{names[roi.whole(DCM_ReferencedROINumber)], {}}, {}, {}};
     if (const std::vector<double> rgb = roi.numbers(DCM_ROIDisplayColor); rgb.size() == 3)
       structure.style.colour = {to_byte(rgb[0]), to_byte(rgb[1]), to_byte(rgb[2])};
     for (const Attributes& contour : roi.items(DCM_ContourSequence)) {
+      structure.image_uid = contour.first(DCM_ContourImageSequence).text(DCM_ReferencedSOPInstanceUID);
       // Points and open lines enclose nothing.
       if (contour.text(DCM_ContourGeometricType).starts_with("CLOSED"))
         structure.contours.push_back(points_of(contour));

@@ -2,25 +2,35 @@
 // to show, since no list of what identifies a patient is ever complete.
 #include <dcmtk/dcmdata/dcsequen.h>
 
+#include <regex>
+
 #include "io/dicom/dcmtk/readers.h"
 
 namespace pixmoor::dicom {
 namespace {
 
-std::string lowercase(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
-
-/// Operators sometimes type the patient's name or number into a description.
+/// Operators sometimes type the patient's name, a number of theirs or a date into a description. A doubtful
+/// one counts as naming them.
 bool names_patient(Attributes main, const std::string& text) {
-  std::string identity = lowercase(main.text(DCM_PatientName));
-  std::ranges::replace_if(identity, [](char c) { return c == ' ' || c == ',' || c == '='; }, '^');
-  std::vector<std::string> words = split_values(identity, '^');
-  words.push_back(lowercase(main.text(DCM_PatientID)));
-  return std::ranges::any_of(words, [lower = lowercase(text)](const std::string& word) {
-    return word.size() > 2 && lower.find(word) != std::string::npos;
-  });
+  const auto words_of = [](const std::string& all) {
+    std::string lower = lowercase(all);
+    std::ranges::replace_if(lower, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; }, ' ');
+    return split_values(lower, ' ');
+  };
+  const auto is_foreign = [](unsigned char c) { return c >= 0x80 || c == '\x1B'; };
+  // Letters beyond ASCII cannot be compared without their case.
+  const std::string name = main.text(DCM_PatientName);
+  if (std::ranges::any_of(text, is_foreign) && std::ranges::any_of(name, is_foreign)) return true;
+  static const std::regex number_or_date(R"(\d{6}|\d\d[-./]\d\d?[-./]\d\d)");
+  if (std::regex_search(text, number_or_date)) return true;
+  std::vector<std::string> parts = words_of(name);
+  for (const DcmTagKey& tag : {DCM_PatientID, DCM_AccessionNumber})
+    parts.push_back(lowercase(main.text(tag)));
+  return std::ranges::any_of(
+      parts, [lower = lowercase(text), words = words_of(text)](const std::string& part) {
+        return part.size() > 2 ? lower.find(part) != std::string::npos
+                               : part.size() == 2 && std::ranges::count(words, part) > 0;
+      });
 }
 
 bool is_safe(Attributes main, const DcmTag& tag, const std::string& value) {

@@ -1,0 +1,85 @@
+#include "pixmoor/segments.h"
+
+#include <random>
+
+#include "medical/segments/rasterise.h"
+#include "testing/images.h"
+#include "testing/volumes.h"
+
+namespace pixmoor::testing {
+namespace {
+
+PIXMOOR_VOLUME_SUITE(Segments);
+
+Segment segment_where(const VolumeLayout& layout, std::array<std::uint8_t, 3> colour,
+                      const std::function<bool(Vector3)>& holds) {
+  Segment segment{"made up", colour};
+  for (int slice = 0; slice < std::ssize(layout.slices); ++slice) {
+    for (int row = 0; row < layout.rows; ++row) {
+      for (int column = 0; column < layout.columns; ++column) {
+        if (holds(layout.position(column, row, slice))) add_voxel(segment.voxels, slice, row, column);
+      }
+    }
+  }
+  return segment;
+}
+
+TEST_P(Segments, StatisticsAreOfTheirVoxels) {
+  const HostVolume host(awkward_layout(37, 23, 9, 0.7, {1, 2}), ElementType::i16, 1);
+  const Volume volume = on_device(host);
+  const Segment ball = segment_where(host.layout, {}, [](Vector3 point) { return length(point) < 6; });
+  double sum = 0;
+  std::uint64_t count = 0;
+  for (const auto& [slice, row, first, end] : ball.voxels) {
+    for (int column = first; column < end; ++column, ++count) sum += host.value(column, row, slice);
+  }
+  const Statistics found = segment_statistics(stream, volume, ball);
+  EXPECT_EQ(found.count, count);
+  EXPECT_NEAR(found.mean, sum / static_cast<double>(count), 0.05);
+  EXPECT_EQ(segment_statistics(stream, volume, {}).count, 0);
+  EXPECT_THAT([&] { segment_statistics(stream, volume, {"wide", {}, {{0, 0, 30, 38}}}); },
+              throws<InputError>("wide"));
+}
+
+// There are more segments than one layer has levels.
+TEST_P(Segments, EachPixelHasTheColourOfTheSmallestThatIsShown) {
+  const VolumeLayout layout = even_layout(31, 19, 3);
+  std::vector<Segment> segments{
+      segment_where(layout, {1, 2, 3}, [](Vector3 point) { return point.x < 10.5; })};
+  for (int i = 0; i < 300; ++i)
+    segments.push_back({"dot",
+                        {static_cast<std::uint8_t>(i), static_cast<std::uint8_t>(i / 256), 200},
+                        {{1, i / 31, i % 31, i % 31 + 1}}});
+  const Plane plane = slice_plane(layout, 1, 31, 19);
+  const DeviceArray target =
+      render_plane(stream, on_device({layout, ElementType::u8, [](Vector3) { return 0; }}), plane, {});
+  SegmentOverlay(stream, layout, segments).draw(stream, {&plane, 1}, 1, target, std::array{8});
+  SegmentOverlay(stream, layout, {}).draw(stream, {&plane, 1}, 1, target);
+  const Image picture = to_host(stream, target);
+  for (int i = 0; i < 31 * 19; ++i) {
+    const std::array<std::uint8_t, 3> under =
+        i % 31 <= 25 ? segments[0].colour : std::array<std::uint8_t, 3>{};
+    ASSERT_THAT(std::span(picture.row(i / 31) + i % 31 * 4, 3),
+                ::testing::ElementsAreArray(i < 300 && i != 7 ? segments[i + 1].colour : under))
+        << i;
+  }
+}
+
+TEST(Contours, OfABoxHoldItsVoxelsOnAnyGrid) {
+  std::mt19937 random(5);
+  std::uniform_real_distribution<double> side(2, 6);
+  const VolumeLayout layout = awkward_layout(31, 29, 17, 0.8, {1, 1.5});
+  for (int trial = 0; trial < 10; ++trial) {
+    const double x = side(random);
+    const double y = side(random);
+    Contours box;
+    for (const double z : {-3, -1, 1, 3}) box.push_back({{-x, -y, z}, {x, -y, z}, {x, y, z}, {-x, y, z}});
+    const Segment expected = segment_where(layout, {}, [&](Vector3 point) {
+      return std::abs(point.x) < x && std::abs(point.y) < y && std::abs(point.z + 0.001) < 4;
+    });
+    EXPECT_EQ(rasterise_contours({&box, 1}, layout, false)[0], expected.voxels) << trial;
+  }
+}
+
+}  // namespace
+}  // namespace pixmoor::testing
