@@ -10,6 +10,7 @@
 #include <charconv>
 #include <cmath>
 #include <fstream>
+#include <functional>
 
 #include "io/dicom/dcmtk/private_tags.h"
 #include "io/dicom/dcmtk/readers.h"

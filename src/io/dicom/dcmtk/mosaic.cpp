@@ -1,6 +1,7 @@
 // Unpacks mosaics, in which Siemens and UIH store the slices of a volume as the tiles of one image, row by
 // row.
 #include <mutex>
+#include <utility>
 
 #include "io/dicom/dcmtk/private_tags.h"
 #include "io/dicom/dcmtk/readers.h"

@@ -3,6 +3,7 @@
 #include <dcmtk/dcmdata/dcsequen.h>
 
 #include <regex>
+#include <set>
 
 #include "io/dicom/dcmtk/readers.h"
 
