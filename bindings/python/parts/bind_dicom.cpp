@@ -16,7 +16,7 @@ void warn_of(const DicomSeries& series, const char* code, const std::vector<std:
 }
 
 /// Every way to a series' values goes through here, so that its faults are not missed.
-const DicomSeries& with_warnings(const DicomSeries& series) {
+DicomSeries with_warnings(DicomSeries series) {
   warn_of(series, "dicom_series", series.warnings);
   return series;
 }
