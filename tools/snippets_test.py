@@ -27,3 +27,5 @@ def furnish(folder, views, series):
     for name, view in zip(("a.jpg", "b.jpg"), views, strict=False):
         shutil.copy(view, folder / name)
     shutil.copytree(series, folder / "ct")
+    header = b"NRRD0004\ntype: uint8\nsizes: 4 4 4\nencoding: raw\n\n"
+    (folder / "organs.nrrd").write_bytes(header + b"\1" * 64)
