@@ -1,6 +1,7 @@
 // The side panel's lists of marks and of segments, and the window of tags.
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "viewer/panel.h"
 #include "viewer/widgets.h"
 
@@ -12,11 +13,6 @@ std::string describe(const Statistics& found, const Study& study) {
   const std::string volume = study.has_position ? fmt::format(", {:.5g} mm3", found.volume_mm3) : "";
   return fmt::format("{} voxels{}\nmean {:.5g} {}, deviation {:.4g}\nfrom {:.5g} to {:.5g} {}", found.count,
                      volume, found.mean, study.unit, found.deviation, found.min, found.max, study.unit);
-}
-
-std::string lowercase(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
 }
 
 }  // namespace

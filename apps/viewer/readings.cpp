@@ -2,12 +2,10 @@
 
 #include <numeric>
 
+#include "medical/volume/value_range.h"
+
 namespace pixmoor::viewer {
 namespace {
-
-ValueRange range_of(const Statistics& found) {
-  return {found.min, found.max > found.min ? found.max : found.min + std::max(1.0, std::abs(found.min))};
-}
 
 std::vector<float> bins_of(Stream& stream, const Volume& volume, ValueRange range,
                            const std::optional<Roi>& roi) {

@@ -29,23 +29,21 @@ struct Conversion {
   fs::path stem;
 };
 
-using Sidecar = nlohmann::ordered_json;
-
 bool is_ours(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored) && is_written_by_pixmoor(path);
 }
 
 /// The sidecar that an earlier run left under that name, or an empty one.
-Sidecar earlier_sidecar(const Conversion& one) {
-  const Sidecar found = is_ours(one.path(".json"))
-                            ? Sidecar::parse(std::ifstream(one.path(".json")), nullptr, false)
-                            : Sidecar();
-  return found.is_object() ? found : Sidecar::object();
+Json earlier_sidecar(const Conversion& one) {
+  const Json found =
+      is_ours(one.path(".json")) ? Json::parse(std::ifstream(one.path(".json")), nullptr, false) : Json();
+  return found.is_object() ? found : Json::object();
 }
 
-/// Finds a name that no other series has, of this run or an earlier one: patients who were scanned alike get
-/// the same. Names differ in more than their case, so that the folder can be copied to any file system.
+/// Finds a name that no other series has, from this run or an earlier one. Two patients scanned by one
+/// protocol would otherwise share it. Names differ in more than their case, so that the folder can be copied
+/// to any file system.
 void choose_name(Conversion& one, const fs::path& folder, std::set<std::string>& used) {
   for (int number = 1;; ++number) {
     std::string name = number == 1 ? one.sidecars.name : fmt::format("{}-{}", one.sidecars.name, number);
@@ -74,8 +72,8 @@ Json write(const Conversion& one, const DicomFlags& flags) {
   warn_of_export(nifti,
                  export_series(one.series, nifti, {}, {.resample = flags.resample, .keeps_stored = true}));
   // People add to their sidecars, as BIDS asks them to.
-  Sidecar sidecar = earlier_sidecar(one);
-  sidecar.update(Sidecar::parse(one.sidecars.json));
+  Json sidecar = earlier_sidecar(one);
+  sidecar.update(Json::parse(one.sidecars.json));
   write_file(one.path(".json"), sidecar.dump(2) + "\n");
   if (!one.sidecars.bval.empty()) {
     write_file(one.path(".bval"), one.sidecars.bval);

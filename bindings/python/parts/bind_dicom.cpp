@@ -15,7 +15,7 @@ void warn_of(const DicomSeries& series, const char* code, const std::vector<std:
     warn({code, fmt::format("series {}: {}", series.number, warning)});
 }
 
-/// Every way to a series' values goes through here, so that its faults are not missed.
+/// Issues the series' warnings, for the calls that read all its values.
 DicomSeries with_warnings(DicomSeries series) {
   warn_of(series, "dicom_series", series.warnings);
   return series;
@@ -93,8 +93,7 @@ void bind_reading(nb::class_<DicomSeries>& series) {
           },
           "path"_a, "time_point"_a = nb::none(), nb::kw_only(), "resample"_a = false, progress,
           "Writes the values as .npy, .nii or .nii.gz, of one time point or else of all. `resample` puts "
-          "tilted "
-          "slices on an upright grid. Returns its warnings too.")
+          "tilted slices on an upright grid. Returns its warnings too.")
       .def("__repr__", [](const DicomSeries& self) {
         return fmt::format("<DicomSeries {}, {} {}>", self.number, self.modality, self.description);
       });

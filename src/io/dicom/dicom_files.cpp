@@ -41,13 +41,6 @@ std::vector<fs::path> files_under(const fs::path& folder) try {
   fail<InputError>("{}: {}", folder.string(), error.code().message());
 }
 
-template <class Call>
-auto with_path_in_errors(const fs::path& path, const Call& call) try {
-  return call();
-} catch (const InputError& error) {
-  fail<InputError>("{}: {}", path.string(), error.what());
-}
-
 std::vector<Source> members_of(const fs::path& archive) {
   const Module& module = module_for(archive);
   std::vector<Source> members = with_path_in_errors(archive, [&] { return module.list_archive(archive); });

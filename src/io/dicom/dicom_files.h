@@ -19,6 +19,13 @@ struct File {
   std::function<std::unique_ptr<Pixels>()> open_pixels{};
 };
 
+template <class Call>
+auto with_path_in_errors(const std::filesystem::path& path, const Call& call) try {
+  return call();
+} catch (const InputError& error) {
+  fail<InputError>("{}: {}", path.string(), error.what());
+}
+
 /// Loads the module. The path is for the error if there is none.
 const Module& module_for(const std::filesystem::path& path);
 
@@ -26,11 +33,7 @@ const Module& module_for(const std::filesystem::path& path);
 template <class Function, class... Arguments>
 auto ask(Function Module::* function, const Source& source, const Arguments&... arguments) {
   const Module& module = module_for(source.path);
-  try {
-    return (module.*function)(source, arguments...);
-  } catch (const InputError& error) {
-    fail<InputError>("{}: {}", source.path.string(), error.what());
-  }
+  return with_path_in_errors(source.path, [&] { return (module.*function)(source, arguments...); });
 }
 
 /// Judges by the first 132 bytes of a file.

@@ -139,10 +139,10 @@ struct Header {
   std::string transfer_syntax;
   bool is_localiser = false;
   bool is_inverted = false;
-  bool is_mosaic = false;                  ///< Its frames are the tiles of one stored image.
-  bool is_structure_set = false;           ///< It has contours, and no frames.
-  bool has_graphics = false;               ///< It has overlay planes or a shutter.
-  bool numbers_instances_at_will = false;  ///< Its vendor's instance numbers say nothing of time.
+  bool is_mosaic = false;                       ///< Its frames are the tiles of one stored image.
+  bool is_structure_set = false;                ///< It has contours, and no frames.
+  bool has_graphics = false;                    ///< It has overlay planes or a shutter.
+  bool has_arbitrary_instance_numbers = false;  ///< Its vendor's instance numbers say nothing of time.
   double frame_ms = 0;
   double repetition_ms = 0;
   std::optional<ValueRange> padding;

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "io/gzip.h"
 
 namespace pixmoor {
@@ -100,11 +101,6 @@ void require_valid(const VolumeFile& file) {
     fail<InputError>("its scale is out of range");
 }
 
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](char c) { return (c >= 0 && c < ' ') || c == '\x7F'; }, ' ');
-  return text;
-}
-
 dicom::Header header_of(const VolumeFile& file, const std::filesystem::path& path) {
   const auto [columns, rows, slices, times] = file.sizes;
   const auto& [across, down, through] = file.steps;
@@ -146,7 +142,7 @@ dicom::Header header_of(const VolumeFile& file, const std::filesystem::path& pat
 std::optional<dicom::File> open_volume_file(const std::filesystem::path& path) {
   constexpr std::size_t longest_header = 1 << 20;
   const Bytes start = read_file(path, longest_header);
-  try {
+  return dicom::with_path_in_errors(path, [&]() -> std::optional<dicom::File> {
     std::optional<VolumeFile> file = read_nrrd_header(path, start);
     if (!file) file = read_nifti_header(path, start);
     if (!file) return {};
@@ -154,9 +150,7 @@ std::optional<dicom::File> open_volume_file(const std::filesystem::path& path) {
     return dicom::File{{path}, header_of(*file, path), [voxels = std::make_shared<Voxels>(*file)] {
                          return std::make_unique<Slices>(voxels);
                        }};
-  } catch (const InputError& error) {
-    fail<InputError>("{}: {}", path.string(), error.what());
-  }
+  });
 }
 
 }  // namespace pixmoor

@@ -13,6 +13,7 @@
 #include "medical/render/ray_cast.launch.h"
 #include "medical/render/transfer_function.h"
 #include "medical/volume/plane.h"
+#include "medical/volume/value_range.h"
 
 namespace pixmoor {
 namespace {
@@ -131,8 +132,7 @@ RayCaster::RayCaster(Stream& stream, const Volume& volume, const TransferFunctio
   if (snapshot->stack.slices == 0) fail<InputError>("a RayCaster needs a volume with at least one slice");
   state_ = std::make_shared<State>(State{snapshot});
   State& state = *state_;
-  const Statistics all = statistics(stream, volume);
-  state.values = {all.min, all.max > all.min ? all.max : all.min + std::max(1.0, std::abs(all.min))};
+  state.values = range_of(statistics(stream, volume));
   const Levels levels = make_levels(stream, *snapshot, state.to_levels());
   state.ranges = levels.ranges;
   try {

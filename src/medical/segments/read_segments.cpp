@@ -126,6 +126,7 @@ std::vector<DicomSeries> series_in(std::vector<File> files) {
 
 /// Labels are constant over regions, where a measured image changes from each voxel to the next.
 bool looks_like_labels(const DicomSeries& series) try {
+  if (!series.unit.empty()) return false;
   std::atomic<std::size_t> labelled = 0;
   std::atomic<std::size_t> changes = 0;
   const dicom::Frames& frames = dicom::frames_of(series, 0);
@@ -137,7 +138,7 @@ bool looks_like_labels(const DicomSeries& series) try {
       own += labels[at] != labels[at - 1] && labels[at] != 0 && labels[at - 1] != 0;
     changes += own;
   });
-  return series.unit.empty() && 3 * changes <= labelled;
+  return 3 * changes <= labelled;
 } catch (const InputError&) {
   return false;
 }

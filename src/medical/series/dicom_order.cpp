@@ -148,7 +148,7 @@ std::vector<Frames> split_by_attribute(const std::vector<Frames>& positions, std
   const std::size_t times = Frame().times.size();
   // The keys tried are Frame::times, then instance numbers in which the slice varies fastest, and then
   // instance numbers in which the time varies fastest.
-  const std::size_t keys = times + (positions[0][0].header().numbers_instances_at_will ? 0 : 2);
+  const std::size_t keys = times + (positions[0][0].header().has_arbitrary_instance_numbers ? 0 : 2);
   for (std::size_t which = 0; which < keys; ++which) {
     TimePartition partition(positions, [&](const FrameOfFile& one) {
       const double number = one.header().instance_number - first_number;
@@ -204,7 +204,7 @@ std::string doubt_about_ranks(const std::vector<Frames>& positions, std::size_t 
   }
   // Slices of equal weighting, such as those of several b = 0 volumes, measure the same thing.
   if (only_numbered == nullptr || only_numbered->frame().diffusion) return {};
-  if (!only_numbered->header().numbers_instances_at_will && are_numbered_in_order(positions, count))
+  if (!only_numbered->header().has_arbitrary_instance_numbers && are_numbered_in_order(positions, count))
     return {};
   return fmt::format(
       "only instance numbers tell {} from the others in its place, and they follow no order in time",

@@ -56,8 +56,8 @@ StackGeometry::StackGeometry(VolumeLayout given) : layout(std::move(given)) {
   std::vector<double> sorted = around;
   std::ranges::sort(sorted);
   median_gap = sorted[(sorted.size() - 1) / 2];
-  // A stack that is sparse throughout stands for what lies between its slices, but a hole in a stack is
-  // nobody's.
+  // In a stack that is sparse throughout, the slices stand for what lies between them. No slice stands for a
+  // hole in a stack.
   for (const auto& [low, high] : layout.unscanned) {
     const auto above = std::ranges::upper_bound(
         layout.slices, low, {},

@@ -12,6 +12,7 @@
 #include <fstream>
 #include <functional>
 
+#include "base/text.h"
 #include "io/dicom/dcmtk/private_tags.h"
 #include "io/dicom/dcmtk/readers.h"
 #include "platform/libraries.h"
@@ -221,8 +222,7 @@ std::string readable(Attributes main, std::string text) {
       std::ranges::replace_if(text, is_foreign, '?');
     }
   }
-  std::ranges::replace_if(text, [](char c) { return (c >= 0 && c < ' ') || c == '\x7F'; }, ' ');
-  return text;
+  return printable(std::move(text));
 }
 
 std::vector<std::string> split_values(const std::string& text, char separator) {

@@ -90,11 +90,6 @@ std::string readable(Attributes main, std::string text);
 std::vector<std::string> split_values(const std::string& text, char separator = '\\');
 std::optional<double> parse_number(std::string text);
 
-inline std::string lowercase(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
-
 inline Vector3 vector_at(const std::vector<double>& values, std::size_t first = 0) {
   return {values[first], values[first + 1], values[first + 2]};
 }

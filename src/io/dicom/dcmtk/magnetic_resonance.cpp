@@ -2,6 +2,7 @@
 // counters. Images that are not enhanced keep most of this in private attributes.
 #include <regex>
 
+#include "base/text.h"
 #include "io/dicom/dcmtk/private_tags.h"
 #include "io/dicom/dcmtk/readers.h"
 
@@ -161,7 +162,7 @@ void read_mr_frame(const FunctionalGroups& groups, const Header& header, Frame& 
     frame.variants[Frame::component] = frame.unit.empty() ? component : component + " in " + frame.unit;
   if (vendor == Vendor::siemens) frame.variants[Frame::coil] = "coil " + siemens_coil(groups);
   if (vendor == Vendor::ge) undo_reversed_rows(main, header, frame);
-  // In spin labelling, a control is followed by all its phases, and then a label by its.
+  // In spin labelling, all phases of the control come before those of the label.
   const auto label_number = [](const std::string& name) {
     return name.starts_with('L') ? 2 : name.starts_with('C') ? 1 : 0;
   };
@@ -181,7 +182,7 @@ void read_mr_header(Attributes main, Header& header) {
   const double pause_ms =
       vendor == Vendor::ge ? std::round(1000 * main.number(main.locate(ge::group_delay))) : 0;
   header.repetition_ms = std::max(timing.number(DCM_RepetitionTime) + pause_ms, 0.0);
-  header.numbers_instances_at_will = vendor == Vendor::philips && header.frames.size() == 1;
+  header.has_arbitrary_instance_numbers = vendor == Vendor::philips && header.frames.size() == 1;
 }
 
 }  // namespace pixmoor::dicom

@@ -122,10 +122,11 @@ void require_known(const PixelForm& form) {
 }  // namespace
 
 std::shared_ptr<const Lut> read_lut(Attributes item, bool starts_signed) {
+  Words data = item.words(DCM_LUTData);
   // Some scanners write an item with nothing in it.
-  if (item.words(DCM_LUTData).empty()) return nullptr;
+  if (data.empty()) return nullptr;
   return std::make_shared<Lut>(
-      make_lut(item.words(DCM_LUTDescriptor), item.words(DCM_LUTData), starts_signed, "LUT"));
+      make_lut(item.words(DCM_LUTDescriptor), std::move(data), starts_signed, "LUT"));
 }
 
 PixelForm read_pixel_form(Dataset& dataset) {

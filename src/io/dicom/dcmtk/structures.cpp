@@ -26,7 +26,7 @@ Rgb srgb_of(const std::vector<double>& scaled) {
           channel({0.0557, -0.2040, 1.0570})};
 }
 
-/// The points of a contour. Those of over 64 KiB are saved with the VR UN, since DS cannot hold them.
+/// A contour of over 64 KiB is saved with the VR UN, since DS cannot hold it. DCMTK converts it back.
 std::vector<Vector3> points_of(Attributes contour) {
   const std::vector<double> numbers = contour.numbers(DCM_ContourData);
   std::vector<Vector3> points;

@@ -5,6 +5,7 @@
 #include <regex>
 #include <set>
 
+#include "base/text.h"
 #include "io/dicom/dcmtk/readers.h"
 
 namespace pixmoor::dicom {
@@ -19,7 +20,7 @@ bool names_patient(Attributes main, const std::string& text) {
     return split_values(lower, ' ');
   };
   const auto is_foreign = [](unsigned char c) { return c >= 0x80 || c == '\x1B'; };
-  // Letters beyond ASCII cannot be compared without their case.
+  // Only ASCII is lowered here, so with other letters in both texts a match cannot be ruled out.
   const std::string name = main.text(DCM_PatientName);
   if (std::ranges::any_of(text, is_foreign) && std::ranges::any_of(name, is_foreign)) return true;
   static const std::regex number_or_date(R"(\d{6}|\d\d[-./]\d\d?[-./]\d\d)");
