@@ -10,7 +10,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array array_names{"b_mode.npy", "displacement.npy", "correlation.npy", "strain.npy"};
+constexpr std::array array_names{"b_mode.npy", "displacement.npy", "correlation.npy", "strain.npy",
+                                 "lateral.npy"};
+// Below this share of windows with a strain, the frames have not been tracked.
+constexpr double least_share = 0.25;
 
 struct RfFrames {
   std::vector<std::size_t> sizes;
@@ -97,25 +100,34 @@ void run_elastography(const CommonFlags& common, const ElastographyFlags& flags)
   const Image correlation = to_host(stream, found.correlation);
   std::vector<float> trusted;
   for (int i = 0; i < strain.width() * strain.height(); ++i) {
-    if (correlation.row<float>(0)[i] >= options.least_correlation) trusted.push_back(strain.row<float>(0)[i]);
+    const float value = strain.row<float>(0)[i];
+    if (value != 0 && correlation.row<float>(0)[i] >= options.least_correlation) trusted.push_back(value);
   }
-  if (trusted.empty())
-    throw NoAnswerError("the frames do not correlate anywhere; see --search and --least-correlation");
+  const double share = static_cast<double>(trusted.size()) / strain.width() / strain.height();
+  if (share < least_share) {
+    throw NoAnswerError(
+        fmt::format("{}: only {:.0f}% of the windows correlate, so there is no strain to show. The frames "
+                    "may be too far apart or "
+                    "out of plane; see also --samples-first and --search",
+                    flags.demo ? "the demo" : fmt::format("{}", fmt::join(flags.frames, " and ")),
+                    std::floor(100 * share)));
+  }
   std::ranges::sort(trusted);
   const float median = trusted[trusted.size() / 2];
+  const bool stretches = median < -1e-5F;
   const float largest =
-      flags.largest_strain > 0 ? flags.largest_strain : std::clamp(1.5F * median, 1e-4F, 1.0F);
-  if (median < 0) warn({"negative_strain", "the tissue stretches; are the frames in the wrong order?"});
+      (stretches ? -1.0F : 1.0F) *
+      (flags.largest_strain > 0 ? flags.largest_strain : std::clamp(1.5F * std::abs(median), 1e-4F, 1.0F));
+  if (stretches) warn({"negative_strain", "the tissue stretches; are the frames in the wrong order?"});
 
   stages.begin("write", 0);
   write_image(
       output,
       tiled(to_host(stream, draw_elastogram(stream, found, options, {flags.size, flags.size}, largest)),
             flags.size));
-  const std::array arrays{found.b_mode, found.displacement, found.correlation, found.strain};
+  const std::array arrays{found.b_mode, found.displacement, found.correlation, found.strain, found.lateral};
   for (std::size_t i = 0; i < arrays.size() && !flags.save.empty(); ++i)
     save_array(fs::path(flags.save) / array_names[i], before.sizes, to_host(stream, arrays[i]));
-  const double share = static_cast<double>(trusted.size()) / strain.width() / strain.height();
   say("{}: the median strain is {:.3f}%, where {:.0f}% of the windows correlate; red is {:.3f}%\n", output,
       100 * median, 100 * share, 100 * largest);
   write_report(common, stream.device(), stages.finish(),

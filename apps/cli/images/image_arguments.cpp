@@ -55,7 +55,7 @@ void add_elastography(CLI::App& app, Flags& flags) {
   command.add_option("--save", own.save, "Write the arrays here, as .npy")->type_name("FOLDER");
   add_number(command, "--window", options.window, 8, 1024, "Samples that are correlated");
   add_number(command, "--step", options.step, 1, 1024, "Samples from one window to the next");
-  add_number(command, "--search", options.search, 1, 127, "The largest displacement, in samples");
+  add_number(command, "--search", options.search, 1, 127, "The largest displacement at the top, in samples");
   add_number(command, "--strain-window", options.strain_window, 2, 1 << 19,
              "Samples over which the slope is fitted");
   add_number(command, "--least-correlation", options.least_correlation, -1, 1, "Below it there is no colour");

@@ -114,6 +114,9 @@ class ImagesTest(CommandTest):
             (shape, {round(shift) for shift in shifts}, png_size(self.output)), ((2, 2, 18), {3}, (1024, 512))
         )
 
+        unrelated = write_npy(self.folder / "c.npy", "<i2", (2, 2, 200), packed("h", levels[9000:9800]))
+        self.assert_fails(3, "c.npy: only", "elastography", first, unrelated, "-o", self.output)
+
         for cause, arguments in [
             ("truncated", ("<f4", (2, 9), b"")),
             ("not real", ("<c8", (1, 1), bytes(8))),

@@ -21,6 +21,7 @@ void bind_elastography(nb::module_& module) {
   };
   def_array("b_mode", &Elastogram::b_mode, "The envelope before compression, in decibels, as uint8.");
   def_array("displacement", &Elastogram::displacement, "In samples away from the probe.");
+  def_array("lateral", &Elastogram::lateral, "The displacement across the lines, in lines.");
   def_array("correlation", &Elastogram::correlation, "Up to 1.");
   def_array("strain", &Elastogram::strain, "Compression is positive. It is 0 where too little correlates.");
   result.def(

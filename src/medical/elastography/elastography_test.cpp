@@ -12,6 +12,24 @@ namespace {
 
 PIXMOOR_DEVICE_SUITE(Elastography);
 
+/// The mean strain of a channel's windows that lie from `near` to `far` radii from the inclusion's centre,
+/// and have one.
+double mean_strain(const Image& strain, const SpecklePhantom& phantom, int channel, double near, double far) {
+  double sum = 0;
+  int count = 0;
+  const int lines = strain.height() / phantom.channels;
+  for (int line = 0; line < lines; ++line) {
+    for (int x = 0; x < strain.width(); ++x) {
+      const double away = phantom.from_inclusion(line, x * 8 + 32);
+      const double value = element(strain, x, lines * channel + line, 0);
+      if (away < near || away > far || value == 0) continue;
+      sum += value;
+      ++count;
+    }
+  }
+  return sum / count;
+}
+
 TEST_P(Elastography, FindsThePhantomsStrainsInEachChannel) {
   const SpecklePhantom phantom{.lines = 21, .samples = 2047, .channels = 2};
   const RfPair frames = simulate(phantom);
@@ -28,16 +46,7 @@ TEST_P(Elastography, FindsThePhantomsStrainsInEachChannel) {
     for (int channel = 0; channel < 2; ++channel) {
       // Away from the inclusion's edge, which the fit blurs.
       const auto mean_between = [&](double near, double far) {
-        double sum = 0;
-        int count = 0;
-        for (int i = 0; i < strain.width() * 21; ++i) {
-          const int line = i / strain.width();
-          const double away = phantom.from_inclusion(line, i % strain.width() * 8 + 32);
-          if (away < near || away > far) continue;
-          sum += element(strain, i % strain.width(), 21 * channel + line, 0);
-          ++count;
-        }
-        return sum / count;
+        return mean_strain(strain, phantom, channel, near, far);
       };
       std::cout << "background " << mean_between(1.3, 9) << ", inclusion " << mean_between(0, 0.7) << '\n';
       EXPECT_NEAR(mean_between(1.3, 9), 0.01, 0.05 * 0.01);
@@ -46,6 +55,32 @@ TEST_P(Elastography, FindsThePhantomsStrainsInEachChannel) {
     const Image picture = to_host(stream, draw_elastogram(stream, found, options, {50, 50}, 0.0125F));
     EXPECT_GT(element(picture, 25, 75, 2), element(picture, 25, 75, 0) + 100);
     EXPECT_GT(element(picture, 5, 75, 0), element(picture, 5, 75, 2) + 100);
+  }
+}
+
+TEST_P(Elastography, FollowsLargeStrainsAndASlidingProbeAtAnyAmplitude) {
+  constexpr int slide = 5;
+  for (const auto& [applied, gain, offset, search] : {std::tuple{0.05, 1e-22, 0.0, 32},
+                                                      {0.05, 1e25, 0.0, 127},
+                                                      {0.08, 100.0, 2048.0, 8},
+                                                      {-0.03, 1.0, 0.0, 32}}) {
+    const SpecklePhantom phantom{.lines = 75, .samples = 1500, .strain = applied, .inclusion_share = 0.6};
+    const RfPair frames = simulate(phantom);
+    const auto slid = [&, scale = gain, zero = offset](const Image& frame, int lines) {
+      return upload(stream, make_image(frame.shape(), [&](int x, int line, int) {
+                      return zero + (line < lines ? 0 : scale * element(frame, x, line - lines, 0));
+                    }));
+    };
+    const Shape windows{180, 75, 1, ElementType::f32};
+    const Elastogram found = elastography(
+        stream, slid(frames.before, 0), slid(frames.after, slide), {.search = search},
+        {{}, padded_array(windows), padded_array(windows), padded_array(windows), padded_array(windows)});
+    const Image strain = to_host(stream, found.strain);
+    EXPECT_NEAR(mean_strain(strain, phantom, 0, 1.3, 9) / applied, 1, 0.02) << applied;
+    EXPECT_NEAR(mean_strain(strain, phantom, 0, 0, 0.7) / applied, 0.6, 0.03) << applied;
+    EXPECT_LT(std::count(strain.row<float>(0), strain.row<float>(75), 0.0F), 0.2 * 180 * 75) << applied;
+    EXPECT_NEAR(element(to_host(stream, found.displacement), 170, 9, 0), -applied * (170 * 8 + 32), 0.3);
+    EXPECT_NEAR(element(to_host(stream, found.lateral), 170, 9, 0), slide, 0.2);
   }
 }
 
