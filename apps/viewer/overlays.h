@@ -1,4 +1,4 @@
-// What is laid over a series' planes, in the window and in `dicom render`.
+// What is laid over a series' pictures, in the window and in `dicom render`.
 #pragma once
 
 #include <algorithm>
@@ -53,6 +53,19 @@ class Overlays {
       has_graphics = has_graphics || !own.empty();
     }
     for (const SegmentOverlay& graphic : graphics_[time_point]) graphic.draw(stream, planes, 1, target);
+  }
+
+  /// Casts the volume's rays, and lays the segments' surfaces over them.
+  void draw_volume(Stream& stream, const RayCaster& caster, const Plane& camera, const RayOptions& options,
+                   const DeviceArray& target) const {
+    const DeviceArray depths = segments_.empty()
+                                   ? DeviceArray()
+                                   : DeviceArray(stream, {camera.width, camera.height, 1, ElementType::f32});
+    caster.render(stream, camera, options, target, depths);
+    if (segment_overlay_) {
+      segment_overlay_->draw_surfaces(stream, camera, options, settings.opacity, target, depths,
+                                      settings.hidden_segments);
+    }
   }
 
   std::optional<SecondSeries> second;

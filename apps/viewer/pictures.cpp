@@ -85,7 +85,10 @@ void Pictures::update_volume(const Scene& scene, bool is_moving) {
   const TransferFunction& transfer = scene.transfer;
   const RayOptions options = scene.ray_options();
   const int coarseness = compute_stream_.device().info().is_gpu ? 1 : is_moving ? 4 : 2;
-  if (!has_changed(volume_key_, {scene.time, camera, options, transfer}) && coarseness >= coarseness_) return;
+  const Overlays& overlays = scene.study.overlays;
+  if (!has_changed(volume_key_, {scene.time, camera, options, transfer, overlays.settings}) &&
+      coarseness >= coarseness_)
+    return;
   coarseness_ = coarseness;
   camera.width = std::max(camera.width / coarseness, 1);
   camera.height = std::max(camera.height / coarseness, 1);
@@ -96,7 +99,7 @@ void Pictures::update_volume(const Scene& scene, bool is_moving) {
   auto& [caster, its_transfer] = casters_.at(scene.time);
   if (std::exchange(its_transfer, transfer) != transfer) caster.set_transfer(compute_stream_, transfer);
   fit(volume_, camera.width, camera.height);
-  caster.render(compute_stream_, camera, options, volume_.drawn);
+  overlays.draw_volume(compute_stream_, caster, camera, options, volume_.drawn);
   copy_through_host(volume_);
   volume_host_ms = stopwatch.lap_ms();
 }

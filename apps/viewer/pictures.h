@@ -41,7 +41,7 @@ class Pictures {
   std::map<int, std::pair<RayCaster, TransferFunction>> casters_;
   // These cache keys hold the inputs from which the pictures were last made.
   std::optional<std::tuple<int, std::vector<Plane>, DisplayOptions, OverlaySettings>> planes_key_;
-  std::optional<std::tuple<int, Plane, RayOptions, TransferFunction>> volume_key_;
+  std::optional<std::tuple<int, Plane, RayOptions, TransferFunction, OverlaySettings>> volume_key_;
   int coarseness_ = 1;
 };
 

@@ -60,6 +60,11 @@ class PIXMOOR_API SegmentOverlay {
   /// top. `hidden` lists the indices of segments to leave out.
   void draw(Stream& stream, std::span<const Plane> planes, double opacity, const DeviceArray& target,
             std::span<const int> hidden = {}) const;
+  /// Lays the segments' surfaces over a RayCaster's picture, given the same camera and options. Those that
+  /// lie behind its `depths` are drawn fainter, so that none is lost from sight.
+  void draw_surfaces(Stream& stream, const Plane& camera, const RayOptions& options, double opacity,
+                     const DeviceArray& target, const DeviceArray& depths = {},
+                     std::span<const int> hidden = {}) const;
 
  private:
   struct Layer;

@@ -149,9 +149,11 @@ class PIXMOOR_API RayCaster {
   RayCaster(Stream& stream, const Volume& volume, const TransferFunction& transfer);
 
   void set_transfer(Stream& stream, const TransferFunction& transfer);
-  /// Parallel rays through the whole volume, one for each of the camera's pixels, over black.
-  void render(Stream& stream, const Plane& camera, const RayOptions& options,
-              const DeviceArray& target) const;
+  /// Parallel rays through the whole volume, one for each of the camera's pixels, over black. If given,
+  /// `depths` (f32) gets the millimetres from the camera's plane to where half of each ray's light is
+  /// absorbed, or 1e30.
+  void render(Stream& stream, const Plane& camera, const RayOptions& options, const DeviceArray& target,
+              const DeviceArray& depths = {}) const;
   DeviceArray render(Stream& stream, const Plane& camera, const RayOptions& options = {}) const;
 
  private:

@@ -92,8 +92,6 @@ void refuse_unused(const DicomFlags& flags) {
   refuse(!flags.normal.empty() && !is_volume && flags.view != DicomView::oblique, "--normal");
   refuse(!is_volume && flags.mip, "--mip");
   refuse(!is_volume && !flags.clips.empty(), "--clip");
-  refuse(is_volume && !flags.volume.overlay.empty(), "--overlay");
-  refuse(is_volume && !flags.volume.segments.empty(), "--segments");
   refuse((is_volume || flags.view == DicomView::sheet) && flags.slab_mm > 0, "--slab-mm");
 }
 
@@ -111,6 +109,8 @@ void run_dicom_render(const CommonFlags& common, const DicomFlags& flags) {
   const std::vector<Volume> volumes =
       shows_frames ? load_time_points(stream, job.series) : std::vector{job.load()};
   viewer::Overlays overlays = load_overlays(stream, job.series, job.time, common, flags.volume, flags.output);
+  if (flags.view == DicomView::volume && overlays.second)
+    throw InputError("--overlay: a second series does not apply to --view volume; only segments do");
 
   job.stages.begin("render", 0);
   const DisplayOptions display = choose_display(stream, volumes[0], job.series, job.time, flags.volume);
@@ -124,7 +124,8 @@ void run_dicom_render(const CommonFlags& common, const DicomFlags& flags) {
   } else if (flags.view == DicomView::volume) {
     const RayCaster caster(stream, volumes[0],
                            choose_transfer(stream, volumes[0], job.series, display, flags.volume));
-    picture = caster.render(stream, plane, choose_rays(flags, display));
+    picture = DeviceArray(stream, {plane.width, plane.height, 4});
+    overlays.draw_volume(stream, caster, plane, choose_rays(flags, display), picture);
   } else {
     picture = DeviceArray(stream, {plane.width, plane.height, 4});
     draw(0, {&plane, 1}, picture);

@@ -110,6 +110,11 @@ Buffer<int> find_clearances(Stream& stream, kernels::Bricks bricks, const Buffer
                                      .to_entries = to_entries,
                                      .count = count});
   }
+  return spread_clearances(stream, bricks, clearances);
+}
+
+Buffer<int> spread_clearances(Stream& stream, kernels::Bricks bricks, Buffer<int> clearances) {
+  const int count = static_cast<int>(clearances.size());
   Buffer<int> spread(stream, count);
   int stride = 1;
   for (const int side : {bricks.across, bricks.down, bricks.deep}) {

@@ -21,4 +21,7 @@ Levels make_levels(Stream& stream, const DeviceStack& volume, kernels::Scaling t
 Buffer<int> find_clearances(Stream& stream, kernels::Bricks bricks, const Buffer<std::uint32_t>& ranges,
                             std::span<const kernels::float4> transfer, kernels::Scaling to_entries);
 
+/// The distance map, from 0 for each visible brick and max_clearance for the rest. It overwrites those.
+Buffer<int> spread_clearances(Stream& stream, kernels::Bricks bricks, Buffer<int> clearances);
+
 }  // namespace pixmoor

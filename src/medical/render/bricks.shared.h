@@ -22,6 +22,15 @@ RECORD(Bricks) {
   int deep;
 };
 
+FUNCTION int brick_along(float at, int count) {
+  return clamp(int(at * (1.0f / float(brick_side))), 0, count - 1);
+}
+
+FUNCTION int brick_at(Bricks bricks, Vec3f at) {
+  return (brick_along(at.z, bricks.deep) * bricks.down + brick_along(at.y, bricks.down)) * bricks.across +
+         brick_along(at.x, bricks.across);
+}
+
 // The linear map (x - start) * scale: from a value to a level, or from a level to an index into the transfer
 // table.
 RECORD(Scaling) {

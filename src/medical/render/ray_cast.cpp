@@ -14,6 +14,7 @@
 #include "medical/render/transfer_function.h"
 #include "medical/volume/plane.h"
 #include "medical/volume/value_range.h"
+#include "runtime/shape.h"
 
 namespace pixmoor {
 namespace {
@@ -62,21 +63,54 @@ void add_bounds(kernels::Rays& rays, const StackGeometry& geometry, const Plane&
     rays.bounds[rays.bound_count++] = half_space_of(camera, point, outwards * -1);
 }
 
-/// Estimates the operations that the longest ray takes if it can skip nothing.
-double work_of_ray(const StackGeometry& geometry, const kernels::Rays& rays) {
-  const std::vector<Vector3> corners = geometry.corners();
-  const double steps = std::min(length(corners.back() - corners.front()) / rays.step_mm + 1, 65536.0);
-  return steps * (rays.shades != 0 && rays.is_mip == 0 ? 200 : 50);
+}  // namespace
+
+kernels::Rays rays_through(const DeviceStack& volume, Plane camera, const RayOptions& options,
+                           const DeviceArray& target, const DeviceArray& depths) {
+  require_valid(camera);
+  const StackGeometry& geometry = volume.geometry;
+  if (!(options.step_voxels >= 0.05 && options.step_voxels <= 16)) {
+    fail<InputError>("step_voxels must be from 0.05 to 16, not {}", options.step_voxels);
+  }
+  require_rgba_target(target, camera.width, camera.height);
+  kernels::Rays rays{};
+  rays.width = camera.width;
+  rays.height = camera.height;
+  rays.target_pitch = static_cast<int>(target.pitch() / 4);
+  if (!depths.shape().empty()) {
+    require_shape(depths.shape(), {camera.width, camera.height, 1, ElementType::f32}, "depths");
+    rays.depth_pitch = element_pitch(depths);
+  }
+  // The camera is moved along its axis to the volume's centre, so that depths are small and precise as
+  // floats.
+  const double centre_depth = dot(geometry.layout.centre() - camera.centre, camera.forward());
+  camera.centre = camera.centre + camera.forward() * centre_depth;
+  rays.centre = to_vec3f(geometry.in_frame(camera.centre));
+  rays.centre_depth = static_cast<float>(centre_depth);
+  rays.across = to_vec3f(geometry.to_frame * camera.right * camera.pixel_mm);
+  rays.down = to_vec3f(geometry.to_frame * camera.down * camera.pixel_mm);
+  rays.forward = to_vec3f(geometry.to_frame * camera.forward());
+  rays.to_right = to_vec3f(geometry.to_frame * camera.right);
+  rays.to_down = to_vec3f(geometry.to_frame * camera.down);
+  rays.step_mm = static_cast<float>(options.step_voxels * geometry.finest_mm());
+  rays.shades = options.shade ? 1 : 0;
+  rays.skips = options.skip_empty ? 1 : 0;
+  rays.bricks = bricks_of(volume.stack);
+  add_bounds(rays, geometry, camera, options.clips);
+  return rays;
 }
 
-}  // namespace
+double most_steps(const StackGeometry& geometry, const kernels::Rays& rays) {
+  const std::vector<Vector3> corners = geometry.corners();
+  return std::min(length(corners.back() - corners.front()) / rays.step_mm + 1, 65536.0);
+}
 
 struct RayCaster::State {
   double to_level(double value) const { return (value - values.low) / (values.high - values.low); }
   kernels::Scaling to_levels() const {
     return {static_cast<float>(values.low), static_cast<float>(1 / (values.high - values.low))};
   }
-  kernels::Rays rays_of(Plane camera, const RayOptions& options) const;
+  void add_classification(kernels::Rays& rays, const RayOptions& options) const;
 
   std::shared_ptr<const DeviceStack> volume;
   ValueRange values{};
@@ -89,29 +123,10 @@ struct RayCaster::State {
   Buffer<int> clearances{};
 };
 
-kernels::Rays RayCaster::State::rays_of(Plane camera, const RayOptions& options) const {
-  require_valid(camera);
-  const StackGeometry& geometry = volume->geometry;
-  if (!(options.step_voxels >= 0.05 && options.step_voxels <= 16)) {
-    fail<InputError>("step_voxels must be from 0.05 to 16, not {}", options.step_voxels);
-  }
-  // The camera is moved along its axis to the volume's centre, so that depths are small and precise as
-  // floats.
-  camera.centre =
-      camera.centre + camera.forward() * dot(geometry.layout.centre() - camera.centre, camera.forward());
-  kernels::Rays rays{};
-  rays.centre = to_vec3f(geometry.in_frame(camera.centre));
-  rays.across = to_vec3f(geometry.to_frame * camera.right * camera.pixel_mm);
-  rays.down = to_vec3f(geometry.to_frame * camera.down * camera.pixel_mm);
-  rays.forward = to_vec3f(geometry.to_frame * camera.forward());
-  rays.to_right = to_vec3f(geometry.to_frame * camera.right);
-  rays.to_down = to_vec3f(geometry.to_frame * camera.down);
+void RayCaster::State::add_classification(kernels::Rays& rays, const RayOptions& options) const {
   // Shading fades out below a change of 1% of the transfer function's span across a central difference.
-  const double faint = 0.01 * kernels::transfer_entries / to_entries.scale / geometry.finest_mm();
+  const double faint = 0.01 * kernels::transfer_entries / to_entries.scale / volume->geometry.finest_mm();
   rays.gradient_threshold = static_cast<float>(std::max(faint * faint, 1e-20));
-  rays.step_mm = static_cast<float>(options.step_voxels * geometry.finest_mm());
-  rays.shades = options.shade ? 1 : 0;
-  rays.skips = options.skip_empty ? 1 : 0;
   rays.is_mip = options.mip ? 1 : 0;
   if (options.mip) {
     std::ranges::copy(palette_of(options.mip->colour_map), rays.palette);
@@ -121,9 +136,6 @@ kernels::Rays RayCaster::State::rays_of(Plane camera, const RayOptions& options)
                             static_cast<float>(voi.scale * (values.high - values.low))};
   }
   rays.to_entries = to_entries;
-  rays.bricks = bricks_of(volume->stack);
-  add_bounds(rays, geometry, camera, options.clips);
-  return rays;
 }
 
 RayCaster::RayCaster(Stream& stream, const Volume& volume, const TransferFunction& transfer) {
@@ -170,15 +182,15 @@ void RayCaster::set_transfer(Stream& stream, const TransferFunction& transfer) {
 }
 
 void RayCaster::render(Stream& stream, const Plane& camera, const RayOptions& options,
-                       const DeviceArray& target) const {
+                       const DeviceArray& target, const DeviceArray& depths) const {
   const State& state = *state_;
-  const kernels::Rays rays = state.rays_of(camera, options);
-  require_rgba_target(target, camera.width, camera.height);
+  kernels::Rays rays = rays_through(*state.volume, camera, options, target, depths);
+  state.add_classification(rays, options);
   if (is_cpu(stream)) {
     volumes::cast_rays_cpu(
         {rays, HostStack(stream, *state.volume), state.to_levels(), state.transfer.on_cpu(stream).data(),
          state.ranges.on_cpu(stream).data(), state.clearances.on_cpu(stream).data(), state.least_level},
-        on_cpu(stream, target));
+        on_cpu(stream, target), rays.depth_pitch > 0 ? on_cpu(stream, depths) : Image());
     return;
   }
   if (!state.texture) fail<InputError>("a RayCaster of the CPU was given to a stream of another Device");
@@ -192,12 +204,11 @@ void RayCaster::render(Stream& stream, const Plane& camera, const RayOptions& op
                                 .ranges = state.ranges,
                                 .clearances = state.clearances,
                                 .target = target,
+                                .depths = depths,
                                 .levels = *state.texture,
                                 .stack = stack,
-                                .width = camera.width,
-                                .height = camera.height,
-                                .target_pitch = static_cast<int>(target.pitch() / 4),
-                                .work = work_of_ray(state.volume->geometry, rays)});
+                                .work = most_steps(state.volume->geometry, rays) *
+                                        (options.shade && !options.mip ? 200 : 50)});
 }
 
 DeviceArray RayCaster::render(Stream& stream, const Plane& camera, const RayOptions& options) const {

@@ -2,6 +2,19 @@
 
 #include "medical/render/ray_cast.shared.h"
 #include "medical/volume/stack.h"
+#include "pixmoor/volume_views.h"
+
+namespace pixmoor {
+
+/// Checks the arguments of a picture of rays, and returns all of its job that does not depend on the voxels'
+/// values.
+kernels::Rays rays_through(const DeviceStack& volume, Plane camera, const RayOptions& options,
+                           const DeviceArray& target, const DeviceArray& depths);
+
+/// The samples that the longest ray takes if it can skip nothing.
+double most_steps(const StackGeometry& geometry, const kernels::Rays& rays);
+
+}  // namespace pixmoor
 
 namespace pixmoor::volumes {
 
@@ -16,6 +29,6 @@ struct HostRays {
   float least_level;  ///< Every level below this one is fully transparent.
 };
 
-void cast_rays_cpu(const HostRays& job, const Image& target);
+void cast_rays_cpu(const HostRays& job, const Image& target, const Image& depths);
 
 }  // namespace pixmoor::volumes

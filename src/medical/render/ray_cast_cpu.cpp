@@ -80,11 +80,13 @@ class RayPacket {
     const Floats steps = hn::Floor(hn::Min(span / all(rays_.step_mm) + all(1.0F), all(65536.0F)));
     count_ = hn::IfThenElseZero(hits, steps);
     step_mm_ = span / steps;
+    const Floats t_first = hn::IfThenElseZero(hits, hn::MulAdd(step_mm_, all(0.5F), t_near));
     first_ = add_scaled(add_scaled(add_scaled(all(rays_.centre), rays_.across, x), rays_.down, y),
-                        rays_.forward, hn::IfThenElseZero(hits, hn::MulAdd(step_mm_, all(0.5F), t_near)));
+                        rays_.forward, t_first);
+    first_depth_ = all(rays_.centre_depth) + t_first;
   }
 
-  void trace(std::int32_t* pixels) {
+  void trace(std::int32_t* pixels, float* depths) {
     Floats i = all(0.0F);
     for (Mask open = i < count_; any(open);
          open = hn::And(i<count_, transmittance_> all(kernels::min_transmittance))) {
@@ -98,6 +100,9 @@ class RayPacket {
     };
     hn::StoreU(level(colour_.x) + hn::ShiftLeft<8>(level(colour_.y)) + hn::ShiftLeft<16>(level(colour_.z)),
                ints, pixels);
+    hn::StoreU(hn::IfThenElse(transmittance_ > all(kernels::half_transmittance), all(kernels::no_depth),
+                              hn::MulAdd(last_seen_, step_mm_, first_depth_)),
+               floats, depths);
     HWY_ALIGN float peaks[lanes];
     hn::Store(peak_, floats, peaks);
     const kernels::DisplayParams& display = rays_.mip_display;
@@ -154,18 +159,18 @@ class RayPacket {
       const Vec3Lanes indices = to_indices(job_.volume.stack, job_.volume.table, place_of(i));
       Mask samples = hn::And(active, i < count_);
       if (job_.volume.stack.is_regular == 0)
-        samples = hn::And(samples, is_over_slices(job_.volume.stack, indices));
+        samples = hn::And(samples, is_scanned(job_.volume.stack, job_.volume.table, indices));
       levels[n] = hn::IfThenElse(samples, level_at(indices), all(-1.0F));
       peak_ = hn::Max(peak_, levels[n]);
     }
     for (int n = 0; n < burst && rays_.is_mip == 0; ++n) {
       const Mask may_show =
           hn::And(levels[n] >= all(job_.least_level), transmittance_ > all(kernels::min_transmittance));
-      if (any(may_show)) add(place_of(first + all(static_cast<float>(n))), levels[n], may_show);
+      if (any(may_show)) add(first + all(static_cast<float>(n)), levels[n], may_show);
     }
   }
 
-  void add(const Vec3Lanes& at, Floats level, Mask samples) {
+  void add(Floats i, Floats level, Mask samples) {
     const auto [start, scale] = rays_.to_entries;
     const Ints entry = hn::ConvertTo(ints, clamped(hn::MulAdd(level - all(start), all(scale), all(0.5F)), 0,
                                                    kernels::transfer_entries - 1));
@@ -173,7 +178,7 @@ class RayPacket {
     if (!any(density > all(0.0F))) return;
     Floats diffuse = all(1.0F);
     Floats specular = all(0.0F);
-    if (rays_.shades != 0) shade(at, diffuse, specular);
+    if (rays_.shades != 0) shade(place_of(i), diffuse, specular);
     const Floats absorbed =
         transmittance_ * (all(1.0F) - hn::Exp(floats, hn::Max(hn::Neg(density * step_mm_), all(-80.0F))));
     const auto add_channel = [&](Floats& sum, const float& member) HWY_ATTR {
@@ -182,6 +187,7 @@ class RayPacket {
     add_channel(colour_.x, job_.transfer->x);
     add_channel(colour_.y, job_.transfer->y);
     add_channel(colour_.z, job_.transfer->z);
+    last_seen_ = hn::IfThenElse(transmittance_ > all(kernels::half_transmittance), i, last_seen_);
     transmittance_ = transmittance_ - absorbed;
   }
 
@@ -211,10 +217,12 @@ class RayPacket {
   }
 
   Vec3Lanes first_;
+  Floats first_depth_;
   Floats count_;
   Floats step_mm_;
   Vec3Lanes colour_{all(0.0F), all(0.0F), all(0.0F)};
   Floats transmittance_ = all(1.0F);
+  Floats last_seen_ = all(0.0F);
   Floats peak_ = all(-1.0F);
   const HostRays& job_;
   const kernels::Rays& rays_;
@@ -224,7 +232,7 @@ class RayPacket {
 
 }  // namespace
 
-void cast_packets(const HostRays& job, const Image& target) {
+void cast_packets(const HostRays& job, const Image& target, const Image& depths) {
   parallel_for(divide_up(target.height(), packet_height), [&](int band) HWY_ATTR {
     const int top = band * packet_height;
     const Ints lane = hn::Iota(ints, 0);
@@ -234,12 +242,14 @@ void cast_packets(const HostRays& job, const Image& target) {
     for (int left = 0; left < target.width(); left += packet_width) {
       const Floats x = column + all(static_cast<float>(left) - 0.5F * static_cast<float>(target.width() - 1));
       std::int32_t pixels[lanes];
-      RayPacket(job, x, y).trace(pixels);
+      float depths_of_rays[lanes];
+      RayPacket(job, x, y).trace(pixels, depths_of_rays);
       for (int i = 0; i < lanes; ++i) {
         const int pixel_x = left + i % packet_width;
         const int pixel_y = top + i / packet_width;
-        if (pixel_x < target.width() && pixel_y < target.height())
-          target.row<std::uint32_t>(pixel_y)[pixel_x] = pixels[i] | kernels::opaque_black;
+        if (pixel_x >= target.width() || pixel_y >= target.height()) continue;
+        target.row<std::uint32_t>(pixel_y)[pixel_x] = pixels[i] | kernels::opaque_black;
+        if (job.rays.depth_pitch > 0) depths.row<float>(pixel_y)[pixel_x] = depths_of_rays[i];
       }
     }
   });
@@ -253,8 +263,8 @@ namespace pixmoor::volumes {
 
 HWY_EXPORT(cast_packets);
 
-void cast_rays_cpu(const HostRays& job, const Image& target) {
-  HWY_DYNAMIC_DISPATCH(cast_packets)(job, target);
+void cast_rays_cpu(const HostRays& job, const Image& target, const Image& depths) {
+  HWY_DYNAMIC_DISPATCH(cast_packets)(job, target, depths);
 }
 
 }  // namespace pixmoor::volumes

@@ -120,6 +120,25 @@ TEST_P(RayCast, ColourCountsAsLumaAndPaddingAsTheLowestValue) {
   }
 }
 
+TEST_P(RayCast, PlanesAndRaysLeaveAHoleInTheStackBlack) {
+  VolumeLayout layout = even_layout(5, 5, 8);
+  for (int k = 0; k < 8; ++k) layout.slices[k].origin.z = k < 4 ? k - 8 : k + 1;
+  layout.unscanned = {{-4.5, 4.5}};
+  const Volume volume =
+      on_device(HostVolume(layout, ElementType::i16, [](Vector3 at) { return 300 + at.z; }));
+  const Plane plane{.right = {1, 0, 0}, .down = {0, 0, -1}, .width = 3, .height = 17};
+  Plane slab = plane;
+  slab.thickness_mm = 2;
+  const DisplayOptions white{.window = {0, 10}};
+  const RayCaster caster(stream, volume, {{0, {1, 1, 1}, 1}});
+  for (const DeviceArray& drawn :
+       {render_plane(stream, volume, plane, white), render_plane(stream, volume, slab, white),
+        caster.render(stream, plane, {.shade = false}), caster.render(stream, plane, {.mip = white})}) {
+    const Image picture = to_host(stream, drawn);
+    for (int y = 0; y < 17; ++y) ASSERT_EQ(element(picture, 1, y, 0), std::abs(y - 8) < 5 ? 0 : 255) << y;
+  }
+}
+
 TEST_P(RayCast, RefusesWhatItCannotDraw) {
   const Volume volume =
       on_device(HostVolume(even_layout(3, 1, 1), ElementType::f32, [](Vector3) { return NAN; }));

@@ -88,7 +88,7 @@ FUNCTION VoxelSample interpolate(IN(StackSlice) table, Stack stack, VoxelCell ce
   sampled.value = 0.0f;                                                                  \
   if (place.z >= stack.low_z && place.z <= stack.high_z) {                               \
     const Vec3f indices = to_indices(table, stack, place);                               \
-    if (is_over_slices(stack, indices)) {                                                \
+    if (is_scanned(table, stack, indices)) {                                             \
       const VoxelCell cell = cell_at(stack, indices, tiling.nearest);                    \
       const int next_column = stack.columns > 1 ? stack.channels : 0;                    \
       const int next_row = stack.rows > 1 ? stack.pitch : 0;                             \

@@ -103,7 +103,8 @@ class Slicer {
       const Vec3Lanes at =
           add_scaled(all(middle), across, hn::Iota(floats, 0) + all(first + static_cast<float>(x)));
       const Vec3Lanes indices = to_indices(stack, volume_.table, at);
-      const Mask inside = hn::And(within(at.z, stack.low_z, stack.high_z), is_over_slices(stack, indices));
+      const Mask inside =
+          hn::And(within(at.z, stack.low_z, stack.high_z), is_scanned(stack, volume_.table, indices));
       Floats values = nothing();
       if (any(inside)) {
         Cube cube = cube_at(voxels, stack, indices);

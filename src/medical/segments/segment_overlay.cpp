@@ -2,6 +2,7 @@
 // which each has its own level, and that level its colour.
 #include "base/fail.h"
 #include "medical/render/reslice.h"
+#include "medical/segments/surfaces.h"
 #include "medical/volume/roi.h"
 #include "pixmoor/segments.h"
 
@@ -54,6 +55,7 @@ struct SegmentOverlay::Layer {
   Volume levels;
   std::vector<int> members;  ///< The index of the segment at each level from 1.
   Palette palette{};
+  Buffer<int> clearances{};
 };
 
 SegmentOverlay::SegmentOverlay(Stream& stream, const VolumeLayout& layout,
@@ -82,6 +84,7 @@ SegmentOverlay::SegmentOverlay(Stream& stream, const VolumeLayout& layout,
     const DeviceArray levels(stream, host.levels.shape(), aligned_pitch(host.levels.shape()));
     upload(stream, host.levels, levels);
     Layer& layer = layers.emplace_back(Layer{{stream, levels, plain}, host.members});
+    layer.clearances = clearances_round(stream, *stack_of(layer.levels), segments, host.members);
     for (std::size_t i = 0; i < host.members.size(); ++i) {
       const auto [red, green, blue] = segments[host.members[i]].colour;
       layer.palette[i + 1] = kernels::pack_rgb(red, green, blue);
@@ -102,6 +105,19 @@ void SegmentOverlay::draw(Stream& stream, std::span<const Plane> planes, double 
       display.lut.push_back(is_hidden ? 0 : static_cast<float>(display.lut.size()) / 255);
     }
     overlay_with_palette(stream, layer.levels, thick, display, layer.palette, opacity, target);
+  }
+}
+
+void SegmentOverlay::draw_surfaces(Stream& stream, const Plane& camera, const RayOptions& options,
+                                   double opacity, const DeviceArray& target, const DeviceArray& depths,
+                                   std::span<const int> hidden) const {
+  for (const Layer& layer : *layers_) {
+    Palette shown = layer.palette;
+    for (std::size_t i = 0; i < layer.members.size(); ++i) {
+      if (std::ranges::count(hidden, layer.members[i]) > 0) shown[i + 1] = 0;
+    }
+    overlay_surfaces(stream, *stack_of(layer.levels), layer.clearances, shown, camera, options, opacity,
+                     target, depths);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "pixmoor/segments.h"
 
+#include <numeric>
 #include <random>
 
 #include "medical/segments/rasterise.h"
@@ -62,6 +63,57 @@ TEST_P(Segments, EachPixelHasTheColourOfTheSmallestThatIsShown) {
     ASSERT_THAT(std::span(picture.row(i / 31) + i % 31 * 4, 3),
                 ::testing::ElementsAreArray(i < 300 && i != 7 ? segments[i + 1].colour : under))
         << i;
+  }
+}
+
+TEST_P(Segments, InThreeDimensionsBallsAreRoundAndFainterBehindTheVolume) {
+  VolumeLayout drifting = even_layout(61, 59, 41, {1, 1, 1.2});
+  for (int k = 10; k < 25; ++k) drifting.slices[k].origin.x += 3.3;
+  for (const VolumeLayout& layout :
+       {even_layout(61, 59, 47), awkward_layout(67, 75, 45, 0.9, {1, 1.4}), drifting}) {
+    const auto ball = [&](Vector3 centre, double radius, std::array<std::uint8_t, 3> colour) {
+      return segment_where(layout, colour, [=](Vector3 at) { return length(at - centre) < radius; });
+    };
+    // The camera looks along y at a wall from y = -2 to 2. The red ball is before it, and the others behind.
+    const std::array balls{ball({-10, -12, 0}, 9, {200, 0, 0}), ball({10, 17, 0}, 6, {0, 200, 0}),
+                           ball({-10, 17, 0}, 6, {0, 0, 200})};
+    const HostVolume wall(layout, ElementType::i16, [](Vector3 at) { return 100 * (2 - std::abs(at.y)); });
+    const RayCaster caster(stream, on_device(wall), {{0, {0, 0, 0}, 0}, {1, {0, 0, 0}, 1}});
+    const SegmentOverlay overlay(stream, layout, balls);
+    const Plane camera{
+        .centre = {0, -100, 0}, .right = {1, 0, 0}, .down = {0, 0, -1}, .width = 45, .height = 23};
+    const DeviceArray depths = padded_array({45, 23, 1, ElementType::f32});
+    const auto draw = [&](const RayOptions& options, const std::vector<int>& hidden = {}) {
+      const DeviceArray target = padded_array({45, 23, 4});
+      caster.render(stream, camera, {.shade = false, .clips = options.clips}, target, depths);
+      overlay.draw_surfaces(stream, camera, options, 1, target, depths, hidden);
+      return to_host(stream, target);
+    };
+    const Image picture = draw({});
+    EXPECT_NEAR(element(to_host(stream, depths), 22, 11, 0), 98, 0.6);
+    EXPECT_EQ(max_difference(picture, draw({.skip_empty = false})), 0);
+    // The ball is made of voxels, so its shading follows a sphere's on average, not at each pixel.
+    std::vector<double> errors;
+    for (int y = 0; y < 23; ++y) {
+      for (int x = 0; x < 23; ++x) {
+        const double radius = std::hypot(x - 12, y - 11);
+        const double red = element(picture, x, y, 0);
+        if (radius < 7.5) errors.push_back(std::abs(red - 50 - 150 * std::sqrt(1 - radius * radius / 81)));
+        ASSERT_TRUE(red > 0 ? radius < 10.5 : radius > 7.5) << x << ", " << y;
+      }
+    }
+    EXPECT_LT(std::reduce(errors.begin(), errors.end()) / std::ssize(errors), 10);
+    const Image flat = draw({.shade = false});
+    EXPECT_THAT(std::span(flat.row(11) + 4 * 12, 3), ::testing::ElementsAre(200, 0, 0));
+    EXPECT_THAT(std::span(flat.row(11) + 4 * 32, 3), ::testing::ElementsAre(0, 100, 0));
+    EXPECT_EQ(element(draw({.shade = false}, {0}), 12, 11, 2), 100);
+    EXPECT_EQ(element(draw({.shade = false, .clips = {{{0, 5, 0}, {0, -1, 0}}}}), 12, 11, 2), 200);
+    overlay.draw_surfaces(stream, {.height = 0}, {}, 1, DeviceArray(stream, {Plane().width, 0, 4}));
+    EXPECT_THAT(
+        [&] {
+          overlay.draw_surfaces(stream, camera, {}, 1, padded_array({45, 23, 4}), padded_array({45, 23}));
+        },
+        throws<InputError>("depths"));
   }
 }
 

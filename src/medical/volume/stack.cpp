@@ -58,12 +58,16 @@ StackGeometry::StackGeometry(VolumeLayout given) : layout(std::move(given)) {
   median_gap = sorted[(sorted.size() - 1) / 2];
   // In a stack that is sparse throughout, the slices stand for what lies between them. No slice stands for a
   // hole in a stack.
+  std::vector<ValueRange> holes(count, {0, 0});
   for (const auto& [low, high] : layout.unscanned) {
     const auto above = std::ranges::upper_bound(
         layout.slices, low, {},
         [normal = layout.normal()](const Slice& slice) { return dot(slice.origin, normal); });
     const std::size_t k = above - layout.slices.begin() - 1;
-    if (k < gaps.size() && gaps[k] > 1.5 * median_gap && high - low < around[k]) around[k] -= high - low;
+    if (k >= gaps.size() || gaps[k] <= 1.5 * median_gap) continue;
+    if (high - low < around[k]) around[k] -= high - low;
+    const double start = dot(layout.slices[k].origin, layout.normal());
+    holes[k] = {(low - start) / gaps[k], (high - start) / gaps[k]};
   }
   around.insert(around.begin(), around.front());
   around.push_back(around.back());
@@ -77,7 +81,8 @@ StackGeometry::StackGeometry(VolumeLayout given) : layout(std::move(given)) {
     drift = std::max({drift, std::abs(at.x), std::abs(at.y)});
     is_even = is_even && drift < negligible && std::abs(at.z - k) < negligible;
     table.push_back({to_vec3f(at), static_cast<float>(slice.slope), static_cast<float>(slice.intercept),
-                     static_cast<float>((around[k] + around[k + 1]) / 2), 0});
+                     static_cast<float>((around[k] + around[k + 1]) / 2), 0,
+                     static_cast<float>(k + holes[k].low), static_cast<float>(k + holes[k].high)});
   }
   table.push_back(count > 0 ? table.back() : kernels::StackSlice{});
   table.back().origin.z += 1;

@@ -38,6 +38,10 @@ RECORD(StackSlice) {
   float intercept;
   float thickness;  // In millimetres.
   int search_from;  // Entry i holds the last slice whose z is at most i, where a search starts.
+  // The stretch between this slice and the next that is a hole in the stack, in fractional slice indices. It
+  // is empty if there is none.
+  float hole_low;
+  float hole_high;
 };
 BUFFER_OF(StackSlice)
 
@@ -69,8 +73,12 @@ FUNCTION Vec3f to_indices(IN(StackSlice) table, Stack stack, Vec3f at) {
                     float(k) + fraction);
 }
 
-// True if x and y lie within the slices, which extend half a voxel beyond their outermost voxels' centres.
-FUNCTION bool is_over_slices(Stack stack, Vec3f indices) {
+// True if x and y lie within the slices, which extend half a voxel beyond their outermost voxels' centres,
+// and z lies in no hole.
+FUNCTION bool is_scanned(IN(StackSlice) table, Stack stack, Vec3f indices) {
+  if (stack.is_regular == 0 && indices.z > AT(table, int(indices.z)).hole_low &&
+      indices.z < AT(table, int(indices.z)).hole_high)
+    return false;
   return indices.x >= -0.5f && indices.x <= float(stack.columns) - 0.5f && indices.y >= -0.5f &&
          indices.y <= float(stack.rows) - 0.5f;
 }

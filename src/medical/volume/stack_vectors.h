@@ -74,9 +74,15 @@ HWY_INLINE Vec3Lanes to_indices(const kernels::Stack& stack, const kernels::Stac
           hn::ConvertTo(floats, k) + fraction};
 }
 
-HWY_INLINE Mask is_over_slices(const kernels::Stack& stack, const Vec3Lanes& indices) {
-  return hn::And(within(indices.x, -0.5F, static_cast<float>(stack.columns) - 0.5F),
-                 within(indices.y, -0.5F, static_cast<float>(stack.rows) - 0.5F));
+HWY_INLINE Mask is_scanned(const kernels::Stack& stack, const kernels::StackSlice* table,
+                           const Vec3Lanes& indices) {
+  const Mask is_over_slices = hn::And(within(indices.x, -0.5F, static_cast<float>(stack.columns) - 0.5F),
+                                      within(indices.y, -0.5F, static_cast<float>(stack.rows) - 0.5F));
+  if (stack.is_regular != 0) return is_over_slices;
+  const Ints k = hn::ConvertTo(ints, indices.z);
+  const Mask is_in_hole = hn::And(indices.z > gather<kernels::StackSlice>(table->hole_low, k),
+                                  indices.z < gather<kernels::StackSlice>(table->hole_high, k));
+  return hn::AndNot(is_in_hole, is_over_slices);
 }
 
 /// A 2x2 block of voxels within a slice, in row-major order.
