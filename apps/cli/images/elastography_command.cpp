@@ -14,6 +14,7 @@ constexpr std::array array_names{"b_mode.npy", "displacement.npy", "correlation.
                                  "lateral.npy"};
 // Below this share of windows with a strain, the frames have not been tracked.
 constexpr double least_share = 0.25;
+constexpr float least_strain = 1e-4F;  // about the noise of the estimate
 
 struct RfFrames {
   std::vector<std::size_t> sizes;
@@ -36,6 +37,24 @@ RfFrames read_frames(const std::string& path, bool samples_first) {
           Image::wrap(array->values.data(), {samples, count / samples, 1, ElementType::f32}, 0, array)};
 }
 
+/// The lowest autocorrelation of the values at 1 to 16 times `stride`. Along an RF line it is well below 0,
+/// at half a cycle of the carrier.
+double deepest_autocorrelation(const Image& frames, std::size_t stride) {
+  const std::span all(frames.row<float>(0), frames.row<float>(frames.height()));
+  const auto mean_of = [&](std::size_t lag, const auto& term) {
+    double sum = 0;
+    for (std::size_t i = 0; i + lag < all.size(); i += 7) sum += term(all[i], all[i + lag]);
+    return 7 * sum / static_cast<double>(all.size());
+  };
+  const double mean = mean_of(0, [](double value, double /*same*/) { return value; });
+  const auto product = [mean](double a, double b) { return (a - mean) * (b - mean); };
+  const double variance = mean_of(0, product);
+  double deepest = 0;
+  for (std::size_t lag = 1; lag <= 16; ++lag)
+    deepest = std::min(deepest, mean_of(lag * stride, product) / variance);
+  return deepest;
+}
+
 std::array<RfFrames, 2> read_pair(const ElastographyFlags& flags) {
   if (flags.demo) {
     const auto [before, after] = simulate({});
@@ -49,7 +68,28 @@ std::array<RfFrames, 2> read_pair(const ElastographyFlags& flags) {
                                  fmt::join(pair[1].sizes, ", "), flags.frames[0],
                                  fmt::join(pair[0].sizes, ", ")));
   }
+  if (const Image& values = pair[0].values; deepest_autocorrelation(values, values.width()) <
+                                            std::min(2 * deepest_autocorrelation(values, 1), -0.25)) {
+    throw InputError(
+        fmt::format("{}: its echoes oscillate across the lines, not along them; {} --samples-first",
+                    flags.frames[0], flags.samples_first ? "leave out" : "add"));
+  }
   return pair;
+}
+
+struct ChannelStrain {
+  double share = 0;  ///< Of the windows that have a strain.
+  float median = 0;
+};
+
+ChannelStrain summarise(std::span<const float> strains, const float* correlations, float least_correlation) {
+  std::vector<float> trusted;
+  for (std::size_t i = 0; i < strains.size(); ++i) {
+    if (strains[i] != 0 && correlations[i] >= least_correlation) trusted.push_back(strains[i]);
+  }
+  std::ranges::sort(trusted);
+  return {static_cast<double>(trusted.size()) / static_cast<double>(strains.size()),
+          trusted.empty() ? 0 : trusted[trusted.size() / 2]};
 }
 
 void save_array(const fs::path& path, std::vector<std::size_t> sizes, const Image& values) {
@@ -98,26 +138,38 @@ void run_elastography(const CommonFlags& common, const ElastographyFlags& flags)
       elastography(stream, upload(stream, before.values), upload(stream, after.values), options);
   const Image strain = to_host(stream, found.strain);
   const Image correlation = to_host(stream, found.correlation);
-  std::vector<float> trusted;
-  for (int i = 0; i < strain.width() * strain.height(); ++i) {
-    const float value = strain.row<float>(0)[i];
-    if (value != 0 && correlation.row<float>(0)[i] >= options.least_correlation) trusted.push_back(value);
+  const std::size_t windows = std::size_t{1} * strain.width() * strain.height() / options.channels;
+  std::vector<ChannelStrain> channels;
+  for (int i = 0; i < options.channels; ++i) {
+    channels.push_back(summarise({strain.row<float>(0) + i * windows, windows},
+                                 correlation.row<float>(0) + i * windows, options.least_correlation));
   }
-  const double share = static_cast<double>(trusted.size()) / strain.width() / strain.height();
-  if (share < least_share) {
+  if (const double best = std::ranges::max(channels, {}, &ChannelStrain::share).share; best < least_share) {
     throw NoAnswerError(
         fmt::format("{}: only {:.0f}% of the windows correlate, so there is no strain to show. The frames "
                     "may be too far apart or "
-                    "out of plane; see also --samples-first and --search",
+                    "out of plane; see also --search",
                     flags.demo ? "the demo" : fmt::format("{}", fmt::join(flags.frames, " and ")),
-                    std::floor(100 * share)));
+                    std::floor(100 * best)));
   }
-  std::ranges::sort(trusted);
-  const float median = trusted[trusted.size() / 2];
-  const bool stretches = median < -1e-5F;
+  Json medians = Json::array();
+  float strongest = 0;
+  for (const auto& [own_share, own_median] : channels) {
+    const bool is_tracked = own_share >= least_share;
+    medians.push_back(is_tracked ? Json(own_median) : Json());
+    if (!is_tracked)
+      warn({"untracked_channel", fmt::format("channel {}: its frames do not correlate", medians.size())});
+    if (is_tracked && std::abs(own_median) > std::abs(strongest)) strongest = own_median;
+  }
+  const auto [share, median] = summarise({strain.row<float>(0), strain.row<float>(strain.height())},
+                                         correlation.row<float>(0), options.least_correlation);
+  if (std::abs(strongest) < least_strain)
+    warn({"no_compression", "the tissue has hardly moved between the frames"});
+  const bool stretches = strongest < -least_strain;
   const float largest =
-      (stretches ? -1.0F : 1.0F) *
-      (flags.largest_strain > 0 ? flags.largest_strain : std::clamp(1.5F * std::abs(median), 1e-4F, 1.0F));
+      (stretches ? -1.0F : 1.0F) * (flags.largest_strain > 0
+                                        ? flags.largest_strain
+                                        : std::clamp(1.5F * std::abs(strongest), 10 * least_strain, 1.0F));
   if (stretches) warn({"negative_strain", "the tissue stretches; are the frames in the wrong order?"});
 
   stages.begin("write", 0);
@@ -134,6 +186,7 @@ void run_elastography(const CommonFlags& common, const ElastographyFlags& flags)
                {{"output", output},
                 {"channels", options.channels},
                 {"median_strain", median},
+                {"channel_strains", medians},
                 {"correlated_share", share},
                 {"largest_strain", largest}});
 }

@@ -116,6 +116,18 @@ class ImagesTest(CommandTest):
 
         unrelated = write_npy(self.folder / "c.npy", "<i2", (2, 2, 200), packed("h", levels[9000:9800]))
         self.assert_fails(3, "c.npy: only", "elastography", first, unrelated, "-o", self.output)
+        mixed = write_npy(
+            self.folder / "d.npy", "<i2", (2, 2, 200), packed("h", before[:400] + list(levels[9000:9400]))
+        )
+        report = self.report_of("elastography", first, mixed, "-o", self.output)
+        self.assertEqual(
+            [warning["code"] for warning in report["warnings"]], ["untracked_channel", "no_compression"]
+        )
+        self.assertIsNone(report["channel_strains"][1])
+        carrier = write_npy(
+            self.folder / "e.npy", "<i2", (99, 30), packed("h", [99 * (i // 90 % 2) for i in range(2970)])
+        )
+        self.assert_fails(2, "add --samples-first", "elastography", carrier, carrier, "-o", self.output)
 
         for cause, arguments in [
             ("truncated", ("<f4", (2, 9), b"")),

@@ -42,7 +42,7 @@ void overlay_surfaces(Stream& stream, const DeviceStack& labels, const Buffer<in
   if (!(opacity >= 0 && opacity <= 1)) fail<InputError>("opacity must be from 0 to 1, not {}", opacity);
   kernels::Rays rays = rays_through(labels, camera, options, target, depths);
   std::ranges::copy(colours, rays.palette);
-  // Where a clip cuts through a segment there is no gradient, and the cut is drawn flat.
+  // A sheet of one voxel has no gradient, and is drawn flat.
   rays.gradient_threshold = static_cast<float>(std::pow(0.3 / labels.geometry.finest_mm(), 2));
   // One surface stands for the near and the far side of its segment.
   const auto both_sides = static_cast<float>(opacity * (2 - opacity));

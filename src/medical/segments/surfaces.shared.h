@@ -74,7 +74,9 @@ FUNCTION uint with_surfaces(IN(Rays) jobs, IN(StackSlice) table, Stack stack, IN
     if (label == drawn || AT(jobs, 0).palette[label] == 0u) continue;
     drawn = label;
     Lighting light = unlit();
-    if (AT(jobs, 0).shades != 0) light = headlight(jobs, smoothed_gradient(labels, stack, indices, label));
+    // A ray that starts inside a segment sees a flat cut.
+    if (AT(jobs, 0).shades != 0 && i > 0)
+      light = headlight(jobs, smoothed_gradient(labels, stack, indices, label));
     light.specular = 0.0f;  // Highlights would pick out the steps of the voxels.
     const Vec3f own = channels_of(AT(jobs, 0).palette[label]);
     const float behind = clamp_to_unit((depth_of(ray, i) - volume_depth) / fade_mm);
