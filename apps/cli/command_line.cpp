@@ -39,6 +39,35 @@ void add_tile_hints(CLI::App& command, StitchOptions& options) {
       ->type_name("FILE");
 }
 
+std::array<double, 2> parse_fov(const std::string& text) {
+  std::array<double, 2> fov{};
+  char times = 'x';
+  std::istringstream words(text);
+  words >> fov[0];
+  const bool has_two = !words.eof();
+  if (has_two) words >> times >> fov[1];
+  if (words.fail() || !words.eof() || (times != 'x' && times != 'X') || fov[0] <= 0 ||
+      (has_two && fov[1] <= 0))
+    throw InputError(
+        fmt::format("--fov {}: expected degrees across, or across and down, such as 90 or 90x60", text));
+  return fov;
+}
+
+void add_framing(CLI::App& command, StitchOptions& options) {
+  const auto add_angle = [&](const char* flag, std::optional<double>& angle, const char* summary) {
+    command.add_option(flag, angle, summary)->check(within(-360, 360))->type_name("DEGREES");
+  };
+  add_angle("--yaw", options.yaw, "Turn the view to the right");
+  add_angle("--pitch", options.pitch, "Turn the view up");
+  add_angle("--roll", options.roll, "Turn the view clockwise, and so the picture the other way");
+  command
+      .add_option_function<std::string>(
+          "--fov", [&options](const std::string& text) { options.fov = parse_fov(text); },
+          "The field of view in degrees, such as 90 or 90x60 (default: all the photos)")
+      ->type_name("H[xV]");
+  command.add_flag("--fill", options.fill, "Make up what no photo saw");
+}
+
 void add_stitch(CLI::App& app, Flags& flags) {
   StitchFlags& own = flags.stitch;
   StitchOptions& options = own.options;
@@ -54,6 +83,7 @@ void add_stitch(CLI::App& app, Flags& flags) {
   command.add_flag("--full-sphere", options.full_sphere, "Write the whole 2:1 equirectangular image");
   command.add_option("--width", options.width, "In pixels (default: the photos' scale)")->check(at_least(1));
   command.add_flag("--crop", options.crop, "Keep the largest rectangle that is wholly covered");
+  add_framing(command, options);
   command.add_option("--quality", own.quality, "Of a JPEG")->check(CLI::Range(1, 100))->capture_default_str();
   add_choice(command, "--model", options.model, "A camera that turns, or a flat scene");
   add_choice(command, "--lens", options.lens, "The kind of lens");

@@ -18,7 +18,7 @@ StitchOptions stitch_options(const pixmoor_stitch_options* options) {
     if (given.progress != nullptr && given.progress(std::string(stage).c_str(), done, given.user) != 0)
       fail<Cancelled>("the progress callback cancelled the stitch");
   };
-  return {.projection = choice(given.projection, Projection::stereographic, "options.projection"),
+  return {.projection = choice(given.projection, Projection::transverse_mercator, "options.projection"),
           .full_sphere = given.full_sphere != 0,
           .width = given.width,
           .crop = given.crop != 0,

@@ -49,6 +49,7 @@ PIXMOOR_NAMES(Footprint, "rectangle", "ellipse", "cross");
 PIXMOOR_NAMES(Interpolation, "nearest", "linear", "cubic", "area");
 PIXMOOR_NAMES(Lens, PIXMOOR_LENS_MODELS(PIXMOOR_LENS_NAME) "auto", "dual-fisheye");
 PIXMOOR_NAMES(Mark::Kind, "ruler", "angle", "area");
+PIXMOOR_NAMES(MaskKind, "remove", "keep");
 PIXMOOR_NAMES(Model, "auto", "rotation", "flat");
 PIXMOOR_NAMES(Morphology, "erode", "dilate", "open", "close");
 PIXMOOR_NAMES(Operation, "add", "subtract", "multiply", "divide", "distance", "minimum", "maximum");
@@ -56,7 +57,8 @@ PIXMOOR_NAMES(Parallax, "auto", "off");
 PIXMOOR_NAMES(PixelFormat, "rgb", "grey", "nv12", "p010", "i420", "i420_10", "i422", "i422_10", "i444",
               "i444_10", "yuyv");
 PIXMOOR_NAMES(PointKind, "manual", "inlier", "candidate");
-PIXMOOR_NAMES(Projection, "auto", "planar", "cylindrical", "spherical", "mercator", "stereographic");
+PIXMOOR_NAMES(Projection, "auto", "planar", "cylindrical", "spherical", "mercator", "stereographic", "panini",
+              "transverse-mercator");
 PIXMOOR_NAMES(Roi::Form, "box", "ellipsoid", "cylinder");
 PIXMOOR_NAMES(Scale, "pixels", "detector", "patient");
 PIXMOOR_NAMES(Slab, "mip", "minip", "mean");

@@ -16,7 +16,16 @@
 
 namespace pixmoor {
 
-enum class Projection : std::uint8_t { automatic, planar, cylindrical, spherical, mercator, stereographic };
+enum class Projection : std::uint8_t {
+  automatic,
+  planar,
+  cylindrical,
+  spherical,
+  mercator,
+  stereographic,
+  panini,
+  transverse_mercator
+};
 
 /// The motion model: a camera that rotates about its centre, or a planar scene such as a scan, a slide or the
 /// ground seen from above.
@@ -49,6 +58,21 @@ struct Raster {
 /// bilinearly between them.
 using DisplacementGrid = Raster<Vector2>;
 
+enum class MaskKind : std::uint8_t {
+  remove,  ///< This part of the photo is not used.
+  keep,    ///< This part is shown, rather than any other photo.
+};
+
+/// A part of a photo, in its pixels: a brush stroke of that radius through the points, or with a radius of 0
+/// their polygon, by the even-odd rule. Where masks overlap, the later one holds.
+struct PhotoMask {
+  MaskKind kind = MaskKind::remove;
+  std::vector<Vector2> points{};
+  double radius_px = 0;
+
+  bool operator==(const PhotoMask&) const = default;
+};
+
 /// One view: a photo, or a circular part of one, and its camera. Camera axes are x right, y down, z forward.
 /// Pixel coordinates refer to the upright photo.
 struct PlacedPhoto {
@@ -74,6 +98,9 @@ struct PlacedPhoto {
   /// degrees from its axis; a larger circle takes it further.
   double circle_radius_px = 0;
   DisplacementGrid displacement{};  ///< Optional.
+
+  std::vector<PhotoMask> masks{};
+  bool is_shown = true;  ///< If not, it keeps its place and its control points, but is not rendered.
 
   bool operator==(const PlacedPhoto&) const = default;
 };
@@ -154,6 +181,26 @@ struct Seams {
   bool operator==(const Seams&) const = default;
 };
 
+/// The view of a panorama that is rendered. Angles are in degrees.
+struct Framing {
+  Projection projection = Projection::automatic;
+  /// The view turns right, then up, then clockwise about its own axis. A flat scene can only roll.
+  double yaw = 0;
+  double pitch = 0;
+  double roll = 0;
+  /// Across and down, through the middle. With 0 across, the canvas is the box round the photos. With 0 down,
+  /// that follows from `size`, or else reaches as far as the photos do, up to a usual shape.
+  std::array<double, 2> fov{};
+  std::array<int, 2> size{};  ///< The canvas's width and height in pixels, or 0 for the photos' scale.
+  /// The part of the canvas that is kept: its left, top, right and bottom, as shares of the canvas.
+  std::array<double, 4> window{0, 0, 1, 1};
+  double compression = 1;  ///< For Panini: 0 is planar, and 1 the usual one.
+  bool crop = false;       ///< These two are as in StitchOptions.
+  bool fill = false;
+
+  bool operator==(const Framing&) const = default;
+};
+
 /// The photos of one panorama.
 struct Layout {
   Model model = Model::rotation;
@@ -167,6 +214,8 @@ struct Layout {
   /// Rendering uses these if they are set, and otherwise estimates them.
   std::optional<Photometry> photometry{};
   std::optional<Seams> seams{};
+  /// Without it, the view faces the middle of the photos. Options that are set take its place, one by one.
+  std::optional<Framing> framing{};
 
   bool operator==(const Layout&) const = default;
 };

@@ -59,6 +59,14 @@ struct StitchOptions {
   Parallax parallax = Parallax::automatic;
   ExposureMode exposure = ExposureMode::automatic;
   bool keep_location = false;  ///< Keeps the photos' GPS position, and writes the compass heading.
+
+  /// The view, as in Framing. With a field of view under 120 degrees, the automatic projection is planar.
+  std::optional<double> yaw{};
+  std::optional<double> pitch{};
+  std::optional<double> roll{};
+  std::array<double, 2> fov{};
+  /// Makes up what no photo saw. In an image with alpha, such pixels have 254/255 of full opacity.
+  bool fill = false;
 };
 
 /// A place where detail does not meet across a seam. All is in the panorama's pixels.
@@ -95,6 +103,7 @@ struct PIXMOOR_API Panorama : Layout {
   std::vector<SeamStep> worst_steps{};  ///< Up to 20, the largest first.
   /// The exposure brackets that were merged: indices into `photos`, the darkest first.
   std::vector<std::vector<int>> brackets{};
+  double filled_share = 0;  ///< How much of the image `fill` made up.
 
   /// Downloads the image and writes it as write_image() does; JPEG shows `data_range` as white. Only TIFF
   /// holds all the planes, and a grey TIFF has no alpha. It never replaces one of its sources. Only with
@@ -104,6 +113,8 @@ struct PIXMOOR_API Panorama : Layout {
   void save(Stream& stream, const std::filesystem::path& path, int jpeg_quality = 92,
             bool force = false) const;
 };
+
+class StitchJob;
 
 /// The stages of a stitch, one at a time: match, optimise, estimate_photometry, find_seams and render. Copies
 /// share it; use them from one thread at a time.
@@ -155,6 +166,7 @@ class PIXMOOR_API Stitcher {
   std::vector<StageTime> timings() const;
 
  private:
+  friend StitchJob& job_of(Stitcher& stitcher);
   struct State;
   Stitcher() = default;
   std::shared_ptr<State> state_;

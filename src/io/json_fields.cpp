@@ -42,7 +42,7 @@ struct CountingIterator {
 class TreeBuilder final : public nlohmann::json::json_sax_t {
  public:
   bool null() override { return add({}); }
-  bool boolean(bool /*value*/) override { return add({}); }
+  bool boolean(bool value) override { return add({.kind = Kind::truth, .number = value ? 1.0 : 0.0}); }
   bool binary(binary_t& /*value*/) override { return add({}); }
   bool number_integer(std::int64_t value) override { return add_number(static_cast<double>(value)); }
   bool number_unsigned(std::uint64_t value) override { return add_number(static_cast<double>(value)); }
@@ -132,6 +132,11 @@ std::vector<Field> Field::items(std::size_t most) const {
   for (const JsonValue& item : value_.members)
     all.emplace_back(item, fmt::format("{}[{}]", path_, all.size()));
   return all;
+}
+
+bool Field::truth() const {
+  if (value_.kind != Kind::truth) refuse("true or false");
+  return value_.number != 0;
 }
 
 double Field::number() const {

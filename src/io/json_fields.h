@@ -12,7 +12,7 @@
 namespace pixmoor {
 
 struct JsonValue {
-  enum class Kind : std::uint8_t { other, number, text, list, object };
+  enum class Kind : std::uint8_t { other, truth, number, text, list, object };
 
   Kind kind = Kind::other;
   int line = 0;
@@ -40,6 +40,7 @@ class Field {
   Field operator[](const char* key) const;
   std::vector<Field> items(std::size_t most = SIZE_MAX) const;
 
+  bool truth() const;
   double number() const;
   std::uint32_t checksum() const;
   int whole(int least, int most = 1 << 30) const;

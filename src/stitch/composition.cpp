@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "base/warn.h"
 #include "stitch/blend/blend.h"
+#include "stitch/development/photo_masks.h"
 #include "stitch/light_plan.h"
 #include "stitch/parallax/seam_search.h"
 #include "stitch/parallax/worst_steps.h"
@@ -20,16 +21,29 @@ namespace {
 // A requested width is that of the cropped result, so the canvas grows until its crop is that wide.
 void crop(Composition& plan, const LowResWarps& low_res, std::span<const ImageInfo* const> photos,
           int width) {
-  plan.window = largest_covered(low_res, photos, plan.maps, plan.canvas);
   const Canvas first = plan.canvas;
-  while (plan.window.width < width) {
+  const Rect limit = plan.window;
+  const auto largest = [&] {
+    return largest_covered(low_res, photos, plan.maps, plan.canvas, in_pixels(limit, first, plan.canvas));
+  };
+  for (plan.window = largest(); plan.window.width < width; plan.window = largest()) {
     const double factor = std::ceil(1.0 * plan.canvas.width * width / plan.window.width) / first.width;
     plan.canvas = first.resampled(static_cast<int>(std::lround(first.width * factor)),
                                   static_cast<int>(std::lround(first.height * factor)));
-    plan.window = largest_covered(low_res, photos, plan.maps, plan.canvas);
   }
   if (width > 0)
     plan.window = {plan.window.x + (plan.window.width - width) / 2, plan.window.y, width, plan.window.height};
+}
+
+std::vector<Camera> framed_cameras(const Composition& plan) {
+  // A lone bracket keeps its reference's pixels.
+  if (plan.positions.size() == 1) return {cameras_of(plan.layout)[plan.positions[0]]};
+  return shown_cameras(plan.layout);
+}
+
+ViewSources sources_of(Stream& stream, PhotoStore& store, const Scene& scene, std::uint64_t working_bytes) {
+  return {stream,       store, scene.plan.photos, scene.seam_tones, store.data_range(scene.plan.photos),
+          working_bytes};
 }
 
 /// Drops a stored result that was made from other photos or cameras.
@@ -109,7 +123,7 @@ Composition plan_plane(Stream& stream, PhotoStore& store, Composition plan, Stit
       fail<InputError>("{}: the file changed while it was being stitched", photo.name);
   }
   const bool has_floats = plan.shape.type == ElementType::f16 || plan.unit;
-  develop_plane(stream, store, plan, has_floats);
+  develop_plane(stream, store, plan, plan.layout, has_floats);
   if (!has_floats && plan.measurements)
     fail<InputError>(
         "{}: some of the tiles' planes have negative or very large values, and the first has none; save them "
@@ -153,50 +167,100 @@ Layout fitted_layout(const PhotoStore& store, const Layout& layout) {
   return fitted;
 }
 
-Composition plan_composition(Stream& stream, PhotoStore& store, BracketFinder& brackets, const Layout& layout,
-                             StitchOptions options, std::uint64_t working_bytes, StageTimer& stages,
-                             PlanUpTo last) {
+std::vector<const PlacedPhoto*> views_of(const Composition& plan) {
+  std::vector<const PlacedPhoto*> views;
+  for (const int position : plan.positions) views.push_back(&plan.layout.photos[position]);
+  return views;
+}
+
+Scene plan_scene(Stream& stream, PhotoStore& store, BracketFinder& brackets, const Layout& layout,
+                 StitchOptions options, std::uint64_t working_bytes, StageTimer& stages, PlanUpTo last) {
   stages.begin("exposure", 0.65);
   const AwakeCores awake;
-  Composition plan;
+  Scene scene;
+  Composition& plan = scene.plan;
+  LowResWarps& low_res = scene.low_res;
   plan.layout = fitted_layout(store, layout);
+  plan.layout.framing = framing_of(plan.layout, options);
+  plan.full_circle = is_full_circle(shown_cameras(plan.layout));
   static_cast<Development&>(plan) = develop(stream, store, brackets, plan.layout, options.rendering.linear);
   options.rendering.linear = options.rendering.linear && !plan.measurements;
-  std::vector<Camera> cameras = cameras_of(plan.layout);
-  // A lone bracket keeps its reference's pixels.
-  if (plan.positions.size() == 1) cameras = {cameras[plan.positions[0]]};
-  plan.full_circle = is_full_circle(cameras);
-  plan.canvas = plan_canvas(cameras, options);
-  plan.window = plan.canvas.whole();
+  // The width bounds only the size here, for photos whose whole panorama would be over the limit.
+  const StitchOptions whole{.width = options.width > 0 ? std::max(options.width, 1 << 14) : 0};
+  plan.canvas = plan_canvas(framed_cameras(plan), plan.layout.framing ? whole : options);
   const std::vector<WarpMap> maps = warp_maps_of(plan.layout, plan.canvas);
   for (const int position : plan.positions) plan.maps.push_back(maps[position]);
-  LowResWarps low_res = warp_thumbnails(infos_of(plan, store), plan.maps, plan.canvas);
+  low_res = warp_thumbnails(infos_of(plan, store), plan.maps, plan.canvas);
   plan.grid = low_res.grid;
   const Checksums checksums = checksums_of(plan.layout, store);
   drop_if_stale(plan.layout.photometry, checksums.of_photos, plan.layout,
                 "its photos or masks have changed, so its photometry is found anew");
   plan_photometry(plan, store, low_res, checksums.of_photos, options);
-  if (last == PlanUpTo::photometry) return plan;
-  const std::vector<PhotoTone> tones = plan_tones(stream, store, plan, low_res, options);
-  const std::vector<const ImageInfo*> photos = infos_of(plan, store);
+  if (last == PlanUpTo::photometry) return scene;
+  scene.seam_tones = plan_tones(stream, store, plan, low_res, options);
 
   stages.begin("seams", 0.7);
-  const ViewSources sources{stream, store, plan.photos, tones, store.data_range(plan.photos), working_bytes};
+  const ViewSources sources = sources_of(stream, store, scene, working_bytes);
   std::optional<Seams>& seams = plan.layout.seams;
   drop_if_stale(seams, checksums.with_cameras, plan.layout,
                 "its photos, masks or cameras have changed, so its seams are found anew");
+  apply_masks(low_res, views_of(plan));
   if (!seams) seams.emplace(find_seams(plan, sources, low_res, options)).checksum = checksums.with_cameras;
-  if (last == PlanUpTo::seams) return plan;
+  if (last == PlanUpTo::seams) return scene;
 
   stages.begin("fine_seams", 0.73);
-  if (options.parallax == Parallax::automatic && !seams->warps.empty()) bend(plan, *seams, photos, low_res);
-  const std::vector<int> labels = labels_from(*seams, low_res, plan.positions);
-  if (options.crop) crop(plan, low_res, photos, options.width);
-  plan.labels = cut_fine_seams(sources, plan.maps, low_res, labels, plan.canvas);
-  const std::vector<SeamPoint> points = find_seam_points(plan.grid, labels, plan.maps);
-  plan.worst_steps = find_worst_steps(sources, plan.maps, points, plan.grid, plan.canvas, plan.window);
-  plan_seam_gains(plan, store, tones, points, options);
+  if (options.parallax == Parallax::automatic && !seams->warps.empty())
+    bend(plan, *seams, infos_of(plan, store), low_res);
+  scene.labels = labels_from(*seams, low_res, plan.positions);
+  scene.seam_points = find_seam_points(plan.grid, scene.labels, plan.maps);
+  scene.steps = find_worst_steps(sources, plan.maps, scene.seam_points, plan.grid);
+  plan_seam_gains(plan, store, scene.seam_tones, scene.seam_points, options);
   plan_pixels(plan, store, options);
+  return scene;
+}
+
+OutputFrame frame_of(const Scene& scene, const StitchOptions& options) {
+  const Composition& plan = scene.plan;
+  if (!plan.layout.framing) return {plan.canvas, plan.canvas.whole(), options.crop, options.fill};
+  return plan_frame(framed_cameras(plan), plan.layout.framing, options);
+}
+
+std::vector<WarpMap> maps_on(const Scene& scene, const Canvas& canvas) {
+  std::vector<WarpMap> maps = scene.plan.maps;
+  const std::vector<Camera> cameras = cameras_of(scene.plan.layout);
+  for (std::size_t view = 0; view < maps.size(); ++view)
+    maps[view].camera = canvas.local(cameras[scene.plan.positions[view]]);
+  return maps;
+}
+
+Composition plan_view(Stream& stream, PhotoStore& store, const Scene& scene, const OutputFrame& frame,
+                      StitchOptions options, std::uint64_t working_bytes) {
+  const AwakeCores awake;
+  Composition plan = scene.plan;
+  options.rendering.linear = options.rendering.linear && !plan.measurements;
+  const std::vector<const ImageInfo*> photos = infos_of(plan, store);
+  const bool is_own_canvas = frame.canvas == plan.canvas;
+  plan.canvas = frame.canvas;
+  plan.window = frame.window;
+  LowResWarps turned;
+  std::vector<int> turned_labels;
+  if (!is_own_canvas) {
+    plan.maps = maps_on(scene, plan.canvas);
+    turned = warp_thumbnails(photos, plan.maps, plan.canvas);
+    apply_masks(turned, views_of(plan));
+    turned_labels = labels_from(plan.layout.seams.value(), turned, plan.positions);
+    plan.grid = turned.grid;
+    plan.full_circle =
+        plan.full_circle && (plan.canvas.wraps || plan.layout.framing.value_or(Framing()).fov[0] == 0);
+  }
+  const LowResWarps& low_res = is_own_canvas ? scene.low_res : turned;
+  const std::vector<int>& labels = is_own_canvas ? scene.labels : turned_labels;
+  if (frame.crop) crop(plan, low_res, photos, options.width);
+  plan.labels = cut_fine_seams(sources_of(stream, store, scene, working_bytes), plan.maps, low_res, labels,
+                               plan.canvas);
+  plan.worst_steps = steps_within(scene.steps, plan.canvas, plan.window);
+  plan.bands = choose_bands(plan, store, scene.seam_points, plan.canvas, options);
+  plan.shape = {plan.window.width, plan.window.height, options.alpha ? 4 : 3, plan.encoding.type};
   plan_blend(plan, low_res);
   return plan;
 }

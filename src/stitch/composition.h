@@ -4,9 +4,13 @@
 #include "pixmoor/progress.h"
 #include "stitch/blend/layer_plan.h"
 #include "stitch/development/development.h"
+#include "stitch/parallax/worst_steps.h"
+#include "stitch/warp/framing.h"
 #include "stitch/warp/warp.h"
 
 namespace pixmoor {
+
+class Fill;
 
 struct Composition : Development {
   /// The layout at the sizes of the store's photos, with the photometry and the seams that are used.
@@ -32,6 +36,19 @@ struct Composition : Development {
   /// The rectangle that holds all layers. In a 360-degree panorama it runs past both edges of the canvas.
   Rect area;
   std::vector<PlannedLayer> layers;
+  std::shared_ptr<const Fill> fill;  ///< Set if what no photo saw is to be made up.
+  double filled_share = 0;
+};
+
+/// All that is found from the photos before a view is chosen. It lies on a canvas that holds them whole, so
+/// that the framing changes no exposure and no seam.
+struct Scene {
+  Composition plan;  ///< Without labels and layers.
+  LowResWarps low_res;
+  std::vector<int> labels;            ///< On the grid of `low_res`.
+  std::vector<PhotoTone> seam_tones;  ///< Those under which the photos are compared.
+  std::vector<SeamPoint> seam_points;
+  std::vector<SceneStep> steps;
 };
 
 std::vector<const ImageInfo*> infos_of(const Composition& plan, const PhotoStore& store);
@@ -39,12 +56,25 @@ std::vector<Camera> cameras_of(std::span<const WarpMap> maps);
 
 enum class PlanUpTo : std::uint8_t { photometry, seams, layers };
 
-/// Plans the canvas, and finds the photometry and the seams unless the layout has them. The store must have
+/// Finds the photometry and the seams unless the layout has them. The store must have
 /// loaded the layout's photos, and one call of PhotoStore::finish_thumbnails must have covered them all.
 /// The device's work is done in batches of about `working_bytes`, which change no result. It waits.
-Composition plan_composition(Stream& stream, PhotoStore& store, BracketFinder& brackets, const Layout& layout,
-                             StitchOptions options, std::uint64_t working_bytes, StageTimer& stages,
-                             PlanUpTo last = PlanUpTo::layers);
+Scene plan_scene(Stream& stream, PhotoStore& store, BracketFinder& brackets, const Layout& layout,
+                 StitchOptions options, std::uint64_t working_bytes, StageTimer& stages,
+                 PlanUpTo last = PlanUpTo::layers);
+
+/// The view that the scene's layout and the options ask for.
+OutputFrame frame_of(const Scene& scene, const StitchOptions& options);
+
+/// Plans one view of a scene, except for its fill. It holds until the store plans another scene. It waits.
+Composition plan_view(Stream& stream, PhotoStore& store, const Scene& scene, const OutputFrame& frame,
+                      StitchOptions options, std::uint64_t working_bytes);
+
+/// The scene's maps in the frame of another canvas.
+std::vector<WarpMap> maps_on(const Scene& scene, const Canvas& canvas);
+
+/// The placed photo of each view.
+std::vector<const PlacedPhoto*> views_of(const Composition& plan);
 
 /// The same canvas, seams and layers for another plane of the same photos, with photometry of its own. The
 /// store must be ready as for plan_composition().

@@ -31,8 +31,16 @@ bool keeps_values(const Composition& plan, const PhotoStore& store, const Stitch
          (options.exposure == ExposureMode::automatic && are_counts(plan, store));
 }
 
+// The gains take the place of the blend's coarsest bands, which would spread a thing that only one photo
+// shows. Tiles keep those bands, and so do stacks, whose planes would each need gains of their own.
+bool takes_seam_gains(const Composition& plan, const PhotoStore& store, const StitchOptions& options) {
+  return options.rendering.bands == 0 && !keeps_values(plan, store, options) &&
+         !are_shifted_only(cameras_of(plan.maps)) &&
+         std::ranges::all_of(plan.photos, [&](int photo) { return store.info(photo).stack.planes.empty(); });
+}
+
 /// The most bands whose blend stays inside most of the overlaps.
-int bands_within_overlaps(const Composition& plan, std::span<const SeamPoint> points) {
+int bands_within_overlaps(const Composition& plan, std::span<const SeamPoint> points, const Canvas& canvas) {
   std::vector<double> margins{0};
   for (const SeamPoint& point : points) {
     double& margin = margins.emplace_back(std::numeric_limits<double>::infinity());
@@ -40,10 +48,11 @@ int bands_within_overlaps(const Composition& plan, std::span<const SeamPoint> po
       const Camera& camera = plan.maps[point.view(side)].camera;
       const auto [x, y] = point.pixels[side];
       margin = std::min(margin, std::min({x, y, camera.width - x, camera.height - y}) /
-                                    camera.pixels_per_unit() / plan.canvas.step.x);
+                                    camera.pixels_per_unit() / canvas.step.x);
     }
   }
-  return std::clamp(static_cast<int>(std::log2(std::max(1.0, median_of(margins) / 3))), 1, plan.bands);
+  return std::clamp(static_cast<int>(std::log2(std::max(1.0, median_of(margins) / 3))), 1,
+                    choose_bands(plan.maps, canvas));
 }
 
 /// The views' exposures, as factors on the light of their values.
@@ -121,24 +130,22 @@ std::vector<PhotoTone> plan_tones(Stream& stream, PhotoStore& store, Composition
   return encoded;
 }
 
-// The gains take the place of the blend's coarsest bands, which would spread a thing that only one photo
-// shows. Tiles keep those bands, and so do stacks, whose planes would each need gains of their own.
 void plan_seam_gains(Composition& plan, const PhotoStore& store, std::span<const PhotoTone> tones,
                      std::span<const SeamPoint> points, const StitchOptions& options) {
-  constexpr int replaced_bands = 2;
-  const RenderOptions& rendering = options.rendering;
-  plan.bands = rendering.bands > 0 ? rendering.bands : choose_bands(plan.maps, plan.canvas);
-  if (rendering.bands > 0) return;
-  if (keeps_values(plan, store, options)) return void(plan.bands = bands_within_overlaps(plan, points));
-  const std::vector<const ImageInfo*> photos = infos_of(plan, store);
-  if (are_shifted_only(cameras_of(plan.maps)) ||
-      std::ranges::any_of(photos, [](const ImageInfo* photo) { return !photo->stack.planes.empty(); }))
-    return;
-  std::vector<GainGrid> grids =
-      fit_seam_gains(photos, plan.maps, tones, points, rendering.linear ? plan.encoding.response.gamma : 1);
+  if (!takes_seam_gains(plan, store, options)) return;
+  std::vector<GainGrid> grids = fit_seam_gains(infos_of(plan, store), plan.maps, tones, points,
+                                               options.rendering.linear ? plan.encoding.response.gamma : 1);
   for (std::size_t view = 0; view < grids.size(); ++view)
     plan.tones[view].seam_gains = std::move(grids[view]);
-  plan.bands = std::max(1, plan.bands - replaced_bands);
+}
+
+int choose_bands(const Composition& plan, const PhotoStore& store, std::span<const SeamPoint> points,
+                 const Canvas& canvas, const StitchOptions& options) {
+  constexpr int replaced_by_gains = 2;
+  if (options.rendering.bands > 0) return options.rendering.bands;
+  if (keeps_values(plan, store, options)) return bands_within_overlaps(plan, points, canvas);
+  return std::max(
+      1, choose_bands(plan.maps, canvas) - (takes_seam_gains(plan, store, options) ? replaced_by_gains : 0));
 }
 
 void plan_pixels(Composition& plan, const PhotoStore& store, const StitchOptions& options) {

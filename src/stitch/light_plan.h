@@ -16,9 +16,13 @@ void plan_photometry(Composition& plan, const PhotoStore& store, const LowResWar
 std::vector<PhotoTone> plan_tones(Stream& stream, PhotoStore& store, Composition& plan, LowResWarps& low_res,
                                   const StitchOptions& options);
 
-/// Evens out the seams, and chooses the bands of the blend. `tones` are those that plan_tones() returned.
+/// Evens out the seams. `tones` are those that plan_tones() returned.
 void plan_seam_gains(Composition& plan, const PhotoStore& store, std::span<const PhotoTone> tones,
                      std::span<const SeamPoint> points, const StitchOptions& options);
+
+/// The bands of the blend on a canvas of that scale.
+int choose_bands(const Composition& plan, const PhotoStore& store, std::span<const SeamPoint> points,
+                 const Canvas& canvas, const StitchOptions& options);
 
 void plan_pixels(Composition& plan, const PhotoStore& store, const StitchOptions& options);
 

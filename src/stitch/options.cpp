@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "imgproc/arguments.h"
 #include "pixmoor/names.h"
+#include "stitch/warp/framing.h"
 
 namespace pixmoor {
 namespace {
@@ -59,8 +60,7 @@ void require_valid_tile_hints(const StitchOptions& options) {
     fail<InputError>("`grid` is {}x{}; expected at least one column and one row", columns, rows);
   if (!has_grid && options.positions.empty()) return;
   const char* hint = has_grid ? "`grid`" : "`positions`";
-  if (options.model == Model::rotation || options.full_sphere ||
-      (options.projection != Projection::automatic && options.projection != Projection::planar))
+  if (options.model == Model::rotation || needs_rotation(options))
     fail<InputError>("{} is for the tiles of a flat scene, which has only the planar projection", hint);
   if (options.lens != Lens::automatic && options.lens != Lens::rectilinear)
     fail<InputError>("{} cannot be used with `lens` {}", hint, name_of(options.lens));
@@ -78,6 +78,12 @@ void require_valid(const StitchOptions& options) {
     fail<InputError>("`full_sphere` is the whole image, and cannot be cut by `crop`");
   if (options.model == Model::flat && options.lens != Lens::automatic && options.lens != Lens::rectilinear)
     fail<InputError>("`model` flat cannot be used with `lens` {}", name_of(options.lens));
+  if (options.full_sphere && options.fov[0] != 0)
+    fail<InputError>("`full_sphere` is the whole image, and has no other `fov`");
+  require_valid(Framing{.yaw = options.yaw.value_or(0),
+                        .pitch = options.pitch.value_or(0),
+                        .roll = options.roll.value_or(0),
+                        .fov = options.fov});
   require_valid_tile_hints(options);
   require_valid(options.matching);
   require_valid(options.optimisation);

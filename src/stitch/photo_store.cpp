@@ -149,7 +149,7 @@ int PhotoStore::derive(ImageInfo info, std::function<DevicePhoto(Stream&, PhotoS
 
 void PhotoStore::keep_derived(std::size_t count) {
   for (; derived_count_ > count; --derived_count_) {
-    drop(static_cast<int>(entries_.size()) - 1);
+    evict(static_cast<int>(entries_.size()) - 1);
     entries_.pop_back();
   }
 }
@@ -393,10 +393,14 @@ void PhotoStore::release_device() {
 }
 
 void PhotoStore::trim_to(std::uint64_t bytes) {
-  while (used_ > bytes) drop(by_last_use_.front());
+  while (used_ > bytes) evict(by_last_use_.front());
 }
 
 void PhotoStore::drop(int photo) {
+  if (!keeps_photos_) evict(photo);
+}
+
+void PhotoStore::evict(int photo) {
   Entry& entry = entries_.at(photo);
   if (!entry.on_device) return;
   used_ -= size_of(*entry.on_device);

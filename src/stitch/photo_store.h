@@ -109,7 +109,10 @@ class PhotoStore {
              const std::function<void(int, const DevicePhoto&)>& use);
   /// Sets the size of the cache, and evicts the least recently used photos until the rest fit.
   void set_budget(std::uint64_t bytes);
+  /// Takes a photo off the device, as it will not be needed soon.
   void drop(int photo);
+  /// Makes drop() do nothing, for work that renders again and again. The budget still holds.
+  void keep_photos() { keeps_photos_ = true; }
   /// Sets the budget to zero. Returns false if it was zero already.
   bool disable_cache();
   /// Calls `work`, and if it runs out of memory, again with no photo kept on the device.
@@ -148,6 +151,7 @@ class PhotoStore {
   void send(Stream& stream, int index, const Photo& photo, const DeviceArray& pixels);
   void send_derived(Stream& stream, int index);
   void hold(int index, const DevicePhoto& photo);
+  void evict(int photo);
   void trim_to(std::uint64_t bytes);
   void send_encoded(Stream& stream, std::span<const int> photos);
 
@@ -157,6 +161,7 @@ class PhotoStore {
   std::list<int> by_last_use_;  // the cached photos, least recently used first
   std::uint64_t budget_ = 0;
   std::uint64_t used_ = 0;
+  bool keeps_photos_ = false;
 };
 
 }  // namespace pixmoor

@@ -20,6 +20,14 @@ struct Rect {
   bool operator==(const Rect&) const = default;
   Rect moved(int dx, int dy) const { return {x + dx, y + dy, width, height}; }
   Rect grown(int margin) const { return {x - margin, y - margin, width + 2 * margin, height + 2 * margin}; }
+  /// The box round both.
+  Rect hull(const Rect& other) const {
+    if (empty() || other.empty()) return empty() ? other : *this;
+    const int left = std::min(x, other.x);
+    const int top = std::min(y, other.y);
+    return {left, top, std::max(x + width, other.x + other.width) - left,
+            std::max(y + height, other.y + other.height) - top};
+  }
   Rect intersection(const Rect& other) const {
     const int left = std::max(x, other.x);
     const int top = std::max(y, other.y);

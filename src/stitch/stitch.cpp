@@ -1,7 +1,6 @@
 // The public Stitcher, and stitch(), which runs its stages in turn.
 #include "pixmoor/stitch.h"
 
-#include <map>
 #include <numeric>
 
 #include "base/fail.h"
@@ -46,26 +45,6 @@ void require_panorama_file(const std::filesystem::path& path, std::span<const st
   require_replaceable(path, named_or_forced(force));
 }
 
-/// If the layout names only files of the store, its indices follow those names, since a folder may have
-/// gained or lost files since the layout was made.
-Layout with_indices_by_path(const Layout& given, const PhotoStore& store) {
-  const auto is_in_place = [&](const PlacedPhoto& photo) {
-    return photo.index >= 0 && photo.index < store.size() && store.name(photo.index) == photo.name;
-  };
-  if (std::ranges::all_of(given.photos, is_in_place)) return given;
-  std::error_code absent;
-  std::map<std::filesystem::path, int> index_of;
-  for (int i = 0; i < store.size(); ++i)
-    index_of.emplace(std::filesystem::canonical(store.name(i), absent), i);
-  Layout layout = given;
-  for (PlacedPhoto& photo : layout.photos) {
-    const auto entry = index_of.find(std::filesystem::canonical(photo.name, absent));
-    if (absent || entry == index_of.end()) return given;
-    photo.index = entry->second;
-  }
-  return layout;
-}
-
 Panorama describe(const Layout& given, const Composition& plan, const PhotoStore& store,
                   const StitchOptions& options) {
   Panorama panorama{plan.layout,
@@ -82,6 +61,7 @@ Panorama describe(const Layout& given, const Composition& plan, const PhotoStore
   panorama.photometry = given.photometry;
   panorama.seams = given.seams;
   panorama.worst_steps = plan.worst_steps;
+  panorama.filled_share = plan.filled_share;
   for (const std::vector<StackedPhoto>& stack : plan.stacks) {
     if (!stack.empty())
       std::ranges::transform(stack, std::back_inserter(panorama.brackets.emplace_back()),
@@ -128,19 +108,12 @@ struct Stitcher::State : StitchJob {
     return state;
   }
 
-  /// Loads the layout's photos, and returns it with their indices in the store.
-  Layout load(const Layout& given) {
-    Layout layout = with_indices_by_path(given, store);
-    ensure_loaded(layout);
-    return layout;
-  }
-
   Composition plan(const Layout& layout, PlanUpTo last = PlanUpTo::layers) {
     return compose(load(layout), options, last);
   }
 
-  Canvas canvas_for(const Layout& loaded) const {
-    return plan_canvas(cameras_of(fitted_layout(store, loaded)), options);
+  OutputFrame frame_for(const Layout& loaded) const {
+    return plan_frame(fitted_layout(store, loaded), options);
   }
 
   void warn_of_omissions(const Panorama& panorama) {
@@ -247,10 +220,8 @@ Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path
   require_panorama_file(path, state_->store.sources(), is_linear, force);
   return state_->with_fallback([&] {
     const Layout loaded = state_->load(layout);
-    if (!state_->options.crop) {
-      const Canvas canvas = state_->canvas_for(loaded);
-      require_writable_size(path, canvas.width, canvas.height);
-    }
+    if (const OutputFrame frame = state_->frame_for(loaded); !frame.crop)
+      require_writable_size(path, frame.window.width, frame.window.height);
     // Floats stay floats, where the file can hold them.
     is_linear = is_linear || (format == OutputFormat::tiff &&
                               std::ranges::all_of(loaded.photos, [&](const PlacedPhoto& photo) {
@@ -279,8 +250,12 @@ void Stitcher::write_html(const Project& project, const std::filesystem::path& p
   HtmlReport report(project, timings(), device().info());
   for (const Layout& layout : project.layouts) {
     state_->with_fallback([&] {
-      const Layout loaded = state_->load(layout);
-      const Canvas full = state_->canvas_for(loaded);
+      Layout loaded = state_->load(layout);
+      if (loaded.framing) {
+        loaded.framing->window = Framing().window;
+        loaded.framing->crop = false;
+      }
+      const Canvas full = state_->frame_for(loaded).canvas;
       const double scale = std::min({1.0, max_preview_side / std::max(full.width, full.height),
                                      std::sqrt(max_preview_pixels / full.width / full.height)});
       StitchOptions options = state_->options;
@@ -294,6 +269,8 @@ void Stitcher::write_html(const Project& project, const std::filesystem::path& p
   }
   write_file(path, report.text());
 }
+
+StitchJob& job_of(Stitcher& stitcher) { return *stitcher.state_; }
 
 const Device& Stitcher::device() { return state_->device(); }
 

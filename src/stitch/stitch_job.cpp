@@ -1,5 +1,7 @@
 #include "stitch/stitch_job.h"
 
+#include <map>
+
 #include "base/fail.h"
 #include "imgproc/strided.h"
 #include "io/image/pixel_forms.h"
@@ -22,6 +24,26 @@ DeviceArray first_channel(Stream& stream, const DeviceArray& image) {
   copy_strided(stream, image, grey,
                {sizes, steps, packed_steps(sizes, element_bytes(shape.type)), shape.type});
   return grey;
+}
+
+/// If the layout names only files of the store, its indices follow those names, since a folder may have
+/// gained or lost files since the layout was made.
+Layout with_indices_by_path(const Layout& given, const PhotoStore& store) {
+  const auto is_in_place = [&](const PlacedPhoto& photo) {
+    return photo.index >= 0 && photo.index < store.size() && store.name(photo.index) == photo.name;
+  };
+  if (std::ranges::all_of(given.photos, is_in_place)) return given;
+  std::error_code absent;
+  std::map<std::filesystem::path, int> index_of;
+  for (int i = 0; i < store.size(); ++i)
+    index_of.emplace(std::filesystem::canonical(store.name(i), absent), i);
+  Layout layout = given;
+  for (PlacedPhoto& photo : layout.photos) {
+    const auto entry = index_of.find(std::filesystem::canonical(photo.name, absent));
+    if (absent || entry == index_of.end()) return given;
+    photo.index = entry->second;
+  }
+  return layout;
 }
 
 }  // namespace
@@ -97,15 +119,39 @@ void StitchJob::ensure_loaded(const Layout& layout) {
   store.finish_thumbnails(all);
 }
 
-Composition StitchJob::compose(const Layout& layout, const StitchOptions& chosen, PlanUpTo last) {
-  Stream& stream = start();
+Layout StitchJob::load(const Layout& given) {
+  Layout layout = with_indices_by_path(given, store);
+  ensure_loaded(layout);
+  return layout;
+}
+
+std::uint64_t StitchJob::working_bytes() {
   // A GPU wants few launches, and the CPU few fresh pages.
   const std::uint64_t wanted =
-      is_cpu(stream) ? (std::uint64_t{16} << 20) * core_count() : std::uint64_t{1} << 30;
-  return store.retry_without_cache([&] {
-    return plan_composition(stream, store, brackets, layout, chosen, std::min(wanted, budget_ / 4), stages,
-                            last);
-  });
+      is_cpu(start()) ? (std::uint64_t{16} << 20) * core_count() : std::uint64_t{1} << 30;
+  return std::min(wanted, budget_ / 4);
+}
+
+Scene StitchJob::compose_scene(const Layout& layout, const StitchOptions& chosen, PlanUpTo last) {
+  return store.retry_without_cache(
+      [&] { return plan_scene(start(), store, brackets, layout, chosen, working_bytes(), stages, last); });
+}
+
+Composition StitchJob::compose_view(const Scene& scene, const OutputFrame& frame,
+                                    const StitchOptions& chosen) {
+  return store.retry_without_cache(
+      [&] { return plan_view(start(), store, scene, frame, chosen, working_bytes()); });
+}
+
+Composition StitchJob::compose(const Layout& layout, const StitchOptions& chosen, PlanUpTo last) {
+  Scene scene = compose_scene(layout, chosen, last);
+  if (last != PlanUpTo::layers) return std::move(scene.plan);
+  Composition plan = compose_view(scene, frame_of(scene, chosen), chosen);
+  if (std::ranges::none_of(plan.layers, [&](const PlannedLayer& layer) {
+        return !layer.weighted.intersection(plan.window).empty();
+      }))
+    fail<NoAnswerError>("the view shows none of the photos; choose another `yaw`, `pitch` or `fov`");
+  return plan;
 }
 
 Tiling StitchJob::plan_memory(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes) {

@@ -42,8 +42,14 @@ class StitchJob {
   /// Loads those of the layout's photos that the store has not read yet, and finishes the thumbnails of all.
   void ensure_loaded(const Layout& layout);
 
-  /// Plans a layout that has been loaded.
+  /// Loads the layout's photos, and returns it with their indices in the store.
+  Layout load(const Layout& given);
+
+  /// Plans a layout that has been loaded: its scene, and then the view that is asked for.
   Composition compose(const Layout& layout, const StitchOptions& chosen, PlanUpTo last = PlanUpTo::layers);
+  Scene compose_scene(const Layout& layout, const StitchOptions& chosen, PlanUpTo last = PlanUpTo::layers);
+  /// The scene must be the last one that was planned.
+  Composition compose_view(const Scene& scene, const OutputFrame& frame, const StitchOptions& chosen);
 
   /// `held_bytes` of the device's memory are taken by planes that were rendered before.
   DeviceArray render(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes = 0);
@@ -65,6 +71,7 @@ class StitchJob {
 
  private:
   bool move_to_next_device(const DeviceError& error);
+  std::uint64_t working_bytes();
   Tiling plan_memory(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes);
 
   std::optional<std::string> device_name_;  // empty if the caller gave the stream
@@ -72,5 +79,8 @@ class StitchJob {
   std::optional<Stream> stream_;
   std::uint64_t budget_ = 0;
 };
+
+/// What a Stitcher is made of, for the parts of the library that build on one.
+StitchJob& job_of(Stitcher& stitcher);
 
 }  // namespace pixmoor

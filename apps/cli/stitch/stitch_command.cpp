@@ -76,7 +76,8 @@ Json to_json(const Panorama& panorama, const fs::path& output) {
   Json images = Json::array();
   for (std::size_t i = 0; i < panorama.photos.size(); ++i) {
     Json image = cli::to_json(panorama.photos[i], panorama.model);
-    image.update({{"gain", panorama.exposures[i].gain},
+    image.update({{"shown", panorama.photos[i].is_shown},
+                  {"gain", panorama.exposures[i].gain},
                   {"local_gain", panorama.exposures[i].local_gain},
                   {"vignetting", panorama.exposures[i].vignetting}});
     images.push_back(image);
@@ -91,6 +92,7 @@ Json to_json(const Panorama& panorama, const fs::path& output) {
           {"projection", name_of(panorama.projection)},
           {"rms_px", panorama.overlaps.empty() ? Json() : Json(panorama.rms_px)},
           {"full_circle", panorama.full_circle},
+          {"filled_share", panorama.filled_share},
           {"images", images},
           {"brackets", panorama.brackets},
           {"seams", seams}};
@@ -115,9 +117,11 @@ void tell(const CommonFlags& common, const StitchFlags& flags, Stitcher& stitche
     const Panorama& panorama = panoramas[i];
     const fs::path output = numbered(flags.output, i);
     report["panoramas"].push_back(to_json(panorama, output));
-    say("{}: {}x{}, {}, {} photos{}, on {}\n", output.string(), panorama.width, panorama.height,
-        panorama.model == Model::flat ? "flat" : name_of(panorama.projection), panorama.photos.size(),
+    say("{}: {}x{}, {}, {} photos{}{}, on {}\n", output.string(), panorama.width, panorama.height,
+        panorama.model == Model::flat ? "flat" : name_of(panorama.projection),
+        std::ranges::count(panorama.photos, true, &PlacedPhoto::is_shown),
         panorama.overlaps.empty() ? "" : fmt::format(", error {:.2f} px", panorama.rms_px),
+        panorama.filled_share > 0 ? fmt::format(", {:.1f}% filled", 100 * panorama.filled_share) : "",
         stitcher.device().info().id);
   }
   for (const LeftOut& photo : left_out) {
@@ -154,7 +158,9 @@ void run_stitch(const CommonFlags& common, const StitchFlags& flags) {
   Progress progress(common.quiet);
   StitchOptions options = flags.options;
   options.rendering.linear = options.rendering.linear || format == OutputFormat::exr;
-  options.alpha = format != OutputFormat::jpeg && !options.crop;
+  const auto is_cropped = [](const Layout& layout) { return layout.framing && layout.framing->crop; };
+  options.alpha = format != OutputFormat::jpeg && !options.crop &&
+                  !(project && std::ranges::all_of(project->layouts, is_cropped));
   options.progress = [&](std::string_view stage, double done) { progress.show(stage, done); };
   if (project && options.projection == Projection::automatic && !options.full_sphere)
     options.projection = project->projection;

@@ -8,7 +8,7 @@ using static Pixmoor.Native;
 
 namespace Pixmoor;
 
-public enum Projection { Auto, Planar, Cylindrical, Spherical, Mercator, Stereographic }
+public enum Projection { Auto, Planar, Cylindrical, Spherical, Mercator, Stereographic, Panini, TransverseMercator }
 
 /// <summary>A camera that turns on one spot, or a flat scene such as a scan or a conveyor.</summary>
 public enum Model { Auto, Rotation, Flat }

@@ -7,6 +7,17 @@ namespace pixmoor::python {
 namespace {
 
 void bind_camera(nb::module_& module) {
+  def_record<PhotoMask>(
+      module, "PhotoMask",
+      "A part of a photo to remove or to keep: a brush stroke, or with a radius of 0 a polygon.",
+      field("kind", &PhotoMask::kind), field("points", &PhotoMask::points),
+      field("radius_px", &PhotoMask::radius_px));
+  def_record<Framing>(
+      module, "Framing", "The view that is rendered, in degrees. project.h explains the fields.",
+      field("projection", &Framing::projection), field("yaw", &Framing::yaw), field("pitch", &Framing::pitch),
+      field("roll", &Framing::roll), field("fov", &Framing::fov), field("size", &Framing::size),
+      field("window", &Framing::window), field("compression", &Framing::compression),
+      field("crop", &Framing::crop), field("fill", &Framing::fill));
   def_record<PlacedPhoto>(
       module, "Camera",
       "A photo's place. Its axes are x right, y down, z forward, and its pixels those of the upright photo.",
@@ -26,7 +37,8 @@ void bind_camera(nb::module_& module) {
       field("circle_radius_px", &PlacedPhoto::circle_radius_px,
             "Only pixels this near the optical centre are used. With 0, a fisheye is used up to 90 degrees."),
       field("displacement", &PlacedPhoto::displacement,
-            "None, or (rows, columns, 2) offsets in pixels that span the photo, and move where it is read."));
+            "None, or (rows, columns, 2) offsets in pixels that span the photo, and move where it is read."),
+      field("masks", &PlacedPhoto::masks), field("is_shown", &PlacedPhoto::is_shown));
 }
 
 }  // namespace
@@ -48,7 +60,8 @@ void bind_projects(nb::module_& module) {
   def_layout(Layout(), "Layout", "The photos of one panorama.",
              field("control_points", &Layout::control_points, "To optimise again, put them in a MatchGraph."),
              field("photometry", &Layout::photometry, "If it is None, a render finds its own."),
-             field("seams", &Layout::seams, "If it is None, a render finds its own."));
+             field("seams", &Layout::seams, "If it is None, a render finds its own."),
+             field("framing", &Layout::framing, "If it is None, the view faces the middle of the photos."));
   def_record<LeftOut>(module, "LeftOut", "A photo that is in no panorama.", field("name", &LeftOut::name),
                       field("reason", &LeftOut::reason),
                       field("index", &LeftOut::index, "-1 for a file that was not read."));

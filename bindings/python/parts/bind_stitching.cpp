@@ -125,7 +125,9 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
              bool crop, bool alpha, Model model, Lens lens, FeatureKind features,
              const std::optional<Path>& masks, const std::optional<std::array<int, 2>>& grid,
              const std::optional<Path>& positions, Parallax parallax, ExposureMode exposure,
-             bool keep_location, std::uint64_t max_memory_bytes, const MatchingOptions& matching,
+             bool keep_location, std::optional<double> yaw, std::optional<double> pitch,
+             std::optional<double> roll, const std::variant<double, std::array<double, 2>>& fov, bool fill,
+             std::uint64_t max_memory_bytes, const MatchingOptions& matching,
              const OptimiseOptions& optimisation, const PhotometryOptions& photometry,
              const SeamOptions& seams, const RenderOptions& rendering, const Progress& progress,
              const DeviceChoice& device, const StreamChoice& stream) {
@@ -149,7 +151,12 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
                                     positions.value_or(Path()),
                                     parallax,
                                     exposure,
-                                    keep_location};
+                                    keep_location,
+                                    yaw,
+                                    pitch,
+                                    roll,
+                                    fov.index() == 0 ? std::array{std::get<0>(fov), 0.0} : std::get<1>(fov),
+                                    fill};
         Sources sources(photos);
         Call call(device, stream);
         sources.add_to(call.add(progress));
@@ -159,7 +166,8 @@ void def_with_options(Scope& scope, const char* name, Body body, const Extra&...
       "crop"_a = false, "alpha"_a = false, "model"_a = usual.model, "lens"_a = usual.lens,
       "features"_a = usual.features, "masks"_a = nb::none(), "grid"_a = nb::none(),
       "positions"_a = nb::none(), "parallax"_a = usual.parallax, "exposure"_a = usual.exposure,
-      "keep_location"_a = false, "max_memory_bytes"_a = 0, "matching"_a = usual.matching,
+      "keep_location"_a = false, "yaw"_a = nb::none(), "pitch"_a = nb::none(), "roll"_a = nb::none(),
+      "fov"_a = 0, "fill"_a = false, "max_memory_bytes"_a = 0, "matching"_a = usual.matching,
       "optimisation"_a = usual.optimisation, "photometry"_a = usual.photometry, "seams"_a = usual.seams,
       "rendering"_a = usual.rendering, "progress"_a = nb::none(), "device"_a = nb::none(),
       "stream"_a = nb::none(), extra...);
@@ -219,6 +227,7 @@ void bind_panorama(nb::module_& module) {
       field("worst_steps", &Panorama::worst_steps, "Where detail meets least well across a seam."),
       field("brackets", &Panorama::brackets,
             "The exposure brackets that were merged, as places in `photos`."),
+      field("filled_share", &Panorama::filled_share, "How much of the image `fill` made up."),
       field("others", &PythonPanorama::others, "The smaller panoramas among the same photos."),
       field("left_out", &PythonPanorama::left_out), field("timings", &PythonPanorama::timings));
   panorama

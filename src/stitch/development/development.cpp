@@ -5,6 +5,7 @@
 #include "colour/encoding.h"
 #include "colour/icc.h"
 #include "stitch/development/conversion.h"
+#include "stitch/development/photo_masks.h"
 #include "stitch/development/photo_space.h"
 #include "stitch/development/range_compression.h"
 #include "stitch/development/view_choice.h"
@@ -203,6 +204,14 @@ void convert_photos(Stream& stream, PhotoStore& store, Development& development,
   convert_to_light(stream, store, development, spaces, camera, is_linear);
 }
 
+void remove_masked(Stream& stream, PhotoStore& store, Development& development, const Layout& layout) {
+  if (std::ranges::all_of(layout.photos, [](const PlacedPhoto& photo) { return photo.masks.empty(); }))
+    return;
+  replace_photos(stream, store, development, [&](std::size_t view) {
+    return without_removed(store, development.photos[view], layout.photos[development.positions[view]]);
+  });
+}
+
 }  // namespace
 
 std::vector<int> Development::positions_in(std::size_t view) const {
@@ -216,16 +225,19 @@ Development develop(Stream& stream, PhotoStore& store, BracketFinder& brackets, 
   Development development = choose_views(stream, store, brackets, layout);
   convert_photos(stream, store, development,
                  brackets.last_found().empty() ? Bracket() : brackets.last_found()[0], is_linear);
+  remove_masked(stream, store, development, layout);
   return development;
 }
 
-void develop_plane(Stream& stream, PhotoStore& store, Development& development, bool is_linear) {
+void develop_plane(Stream& stream, PhotoStore& store, Development& development, const Layout& layout,
+                   bool is_linear) {
   Development plane;
   plane.positions = development.positions;
   plane.photos = plane.originals = development.originals;
   plane.stacks = development.stacks;
   development = plane;
   convert_photos(stream, store, development, {}, is_linear);
+  remove_masked(stream, store, development, layout);
 }
 
 void render_for_display(Stream& stream, PhotoStore& store, Development& development,

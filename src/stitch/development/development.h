@@ -41,7 +41,8 @@ Development develop(Stream& stream, PhotoStore& store, BracketFinder& brackets, 
                     bool is_linear);
 
 /// Does the same for the views that were chosen, with the photos of another store.
-void develop_plane(Stream& stream, PhotoStore& store, Development& development, bool is_linear);
+void develop_plane(Stream& stream, PhotoStore& store, Development& development, const Layout& layout,
+                   bool is_linear);
 
 /// Replaces photos of coded light by their rendering for the display. It waits.
 void render_for_display(Stream& stream, PhotoStore& store, Development& development,

@@ -8,8 +8,9 @@ namespace pixmoor {
 
 Development choose_views(Stream& stream, PhotoStore& store, BracketFinder& finder, const Layout& layout) {
   std::map<int, std::vector<int>> views_of;
-  for (int position = 0; position < std::ssize(layout.photos); ++position)
-    views_of[layout.photos[position].index].push_back(position);
+  for (int position = 0; position < std::ssize(layout.photos); ++position) {
+    if (layout.photos[position].is_shown) views_of[layout.photos[position].index].push_back(position);
+  }
   std::vector<int> files;
   std::vector<Camera> cameras;
   const std::vector<Camera> all = cameras_of(layout);

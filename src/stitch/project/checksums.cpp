@@ -18,6 +18,11 @@ Checksums checksums_of(const Layout& layout, const PhotoStore& store) {
          {photo.odd_distortion[0], photo.odd_distortion[1], photo.centre_offset[0], photo.centre_offset[1]})
       add(term + 0.0);
     layout.model == Model::flat ? add(photo.homography) : add(photo.focal_px, photo.rotation);
+    if (!photo.is_shown) add(photo.is_shown);
+    for (const PhotoMask& mask : photo.masks) {
+      add(mask.kind, mask.radius_px + 0.0);
+      for (const Vector2 point : mask.points) add(point.x + 0.0, point.y + 0.0);
+    }
   }
   return {std::max(of_photos, 1U), std::max(sum, 1U)};
 }

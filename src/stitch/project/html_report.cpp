@@ -87,7 +87,16 @@ HtmlReport::HtmlReport(const Project& project, const std::vector<StageTime>& tim
 }
 
 void HtmlReport::add(const Panorama& panorama, const Composition& plan, const Image& preview, double scale) {
-  json photos(panorama.photos.size(), json());
+  json photos;
+  // A photo that is not shown keeps its place in the list.
+  for (const PlacedPhoto& photo : panorama.photos) {
+    photos.push_back({{"name", photo.name},
+                      {"focal_px", photo.focal_px},
+                      {"distortion", photo.distortion},
+                      {"stops", 0},
+                      {"centre", nullptr},
+                      {"outline", json::array()}});
+  }
   for (std::size_t i = 0; i < plan.positions.size(); ++i) {
     const WarpMap& map = plan.maps[i];
     for (const int position : plan.positions_in(i)) {

@@ -1,6 +1,7 @@
 #include "stitch/project/layout.h"
 
 #include "base/fail.h"
+#include "stitch/warp/framing.h"
 
 namespace pixmoor {
 namespace {
@@ -118,6 +119,15 @@ Camera prior_camera_of(const PlacedPhoto& photo) {
   require(photo.circle_radius_px == 0 || (photo.circle_radius_px >= 1 && photo.circle_radius_px < 1e9), photo,
           "circle's radius");
   require_valid_displacement(photo.displacement, photo, "displacement");
+  const auto is_near_photo = [&](Point point) {
+    return std::hypot(point.x, point.y) < 100 * camera.diagonal();
+  };
+  for (const PhotoMask& mask : photo.masks) {
+    require(mask.radius_px >= 0 && mask.radius_px <= camera.diagonal() &&
+                mask.points.size() >= (mask.radius_px > 0 ? 1 : 3) &&
+                std::ranges::all_of(mask.points, is_near_photo),
+            photo, "mask");
+  }
   return camera;
 }
 
@@ -173,6 +183,7 @@ void require_valid(const Layout& layout) {
   require_valid_pairs(layout.control_points, layout.photos);
   if (layout.photometry) require_valid(*layout.photometry, layout.photos);
   if (layout.seams) require_valid(*layout.seams, layout.photos);
+  if (layout.framing) require_valid(*layout.framing);
 }
 
 Layout resized(Layout layout, std::span<const Size> sizes) {
@@ -202,6 +213,16 @@ Layout resized(Layout layout, std::span<const Size> sizes) {
   const auto scaled = [](Point point, double factor) {
     return factor == 1 ? point : Point{(point.x + 0.5) * factor - 0.5, (point.y + 0.5) * factor - 0.5};
   };
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    for (PhotoMask& mask : layout.photos[i].masks) {
+      mask.radius_px *= factors[i];
+      for (Point& point : mask.points) point = scaled(point, factors[i]);
+    }
+  }
+  if (layout.framing) {
+    for (int& side : layout.framing->size)
+      side = static_cast<int>(std::min(std::round(side * factors[0]), 1e9));
+  }
   for (PhotoPair& pair : layout.control_points) {
     for (ControlPoint& point : pair.points) {
       point.a = scaled(point.a, factors[pair.a]);

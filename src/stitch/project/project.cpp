@@ -65,7 +65,8 @@ void forget_measurements_of_others(Layout& layout, const std::map<int, fs::path>
     return fs::equivalent(photo.name, chosen.at(photo.index), absent);
   };
   if (std::ranges::all_of(layout.photos, is_own)) return;
-  layout = {layout.model, 0, std::move(layout.photos), {}};
+  layout = {
+      .model = layout.model, .photos = std::move(layout.photos), .overlaps = {}, .framing = layout.framing};
 }
 
 }  // namespace

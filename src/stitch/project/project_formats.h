@@ -11,7 +11,7 @@ Project parse_project_json(std::string_view text);
 std::string project_json(const Project& project);
 
 /// The "f" of a "p" line, for each Projection.
-inline constexpr std::array hugin_projections{-1, 0, 1, 2, 5, 4};
+inline constexpr std::array hugin_projections{-1, 0, 1, 2, 5, 4, 14, 6};
 
 /// Parses a Hugin project. It reads each photo's EXIF orientation, with paths relative to `folder`, since
 /// Hugin describes photos as they are stored and not upright.

@@ -144,8 +144,64 @@ Json seams_json(const Seams& seams) {
   return json;
 }
 
+PhotoMask parse_mask(const Field& field) {
+  PhotoMask mask{field["kind"].choice<MaskKind>(), {}, field["radius_px"].number()};
+  for (const Field& item : field["points"].items()) {
+    std::array<double, 2> point{};
+    item.read(point);
+    mask.points.push_back({point[0], point[1]});
+  }
+  return mask;
+}
+
+Json mask_json(const PhotoMask& mask) {
+  Json points = Json::array();
+  for (const auto& [x, y] : mask.points) points.push_back({x, y});
+  return {{"kind", name_of(mask.kind)}, {"radius_px", mask.radius_px}, {"points", points}};
+}
+
+Framing parse_framing(const Field& field) {
+  Framing framing;
+  if (field.has("projection")) framing.projection = field["projection"].choice<Projection>();
+  for (const auto& [key, member] : {std::pair{"yaw", &framing.yaw},
+                                    {"pitch", &framing.pitch},
+                                    {"roll", &framing.roll},
+                                    {"compression", &framing.compression}}) {
+    if (field.has(key)) *member = field[key].number();
+  }
+  if (field.has("fov")) field["fov"].read(framing.fov);
+  if (field.has("window")) field["window"].read(framing.window);
+  if (field.has("width")) framing.size[0] = field["width"].whole(0);
+  if (field.has("height")) framing.size[1] = field["height"].whole(0);
+  framing.crop = field.has("crop") && field["crop"].truth();
+  framing.fill = field.has("fill") && field["fill"].truth();
+  return framing;
+}
+
+Json framing_json(const Framing& framing) {
+  return {{"projection", name_of(framing.projection)},
+          {"yaw", framing.yaw},
+          {"pitch", framing.pitch},
+          {"roll", framing.roll},
+          {"fov", framing.fov},
+          {"width", framing.size[0]},
+          {"height", framing.size[1]},
+          {"window", framing.window},
+          {"compression", framing.compression},
+          {"crop", framing.crop},
+          {"fill", framing.fill}};
+}
+
 Layout parse_panorama(const Field& field) {
   Layout layout = parse_layout(field);
+  const std::vector<Field> images = field["images"].items();
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    layout.photos[i].is_shown = !images[i].has("shown") || images[i]["shown"].truth();
+    if (images[i].has("masks"))
+      std::ranges::transform(images[i]["masks"].items(), std::back_inserter(layout.photos[i].masks),
+                             parse_mask);
+  }
+  if (field.has("framing")) layout.framing = parse_framing(field["framing"]);
   if (field.has("control_points")) {
     for (const Field& pair : field["control_points"].items())
       layout.control_points.push_back(parse_pair(pair, layout));
@@ -157,6 +213,12 @@ Layout parse_panorama(const Field& field) {
 
 Json panorama_json(const Layout& layout) {
   Json json = layout_json(layout);
+  for (std::size_t i = 0; i < layout.photos.size(); ++i) {
+    if (!layout.photos[i].is_shown) json["images"][i]["shown"] = false;
+    for (const PhotoMask& mask : layout.photos[i].masks)
+      json["images"][i]["masks"].push_back(mask_json(mask));
+  }
+  if (layout.framing) json["framing"] = framing_json(*layout.framing);
   if (layout.photometry) json["photometry"] = photometry_json(*layout.photometry);
   for (const PhotoPair& pair : layout.control_points) json["control_points"].push_back(pair_json(pair));
   if (layout.seams) json["seams"] = seams_json(*layout.seams);

@@ -14,6 +14,7 @@
 #include "stitch/registration/stacked_photos.h"
 #include "stitch/registration/verdict.h"
 #include "stitch/warp/canvas.h"
+#include "stitch/warp/framing.h"
 
 namespace pixmoor {
 namespace {
@@ -86,9 +87,8 @@ class Component {
   }
 
   Layout align(const StitchOptions& options) const {
-    const bool needs_sphere = options.full_sphere || (options.projection != Projection::automatic &&
-                                                      options.projection != Projection::planar);
-    const Model model = options.model == Model::automatic && needs_sphere ? Model::rotation : options.model;
+    const Model model =
+        options.model == Model::automatic && needs_rotation(options) ? Model::rotation : options.model;
     const AlignmentProblem problem{priors_,      geometries_,          model,
                                    options.lens, options.optimisation, graph_.is_tiled};
     const Alignment alignment = align_cameras(problem, hints_);

@@ -6,6 +6,7 @@
 #include "estimators/flat_scene.h"
 #include "estimators/linear_solvers.h"
 #include "stitch/project/layout.h"
+#include "stitch/warp/framing.h"
 
 namespace pixmoor {
 namespace {
@@ -23,9 +24,7 @@ void renumber(std::vector<Pair>& pairs, std::span<const int> places) {
 // surface.
 Layout layout_of_one(const PlacedPhoto& given, const StitchOptions& options) {
   Camera camera = prior_camera_of(given);
-  const bool turns =
-      options.model == Model::rotation || options.full_sphere ||
-      (options.projection != Projection::automatic && options.projection != Projection::planar);
+  const bool turns = options.model == Model::rotation || needs_rotation(options);
   if (!turns) camera = {.width = camera.width, .height = camera.height, .is_flat = true};
   if (camera.focal == 0)
     camera.focal = camera.circle_radius > 0 ? camera.circle_radius / (pi / 2) : camera.diagonal();

@@ -19,18 +19,8 @@ Canvas grid_of(const Seams& seams) {
 }
 
 int label_towards(const Seams& seams, const Canvas& grid, Vector3 direction) {
-  const Point cell = grid.pixel_of(direction);
-  const bool has_longitudes =
-      grid.projection != Projection::planar && grid.projection != Projection::stereographic;
-  // Such a grid may reach past 180 degrees either way.
-  for (const double turn : {0.0, -2 * pi, 2 * pi}) {
-    const double x = std::floor(cell.x + turn / grid.step.x + 0.5);
-    const double y = std::floor(cell.y + 0.5);
-    if (x >= 0 && x < grid.width && y >= 0 && y < grid.height)
-      return seams.labels.at(static_cast<int>(x), static_cast<int>(y));
-    if (!has_longitudes) break;
-  }
-  return -1;
+  const std::optional<Point> cell = grid.find(direction);
+  return cell ? seams.labels.at(static_cast<int>(cell->x + 0.5), static_cast<int>(cell->y + 0.5)) : -1;
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "stitch/tiles/mosaic.h"
 #include "stitch/tiles/planes.h"
 #include "stitch/tiles/tile_configuration.h"
+#include "stitch/warp/framing.h"
 
 namespace pixmoor {
 namespace {
@@ -51,8 +52,7 @@ struct FeatureEvidence {
 bool has_hint(const StitchOptions& options) { return options.grid[0] > 0 || !options.positions.empty(); }
 
 bool may_be_tiles(const PhotoStore& store, std::span<const int> photos, const StitchOptions& options) {
-  if (options.model == Model::rotation || options.full_sphere ||
-      (options.projection != Projection::automatic && options.projection != Projection::planar) ||
+  if (options.model == Model::rotation || needs_rotation(options) ||
       (options.lens != Lens::automatic && options.lens != Lens::rectilinear))
     return false;
   // A long lens that turns also shifts its picture, and only EXIF tells it from a stage.

@@ -1,6 +1,5 @@
 #include "stitch/warp/canvas.h"
 
-#include <limits>
 #include <vector>
 
 #include "base/fail.h"
@@ -8,83 +7,26 @@
 #include "camera/footprint.h"
 #include "pixmoor/names.h"
 #include "stitch/project/layout.h"
+#include "stitch/warp/extent.h"
+#include "stitch/warp/framing.h"
 
 namespace pixmoor {
 namespace {
 
 static_assert(kernels::planar_surface == static_cast<int>(Projection::planar) &&
               kernels::cylindrical_surface == static_cast<int>(Projection::cylindrical) &&
-              kernels::stereographic_surface == static_cast<int>(Projection::stereographic));
+              kernels::stereographic_surface == static_cast<int>(Projection::stereographic) &&
+              kernels::panini_surface == static_cast<int>(Projection::panini) &&
+              kernels::transverse_surface == static_cast<int>(Projection::transverse_mercator));
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 // Directions are floats on the device, which place a pixel to a sixteenth at this size.
 constexpr double max_side = 1 << 20;
 constexpr double max_gigapixels = 30;
 // A canvas with more pixels than this for each pixel of the photos means a wrong projection or wrong cameras.
 constexpr double max_stretch = 16;
-// Unbounded projections are cut off: Mercator at 85 degrees of latitude, and stereographic at 135 from its
-// centre.
-constexpr double mercator_limit = pi;
-constexpr double stereographic_limit = 4.83;
-
-/// A box on a projection's surface. It is infinite if the projection cannot hold the photo.
-struct Extent {
-  Point low{infinity, infinity};
-  Point high{-infinity, -infinity};
-
-  void include(Point point) {
-    low = {std::min(low.x, point.x), std::min(low.y, point.y)};
-    high = {std::max(high.x, point.x), std::max(high.y, point.y)};
-  }
-  Point size() const { return {high.x - low.x, high.y - low.y}; }
-  Point reach() const { return {std::max(-low.x, high.x), std::max(-low.y, high.y)}; }
-};
-
-double height_at(double latitude, Projection projection) {
-  if (projection == Projection::spherical) return latitude;
-  return projection == Projection::mercator ? std::asinh(std::tan(latitude)) : std::tan(latitude);
-}
-
-// The stereographic plane touches the sphere at y = 1.
-Point on_surface(Vector3 ray, Projection projection) {
-  if (projection == Projection::planar)
-    return ray.z > 0 ? Point{ray.x / ray.z, ray.y / ray.z} : Point{infinity, infinity};
-  if (projection != Projection::stereographic)
-    return {longitude_of(ray), height_at(latitude_of(ray), projection)};
-  const double scale = 2 / (std::sqrt(dot(ray, ray)) + ray.y);
-  return {ray.x * scale, -ray.z * scale};
-}
-
-Extent extent_of(const WarpMap& map, Projection projection) {
-  if (projection != Projection::planar && projection != Projection::stereographic) {
-    const AngularBox box = footprint_of(map);
-    return {{box.west, height_at(box.top, projection)}, {box.east, height_at(box.bottom, projection)}};
-  }
-  constexpr Extent unbounded{{-infinity, -infinity}, {infinity, infinity}};
-  if (projection == Projection::stereographic && map.sees({0, -1, 0})) return unbounded;
-  Extent extent;
-  for (const Vector3& ray : outline_of(map)) {
-    const Point point = on_surface(ray, projection);
-    if (!std::isfinite(point.x)) return unbounded;
-    extent.include(point);
-  }
-  return extent;
-}
-
-Extent extent_of(std::span<const Camera> cameras, Projection projection) {
-  Extent all;
-  for (const Camera& camera : cameras) {
-    const Extent extent = extent_of(WarpMap{camera}, projection);
-    all.include(extent.low);
-    all.include(extent.high);
-  }
-  const double reach = projection == Projection::stereographic ? stereographic_limit
-                       : projection == Projection::mercator    ? mercator_limit
-                                                               : infinity;
-  const double across = projection == Projection::stereographic ? reach : infinity;
-  return {{std::max(all.low.x, -across), std::max(all.low.y, -reach)},
-          {std::min(all.high.x, across), std::min(all.high.y, reach)}};
-}
+constexpr double widest_plane_degrees = 120;
+// The stereographic plane's own axis is y. This turns it to face forwards.
+constexpr Matrix3 stereographic_frame{{1, 0, 0, 0, 0, -1, 0, 1, 0}};
 
 // Chooses the flattest surface that does not stretch the edges too far. A plane keeps straight lines
 // straight, and stretches a vertical sweep no more than a cylinder does. Viewers of 360-degree panoramas
@@ -93,12 +35,12 @@ Projection choose_projection(std::span<const Camera> cameras, bool full_circle) 
   if (cameras.front().is_flat) return Projection::planar;
   if (full_circle) return Projection::spherical;
   const double limit = std::tan(radians(55));
-  const Point on_plane = extent_of(cameras, Projection::planar).reach();
+  const Point on_plane = extent_of(cameras, {Projection::planar}).reach();
   if (on_plane.y < limit && on_plane.x < std::max(std::tan(radians(35)), on_plane.y)) {
     return Projection::planar;
   }
-  return extent_of(cameras, Projection::cylindrical).reach().y < limit ? Projection::cylindrical
-                                                                       : Projection::spherical;
+  return extent_of(cameras, {Projection::cylindrical}).reach().y < limit ? Projection::cylindrical
+                                                                         : Projection::spherical;
 }
 
 double median_scale(std::span<const Camera> cameras) {
@@ -129,8 +71,7 @@ Matrix3 orientation_for(std::span<const Camera> cameras, const StitchOptions& op
   const std::optional<double> middle = middle_longitude(cameras);
   if (!middle) return {};
   const Matrix3 facing = std::abs(*middle) > 1e-9 ? rotation_about({0, *middle, 0}) : Matrix3();
-  return options.projection == Projection::stereographic ? facing * Matrix3{{1, 0, 0, 0, 0, -1, 0, 1, 0}}
-                                                         : facing;
+  return options.projection == Projection::stereographic ? facing * stereographic_frame : facing;
 }
 
 // Pixels are square, and the surface's origin is the centre or the corner of one, as Hugin has it.
@@ -152,6 +93,72 @@ void set_pixel_grid(Canvas& canvas, const Extent& extent, double width) {
   canvas.step = {step, step};
 }
 
+/// With a width of 0, the canvas has the photos' scale.
+void set_scale(Canvas& canvas, const Extent& extent, std::span<const Camera> cameras, int wanted_width) {
+  double width =
+      wanted_width > 0 ? wanted_width : std::max(1.0, std::round(extent.size().x * median_scale(cameras)));
+  // Hugin takes only even widths of a sphere.
+  if (canvas.projection == Projection::spherical && wanted_width == 0) width = 2 * std::ceil(width / 2);
+  set_pixel_grid(canvas, extent, width);
+  // Tiles keep the exact size of their pixels, and those that lie whole pixels apart are not resampled.
+  if (wanted_width == 0 && are_shifted_only(cameras)) {
+    const double step = 1 / cameras.front().focal;
+    canvas.step = {step, step};
+    canvas.corner = extent.low;
+    canvas.height = std::max(1, static_cast<int>(std::lround(extent.size().y / step)));
+  }
+}
+
+/// The field of view that the framing gives, round the middle of the surface.
+Extent extent_of_view(std::span<const Camera> local, Surface surface, const Framing& framing) {
+  const Matrix3 to_surface =
+      surface.projection == Projection::stereographic ? stereographic_frame.transposed() : Matrix3();
+  const auto reach_to = [&](int axis) {
+    const double angle = radians(framing.fov[axis] / 2);
+    if (axis == 0 ? surface.has_longitudes() : surface.projection == Projection::transverse_mercator)
+      return angle;
+    const Point place =
+        surface.place_of(to_surface * Vector3{axis == 0 ? std::sin(angle) : 0,
+                                              axis == 0 ? 0 : std::sin(angle), std::cos(angle)});
+    const double reach = axis == 0 ? place.x : place.y;
+    const bool ends_at_poles = axis == 1 ? surface.projection != Projection::stereographic
+                                         : surface.projection == Projection::transverse_mercator;
+    if (!(reach > 0 && reach < 30) || (ends_at_poles && framing.fov[axis] > 180)) {
+      fail<InputError>("`fov`: the {} projection cannot show {:g} degrees {}", name_of(surface.projection),
+                       framing.fov[axis], axis == 0 ? "across" : "down");
+    }
+    return reach;
+  };
+  const double across = reach_to(0);
+  double down = framing.fov[1] > 0    ? reach_to(1)
+                : framing.size[1] > 0 ? across * framing.size[1] / framing.size[0]
+                                      : 0;
+  if (down == 0) {
+    constexpr int steps = 256;
+    const double most = surface.has_longitudes() ? std::min(2 * across / 3, pi / 2) : 2 * across / 3;
+    const Canvas probe{surface.projection,
+                       32,
+                       2 * steps + 1,
+                       {-across, -most * (1 + 0.5 / steps)},
+                       {across / 16, most / steps},
+                       false,
+                       {},
+                       surface.compression};
+    const auto sees_row = [&](int y) {
+      for (int x = 0; x < probe.width; ++x) {
+        const Vector3 direction = probe.direction(x, y);
+        if (std::ranges::any_of(local, [&](const Camera& camera) { return camera.sees(direction); }))
+          return true;
+      }
+      return false;
+    };
+    int rows = steps;
+    while (rows > 1 && !sees_row(steps - rows) && !sees_row(steps + rows)) --rows;
+    down = most * rows / steps;
+  }
+  return {{-across, -down}, {across, down}};
+}
+
 }  // namespace
 
 bool are_shifted_only(std::span<const Camera> cameras) {
@@ -166,8 +173,8 @@ bool are_shifted_only(std::span<const Camera> cameras) {
 
 Canvas Canvas::resampled(int new_width, int new_height) const {
   return {
-      projection, new_width,  new_height, corner, {step.x * width / new_width, step.y * height / new_height},
-      wraps,      orientation};
+      projection, new_width,   new_height, corner, {step.x * width / new_width, step.y * height / new_height},
+      wraps,      orientation, compression};
 }
 
 Camera Canvas::local(Camera camera) const {
@@ -177,7 +184,12 @@ Camera Canvas::local(Camera camera) const {
 
 Canvas::Line Canvas::column(double x) const {
   const double u = corner.x + (x + 0.5) * step.x;
-  return {u, std::sin(u), std::cos(u), 0};
+  if (projection == Projection::transverse_mercator) return {u, std::sinh(u), 1, 0};
+  if (projection != Projection::panini) return {u, std::sin(u), std::cos(u), 0};
+  const double d = compression;
+  const double squared = u * u / ((d + 1) * (d + 1));
+  const double cosine = (std::sqrt(std::max(0.0, 1 + squared * (1 - d * d))) - squared * d) / (1 + squared);
+  return {u, u, cosine * (d + 1) / (d + cosine), 0};
 }
 
 Canvas::Line Canvas::row(double y) const {
@@ -187,12 +199,29 @@ Canvas::Line Canvas::row(double y) const {
 }
 
 Point Canvas::pixel_of(Vector3 direction) const {
-  const Point point = on_surface(direction, projection);
+  const Point point = Surface{projection, compression}.place_of(direction);
   return {(point.x - corner.x) / step.x - 0.5, (point.y - corner.y) / step.y - 0.5};
 }
 
+std::optional<Point> Canvas::find(Vector3 direction) const {
+  const Point pixel = pixel_of(direction);
+  if (!(pixel.y >= -0.5 && pixel.y < height - 0.5)) return std::nullopt;
+  for (const double turn : {0.0, -2 * pi, 2 * pi}) {
+    const double x = pixel.x + turn / step.x;
+    if (x >= -0.5 && x < width - 0.5) return Point{x, pixel.y};
+    if (!Surface{projection}.has_longitudes()) break;
+  }
+  return std::nullopt;
+}
+
 Rect Canvas::bounds_of(const WarpMap& map, int margin) const {
-  const Extent extent = extent_of(map, projection);
+  const Surface surface{projection, compression};
+  Extent extent = extent_of(map, surface);
+  // A wide view may show the far end of a photo that lies behind it.
+  if (surface.has_longitudes() && !wraps) {
+    if (extent.high.x - 2 * pi > corner.x + step.x) extent.low.x = -infinity;
+    if (extent.low.x + 2 * pi < corner.x + (width - 1) * step.x) extent.high.x = infinity;
+  }
   const auto x_at = [&](double u) { return std::clamp((u - corner.x) / step.x, -2.0 * width, 3.0 * width); };
   const auto y_at = [&](double v) {
     return std::clamp((v - corner.y) / step.y, -1.0 * height, 2.0 * height);
@@ -234,24 +263,44 @@ Canvas plan_canvas(std::span<const Camera> cameras, const StitchOptions& options
     const bool full_circle = is_full_circle(cameras);
     canvas.projection = options.projection == Projection::automatic ? choose_projection(local, full_circle)
                                                                     : options.projection;
-    canvas.wraps = full_circle && canvas.projection != Projection::planar &&
-                   canvas.projection != Projection::stereographic;
-    extent = extent_of(local, canvas.projection);
+    canvas.wraps = full_circle && Surface{canvas.projection}.has_longitudes();
+    extent = extent_of(local, {canvas.projection});
     if (canvas.wraps) extent = {{-pi, extent.low.y}, {pi, extent.high.y}};
     require_modest_stretch(cameras, options.projection, extent.size());
   }
-  double width =
-      options.width > 0 ? options.width : std::max(1.0, std::round(extent.size().x * median_scale(cameras)));
-  // Hugin takes only even widths of a sphere.
-  if (canvas.projection == Projection::spherical && options.width == 0) width = 2 * std::ceil(width / 2);
-  set_pixel_grid(canvas, extent, width);
-  // Tiles keep the exact size of their pixels, and those that lie whole pixels apart are not resampled.
-  if (options.width == 0 && are_shifted_only(cameras)) {
-    const double step = 1 / cameras.front().focal;
-    canvas.step = {step, step};
-    canvas.corner = extent.low;
-    canvas.height = std::max(1, static_cast<int>(std::lround(extent.size().y / step)));
+  set_scale(canvas, extent, cameras, options.width);
+  return canvas;
+}
+
+Canvas plan_canvas(std::span<const Camera> cameras, const Framing& framing, int width) {
+  if (cameras.front().is_flat &&
+      (framing.yaw != 0 || framing.pitch != 0 || framing.projection > Projection::planar))
+    fail<InputError>(
+        "a flat scene has only the planar projection, and no `yaw` or `pitch`; use `model` rotation for "
+        "those");
+  Canvas canvas;
+  canvas.projection = framing.projection;
+  canvas.compression = framing.compression;
+  canvas.orientation = orientation_of(framing);
+  if (canvas.projection == Projection::stereographic)
+    canvas.orientation = canvas.orientation * stereographic_frame;
+  std::vector<Camera> local;
+  for (const Camera& camera : cameras) local.push_back(canvas.local(camera));
+  const bool has_fov = framing.fov[0] > 0;
+  const bool full_circle = has_fov ? framing.fov[0] > 360 - 1e-6 : is_full_circle(local);
+  if (canvas.projection == Projection::automatic) {
+    const bool is_narrow =
+        cameras.front().is_flat || std::max(framing.fov[0], framing.fov[1]) <= widest_plane_degrees;
+    canvas.projection = !has_fov    ? choose_projection(local, full_circle)
+                        : is_narrow ? Projection::planar
+                                    : Projection::spherical;
   }
+  const Surface surface{canvas.projection, canvas.compression};
+  Extent extent = has_fov ? extent_of_view(local, surface, framing) : extent_of(local, surface);
+  canvas.wraps = surface.has_longitudes() && (full_circle || extent.size().x > 2 * pi);
+  if (canvas.wraps) extent = {{-pi, extent.low.y}, {pi, extent.high.y}};
+  if (!has_fov) require_modest_stretch(cameras, framing.projection, extent.size());
+  set_scale(canvas, extent, cameras, width > 0 ? width : framing.size[0]);
   return canvas;
 }
 

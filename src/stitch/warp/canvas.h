@@ -5,9 +5,12 @@
 //   mercator       (sin u / cosh v, tanh v, cos u / cosh v)
 //   spherical      (sin u cos v, sin v, cos u cos v)
 //   stereographic  (u, 1 - (u^2 + v^2) / 4, -v)
+//   panini         (u, v, k cos a),  where u = k sin a and k = (d + 1) / (d + cos a), for the compression d
+//   transverse Mercator  (sinh u, sin v, cos v)
 #pragma once
 
 #include <span>
+#include <tuple>
 
 #include "camera/warp_map.h"
 #include "pixmoor/stitch.h"
@@ -21,11 +24,19 @@ struct Canvas {
   Projection projection = Projection::spherical;
   int width = 0;
   int height = 0;
-  Point corner;           ///< The surface's coordinates at the outer corner of the first pixel.
-  Point step;             ///< The size of a pixel on the surface: radians, at the middle of the panorama.
-  bool wraps = false;     ///< The right edge meets the left.
-  Matrix3 orientation{};  ///< From the surface's frame to the panorama's.
+  Point corner;            ///< The surface's coordinates at the outer corner of the first pixel.
+  Point step;              ///< The size of a pixel on the surface: radians, at the middle of the panorama.
+  bool wraps = false;      ///< The right edge meets the left.
+  Matrix3 orientation{};   ///< From the surface's frame to the panorama's.
+  double compression = 1;  ///< As in Framing.
 
+  bool operator==(const Canvas& other) const {
+    const auto members = [](const Canvas& one) {
+      return std::tie(one.projection, one.width, one.height, one.corner, one.step, one.wraps,
+                      one.orientation.values, one.compression);
+    };
+    return members(*this) == members(other);
+  }
   Rect whole() const { return {0, 0, width, height}; }
   /// The index of a pixel, row by row, or -1 outside. If the canvas wraps, x may be one width outside.
   int index_of(int x, int y) const {
@@ -48,6 +59,8 @@ struct Canvas {
   Vector3 direction(double x, double y) const { return direction(column(x), row(y)); }
   /// The inverse of direction(). It is infinite for a direction that the projection cannot show.
   Point pixel_of(Vector3 direction) const;
+  /// The same if the canvas has that direction, also where it reaches past 180 degrees.
+  std::optional<Point> find(Vector3 direction) const;
 
   /// The pixels that a photo may show, and `margin` more. If the canvas wraps, the rectangle starts inside it
   /// and may run past its right edge.
@@ -65,6 +78,9 @@ std::vector<WarpMap> warp_maps_of(const Layout& layout, const Canvas& canvas);
 /// Chooses the projection and the size. Displacements have no say, so that they can be changed on a fixed
 /// canvas. Throws if the result would be absurdly large.
 Canvas plan_canvas(std::span<const Camera> cameras, const StitchOptions& options);
+
+/// The same for a view that the framing sets. `width` is in pixels, or 0.
+Canvas plan_canvas(std::span<const Camera> cameras, const Framing& framing, int width);
 
 /// Whether they are a flat scene's, and differ by shifts alone, as a microscope's tiles do.
 bool are_shifted_only(std::span<const Camera> cameras);

@@ -106,11 +106,14 @@ Rect largest_rectangle(const std::vector<bool>& cells, int width, int height) {
 }
 
 Rect largest_covered(const LowResWarps& low_res, std::span<const ImageInfo* const> photos,
-                     std::span<const WarpMap> maps, const Canvas& canvas) {
+                     std::span<const WarpMap> maps, const Canvas& canvas, const Rect& limit) {
   const Canvas& grid = low_res.grid;
   const Coverage coverage(photos, maps);
-  Rect rect = in_pixels(largest_rectangle(fully_covered_cells(low_res, coverage), grid.width, grid.height),
-                        grid, canvas);
+  std::vector<bool> cells = fully_covered_cells(low_res, coverage);
+  const Rect allowed = in_pixels(limit, canvas, grid);
+  for (int i = 0; i < std::ssize(cells); ++i)
+    cells[i] = cells[i] && allowed.holds(i % grid.width, i / grid.width);
+  Rect rect = in_pixels(largest_rectangle(cells, grid.width, grid.height), grid, canvas).intersection(limit);
   // The panorama's outline may dip between a cell's corners, but mostly lies further out. So each side first
   // moves in until it is covered, and then out while it stays covered.
   for (int side = 0; side < 4; ++side) {
@@ -119,7 +122,7 @@ Rect largest_covered(const LowResWarps& low_res, std::span<const ImageInfo* cons
   if (rect.empty()) fail<NoAnswerError>("`crop`: the photos cover no rectangle wholly");
   for (int side = 0; side < 4; ++side) {
     for (Rect larger = extended(rect, side, 1);
-         canvas.whole().holds(larger) && coverage.covers(canvas, edge_of(larger, side));
+         limit.holds(larger) && coverage.covers(canvas, edge_of(larger, side));
          larger = extended(rect, side, 1)) {
       rect = larger;
     }
