@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "imgproc/statistics/data_range.h"
 #include "io/image/device_jpeg.h"
@@ -112,7 +113,8 @@ class PhotoStore {
   /// Takes a photo off the device, as it will not be needed soon.
   void drop(int photo);
   /// Makes drop() do nothing, for work that renders again and again. The budget still holds.
-  void keep_photos() { keeps_photos_ = true; }
+  /// Returns the setting before.
+  bool keep_photos(bool keeps) { return std::exchange(keeps_photos_, keeps); }
   /// Sets the budget to zero. Returns false if it was zero already.
   bool disable_cache();
   /// Calls `work`, and if it runs out of memory, again with no photo kept on the device.

@@ -7,6 +7,7 @@
 #include "io/image/pixel_forms.h"
 #include "pixmoor/interop.h"
 #include "runtime/shape.h"
+#include "stitch/fill/fill.h"
 #include "stitch/light_plan.h"
 #include "stitch/matching/matching.h"
 #include "stitch/options.h"
@@ -139,19 +140,33 @@ Scene StitchJob::compose_scene(const Layout& layout, const StitchOptions& chosen
 
 Composition StitchJob::compose_view(const Scene& scene, const OutputFrame& frame,
                                     const StitchOptions& chosen) {
-  return store.retry_without_cache(
+  Composition plan = store.retry_without_cache(
       [&] { return plan_view(start(), store, scene, frame, chosen, working_bytes()); });
+  if (std::ranges::all_of(plan.layers, [&](const PlannedLayer& layer) {
+        return layer.weighted.intersection(plan.window).empty();
+      }))
+    fail<NoAnswerError>("the view shows none of the photos; choose another `yaw`, `pitch` or `fov`");
+  if (!frame.fill || frame.crop) return plan;
+  if (common_axes(store, plan.originals).count() > 1 || plan.measurements)
+    fail<InputError>("`fill` makes pixels up, and is not for stacks or floats of measurements");
+  const Canvas canvas = Fill::small_canvas(plan.canvas, plan.window, plan.maps);
+  StitchOptions with_alpha = chosen;
+  with_alpha.alpha = true;
+  const Composition small = compose_view(scene, {canvas, canvas.whole()}, with_alpha);
+  const bool kept_photos = store.keep_photos(true);
+  const DeviceArray picture = render(store, small);
+  store.keep_photos(kept_photos);
+  stages.begin("fill", 0.75);
+  plan.fill = std::make_shared<Fill>(start(), picture, canvas, plan.window,
+                                     plan.encoding.type == ElementType::u8 ? 255 : plan.encoding.layer_range);
+  plan.filled_share = plan.fill->share();
+  return plan;
 }
 
 Composition StitchJob::compose(const Layout& layout, const StitchOptions& chosen, PlanUpTo last) {
   Scene scene = compose_scene(layout, chosen, last);
-  if (last != PlanUpTo::layers) return std::move(scene.plan);
-  Composition plan = compose_view(scene, frame_of(scene, chosen), chosen);
-  if (std::ranges::none_of(plan.layers, [&](const PlannedLayer& layer) {
-        return !layer.weighted.intersection(plan.window).empty();
-      }))
-    fail<NoAnswerError>("the view shows none of the photos; choose another `yaw`, `pitch` or `fov`");
-  return plan;
+  return last == PlanUpTo::layers ? compose_view(scene, frame_of(scene, chosen), chosen)
+                                  : std::move(scene.plan);
 }
 
 Tiling StitchJob::plan_memory(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes) {

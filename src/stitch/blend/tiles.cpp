@@ -5,6 +5,7 @@
 #include "io/image/codec.h"
 #include "runtime/shape.h"
 #include "stitch/blend/blend.h"
+#include "stitch/fill/fill.h"
 #include "stitch/warp/warp.h"
 
 namespace pixmoor {
@@ -18,9 +19,16 @@ constexpr std::uint64_t lean_working_bytes = std::uint64_t{32} << 20;
 // Bounds a row of tiles, which waits in host memory until it is encoded.
 constexpr std::uint64_t max_band_bytes = std::uint64_t{512} << 20;
 
+/// What is blended for a tile, in the result's pixels. The fill copies from further away.
+Rect blended_part(const Composition& plan, const Rect& tile) {
+  if (!plan.fill) return tile;
+  return plan.fill->source_of(tile.moved(plan.window.x, plan.window.y)).moved(-plan.window.x, -plan.window.y);
+}
+
 /// A tile with its halo, in the canvas's pixels, aligned to the pixels of the coarsest pyramid level.
 Rect area_with_halo(const Composition& plan, const Rect& tile) {
-  const Rect wanted = tile.moved(plan.window.x, plan.window.y).grown(blend_reach(plan.bands));
+  const Rect wanted =
+      blended_part(plan, tile).moved(plan.window.x, plan.window.y).grown(blend_reach(plan.bands));
   const int coarsest = 1 << plan.bands;
   const int left = plan.area.x + round_down(wanted.x - plan.area.x, coarsest);
   const int top = round_down(wanted.y, coarsest);
@@ -43,6 +51,8 @@ std::uint64_t bytes_for(const Composition& plan, const Rect& tile) {
   constexpr std::uint64_t pyramid_bytes = 6;
   const Rect area = area_with_halo(plan, tile);
   std::uint64_t bytes = area.area() * pyramid_bytes + tile.area() * plan.shape.pixel_bytes();
+  if (plan.fill)
+    bytes += blended_part(plan, tile).area() * 4 * element_bytes(plan.shape.type) + plan.fill->bytes();
   for (const PlannedLayer& layer : layers_in(plan, area))
     bytes += layer.area.area() * (4 * element_bytes(plan.shape.type) + pyramid_bytes);
   return bytes;
@@ -117,8 +127,9 @@ void render_tile(Stream& stream, PhotoStore& store, const Composition& plan, con
                  const Rect& tile, bool is_last, const DeviceArray& target) {
   const Rect area = area_with_halo(plan, tile);
   const std::vector<PlannedLayer> layers = layers_in(plan, area);
+  const Rect blended = blended_part(plan, tile);
   const auto from_tile = [&](const Rect& rect) {
-    return rect.moved(-plan.window.x - tile.x, -plan.window.y - tile.y);
+    return rect.moved(-plan.window.x - blended.x, -plan.window.y - blended.y);
   };
   std::vector<Rect> rects;
   std::vector<int> photos;
@@ -140,7 +151,10 @@ void render_tile(Stream& stream, PhotoStore& store, const Composition& plan, con
       warp_layer(stream, *source, directions, part, {label_map, photo, weighted}, stack.pixels_of(next));
     }
   });
-  blend(stream, stack, plan.bands, target);
+  if (!plan.fill) return blend(stream, stack, plan.bands, target);
+  const DeviceArray seen(stream, {blended.width, blended.height, 4, plan.shape.type});
+  blend(stream, stack, plan.bands, seen);
+  plan.fill->apply(stream, seen, tile.moved(plan.window.x, plan.window.y), target);
 }
 
 void render_whole_or_in_halves(Stream& stream, PhotoStore& store, const Composition& plan,
