@@ -7,12 +7,14 @@
 #include <limits>
 
 #include "cli/commands.h"
+#include "cli/stitch/edit_command.h"
 
 namespace pixmoor::cli {
 
 struct Flags {
   CommonFlags common;
   StitchFlags stitch;
+  EditFlags edit;
   MatchFlags match;
   VideoFlags video;
   DicomFlags dicom;
@@ -82,6 +84,22 @@ void add_choice(CLI::App& command, const char* flag, Target& value, const char* 
       ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
 }
 
+/// Returns the option --offscreen.
+inline CLI::Option* add_window_flags(CLI::App& command, std::vector<int>& size, int& offscreen_frames,
+                                     std::string& screenshot) {
+  command.add_option("--size", size, "Of the window (default: 1400x900)")
+      ->delimiter('x')
+      ->expected(2)
+      ->allow_extra_args(false)
+      ->check(CLI::Range(64, 4096).description(""))
+      ->type_name("WxH");
+  command.add_option("--screenshot", screenshot, "Write the last frame")->type_name("FILE");
+  return command.add_option("--offscreen", offscreen_frames, "Open no window; draw and time so many frames")
+      ->check(at_least(1))
+      ->type_name("FRAMES");
+}
+
+void add_edit(CLI::App& app, Flags& flags);
 void add_dicom(CLI::App& app, Flags& flags);
 void add_view(CLI::App& app, Flags& flags);
 void add_image_commands(CLI::App& app, Flags& flags);

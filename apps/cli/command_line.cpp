@@ -234,6 +234,7 @@ int parse_and_run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_common(app, flags.common);
   add_stitch(app, flags);
+  add_edit(app, flags);
   add_match(app, flags);
   add_video(app, flags);
   add_dicom(app, flags);

@@ -21,6 +21,12 @@ Run end_run() {
 
 }  // namespace
 
+std::string device_name(const CommonFlags& common) {
+  const char* variable = std::getenv("PIXMOOR_DEVICE");
+  const std::string name = common.device.empty() && variable != nullptr ? variable : common.device;
+  return name.empty() ? "auto" : name;
+}
+
 Device open_device(const CommonFlags& common) {
   Device device = Device::open(common.device);
   const std::scoped_lock lock(mutex);

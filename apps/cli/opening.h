@@ -7,6 +7,9 @@
 
 namespace pixmoor::cli {
 
+/// Returns the device name from --device, or else from the environment, or else "auto".
+std::string device_name(const CommonFlags& common);
+
 Device open_device(const CommonFlags& common);
 
 /// Starts the device on another thread, so that the inputs can be read meanwhile.

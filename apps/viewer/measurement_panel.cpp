@@ -3,9 +3,12 @@
 
 #include "base/text.h"
 #include "viewer/panel.h"
-#include "viewer/widgets.h"
+#include "window/widgets.h"
 
 namespace pixmoor::viewer {
+
+using namespace window;
+
 namespace {
 
 std::string describe(const Statistics& found, const Study& study) {

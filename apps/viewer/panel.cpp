@@ -1,9 +1,12 @@
 // The side panel's widgets, and the keyboard shortcuts.
 #include "viewer/panel.h"
 
-#include "viewer/widgets.h"
+#include "window/widgets.h"
 
 namespace pixmoor::viewer {
+
+using namespace window;
+
 namespace {
 
 bool section(const char* name) { return ImGui::CollapsingHeader(name, ImGuiTreeNodeFlags_DefaultOpen); }

@@ -4,17 +4,9 @@
 
 #include "base/stopwatch.h"
 #include "pixmoor/error.h"
-#include "pixmoor/interop.h"
 
 namespace pixmoor::viewer {
 namespace {
-
-bool can_share(const Device& vulkan, const Device& other) try {
-  allocate_shared(vulkan, other, {1, 1});
-  return true;
-} catch (const Error&) {
-  return false;
-}
 
 /// Stores `now` in `last`, and returns whether the two differed.
 template <class Key>
@@ -27,35 +19,13 @@ bool has_changed(std::optional<Key>& last, std::type_identity_t<Key> now) {
 }  // namespace
 
 Pictures::Pictures(const Stream& compute_stream, const Stream& display_stream)
-    : compute_stream_(compute_stream), display_stream_(display_stream) {
-  const bool is_same = compute_stream.device() == display_stream.device();
-  goes_through_host_ = !is_same && !can_share(display_stream.device(), compute_stream.device());
-  route = is_same ? "direct" : goes_through_host_ ? "through the host" : "shared memory";
-}
+    : route(compute_stream, display_stream), compute_stream_(compute_stream) {}
 
 void Pictures::invalidate() {
   casters_.clear();
   planes_key_.reset();
   volume_key_.reset();
   volume_problem.clear();
-}
-
-void Pictures::fit(Canvas& canvas, int width, int height) {
-  const Shape shape{width, height, 4};
-  if (canvas.drawn.shape() == shape) return;
-  if (compute_stream_.device() == display_stream_.device() || goes_through_host_) {
-    canvas.drawn = DeviceArray(compute_stream_, shape);
-    canvas.shown = goes_through_host_ ? DeviceArray::mapped(display_stream_.device(), shape) : canvas.drawn;
-  } else {
-    const SharedArray both = allocate_shared(display_stream_.device(), compute_stream_.device(), shape);
-    canvas = {both.cuda, both.vulkan};
-  }
-}
-
-void Pictures::copy_through_host(const Canvas& canvas) {
-  if (!goes_through_host_) return;
-  download(compute_stream_, canvas.drawn, canvas.shown.host_view());
-  compute_stream_.synchronize();
 }
 
 void Pictures::update_planes(Scene& scene) {
@@ -67,10 +37,10 @@ void Pictures::update_planes(Scene& scene) {
   const int height = scene.views[0].height;
   if (!planes.empty() && has_changed(planes_key_, {scene.time, planes, scene.display, overlays.settings})) {
     Stopwatch stopwatch;
-    fit(planes_, planes[0].width, height * static_cast<int>(planes.size()));
+    route.fit(planes_, planes[0].width, height * static_cast<int>(planes.size()));
     render_planes(compute_stream_, scene.volume(), planes, scene.display, planes_.drawn);
     overlays.draw(compute_stream_, scene.time, planes, planes_.drawn);
-    copy_through_host(planes_);
+    route.deliver(planes_);
     planes_host_ms = stopwatch.lap_ms();
   }
   for (int view = 0, tile = 0; view < volume_view; ++view) {
@@ -98,9 +68,9 @@ void Pictures::update_volume(const Scene& scene, bool is_moving) {
     casters_.try_emplace(scene.time, RayCaster(compute_stream_, scene.volume(), transfer), transfer);
   auto& [caster, its_transfer] = casters_.at(scene.time);
   if (std::exchange(its_transfer, transfer) != transfer) caster.set_transfer(compute_stream_, transfer);
-  fit(volume_, camera.width, camera.height);
+  route.fit(volume_, camera.width, camera.height);
   overlays.draw_volume(compute_stream_, caster, camera, options, volume_.drawn);
-  copy_through_host(volume_);
+  route.deliver(volume_);
   volume_host_ms = stopwatch.lap_ms();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "viewer/scene.h"
+#include "window/picture_route.h"
 
 namespace pixmoor::viewer {
 
@@ -15,29 +16,19 @@ class Pictures {
   /// Drops all cached pictures. Call it when the voxels have changed.
   void invalidate();
 
-  std::string route;                          ///< How pictures reach the window's device, in words.
+  window::PictureRoute route;
   std::array<DeviceArray, view_count> shown;  ///< Empty for a view that is hidden.
   std::string volume_problem;
   double planes_host_ms = 0;
   double volume_host_ms = 0;
 
  private:
-  /// One picture, as the compute device writes it and as the window's device reads it.
-  struct Canvas {
-    DeviceArray drawn;
-    DeviceArray shown;
-  };
-
-  void fit(Canvas& canvas, int width, int height);
-  void copy_through_host(const Canvas& canvas);
   void update_planes(Scene& scene);
   void update_volume(const Scene& scene, bool is_moving);
 
   Stream compute_stream_;
-  Stream display_stream_;
-  bool goes_through_host_ = false;
-  Canvas planes_;
-  Canvas volume_;
+  window::SharedPicture planes_;
+  window::SharedPicture volume_;
   std::map<int, std::pair<RayCaster, TransferFunction>> casters_;
   // These cache keys hold the inputs from which the pictures were last made.
   std::optional<std::tuple<int, std::vector<Plane>, DisplayOptions, OverlaySettings>> planes_key_;

@@ -1,38 +1,20 @@
 // The viewer's main loop, which reads input, renders the views that have changed and presents a frame.
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "base/stopwatch.h"
+#include "editor/editor_window.h"
 #include "pixmoor/error.h"
 #include "viewer/panel.h"
 #include "viewer/panes.h"
-#include "window/gui.h"
-#include "window/painter.h"
-#include "window/window.h"
+#include "window/screen.h"
 
 namespace pixmoor::viewer {
 namespace {
 
 using namespace window;
-
-/// Parses the N of a device name "vulkan:N". Other APIs' names give nothing.
-std::optional<int> vulkan_index(std::string_view device) {
-  if (device == "vulkan") return 0;
-  int index = 0;
-  const char* end = device.data() + device.size();
-  const bool is_one = device.starts_with("vulkan:") && device.size() > 7 &&
-                      std::from_chars(&device[7], end, index).ptr == end;
-  return is_one ? std::optional(index) : std::nullopt;
-}
-
-/// Chooses the stream that renders the views. The window's own device is preferred, as it needs no copies.
-Stream choose_compute_stream(const std::string& device, const Stream& display_stream) {
-  const bool is_own = vulkan_index(device) || (device == "auto" && display_stream.device().info().is_gpu);
-  return is_own ? display_stream : Stream(Device::open(device));
-}
 
 std::unique_ptr<Window> open_window(const Request& request) {
   if (request.offscreen_frames > 0) return nullptr;
@@ -40,38 +22,26 @@ std::unique_ptr<Window> open_window(const Request& request) {
                                   "without a display, use --offscreen or pixmoor dicom render");
 }
 
-std::vector<double> median_and_p99(std::vector<double> times) {
-  if (times.empty()) return {};
-  std::ranges::sort(times);
-  return {times[times.size() / 2], times[times.size() * 99 / 100]};
-}
-
 class Viewer {
  public:
   explicit Viewer(const Request& request)
       : request_(request),
-        window_(open_window(request)),
-        gpu_(window_ ? window_->system() : WindowSystem(), vulkan_index(request.device)),
-        gui_(window_ ? window_->scale() : 1),
+        screen_(open_window(request), request.device),
         series_(request.first_series),
         scene_(request.load(compute_stream_, series_)) {
     controls_.series = request.series;
     controls_.chosen_series = series_;
     controls_.present_mode = request.present_mode;
-    controls_.device = fmt::format("{}, {}", compute_stream_.device().info().name, pictures_.route);
+    controls_.device = fmt::format("{}, {}", compute_stream_.device().info().name, pictures_.route.name());
     loaded_bytes_ = compute_stream_.device().counters().to_device_bytes;
   }
 
   Outcome run() {
-    window_ ? run_window() : run_offscreen();
-    if (request_.ends_with_screenshot && frames_ > 0)
-      request_.save_screenshot(painter_.screenshot(*ImGui::GetDrawData()), true);
+    window_ != nullptr ? run_window() : run_offscreen();
+    if (request_.ends_with_screenshot && frames_ > 0) request_.save_screenshot(screen_.screenshot(), true);
     const Device& device = compute_stream_.device();
-    DeviceInfo info = device.info();
-    if (device == *gpu_.adopted) info.id = fmt::format("vulkan:{}", gpu_.number);
-    Outcome outcome{
-        info,    device.counters(), device.memory_usage(), pictures_.route, controls_.present_mode,
-        state(), scene_.study.unit};
+    Outcome outcome{screen_.device_info(),  device.counters(), device.memory_usage(), pictures_.route.name(),
+                    controls_.present_mode, state(),           scene_.study.unit};
     for (const Mark& mark : scene_.marks.settled())
       outcome.marks.emplace_back(mark.kind, measure_mark(mark, scene_.layout, scene_.study.calibration));
     return outcome;
@@ -80,7 +50,7 @@ class Viewer {
  private:
   void run_offscreen() {
     constexpr int warm_up_frames = 3;
-    const OffscreenTarget offscreen(gpu_, format_, {1U * request_.width, 1U * request_.height});
+    const OffscreenTarget offscreen(screen_.gpu, screen_.format, {1U * request_.width, 1U * request_.height});
     for (int frame = 0; frame < request_.offscreen_frames; ++frame) {
       if (frame > 0) {
         scene_.orbit(0.03, 0);
@@ -94,7 +64,7 @@ class Viewer {
   }
 
   void run_window() {
-    Swapchain swapchain(gpu_, format_);
+    Swapchain swapchain(screen_.gpu, screen_.format);
     for (const PresentMode mode : {PresentMode::fifo, PresentMode::mailbox, PresentMode::immediate}) {
       if (swapchain.offers(mode)) controls_.present_modes.push_back(mode);
     }
@@ -153,8 +123,7 @@ class Viewer {
   bool apply_panel_actions() try {
     if (std::exchange(scene_.marks.is_unsaved, false)) request_.save_marks(series_, scene_.marks.settled());
     if (std::exchange(controls_.wants_screenshot, false)) {
-      controls_.message =
-          "Saved " + request_.save_screenshot(painter_.screenshot(*ImGui::GetDrawData()), false);
+      controls_.message = "Saved " + request_.save_screenshot(screen_.screenshot(), false);
       return true;
     }
     if (controls_.chosen_series == series_) return false;
@@ -198,16 +167,9 @@ class Viewer {
 
   void draw(const Target& target, Swapchain* swapchain, std::optional<Clock::time_point> input) {
     Stopwatch stopwatch;
-    ImGuiIO& io = ImGui::GetIO();
-    io.DisplaySize = {static_cast<float>(target.size.width), static_cast<float>(target.size.height)};
-    io.DeltaTime = static_cast<float>(std::max(since_last_frame_.lap_ms(), 1e-3) / 1000);
-    ImGui::NewFrame();
-    lay_out(io.DisplaySize);
-    ImGui::Render();
-    painter_.draw(*ImGui::GetDrawData(), target);
-    if (swapchain != nullptr) swapchain->present();
+    lay_out(screen_.begin_frame(target));
     FrameTimes& times = controls_.times;
-    times.interface = painter_.finish();
+    times.interface = screen_.end_frame(target, swapchain);
     if (input) times.latency = latency_ms_.emplace_back(-1000 * seconds_until(*input));
     compute_stream_.synchronize();
     if (compute_stream_.device().info().api == Api::cpu) {
@@ -259,20 +221,15 @@ class Viewer {
   }
 
   const Request& request_;
-  std::unique_ptr<Window> window_;
-  Gpu gpu_;
-  GuiContext gui_;
-  VkFormat format_ = choose_format(gpu_);
-  Stream display_stream_{*gpu_.adopted};
-  Stream compute_stream_ = choose_compute_stream(request_.device, display_stream_);
+  Screen screen_;
+  Window* window_ = screen_.window.get();
+  Stream& compute_stream_ = screen_.compute_stream;
   std::size_t series_;
   Scene scene_;
-  Pictures pictures_{compute_stream_, display_stream_};
-  Painter painter_{gpu_, display_stream_, format_};
+  Pictures pictures_{compute_stream_, screen_.display_stream};
   Readings readings_;
   Panes panes_;
   Controls controls_;
-  Stopwatch since_last_frame_;
   Clock::time_point next_frame_;
   Clock::time_point next_poll_;
   std::vector<double> frame_ms_;
@@ -285,4 +242,5 @@ class Viewer {
 }  // namespace pixmoor::viewer
 
 extern "C" PIXMOOR_API const pixmoor::viewer::Module pixmoor_module{
-    [](const pixmoor::viewer::Request& request) { return pixmoor::viewer::Viewer(request).run(); }};
+    [](const pixmoor::viewer::Request& request) { return pixmoor::viewer::Viewer(request).run(); },
+    pixmoor::editor::run};

@@ -1,10 +1,11 @@
-// The interface of the viewer's loadable module. The module calls the public API of the program that loads
-// it.
+// The interface of the loadable module that has the viewer and the editor. The module calls the public API of
+// the program that loads it.
 #pragma once
 
 #include <functional>
 #include <map>
 
+#include "editor/request.h"
 #include "pixmoor/profiler.h"
 #include "viewer/overlays.h"
 #include "window/present_mode.h"
@@ -65,6 +66,7 @@ struct Outcome {
 
 struct Module {
   Outcome (*run)(const Request& request);
+  editor::Outcome (*edit)(const editor::Request& request);
 };
 
 }  // namespace pixmoor::viewer

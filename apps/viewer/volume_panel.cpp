@@ -1,8 +1,11 @@
 // The side panel's controls of the 3D view: the transfer function's editor, the crop box and the cuts.
 #include "viewer/panel.h"
-#include "viewer/widgets.h"
+#include "window/widgets.h"
 
 namespace pixmoor::viewer {
+
+using namespace window;
+
 namespace {
 
 /// A graph of opacity against value. Its height goes with the square root of the opacity, since tissue that

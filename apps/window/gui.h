@@ -23,6 +23,9 @@ class GuiContext {
 /// Painter shows an RGBA array of the window's device, which must live until the frame is drawn.
 inline ImTextureID texture_of(const DeviceArray& picture) { return std::bit_cast<ImTextureID>(&picture); }
 
+/// The character that is typed by Ctrl and a small letter.
+constexpr ImWchar control_character(int letter) { return static_cast<ImWchar>(letter - 'a' + 1); }
+
 // These give Dear ImGui one event each. Keys and modifiers are GLFW's.
 void add_position(ImGuiIO& io, ImVec2 at);
 void add_button(ImGuiIO& io, int button, bool is_down);

@@ -51,13 +51,23 @@ void Window::install_callbacks() {
   });
   glfwSetKeyCallback(window_, [](GLFWwindow* window, int key, int /*scancode*/, int action, int modifiers) {
     if (key < 0 || action == GLFW_REPEAT) return;
-    queue_input(window, false, [=](ImGuiIO& io) { add_key(io, key, action == GLFW_PRESS, modifiers); });
+    if (key == GLFW_KEY_ESCAPE && action == GLFW_PRESS)
+      static_cast<Window*>(glfwGetWindowUserPointer(window))->has_escape_ = true;
+    // A letter with Ctrl arrives as its control character, as in a terminal.
+    const bool is_shortcut = action == GLFW_PRESS && (modifiers & GLFW_MOD_CONTROL) != 0;
+    const char* name = is_shortcut ? glfwGetKeyName(key, 0) : nullptr;
+    const int letter = name != nullptr && *name >= 'a' && *name <= 'z' ? *name : 0;
+    queue_input(window, false, [=](ImGuiIO& io) {
+      add_key(io, key, action == GLFW_PRESS, modifiers);
+      if (letter != 0) io.AddInputCharacter(control_character(letter));
+    });
   });
   glfwSetCharCallback(window_, [](GLFWwindow* window, unsigned int character) {
     queue_input(window, false, [=](ImGuiIO& io) { io.AddInputCharacter(character); });
   });
   glfwSetWindowRefreshCallback(window_,
                                [](GLFWwindow* window) { queue_input(window, true, [](ImGuiIO&) {}); });
+  glfwSetWindowCloseCallback(window_, [](GLFWwindow* window) { queue_input(window, true, [](ImGuiIO&) {}); });
   glfwSetFramebufferSizeCallback(
       window_, [](GLFWwindow* window, int, int) { queue_input(window, true, [](ImGuiIO&) {}); });
 }
@@ -86,6 +96,8 @@ bool Window::is_minimised() const {
 }
 
 bool Window::should_close() const { return glfwWindowShouldClose(window_) != 0; }
+
+void Window::stay_open() { glfwSetWindowShouldClose(window_, GLFW_FALSE); }
 
 float Window::scale() const {
   float scale = 1;

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <deque>
+#include <utility>
 
 #include "window/gpu.h"
 
@@ -23,6 +24,10 @@ class Window {
   VkExtent2D size() const;
   bool is_minimised() const;
   bool should_close() const;
+  /// Forgets that the user asked to close it.
+  void stay_open();
+  /// Whether Esc has been pressed since the last call, however much other input still waits.
+  bool take_escape() { return std::exchange(has_escape_, false); }
   /// How many pixels a point has on this screen.
   float scale() const;
 
@@ -45,6 +50,7 @@ class Window {
   Handles handles_;
   GLFWwindow* window_ = nullptr;
   std::deque<Input> inputs_;
+  bool has_escape_ = false;
 };
 
 }  // namespace pixmoor::window

@@ -7,6 +7,7 @@
 #include "pixmoor/device_array.h"
 #include "pixmoor/dicom.h"
 #include "pixmoor/dlpack.h"
+#include "pixmoor/editor.h"
 #include "pixmoor/elastography.h"
 #include "pixmoor/error.h"
 #include "pixmoor/features.h"

@@ -152,18 +152,8 @@ void add_view(CLI::App& app, Flags& flags) {
       add_command(app, flags, "view", "Open DICOM in a window (not a certified medical device)",
                   [&flags] { run_view(flags.common, flags.view); });
   add_source(command, own.volume);
-  command.add_option("--size", own.size, "Of the window (default: 1400x900)")
-      ->delimiter('x')
-      ->expected(2)
-      ->allow_extra_args(false)
-      ->check(CLI::Range(64, 4096).description(""))
-      ->type_name("WxH");
+  CLI::Option* offscreen = add_window_flags(command, own.size, own.offscreen_frames, own.screenshot);
   add_choice(command, "--present", own.present_mode, "Vulkan's present mode (default: fifo)");
-  CLI::Option* offscreen =
-      command.add_option("--offscreen", own.offscreen_frames, "Open no window; draw and time so many frames")
-          ->check(at_least(1))
-          ->type_name("FRAMES");
-  command.add_option("--screenshot", own.screenshot, "Write the last frame")->type_name("FILE");
   command.add_flag("--follow", own.follow, "Append slices and time points as their files arrive")
       ->excludes(offscreen);
   command.add_option("--marks", own.marks, "Where rulers, angles and areas are kept")

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "cli/opening.h"
 #include "cli/outputs.h"
 
 namespace pixmoor::cli {
@@ -83,12 +84,6 @@ Json to_json(const std::vector<Quantity>& quantities) {
 void claim_dicom_outputs(const CommonFlags& common, const std::vector<DicomSeries>& found,
                          const std::string& output) {
   claim_outputs(common, searched_files(found[0]), {{output}});
-}
-
-std::string device_name(const CommonFlags& common) {
-  const char* variable = std::getenv("PIXMOOR_DEVICE");
-  const std::string name = common.device.empty() && variable != nullptr ? variable : common.device;
-  return name.empty() ? "auto" : name;
 }
 
 Device host_device(const CommonFlags& common) {

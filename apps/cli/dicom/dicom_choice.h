@@ -25,9 +25,6 @@ Json to_json(const std::vector<Quantity>& quantities);
 void claim_dicom_outputs(const CommonFlags& common, const std::vector<DicomSeries>& found,
                          const std::string& output);
 
-/// Returns the device name from --device, or else from the environment, or else "auto".
-std::string device_name(const CommonFlags& common);
-
 /// For a command that works on the host: the CPU, unless another device was named.
 Device host_device(const CommonFlags& common);
 

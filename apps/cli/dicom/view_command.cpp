@@ -4,20 +4,14 @@
 
 #include "cli/console.h"
 #include "cli/dicom/dicom_choice.h"
+#include "cli/opening.h"
 #include "cli/report.h"
+#include "cli/window_module.h"
 
 namespace pixmoor::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-const viewer::Module& viewer_module() try {
-  return *static_cast<const viewer::Module*>(load_module("viewer"));
-} catch (const InputError& error) {
-  throw DeviceError(fmt::format(
-      "the viewer is not available: {}; install libglfw3-dev, libimgui-dev and libstb-dev and build again",
-      error.what()));
-}
 
 /// Returns the total size of a folder's files, as a cheap way to notice that one was added or has grown.
 std::uintmax_t bytes_under(const fs::path& folder) {
@@ -173,7 +167,7 @@ void run_view(const CommonFlags& common, const ViewFlags& flags) {
   request.kernel_times = [&] { return profiler->new_kernel_times(is_traced); };
 
   stages.begin("view", 0);
-  const viewer::Outcome outcome = viewer_module().run(request);
+  const viewer::Outcome outcome = window_module("viewer").run(request);
   if (flags.offscreen_frames > 0) {
     const std::vector<double>& times = outcome.state.at("frame_ms");
     say("a frame takes {:.3f} ms, and {:.3f} at p99, on {}\n", times[0], times[1], outcome.device.id);

@@ -51,8 +51,9 @@ Fill::Fill(Stream& stream, const DeviceArray& small, const Canvas& canvas, const
 }
 
 Rect Fill::source_of(const Rect& tile) const {
-  const float reach = kernels::longest_offset * std::max(form_.cell_width, form_.cell_height);
-  return tile.grown(static_cast<int>(reach) + 1).intersection(window_);
+  const float reach =
+      (kernels::longest_offset + 2 * kernels::mending_cells) * std::max(form_.cell_width, form_.cell_height);
+  return tile.grown(static_cast<int>(reach) + 4).intersection(window_);
 }
 
 void Fill::apply(Stream& stream, const DeviceArray& source, const Rect& tile,

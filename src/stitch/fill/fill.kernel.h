@@ -4,7 +4,7 @@
 KERNEL(fill_tile, GROUP(32, 8), VARIANTS(PIXEL, u8, u16), READS(uint, pixels), READS(FillCell, cells),
        WRITES(PIXEL, target), VALUE(FillSource, source), VALUE(FillLevel, level), VALUE(int, left),
        VALUE(int, top), VALUE(int, width), VALUE(int, height), VALUE(int, channels), VALUE(int, pitch),
-       WORK(400)) {
+       WORK(3000)) {
   if (GLOBAL_X >= width || GLOBAL_Y >= height) return;
   const float4 pixel = filled_pixel(pixels, source, cells, level, left + GLOBAL_X, top + GLOBAL_Y);
   const int at = GLOBAL_Y * pitch + GLOBAL_X * channels;

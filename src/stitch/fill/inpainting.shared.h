@@ -6,9 +6,9 @@ BEGIN_SHARED
 
 // Lengths are in cells of the small copy of the panorama, at the level in question.
 CONSTANT int patch_radius = 3;
-CONSTANT int texture_reach = 40;   // How far texture is continued into a hole, at the finest level.
-CONSTANT int longest_offset = 64;  // How far away it may come from.
-CONSTANT int smooth_cell = 4;      // The smooth continuation is found at every fourth cell.
+CONSTANT int texture_reach = 72;    // How far texture is continued into a hole, at the finest level.
+CONSTANT int longest_offset = 104;  // How far away it may come from.
+CONSTANT int smooth_cell = 4;       // The smooth continuation is found at every fourth cell.
 CONSTANT int no_offset = 128 * 257;
 CONSTANT float no_match = 1.0e30f;
 
@@ -34,6 +34,8 @@ RECORD(FillCell) {
   float smooth_colour[3];
   float correction[3];  // Added to the texture.
   float texture_share;
+  float depth;
+  float outwards[2];  // The direction in which the depth falls, towards the photos.
   int offset;
 };
 BUFFER_OF(FillCell)
@@ -217,9 +219,12 @@ FUNCTION FillCell finished_cell(IN(float4) cells, IN(float4) estimate, IN(int) o
                                 int x, int y, float row_share) {
   const int index = y * level.width + x;
   const float4 own = AT(cells, index);
-  const float faded = clamp(1.6f * (1.0f - own.w / float(texture_reach)), 0.0f, 1.0f);
+  const float faded = clamp(2.2f * (1.0f - own.w / float(texture_reach)), 0.0f, 1.0f);
   FillCell cell;
   cell.offset = AT(offsets, index);
+  cell.depth = own.w;
+  cell.outwards[0] = AT(cells, fill_index(level, x - 3, y)).w - AT(cells, fill_index(level, x + 3, y)).w;
+  cell.outwards[1] = AT(cells, fill_index(level, x, y - 3)).w - AT(cells, fill_index(level, x, y + 3)).w;
   const bool has_texture = needs_patch(level, own.w) && is_source(cells, level, x, y, cell.offset);
   cell.texture_share = has_texture ? faded * faded * (3.0f - 2.0f * faded) * row_share : 0.0f;
   float4 sum = float4(0.0f, 0.0f, 0.0f, 1.0e-6f);

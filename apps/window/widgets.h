@@ -1,11 +1,11 @@
-// Small widgets that the parts of the side panel share.
+// Small widgets for side panels.
 #pragma once
 
 #include <imgui.h>
 
 #include "pixmoor/names.h"
 
-namespace pixmoor::viewer {
+namespace pixmoor::window {
 
 inline void show_warning(const std::string& text) {
   ImGui::PushStyleColor(ImGuiCol_Text, IM_COL32(255, 190, 80, 255));
@@ -57,4 +57,4 @@ inline void begin_list(const char* name, std::size_t rows,
   ImGui::BeginChild(name, {0, static_cast<float>(std::clamp<std::size_t>(rows, 1, 6)) * row_height});
 }
 
-}  // namespace pixmoor::viewer
+}  // namespace pixmoor::window

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "editor/request.h"
+
+namespace pixmoor::editor {
+
+Outcome run(const Request& request);
+
+}  // namespace pixmoor::editor
