@@ -16,8 +16,8 @@ constexpr std::array tool_hints{
     "Drag to set the centre and the horizon. Drag with the right button to roll.",
     "Draw along something upright, and then along another. Or draw along the horizon.",
     "Drag a rectangle.",
-    "Paint over what should go. Another photo takes its place.",
-    "Choose a photo, and paint over what should be taken from it.",
+    "Paint over what should go. Another photo takes its place; where there is none, Fill does.",
+    "Choose a photo with the right button or in the list, and paint over what should be taken from it.",
     "Click the same thing in both photos. The right button deletes a point. In the list, it chooses the "
     "second photo."};
 

@@ -55,6 +55,26 @@ bool has_pixel(const PlacedPhoto& photo, std::optional<Vector2> pixel) {
   return pixel && pixel->x >= 0 && pixel->y >= 0 && pixel->x < photo.width && pixel->y < photo.height;
 }
 
+/// Whether the painted photo is the only one that has some place under the brush.
+bool would_leave_a_hole(const Workspace& space) {
+  const PanoramaEditor& editor = space.editor;
+  const Vector2 centre = space.panorama.mouse();
+  const double radius = space.brush_px * space.panorama.viewport().step;
+  for (int i = 0; i < 8; ++i) {
+    const double angle = i * std::numbers::pi / 4;
+    const Vector3 direction =
+        editor.direction_at({centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle)});
+    std::vector<int> having;
+    for (int photo = 0; photo < editor.placed_count(); ++photo) {
+      if (editor.photos()[photo].is_shown &&
+          has_pixel(editor.photos()[photo], editor.pixel_of(photo, direction)))
+        having.push_back(photo);
+    }
+    if (having == std::vector{space.painted}) return true;
+  }
+  return false;
+}
+
 /// A stroke goes to the photo that is shown where it begins. One that keeps goes to the chosen photo, if that
 /// has the place.
 void paint(Workspace& space) {
@@ -83,15 +103,31 @@ void paint(Workspace& space) {
   }
 }
 
+/// Chooses the next photo that has the place under the mouse.
+void choose_next_photo(Workspace& space) {
+  const PanoramaEditor& editor = space.editor;
+  for (int step = 1; step <= editor.placed_count(); ++step) {
+    const int photo = (space.photos[0].photo + step) % editor.placed_count();
+    if (has_pixel(editor.photos()[photo], editor.pixel_of(photo, space.grabbed)))
+      return space.choose_photo(0, photo);
+  }
+}
+
 void use_tool(Workspace& space) {
   const Pane& pane = space.panorama;
   if (pane.is_pressed(left) || pane.is_pressed(right)) {
     space.pressed = pane.mouse();
     space.grabbed = space.editor.direction_at(space.pressed);
     space.painted = -1;
+    space.message.clear();
   }
   if (space.tool == Tool::move) move(space);
   if (space.is_painting()) paint(space);
+  if (space.tool == Tool::remove && pane.is_held(left) && !space.editor.framing().fill &&
+      would_leave_a_hole(space))
+    space.message =
+        "No other photo has all of that, so it leaves a hole. Tick Fill, or undo and use a smaller brush.";
+  if (space.is_painting() && pane.is_pressed(right)) choose_next_photo(space);
   if (pane.is_released(left) && has_moved(space)) {
     if (space.tool == Tool::level) space.attempt([&] { space.editor.level(space.pressed, pane.mouse()); });
     if (space.tool == Tool::crop) crop_to_drag(space);

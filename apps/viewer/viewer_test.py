@@ -1,23 +1,16 @@
 """The viewer under Xvfb and a window manager, driven by real mouse events, with Vulkan's validation on."""
 
-import json
 import math
-import os
-import subprocess
 import sys
-import tempfile
-import time
 import unittest
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "cli/tests"))
+sys.path.insert(0, str(Path(__file__).parent.parent / "window"))
 from dicom_writer_test import packed, write_ball, write_dicom
-from harness_test import PIXMOOR, FolderTest, png_size, tool
+from harness_test import png_size, tool
+from window_test import WindowTest
 
-VALIDATION = {
-    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-}
 # In a window of 901x602, beside a panel of 299, each view is 300 pixels a side.
 AXIAL, CORONAL, SAGITTAL, VOLUME = (449, 150), (751, 150), (449, 452), (751, 452)
 PIXEL_MM = 49 / 300
@@ -32,93 +25,13 @@ def is_marked(colour):
     return colour[0] > colour[2] + 50
 
 
-def stop(process):
-    process.terminate()
-    process.communicate()
-
-
-class ViewerTest(FolderTest):
-    @classmethod
-    def setUpClass(cls):
-        command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x900x24"]
-        server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-        cls.addClassCleanup(stop, server)
-        os.environ["DISPLAY"] = ":" + server.stdout.readline().strip()
-        os.environ.pop("WAYLAND_DISPLAY", None)
-        # Openbox's default mouse bindings delay each click, so that a later key can overtake it.
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        settings = Path(folder.name, "rc.xml")
-        settings.write_text("<openbox_config><mouse/></openbox_config>")
-        command = ["openbox", "--sm-disable", "--config-file", settings, "--startup", "echo ready"]
-        manager = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        cls.addClassCleanup(stop, manager)
-        manager.stdout.readline()
-
-    def start(self, *flags, device="vulkan"):
-        environment = {**os.environ, **VALIDATION, "XDG_RUNTIME_DIR": str(self.folder)}
-        command = [PIXMOOR, "view", "--size=901x602", "--device", device, "--report", "report.json", *flags]
-        self.viewer = subprocess.Popen(
-            command,
-            cwd=self.folder,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-        self.addCleanup(self.viewer.kill)
-
-    def open(self, *flags, **options):
-        self.start(*flags, **options)
-        search = [
-            "search",
-            "--sync",
-            "--onlyvisible",
-            "--all",
-            "--pid",
-            self.viewer.pid,
-            "--name",
-            "medical device",
-        ]
-        self.window = tool("xdotool", *search, timeout=60).strip()
-        tool("xdotool", "windowactivate", "--sync", self.window, timeout=60)
-
-    def finish(self):
-        printed = self.viewer.communicate(timeout=120)[0]
-        self.assertEqual(self.viewer.returncode, 0, printed)
-        self.assertNotRegex(printed, "Validation|VUID|SYNC-")
-        return json.loads((self.folder / "report.json").read_text())
+class ViewerTest(WindowTest):
+    command = ("view", "--size=901x602")
+    title = "medical device"
 
     def close(self):
         tool("xdotool", "key", "q")
         return self.finish()
-
-    def move(self, place, *then):
-        tool("xdotool", "mousemove", "--window", self.window, *place, *then)
-
-    def drag(self, start, end, button=1):
-        self.move(start, "mousedown", button)
-        self.move(end, "mouseup", button)
-
-    def pixel(self, place, source=None):
-        command = ["convert", source] if source else ["import", "-silent", "-window", self.window]
-        return tuple(
-            map(
-                int,
-                tool(
-                    *command, "-crop", "1x1+{}+{}".format(*place), "-depth", 8, "-compress", "none", "ppm:-"
-                ).split()[4:],
-            )
-        )
-
-    def await_pixel(self, place, expected):
-        """Looks at the X server's own picture of the window."""
-        deadline = time.monotonic() + 60
-        matches = expected if callable(expected) else lambda found: found == expected
-        while not matches(found := self.pixel(place)):
-            self.assertLess(time.monotonic(), deadline, f"{found} at {place}")
-            self.assertIsNone(self.viewer.poll())
-            time.sleep(0.05)
 
     def test_the_views_are_linked_and_the_mouse_changes_them(self):
         self.open(write_ball(self.folder / "ball"))

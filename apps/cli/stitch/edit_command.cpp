@@ -104,7 +104,10 @@ void run_edit(const CommonFlags& common, const EditFlags& flags) {
   claim_picture(common, find_photo_files(sources, Composites::leave_out).photos, flags.screenshot);
 
   editor::Request request;
- request.device = device_name(common); request.width = flags.size[0]; request.height = flags.size[1]; request.offscreen_frames = flags.offscreen_frames;
+  request.device = device_name(common);
+  request.width = flags.size[0];
+  request.height = flags.size[1];
+  request.offscreen_frames = flags.offscreen_frames;
   request.open = [&](Stream& stream) {
     Stitcher stitcher = Stitcher::from_files(stream, sources, flags.options);
     return PanoramaEditor(stitcher, project ? *project : align_or_start_alone(stitcher), flags.panorama - 1);
@@ -125,6 +128,7 @@ void run_edit(const CommonFlags& common, const EditFlags& flags) {
     request.save_screenshot = [&](const Image& picture) { write_image(flags.screenshot, picture); };
 
   StageTimer stages;
+  stages.begin("edit", 0);
   const editor::Outcome outcome = window_module("editor").edit(request);
   Json report{{"route", outcome.route}, {"project", document.saved.string()}};
   for (const auto& [name, times] : outcome.times_ms) {

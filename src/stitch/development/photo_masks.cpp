@@ -111,7 +111,8 @@ int without_removed(PhotoStore& store, int photo, const PlacedPhoto& view) {
   });
 }
 
-void apply_masks(LowResWarps& low_res, std::span<const PlacedPhoto* const> views) {
+void apply_masks(LowResWarps& low_res, std::span<const PlacedPhoto* const> views,
+                 std::uint8_t removed_weight) {
   constexpr int side = 256;  // A cell knows its place in the photo to a byte.
   constexpr std::uint8_t removed = 1;
   constexpr std::uint8_t kept = 2;
@@ -138,13 +139,12 @@ void apply_masks(LowResWarps& low_res, std::span<const PlacedPhoto* const> views
     for_each_cell(view, [&](Cell& cell, int index) {
       if (!cell.is_covered()) return;
       if (marks.row(cell.down)[cell.across] == kept) keeper[index] = view;
-      // With a weight of 1 it is still the label where no other photo is, so its edge there is exact.
-      if (marks.row(cell.down)[cell.across] == removed) cell.weight = 1;
+      if (marks.row(cell.down)[cell.across] == removed) cell.weight = removed_weight;
     });
   }
   for (int view = 0; view < std::ssize(views) && !keeper.empty(); ++view) {
     for_each_cell(view, [&](Cell& cell, int index) {
-      if (keeper[index] >= 0 && keeper[index] != view) cell.weight = 0;
+      if (keeper[index] >= 0 && keeper[index] != view) cell.weight = std::min<std::uint8_t>(cell.weight, 1);
     });
   }
 }

@@ -13,7 +13,9 @@ Rect draw_mask(const PhotoMask& mask, const PlacedPhoto& photo, std::uint8_t val
 int without_removed(PhotoStore& store, int photo, const PlacedPhoto& view);
 
 /// Makes the warped thumbnails obey the masks: where one view is kept, no other covers a cell, and no view
-/// covers a cell that it removes. There is one placed photo for each.
-void apply_masks(LowResWarps& low_res, std::span<const PlacedPhoto* const> views);
+/// covers a cell that it removes. There is one placed photo for each. Removed cells get `removed_weight`;
+/// with 1, the view is still the label where no other is, so its edge there is exact.
+void apply_masks(LowResWarps& low_res, std::span<const PlacedPhoto* const> views,
+                 std::uint8_t removed_weight = 1);
 
 }  // namespace pixmoor

@@ -154,7 +154,7 @@ void PanoramaEditor::State::relabel() {
   Scene& rough = scene();
   std::vector<const PlacedPhoto*> views;
   for (const int place : rough.plan.positions) views.push_back(&now.layout.photos[place]);
-  apply_masks(rough.low_res, views);
+  apply_masks(rough.low_res, views, 0);
   rough.labels = labels_from(rough.plan.layout.seams.value(), rough.low_res, rough.plan.positions);
   std::ranges::copy(now.layout.photos, all_photos.begin());
   seam_lines.reset();

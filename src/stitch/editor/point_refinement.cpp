@@ -1,5 +1,5 @@
 // Template matching by zero-mean normalised cross-correlation, from coarse to fine. The coarsest level also
-// tries several rotations of the template.
+// tries several rotations of the template, and the finer ones adjust its stretch and shear.
 #include "stitch/editor/point_refinement.h"
 
 #include "imgproc/geometry/shrink.h"
@@ -13,6 +13,9 @@ constexpr double coarsest_diagonal = 700;
 constexpr int template_radius = 12;
 constexpr int search_radius = 24;  // at the coarsest level, which is 3.4% of the diagonal
 constexpr double least_score = 0.6;
+
+/// A 2x2 matrix, row by row.
+using Distortion = std::array<double, 4>;
 
 /// A grey square round a point of a photo, sampled in steps of `step` pixels.
 class Neighbourhood {
@@ -47,14 +50,12 @@ class Neighbourhood {
         std::lerp(along(grey_.row<float>(row)), along(grey_.row<float>(row + 1)), y - row));
   }
 
-  /// The square of that radius, turned about the point, row by row.
-  std::vector<float> square(int radius, double turn = 0) const {
-    const double cosine = std::cos(turn);
-    const double sine = std::sin(turn);
+  /// The square of that radius, distorted about the point, row by row.
+  std::vector<float> square(int radius, const Distortion& m = {1, 0, 0, 1}) const {
     std::vector<float> values;
     for (int y = -radius; y <= radius; ++y) {
       for (int x = -radius; x <= radius; ++x)
-        values.push_back(at({cosine * x + sine * y, cosine * y - sine * x}));
+        values.push_back(at({m[0] * x + m[1] * y, m[2] * x + m[3] * y}));
     }
     return values;
   }
@@ -90,16 +91,17 @@ double correlation(std::span<const float> pattern, const float* first, int pitch
 
 struct Match {
   double score = -1;
-  double turn = 0;
+  Distortion distortion{};
   Point shift;
 };
 
-Match best_match(const Neighbourhood& a, const Neighbourhood& b, std::span<const double> turns, int radius) {
+Match best_match(const Neighbourhood& a, const Neighbourhood& b, std::span<const Distortion> distortions,
+                 int radius) {
   const int pitch = 2 * (template_radius + radius + 1) + 1;
   const std::vector<float> area = b.square(template_radius + radius + 1);
   Match best;
-  for (const double turn : turns) {
-    const std::vector<float> pattern = a.square(template_radius, turn);
+  for (const Distortion& distortion : distortions) {
+    const std::vector<float> pattern = a.square(template_radius, distortion);
     const auto score_at = [&](int x, int y) {
       return correlation(pattern, &area[(y + radius + 1) * pitch + x + radius + 1], pitch);
     };
@@ -113,7 +115,7 @@ Match best_match(const Neighbourhood& a, const Neighbourhood& b, std::span<const
           return std::clamp(0.5 * (after - before) / std::max(2 * score - before - after, 1e-9), -0.5, 0.5);
         };
         best = {ranked,
-                turn,
+                distortion,
                 {x + vertex(score_at(x - 1, y), score_at(x + 1, y)),
                  y + vertex(score_at(x, y - 1), score_at(x, y + 1))}};
       }
@@ -132,17 +134,24 @@ std::optional<Point> refine_point(Stream& stream, PhotoStore& store, PhotoPoint 
   std::vector<double> turns;
   for (const double degrees : {0, -7, 7, -15, 15}) turns.push_back(turn.value_or(0) + radians(degrees));
   if (!turn) turns.insert(turns.end(), {-pi / 2, pi / 2, pi});
+  std::vector<Distortion> distortions;
+  for (const double angle : turns)
+    distortions.push_back({std::cos(angle), std::sin(angle), -std::sin(angle), std::cos(angle)});
   const double ratio = coarsest_step(a.photo) / coarsest_step(b.photo);
   double step = std::max(1.0, coarsest_step(b.photo));
-  for (int radius = search_radius;; radius = 2, step = std::max(1.0, step / 2)) {
-    const Match match = best_match({stream, store, a, step * ratio, 3 * template_radius / 2},
-                                   {stream, store, b, step, template_radius + radius + 1}, turns, radius);
+  constexpr int rounds = 8;
+  for (int round = 0; round < rounds; ++round, step = std::max(1.0, step / 2)) {
+    const int radius = round == 0 ? search_radius : 2;
+    const Match match =
+        best_match({stream, store, a, step * ratio, 2 * template_radius},
+                   {stream, store, b, step, template_radius + radius + 1}, distortions, radius);
     // A finer level may show only noise, and then the coarser one stands.
-    if (match.score < least_score) return radius == search_radius ? std::nullopt : std::optional(b.pixel);
+    if (match.score < least_score) return round == 0 ? std::nullopt : std::optional(b.pixel);
     b.pixel = {b.pixel.x + match.shift.x * step, b.pixel.y + match.shift.y * step};
-    if (step == 1 && radius != search_radius) return b.pixel;
-    turns = {match.turn, match.turn - radians(3), match.turn + radians(3)};
+    distortions.assign(9, match.distortion);
+    for (int i = 0; i < 8; ++i) distortions[i][i / 2] += i % 2 == 0 ? 0.06 : -0.06;
   }
+  return b.pixel;
 }
 
 }  // namespace pixmoor

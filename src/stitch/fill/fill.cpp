@@ -13,17 +13,21 @@ namespace pixmoor {
 Canvas Fill::small_canvas(const Canvas& canvas, const Rect& window, std::span<const WarpMap> maps) {
   constexpr double cells_in_a_photo = 256;  // along its shorter side
   constexpr double most_cells = 2e6;
-  double photo_side = 0;
-  for (const auto& [camera, displacement] : maps)
-    photo_side +=
-        std::min(camera.width, camera.height) / camera.pixels_per_unit() / static_cast<double>(maps.size());
-  // A fisheye's photo is too wide to be the measure of detail.
-  const double cell = std::max({1.0, std::min(photo_side, 1.2) / canvas.step.x / cells_in_a_photo,
-                                std::sqrt(static_cast<double>(window.area()) / most_cells)});
+  // The cells follow the photos, not the canvas, so that a smaller render is filled in the same way. A
+  // fisheye's photo is too wide to be the measure of detail.
+  constexpr double widest_side = 1.2;
+  double cell = 0;
+  for (const auto& [camera, displacement] : maps) {
+    const double side =
+        std::min<double>(std::min(camera.width, camera.height), widest_side * camera.pixels_per_unit());
+    cell += std::max(1.0, side / cells_in_a_photo) / camera.pixels_per_unit() / canvas.step.x /
+            static_cast<double>(maps.size());
+  }
+  cell = std::max(cell, std::sqrt(static_cast<double>(window.area()) / most_cells));
   Canvas part = part_of(canvas, window);
   part.wraps = canvas.wraps && window.width == canvas.width;
-  return part.resampled(static_cast<int>(std::ceil(window.width / cell)),
-                        static_cast<int>(std::ceil(window.height / cell)));
+  return part.resampled(static_cast<int>(std::ceil(window.width / cell - 1e-6)),
+                        static_cast<int>(std::ceil(window.height / cell - 1e-6)));
 }
 
 Fill::Fill(Stream& stream, const DeviceArray& small, const Canvas& canvas, const Rect& window, double white)

@@ -108,7 +108,7 @@ FUNCTION float4 edge_correction(IN(uint) pixels, FillSource source, IN(FillCell)
                      -1.0f);
     sum.w += 1.0f;
   }
-  const float left = max(1.0f - (away - 1.0f) / (reach - 1.0f), 0.0f);
+  const float left = max(1.0f - (away - 1.0f) / max(reach - 1.0f, 0.5f), 0.0f);
   return add_colour(float4(0.0f, 0.0f, 0.0f, 0.0f), sum, left * left / max(sum.w, 1.0f));
 }
 

@@ -132,7 +132,7 @@ Holes find_holes(std::vector<float4> colours, const Canvas& canvas) {
   });
   for (int y = 0; y < canvas.height; ++y) {
     const double cosine = canvas.projection == Projection::spherical ? canvas.row(y).z : 1;
-    holes.row_shares.push_back(static_cast<float>(std::clamp((cosine - 0.03) / 0.15, 0.0, 1.0)));
+    holes.row_shares.push_back(static_cast<float>(std::clamp((cosine - 0.03) / 0.4, 0.0, 1.0)));
   }
   return holes;
 }
