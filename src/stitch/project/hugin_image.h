@@ -1,6 +1,8 @@
 // Converts between a Camera and the parameters of an image in Hugin and Panorama Tools.
 #pragma once
 
+#include <span>
+
 #include "camera/camera.h"
 
 namespace pixmoor {
@@ -24,9 +26,31 @@ struct HuginImage {
   Point shift{};          ///< d, e: the offset of the optical centre, in pixels.
   Point shear{};          ///< g, t.
   Vector3 translation{};  ///< TrX, TrY, TrZ: where the camera stands, if the scene is a plane.
+  Point plane{};          ///< Tpy, Tpp: the yaw and pitch towards that plane, which is one unit away.
+
+  bool is_translated() const { return translation != Vector3(); }
+  Vector3 plane_normal() const;
 };
 
-/// For a flat scene, the camera has `unit` as its focal length.
+/// Hugin's own mapping between the panorama's directions and the pixels of a photo as it is stored. It goes
+/// on smoothly behind the plane of a translated photo, where Hugin shows nothing.
+class HuginMap {
+ public:
+  explicit HuginMap(const HuginImage& image);
+
+  std::optional<Point> project(Vector3 direction) const;
+  Vector3 ray(Point pixel) const;
+
+ private:
+  Point sheared(const Matrix3& shear, Point pixel) const;
+
+  Camera camera_;
+  Matrix3 shear_;
+  Matrix3 from_origin_;
+};
+
+/// For a flat scene, the camera has `unit` as its focal length. Otherwise it lacks the shear and the
+/// translation.
 Camera camera_of(const HuginImage& image, bool is_flat, double unit);
 
 struct HuginFit {
@@ -39,9 +63,30 @@ struct HuginFit {
 /// in a flat scene.
 HuginFit hugin_image_of(const Camera& camera);
 
-/// Convert a camera between the upright photo and its pixels as they are stored under an EXIF orientation.
-/// Both throw InputError for a mirrored orientation.
-Camera as_stored(const Camera& upright, int orientation);
-Camera as_upright(const Camera& stored, int orientation);
+/// A direction of the panorama, and the pixel of the stored photo that shows it.
+struct Sighting {
+  Vector3 direction;
+  Point pixel;
+};
+
+/// Fits the angles, the view and the shear of a rotating camera to the sightings, and also a translation if
+/// they need one.
+HuginFit hugin_image_of(const Camera& camera, std::span<const Sighting> sightings);
+
+/// Converts between the upright photo and its pixels as they are stored, which are what Hugin describes.
+class Storage {
+ public:
+  /// Takes the EXIF orientation, and throws InputError if it mirrors the photo.
+  explicit Storage(int orientation);
+
+  Camera stored(const Camera& upright) const;
+  Camera upright(const Camera& stored) const;
+  /// These take the camera of the photo that the point is in now.
+  Point stored(Point point, const Camera& upright) const;
+  Point upright(Point point, const Camera& stored) const;
+
+ private:
+  int quarters_;
+};
 
 }  // namespace pixmoor

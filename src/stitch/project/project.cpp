@@ -84,7 +84,7 @@ Project Project::load(const fs::path& path) {
   parse_text_file(path, [&](const std::string& text) {
     const bool is_json =
         text[text.find_first_not_of(" \t\r\n")] == '{' || lowercase_extension(path) == ".json";
-    project = is_json ? parse_project_json(text) : parse_pto(text, path.parent_path());
+    project = is_json ? parse_project_json(text) : parse_pto(text, path);
     for (const Layout& layout : project.layouts) require_valid(layout);
   });
   for_each_photo(project,

@@ -10,12 +10,9 @@ namespace pixmoor {
 Project parse_project_json(std::string_view text);
 std::string project_json(const Project& project);
 
-/// The "f" of a "p" line, for each Projection.
-inline constexpr std::array hugin_projections{-1, 0, 1, 2, 5, 4, 14, 6};
-
-/// Parses a Hugin project. It reads each photo's EXIF orientation, with paths relative to `folder`, since
-/// Hugin describes photos as they are stored and not upright.
-Project parse_pto(std::string_view text, const std::filesystem::path& folder);
+/// Parses the text of the Hugin project at `path`, and warns of what it cannot carry over. It reads each
+/// photo's EXIF orientation, since Hugin describes photos as they are stored and not upright.
+Project parse_pto(std::string_view text, const std::filesystem::path& path);
 
 /// A photo's path relative to the folder of the project file.
 std::string name_in_project(const std::string& photo, const std::filesystem::path& project);

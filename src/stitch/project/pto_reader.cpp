@@ -1,128 +1,22 @@
-// Reads the cameras ("i" lines) and the projection ("p" line) of a Hugin .pto project, and ignores the rest.
-#include <charconv>
+// Makes a layout of a Hugin .pto project: its cameras, view, crops, masks and control points.
+#include <fmt/ranges.h>
+
 #include <map>
 
+#include "base/warn.h"
 #include "io/image/image_reader.h"
-#include "io/image/photo_files.h"
 #include "io/text_file.h"
-#include "stitch/project/hugin_image.h"
+#include "stitch/project/hugin_masks.h"
+#include "stitch/project/hugin_warp.h"
 #include "stitch/project/layout.h"
 #include "stitch/project/project_formats.h"
+#include "stitch/project/pto_script.h"
 
 namespace pixmoor {
 namespace {
 
-constexpr const char* spaces = " \t\r";
-// Hugin writes about 40 on a line.
-constexpr std::size_t max_fields = 200;
-
-/// Each value follows its name with nothing between, as in: w800 v=0 n"a b.jpg".
-using Fields = std::map<std::string_view, std::string_view>;
-
-Fields fields_of(std::string_view line) {
-  Fields fields;
-  for (std::size_t at = line.find_first_not_of(spaces); at != std::string_view::npos && line[at] != '#';) {
-    const std::size_t value = std::min(
-        line.size(), line.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", at));
-    const std::size_t quoted = line.substr(value).starts_with('"') ? 1 : 0;
-    const std::size_t end =
-        std::min(line.size(), line.find_first_of(quoted == 1 ? "\"" : spaces, value + quoted));
-    if (quoted == 1 && end == line.size()) fail<InputError>("a quote is not closed");
-    if (value == at || end == value)
-      fail<InputError>("'{}' is not a name followed by its value",
-                       line.substr(at, std::min<std::size_t>(end - at, 40)));
-    if (fields.size() == max_fields) fail<InputError>("it has more than {} values", max_fields);
-    fields[line.substr(at, value - at)] = line.substr(value + quoted, end - value - quoted);
-    at = line.find_first_not_of(spaces, end + quoted);
-  }
-  return fields;
-}
-
-double parse_number(std::string_view key, std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] =
-      std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), value);
-  if (error != std::errc() || end != std::to_address(text.end()) || !(std::abs(value) < 1e9)) {
-    fail<InputError>("{} is '{}'; expected a number, with a point for decimals", key, text.substr(0, 40));
-  }
-  return value;
-}
-
-/// The radius of the circle inside "left,right,top,bottom".
-double radius_of_crop(std::string_view text) {
-  std::array<double, 4> edges{};
-  for (double& edge : edges) {
-    const std::string_view number = text.substr(0, text.find(','));
-    edge = parse_number("S", number);
-    text.remove_prefix(std::min(text.size(), number.size() + 1));
-  }
-  return std::min(edges[1] - edges[0], edges[3] - edges[2]) / 2;
-}
-
-class Reader {
- public:
-  void read_line(std::string_view line) {
-    line.remove_prefix(std::min(line.size(), line.find_first_not_of(spaces)));
-    if (line.size() < 2 || (line[1] != ' ' && line[1] != '\t')) return;
-    if (line[0] == 'i') read_image(fields_of(line.substr(1)));
-    if (line[0] != 'p') return;
-    Fields fields = fields_of(line.substr(1));
-    const auto* known = std::ranges::find(hugin_projections, parse_number("f", fields["f"]));
-    if (known != hugin_projections.end())
-      projection = static_cast<Projection>(known - hugin_projections.begin());
-  }
-
-  std::vector<HuginImage> images;
-  std::vector<double> circle_radii;
-  std::vector<std::string> names;
-  std::vector<int> lines;  ///< The line number of each image.
-  int line_number = 0;
-  Projection projection = Projection::automatic;
-
- private:
-  void read_image(Fields fields) {
-    require_photo_count(images.size() + 1);
-    for (auto& [key, value] : fields) {
-      if (key == "n" || !value.starts_with('=')) continue;
-      const double source = parse_number(key, value.substr(1));
-      if (source < 0 || source >= static_cast<double>(earlier_.size()) ||
-          !earlier_[static_cast<std::size_t>(source)].contains(key)) {
-        fail<InputError>("{}{} refers to no earlier image's value", key, value);
-      }
-      value = earlier_[static_cast<std::size_t>(source)].at(key);
-    }
-    for (const char* key : {"w", "h", "v", "n"}) {
-      if (!fields.contains(key)) fail<InputError>("the image has no {}", key);
-    }
-    const auto number = [&](const char* key) {
-      return fields.contains(key) ? parse_number(key, fields[key]) : 0;
-    };
-    if (number("w") < 1 || number("h") < 1) fail<InputError>("the image's w and h must be at least 1");
-    const bool is_circular = number("f") == hugin_circular_fisheye;
-    const auto* lens = is_circular ? &hugin_lenses[static_cast<std::size_t>(Lens::fisheye)]
-                                   : std::ranges::find(hugin_lenses, number("f"));
-    if (lens == hugin_lenses.end())
-      fail<InputError>("the lens type f{} is not one that pixmoor has", number("f"));
-    if (number("Tpy") != 0 || number("Tpp") != 0)
-      fail<InputError>("the plane of a mosaic must lie straight ahead (Tpy0 Tpp0)");
-    images.push_back({static_cast<int>(number("w")),
-                      static_cast<int>(number("h")),
-                      static_cast<Lens>(lens - hugin_lenses.begin()),
-                      number("v"),
-                      {number("y"), number("p"), number("r")},
-                      {number("a"), number("b"), number("c")},
-                      {number("d"), number("e")},
-                      {number("g"), number("t")},
-                      {number("TrX"), number("TrY"), number("TrZ")}});
-    circle_radii.push_back(is_circular && fields.contains("S") ? radius_of_crop(fields["S"]) : 0);
-    names.emplace_back(fields["n"]);
-    lines.push_back(line_number);
-    earlier_.push_back(std::move(fields));
-  }
-
-  std::vector<Fields> earlier_;
-};
+// The mask of a lens is copied to each of its photos.
+constexpr std::size_t max_mask_corners = 1 << 20;
 
 // A project that was saved on Windows has backslashes in its paths.
 std::string local_name(std::string name, const std::filesystem::path& folder) {
@@ -131,38 +25,279 @@ std::string local_name(std::string name, const std::filesystem::path& folder) {
   return name;
 }
 
+/// The least and the greatest share of its length that a ray of the photo has along `normal`.
+std::pair<double, double> depths_along(Vector3 normal, const HuginImage& image) {
+  const HuginMap map(image);
+  const Camera camera = camera_of(image, false, 0);
+  std::vector<double> depths;
+  for (const Point pixel : sample_pixels(camera, 5))
+    depths.push_back(dot(normalized(map.ray(pixel)), normal));
+  const auto [least, greatest] = std::ranges::minmax(depths);
+  return {least, greatest};
+}
+
+/// Whether the images are a mosaic: all lie on the plane straight ahead, well short of its horizon.
+bool is_mosaic(std::span<const PtoImage> images) {
+  const auto lies_on_plane = [](const PtoImage& image) {
+    if (image.model.lens != Lens::rectilinear ||
+        (image.model.is_translated() && image.model.plane != Point()))
+      return false;
+    const auto [least, greatest] = depths_along({0, 0, 1}, image.model);
+    return least > 0.1 * greatest && least > 0;
+  };
+  return std::ranges::any_of(images, [](const PtoImage& image) { return image.model.is_translated(); }) &&
+         std::ranges::all_of(images, lies_on_plane);
+}
+
+/// The circle inside a crop, as nona draws it.
+struct Circle {
+  explicit Circle(const Rect& crop)
+      : centre{crop.x + crop.width / 2.0, crop.y + crop.height / 2.0},
+        radius(std::min(crop.width, crop.height) / 2.0) {}
+  /// How far it lies from the optical centre. What a crop of whole pixels cannot avoid counts as 0.
+  double offset_from(const Camera& camera) const {
+    const double offset = std::sqrt(squared_distance(centre, camera.centre()));
+    return offset < 0.75 ? 0 : offset;
+  }
+  Point centre;
+  double radius;
+};
+
+/// Moves a polygon to where another photo shows the same part of the scene.
+std::vector<Point> transferred(std::span<const Point> points, const HuginImage& from, const HuginImage& to) {
+  if (from.angles == to.angles && from.translation == to.translation) return {points.begin(), points.end()};
+  const HuginMap source(from);
+  const HuginMap target(to);
+  const double longest_step = std::hypot(from.width, from.height) / 64;
+  std::vector<Point> moved;
+  Point a = points.back();
+  for (const Point b : points) {
+    // A lens bends straight edges.
+    const int steps = static_cast<int>(std::min(std::sqrt(squared_distance(a, b)) / longest_step, 63.0)) + 1;
+    for (int i = 1; i <= steps; ++i) {
+      const Point point{std::lerp(a.x, b.x, 1.0 * i / steps), std::lerp(a.y, b.y, 1.0 * i / steps)};
+      if (const std::optional<Point> seen = target.project(source.ray(point))) moved.push_back(*seen);
+    }
+    a = b;
+  }
+  return moved;
+}
+
+class Importer {
+ public:
+  Importer(PtoScript script, const std::filesystem::path& path) : script_(std::move(script)), path_(path) {
+    for (PtoImage& image : script_.images) {
+      image.name = local_name(image.name, path.parent_path());
+      at_line(image.line, [&] { add_photo(image); });
+    }
+  }
+
+  Project run() {
+    Framing framing = script_.view ? framing_of(*script_.view, losses_) : Framing();
+    // A flat scene holds a mosaic exactly, but has no other projection than the plane.
+    const bool can_be_flat = is_mosaic(script_.images);
+    std::vector<WarpFit> fits = fit_maps(can_be_flat && framing.projection <= Projection::planar);
+    if (can_be_flat &&
+        std::ranges::any_of(fits, [](const WarpFit& fit) { return !(fit.max_error_px < 1); }) &&
+        framing.projection > Projection::planar) {
+      losses_.emplace_back(
+          "so wide a mosaic has only the planar projection, and pixmoor chooses its view and size");
+      framing = {};
+      fits = fit_maps(true);
+    }
+    for (std::size_t i = 0; i < fits.size(); ++i)
+      at_line(script_.images[i].line, [&] { place_photo(i, fits[i]); });
+    add_masks();
+    add_points();
+    require_valid(layout_);
+    set_framing(framing);
+    give_warnings(fits);
+    const Projection projection = layout_.framing ? Projection::automatic : framing.projection;
+    return {{std::move(layout_)}, {}, projection};
+  }
+
+ private:
+  void add_photo(const PtoImage& image) {
+    PlacedPhoto& photo =
+        layout_.photos.emplace_back(PlacedPhoto{image.name, static_cast<int>(stored_.size())});
+    photo.is_shown = image.is_active;
+    const Camera& camera = stored_.emplace_back(camera_of(image.model, false, 0));
+    place(photo, camera);
+    cameras_of({Model::rotation, 0, {photo}, {}});
+    try {
+      storages_.emplace_back(stored_orientation(path_.parent_path() / image.name));
+    } catch (const InputError& error) {
+      fail<InputError>("{}: {}", image.name, error.what());
+    }
+    const auto [x, y, z] = image.model.translation;
+    if (dot({x, y, -z}, image.model.plane_normal()) >= 1)
+      fail<InputError>("{}: its translation (TrX, TrY, TrZ) puts the camera behind the plane", image.name);
+  }
+
+  std::vector<WarpFit> fit_maps(bool is_flat) {
+    layout_.model = is_flat ? Model::flat : Model::rotation;
+    const double unit = std::ranges::max(stored_, {}, &Camera::diagonal).diagonal();
+    std::vector<WarpFit> fits;
+    for (const PtoImage& image : script_.images) {
+      Camera camera = camera_of(image.model, is_flat, unit);
+      const Circle circle(image.crop);
+      if (image.has_round_crop)
+        camera.circle_radius = std::max(1.0, circle.radius + circle.offset_from(camera));
+      fits.push_back(warp_map_of(image.model, camera, storages_[fits.size()]));
+    }
+    return fits;
+  }
+
+  void place_photo(std::size_t i, WarpFit& fit) {
+    const PtoImage& image = script_.images[i];
+    if (!(fit.max_error_px < 0.02 * stored_[i].diagonal()))
+      fail<InputError>("{}: its shear (g, t) or translation (TrX, TrY, TrZ) is too large to follow",
+                       image.name);
+    PlacedPhoto& photo = layout_.photos[i];
+    photo.focal_px = 0;
+    photo.rotation = {};
+    place(photo, fit.map.camera);
+    photo.displacement = std::move(fit.map.displacement);
+    cameras_of({layout_.model, 0, {photo}, {}});
+    if (image.is_active && image.model.is_translated() &&
+        depths_along(image.model.plane_normal(), image.model).first <= 0)
+      behind_plane_.push_back(image.name);
+  }
+
+  void add_mask(std::size_t i, PhotoMask mask) {
+    mask_corners_ += mask.points.size();
+    if (mask_corners_ > max_mask_corners)
+      fail<InputError>("its masks have over {} corners", max_mask_corners);
+    for (Point& point : mask.points) point = storages_[i].upright(point, stored_[i]);
+    layout_.photos[i].masks.push_back(std::move(mask));
+  }
+
+  void share_mask(const PtoMask& mask, MaskKind kind) {
+    const PtoImage& owner = script_.images[mask.image];
+    const bool is_of_stack =
+        mask.type == PtoMaskType::exclude_stack || mask.type == PtoMaskType::include_stack;
+    for (int i = 0; i < std::ssize(script_.images); ++i) {
+      const PtoImage& image = script_.images[i];
+      const bool is_shared = is_of_stack ? image.stack == owner.stack
+                                         : mask.type == PtoMaskType::exclude_lens && image.lens == owner.lens;
+      if (i != mask.image && !is_shared) continue;
+      const PhotoMask polygon{kind,
+                              is_of_stack ? transferred(mask.points, owner.model, image.model) : mask.points};
+      if (polygon.points.size() < 3) continue;
+      for (PhotoMask& part : from_hugin_polygon(polygon, stored_[i])) add_mask(i, std::move(part));
+    }
+  }
+
+  // Hugin never shows what a photo excludes or crops, so those masks come last.
+  void add_masks() {
+    for (const MaskKind kind : {MaskKind::keep, MaskKind::remove}) {
+      for (const PtoMask& mask : script_.masks) {
+        const bool includes = mask.type == PtoMaskType::include || mask.type == PtoMaskType::include_stack;
+        if (includes == (kind == MaskKind::keep)) at_line(mask.line, [&] { share_mask(mask, kind); });
+      }
+    }
+    for (std::size_t i = 0; i < stored_.size(); ++i) {
+      const PtoImage& image = script_.images[i];
+      const Rect frame{0, 0, image.model.width, image.model.height};
+      if (image.has_round_crop) {
+        const Circle circle(image.crop);
+        if (circle.offset_from(stored_[i]) > 0)
+          add_mask(i, mask_outside(circle.centre, circle.radius, stored_[i]));
+      } else if (!image.crop.empty() && !image.crop.holds(frame)) {
+        const Rect crop = image.crop.intersection(frame);
+        add_mask(i, mask_outside(crop.empty() ? Rect() : crop, stored_[i]));
+      }
+    }
+  }
+
+  // Hugin trusts every point, and does not record which were placed by hand. So all count as manual.
+  void add_points() {
+    std::map<std::array<int, 2>, std::vector<ControlPoint>> by_pair;
+    int of_lines = 0;
+    int astray = 0;
+    const auto is_on = [&](int image, Point place) {
+      return image >= 0 && image < std::ssize(stored_) &&
+             std::abs(place.x / stored_[image].width - 0.5) < 0.55 &&
+             std::abs(place.y / stored_[image].height - 0.5) < 0.55;
+    };
+    for (auto [images, places, is_on_line] : script_.points) {
+      if (images[0] > images[1]) {
+        std::swap(images[0], images[1]);
+        std::swap(places[0], places[1]);
+      }
+      const auto [a, b] = images;
+      if (is_on_line) {
+        ++of_lines;
+      } else if (a == b || !is_on(a, places[0]) || !is_on(b, places[1])) {
+        ++astray;
+      } else {
+        by_pair[images].push_back(
+            {storages_[a].upright(places[0], stored_[a]), storages_[b].upright(places[1], stored_[b])});
+      }
+    }
+    for (auto& [images, points] : by_pair)
+      layout_.control_points.push_back({images[0], images[1], std::move(points)});
+    if (of_lines > 0)
+      losses_.push_back(
+          fmt::format("control points of vertical, horizontal or straight lines are left out: {}", of_lines));
+    if (astray > 0)
+      losses_.push_back(fmt::format("control points that are not on two photos are left out: {}", astray));
+  }
+
+  void set_framing(Framing& framing) {
+    if (framing.fov[0] > 0) {
+      try {
+        const Framing strip{.projection = framing.projection,
+                            .fov = {framing.fov[0], 0.001},
+                            .compression = framing.compression};
+        plan_canvas(cameras_of(layout_), strip, 2);
+      } catch (const InputError&) {
+        losses_.push_back(
+            fmt::format("a view of {:g} degrees is too wide for its projection, and pixmoor chooses its own "
+                        "view and size",
+                        framing.fov[0]));
+        framing = {};
+      }
+    }
+    if (framing.fov[0] > 0 || framing.compression != 1) layout_.framing = framing;
+  }
+
+  void give_warnings(std::span<const WarpFit> fits) {
+    const std::string file = path_.string();
+    if (!behind_plane_.empty()) {
+      losses_.push_back(fmt::format(
+          "pixmoor shows what lies behind the translation plane (Tpy, Tpp) of {}, which Hugin leaves out",
+          fmt::join(behind_plane_, ", ")));
+    }
+    for (const std::string& loss : losses_) warn("pto_not_carried", "{}: {}", file, loss);
+    if (!script_.corrections.empty()) {
+      warn("pto_photometry", "{}: pixmoor finds its own photometry, in place of the project's {}", file,
+           fmt::join(script_.corrections, ", "));
+    }
+    const auto worst = std::ranges::max_element(fits, {}, &WarpFit::max_error_px);
+    if (worst->max_error_px > 1) {
+      warn("inexact_pto", "{}: the shear and translation of {} are followed only to within {:.1f} pixels",
+           file, script_.images[worst - fits.begin()].name, worst->max_error_px);
+    }
+  }
+
+  PtoScript script_;
+  std::filesystem::path path_;
+  Layout layout_;
+  std::vector<Camera> stored_;  ///< Without shear and translation.
+  std::vector<Storage> storages_;
+  Losses losses_;
+  std::vector<std::string> behind_plane_;
+  std::size_t mask_corners_ = 0;
+};
+
 }  // namespace
 
-Project parse_pto(std::string_view text, const std::filesystem::path& folder) {
-  Reader reader;
-  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-    end = std::min(text.find('\n', start), text.size());
-    at_line(++reader.line_number, [&] { reader.read_line(text.substr(start, end - start)); });
-  }
-  if (reader.images.empty())
+Project parse_pto(std::string_view text, const std::filesystem::path& path) {
+  PtoScript script = parse_pto_script(text);
+  if (script.images.empty())
     fail<InputError>("it is neither a pixmoor project, nor a Hugin project with images");
-
-  const bool is_flat = std::ranges::any_of(reader.images, [](const HuginImage& image) {
-    return dot(image.translation, image.translation) > 0 || squared_distance(image.shear, {}) > 0;
-  });
-  Layout layout{is_flat ? Model::flat : Model::rotation, 0, {}, {}};
-  for (const HuginImage& image : reader.images) {
-    const int index = static_cast<int>(layout.photos.size());
-    PlacedPhoto& photo =
-        layout.photos.emplace_back(PlacedPhoto{local_name(reader.names[index], folder), index});
-    Camera stored = camera_of(image, is_flat, std::hypot(image.width, image.height));
-    stored.circle_radius = reader.circle_radii[index];
-    at_line(reader.lines[index], [&] {
-      place(photo, as_upright(stored, stored_orientation(folder / photo.name)));
-      cameras_of({layout.model, 0, {photo}, {}});
-    });
-  }
-  // A stereographic project's cameras are rotated to face the plane already, and plan_canvas would rotate
-  // them again, so that projection is not taken over.
-  return {
-      {std::move(layout)},
-      {},
-      is_flat || reader.projection == Projection::stereographic ? Projection::automatic : reader.projection};
+  return Importer(std::move(script), path).run();
 }
 
 }  // namespace pixmoor
