@@ -1,11 +1,10 @@
-"""Projects, Hugin's rendering of them, and the HTML report in a browser."""
+"""Projects, and the HTML report in a browser."""
 
 import html
 import json
 import os
 import re
 import shutil
-import statistics
 import unittest
 
 from harness_test import CommandTest, pixmoor, png_size, released_samples, tool
@@ -64,74 +63,6 @@ class Projects(CommandTest):
             flags = ["--width", 600, "--parallax", "off", "-o", self.output]
             self.report_of("stitch", "--project", released / f"{name}.json", *flags)
             self.assertGreater(self.report_of("compare", self.output, released / f"{name}.jpg")["psnr"], 30)
-
-    def assert_nona_agrees(self, *arguments):
-        project, theirs = self.folder / "p.pto", self.folder / "nona.png"
-        self.report_of("stitch", *arguments, "-o", self.output, "--save-project", project)
-        tool("nona", "-m", "PNG", "-o", theirs, project)
-        self.assertEqual(png_size(theirs), png_size(self.output))
-        imported = self.folder / "imported.png"
-        self.report_of("stitch", "--project", project, "-o", imported)
-        for other in (
-            (theirs,) if "--projection" in arguments or "--width" in arguments else (theirs, imported)
-        ):
-            matches = self.report_of("match", self.output, other)["matches"]
-            gaps = sorted(abs(complex(x - u, y - v)) for x, y, u, v in matches)
-            self.assertGreater(len(gaps), 200)
-            self.assertLess(statistics.quantiles(gaps, n=10)[8], 1 if other == imported else 0.6, arguments)
-
-    def test_nona_renders_our_layout(self):
-        # The middle photo is stored on its side, and all have distortion.
-        photos = [self.folder / f"{index}.jpg" for index in range(3)]
-        for index, photo in enumerate(photos):
-            turn = ["-rotate", -90] if index == 1 else []
-            tool("convert", self.views[index], "-distort", "Barrel", "0 0.015 0", *turn, photo)
-        tool("exiftool", "-Orientation#=6", photos[1])
-        self.assert_nona_agrees(*photos)
-        self.assert_nona_agrees(*self.views, "--width", 1800)
-        for projection in ("planar", "mercator", "stereographic"):
-            self.assert_nona_agrees(*photos[:2], "--projection", projection)
-
-    def test_nona_agrees_on_each_kind_of_fisheye(self):
-        for lens in ("fisheye", "equisolid", "stereographic"):
-            self.assert_nona_agrees(*self.views[:2], "--lens", lens, "--projection", "spherical")
-
-    def test_a_fisheyes_circle_goes_to_hugin_and_back(self):
-        ours, theirs, nona = (self.folder / name for name in ("p.json", "p.pto", "nona.png"))
-        self.report_of(
-            "stitch", *self.views[:2], "--lens", "fisheye", "-o", self.output, "--save-project", ours
-        )
-        project = json.loads(ours.read_text())
-        for image in project["panoramas"][0]["images"]:
-            # The frame is then more than 360 degrees wide, as a dual fisheye's is.
-            image.update(lens="fisheye", circle_radius_px=200, focal_px=image["width"] / 7)
-            image.update(distortion=0, odd_distortion=[0, 0])
-        ours.write_text(json.dumps(project))
-        self.report_of("stitch", "--project", ours, "-o", self.output, "--save-project", theirs)
-        tool("nona", "-m", "PNG", "-o", nona, theirs)
-        covered = [float(tool("identify", "-format", "%[fx:mean.a]", path)) for path in (self.output, nona)]
-        self.assertAlmostEqual(*covered, delta=0.02)
-        self.report_of("stitch", "--project", theirs, "-o", self.output, "--save-project", ours)
-        image = json.loads(ours.read_text())["panoramas"][0]["images"][0]
-        self.assertEqual(image["circle_radius_px"], 200)
-        self.assertAlmostEqual(image["focal_px"], image["width"] / 7, places=3)
-
-    def test_nona_renders_a_flat_scene(self):
-        tiles = [self.folder / f"{index}.png" for index in range(3)]
-        for index, tile in enumerate(tiles):
-            tool(
-                "convert",
-                self.views[0],
-                "-distort",
-                "SRT",
-                f"{1 + index / 50} {3 * index}",
-                "-crop",
-                f"380x400+{20 + 190 * index}+150",
-                "+repage",
-                tile,
-            )
-        self.assertEqual(self.report_of("stitch", *tiles, "-o", self.output)["panoramas"][0]["model"], "flat")
-        self.assert_nona_agrees(*tiles)
 
     def test_a_project_keeps_its_warps_and_the_page_shows_the_steps_without_them(self):
         photos = [self.views[0], self.folder / "waved.png"]

@@ -211,8 +211,8 @@ void note_what_hugin_lacks(const Layout& layout, const OutputFrame& frame, const
   };
   std::vector<const char*> lacking;
   if (frame.crop) lacking.push_back("`crop`");
-  if (frame.fill) lacking.push_back("`fill`");
-  if (!options.masks.empty()) lacking.push_back("the pictures of `masks`");
+  if (frame.fill) lacking.push_back("what is filled in");
+  if (!options.masks.empty()) lacking.push_back("masks that are pictures");
   if (options.parallax == Parallax::automatic && layout.seams &&
       std::ranges::any_of(layout.seams->warps, is_bent))
     lacking.push_back("the warps that undo parallax");
