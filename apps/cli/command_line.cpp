@@ -113,9 +113,7 @@ void add_stitch(CLI::App& app, Flags& flags) {
       .add_option("--project", own.project,
                   "Take the cameras, exposures and seams from this .json or Hugin .pto")
       ->type_name("FILE");
-  command
-      .add_option("--save-project", own.saved_projects,
-                  "Write the project as .json, or the cameras as a Hugin .pto")
+  command.add_option("--save-project", own.saved_projects, "Write the project as .json, or as a Hugin .pto")
       ->type_name("FILE")
       ->allow_extra_args(false);
   command.add_option("--html", own.html, "Write a page that shows how the photos were joined")

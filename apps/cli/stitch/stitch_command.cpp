@@ -170,8 +170,7 @@ void run_stitch(const CommonFlags& common, const StitchFlags& flags) {
 
   std::vector<Panorama> panoramas;
   for (Layout& layout : project->layouts) {
-    if (!flags.html.empty() || !std::ranges::all_of(flags.saved_projects, is_pto))
-      layout = stitcher.complete(layout);
+    if (!flags.html.empty() || !flags.saved_projects.empty()) layout = stitcher.complete(layout);
     panoramas.push_back(stitcher.write(layout, numbered(flags.output, panoramas.size()), flags.quality));
     layout = static_cast<const Layout&>(panoramas.back());
   }

@@ -237,6 +237,11 @@ class Ramps(FolderTest):
             self.view(projection, 110, "420x180")
             self.assertEqual(self.assert_carried()["panoramas"][0]["model"], model)
 
+    def test_a_mosaic_may_be_seen_from_very_near(self):
+        self.generate("TrX0=-0.9,TrX2=0.9,TrZ=-0.995", fov=178)
+        self.view(0, 110, "420x180")
+        self.assertEqual(self.assert_carried()["panoramas"][0]["model"], "flat")
+
     def test_our_views_go_to_hugin(self):
         self.generate()
         path = self.as_json(lambda panorama: panorama.pop("framing"))
@@ -322,11 +327,18 @@ class Stitches(CommandTest):
     def test_hugin_optimises_our_project(self):
         project, ours = self.folder / "p.pto", self.folder / "p.json"
         saves = ["-o", self.output, "--save-project", project]
-        self.report_of("stitch", *self.views, *saves, "--save-project", ours)
+        images = self.report_of("stitch", *self.views, *saves)["panoramas"][0]["images"]
         self.assert_hugin_optimises(project, lenses=1)
-        self.assertEqual(project.read_text().count(" v=0 "), len(self.views) - 1)
+        text = project.read_text()
+        self.assertEqual(text.count(" v=0 "), len(self.views) - 1)
+        self.assertIn("\nv v0\n", text)
+        stops = [math.log2(image["gain"][1]) for image in images]
+        self.assertGreater(max(stops) - min(stops), 0.1)
+        for written, expected in zip(re.findall(r" Eev(\S+)", text), stops, strict=True):
+            self.assertAlmostEqual(float(written), expected, delta=0.05)
         tool("autooptimiser", "-a", "-m", "-l", "-s", "-o", self.folder / "all.pto", project)
 
+        self.report_of("stitch", "--project", project, "-o", self.output, "--save-project", ours)
         stored = json.loads(ours.read_text())
         del stored["panoramas"][0]["control_points"]
         ours.write_text(json.dumps(stored))

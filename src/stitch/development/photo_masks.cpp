@@ -12,7 +12,10 @@ std::vector<double> polygon_crossings(std::span<const Point> points, double y) {
   std::vector<double> crossings;
   Point a = points.back();
   for (const Point b : points) {
-    if ((a.y <= y) != (b.y <= y)) crossings.push_back(std::lerp(a.x, b.x, (y - a.y) / (b.y - a.y)));
+    // An edge that is walked both ways must round alike, or it leaves specks.
+    const auto [top, bottom] = std::ranges::minmax(a, b, {}, &Point::y);
+    if (top.y <= y && y < bottom.y)
+      crossings.push_back(std::lerp(top.x, bottom.x, (y - top.y) / (bottom.y - top.y)));
     a = b;
   }
   std::ranges::sort(crossings);

@@ -39,7 +39,7 @@ void for_each_run(std::span<const Point> points, const Camera& camera, const Use
     crossings.clear();
     Point a = points.back();
     for (const Point b : points) {
-      const auto [top, bottom] = std::minmax(a, b, [](Point one, Point other) { return one.y < other.y; });
+      const auto [top, bottom] = std::ranges::minmax(a, b, {}, &Point::y);
       if (top.y <= y && bottom.y > y) {
         crossings.emplace_back(column_from(std::lerp(top.x, bottom.x, (y - top.y) / (bottom.y - top.y))),
                                a.y < b.y ? 1 : -1);

@@ -112,12 +112,18 @@ TEST_F(Projects, HuginsLinesAreReadAsPeopleSaveThem) {
       "r0 b0 Vm5 n\"a b.jpg\"\r\n"
       "  i\tw800 h600 f0 v=0 y+90 p0 r0 b=0 d5 n\"sub\\\\c.jpg\"\r\nc n0 N1 x1 y2 X3 Y4 t0\r\n";
   const Project project = load(text, "p.pto");
-  EXPECT_EQ(project.projection, Projection::spherical);
+  EXPECT_EQ(project.layouts.at(0).framing,
+            (Framing{.projection = Projection::spherical, .fov = {360, 0}, .size = {3000, 1500}}));
+  EXPECT_EQ(project.layouts.at(0).control_points, (std::vector<PhotoPair>{{0, 1, {{{1, 2}, {3, 4}}}}}));
+  EXPECT_EQ(load("p f5 TFLOAT\ni w80 h60 v50 n\"a\"", "p.pto").projection, Projection::mercator);
   const PlacedPhoto& second = project.layouts.at(0).photos.at(1);
   EXPECT_EQ(fs::path(second.name).lexically_normal(), folder.path / "sub/c.jpg");
   EXPECT_NEAR(second.focal_px, 400, 1e-9);
   EXPECT_NEAR(second.rotation[2], 1, 1e-9);
   EXPECT_EQ(second.centre_offset[0], 5);
+  expect_refused(text, "v360", "v360 S1,2,3", "line 2: the crop S", "p.pto");
+  expect_refused(text, " Y4", "", "line 6: the control point has no Y", "p.pto");
+  expect_refused(text, "d5", "g800 t600", "line 5: sub//c.jpg: its shear", "p.pto");
   expect_refused(text, "v90", "v90,5", "line 4: v is '90,5'", "p.pto");
   expect_refused(text, "v=0", "v=1", "line 5: v=1", "p.pto");
   expect_refused(text, "f0 v90", "f4 v90", "lens type", "p.pto");

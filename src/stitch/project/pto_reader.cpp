@@ -123,6 +123,8 @@ class Importer {
     photo.is_shown = image.is_active;
     const Camera& camera = stored_.emplace_back(camera_of(image.model, false, 0));
     place(photo, camera);
+    // In a mosaic the distance offsets the focal length, so any is valid.
+    if (image.model.is_translated() && camera.focal > 0) photo.focal_px = camera.diagonal();
     cameras_of({Model::rotation, 0, {photo}, {}});
     try {
       storages_.emplace_back(stored_orientation(path_.parent_path() / image.name));

@@ -159,10 +159,11 @@ std::string image_lines(std::span<const ExportedPhoto> photos, int i, bool is_sh
                             crop_field(photo.crop), photo.name);
 }
 
-/// What Hugin may optimise: the poses of all but the first photo, and in a panorama each lens's view and
-/// barrel.
+/// What Hugin may optimise: the poses of all but the first photo, and each lens's view and barrel where the
+/// photos close a circle. Elsewhere the points hardly determine those, and they would drift.
 std::string variable_lines(std::span<const ExportedPhoto> photos, std::span<const PhotoPair> pairs,
-                           Model model) {
+                           std::span<const Camera> cameras) {
+  const bool frees_lenses = cameras.size() > 2 && is_full_circle(cameras);
   std::vector<bool> has_points(photos.size());
   for (const PhotoPair& pair : pairs) has_points[pair.a] = has_points[pair.b] = true;
   const auto anchor = std::ranges::find(has_points, true) - has_points.begin();
@@ -170,13 +171,12 @@ std::string variable_lines(std::span<const ExportedPhoto> photos, std::span<cons
   for (int i = 0; i < std::ssize(photos); ++i) {
     if (!has_points[i]) continue;
     const auto owns = [&](const auto& variable) {
-      return model != Model::flat &&
-             !is_linked(photos, i, variable(photos[i]), variable(photos[photos[i].lens]));
+      return frees_lenses && !is_linked(photos, i, variable(photos[i]), variable(photos[photos[i].lens]));
     };
     if (owns(view_variable)) text += fmt::format("v v{}\n", i);
     if (owns(radial_variable) && photos[i].fit.image.radial.y != 0) text += fmt::format("v b{}\n", i);
     if (i != anchor) text += fmt::format("v y{0} p{0} r{0}\n", i);
-    if (i != anchor && model == Model::flat) text += fmt::format("v TrX{0} TrY{0} TrZ{0}\n", i);
+    if (i != anchor && cameras[i].is_flat) text += fmt::format("v TrX{0} TrY{0} TrZ{0}\n", i);
   }
   return text + "v\n";
 }
@@ -256,7 +256,7 @@ double write_pto(const Layout& layout, const std::filesystem::path& path, const 
     text += image_lines(photos, i, layout.photos[i].is_shown);
     miss = std::max(miss, photos[i].fit.max_error_px);
   }
-  text += variable_lines(photos, pairs, layout.model);
+  text += variable_lines(photos, pairs, cameras);
   for (const PhotoPair& pair : pairs) text += point_lines(pair, photos, cameras);
   for (int i = 0; i < count; ++i) {
     for (const PhotoMask& polygon : photos[i].polygons) text += mask_line(polygon, i);
