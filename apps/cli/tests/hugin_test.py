@@ -77,7 +77,7 @@ def messages(report, code):
 
 @needs_hugin
 class Ramps(FolderTest):
-    """A ramp's red and green tell each pixel's place, and its blue the photo, so every pixel is measured."""
+    """A ramp's red and green tell each pixel's place, and its blue the photo, so shifts are read directly."""
 
     def setUp(self):
         super().setUp()
@@ -129,7 +129,6 @@ class Ramps(FolderTest):
     def assert_agree(self, ours, theirs):
         self.assertEqual((ours.width, ours.height), (theirs.width, theirs.height))
         shift, gap = largest_shift(ours, theirs), edge_gap(ours, theirs)
-        print(f"{shift:.2f} px, edges {gap}", end="; ", flush=True)
         self.assertLess(shift, 1)
         self.assertLessEqual(gap, 1)
 
@@ -321,7 +320,6 @@ class Stitches(CommandTest):
         tool("autooptimiser", "-n", "-o", optimised, project)
         for path in (project, optimised):
             error = float(re.search(r"Mean error\s*: (\S+)", tool("checkpto", path))[1])
-            print(f"mean error {error}", end="; ", flush=True)
             self.assertLess(error, 0.5)
 
     def test_hugin_optimises_our_project(self):
@@ -364,7 +362,6 @@ class Stitches(CommandTest):
             places = [y * 200 + x for x in range(2, 200, 15) for y in range(2, 150, 29)]
             pairs = ((one.red, other.red), (one.green, other.green), (one.blue, other.blue))
             miss = max(abs(a[i] - b[i]) for a, b in pairs for i in places) / 257
-            print(f"{miss:.0f} levels", end="; ", flush=True)
             self.assertGreater(one.red[places[0]] / 257, 160)
             self.assertLessEqual(miss, 4)
 
