@@ -266,7 +266,7 @@ struct MatchGraph {
 struct PIXMOOR_API Project {
   std::vector<Layout> layouts;  ///< At least one; the one of most photos first.
   std::vector<LeftOut> left_out;
-  Projection projection = Projection::automatic;  ///< What a Hugin project asked for.
+  Projection projection = Projection::automatic;  ///< Used if no framing and no option names one.
 
   /// Reads pixmoor's JSON, or a Hugin .pto. Photo names become paths that are valid from the current folder.
   static Project load(const std::filesystem::path& path);

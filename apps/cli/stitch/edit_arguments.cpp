@@ -16,6 +16,12 @@ void add_edit(CLI::App& app, Flags& flags) {
       ->check(at_least(1));
   add_choice(command, "--model", own.options.model, "A camera that turns, or a flat scene");
   add_choice(command, "--lens", own.options.lens, "The kind of lens");
+  command
+      .add_option_function<std::string>(
+          "--masks", [&own](const std::string& folder) { own.options.masks = folder; },
+          "Masks named as the photos; black hides")
+      ->type_name("FOLDER");
+  command.add_flag("--keep-location", own.options.keep_location, "Keep the GPS position in what is exported");
   add_window_flags(command, own.size, own.offscreen_frames, own.screenshot);
 }
 

@@ -80,10 +80,11 @@ void bind_projects(nb::module_& module) {
                          field("is_tiled", &MatchGraph::is_tiled, "The photos differ by shifts alone."),
                          field("stacked_on", &MatchGraph::stacked_on,
                                "For each photo of a bracket, the one that stands for its stack; else -1."));
-  def_record<Project>(module, "Project", "All that is needed to render photos again.",
-                      field("layouts", &Project::layouts, "That of most photos first."),
-                      field("left_out", &Project::left_out),
-                      field("projection", &Project::projection, "What a Hugin project asked for."))
+  def_record<Project>(
+      module, "Project", "All that is needed to render photos again.",
+      field("layouts", &Project::layouts, "That of most photos first."),
+      field("left_out", &Project::left_out),
+      field("projection", &Project::projection, "Used if no framing and no option names one."))
       .def_static("load", Project::load, "path"_a, released, "Reads pixmoor's JSON, or a Hugin .pto.")
       .def("save", &Project::save, "path"_a, released,
            "Writes JSON, with the photos' paths relative to the file.")

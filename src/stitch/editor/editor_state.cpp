@@ -91,8 +91,10 @@ PanoramaEditor::State::State(Stitcher given, Project whole, std::size_t index)
     now.unplaced = others_in(job, now.layout);
   });
   now.exposure = options.exposure;
-  options = {
-      .alpha = true, .max_memory_bytes = options.max_memory_bytes, .optimisation = options.optimisation};
+  options = {.alpha = true,
+             .max_memory_bytes = options.max_memory_bytes,
+             .optimisation = options.optimisation,
+             .keep_location = options.keep_location};
   changed(Outdates::tones);
   plan_frame_again();
   scene();
