@@ -39,11 +39,12 @@ if(NOT PIXMOOR_NVCC)
   list(FILTER test_sources EXCLUDE REGEX "/src/backends/cuda/")
 endif()
 
-# The report's page, as a string literal.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/stitch/project/report_page.html)
-file(READ src/stitch/project/report_page.html report_page)
-file(CONFIGURE OUTPUT ${PIXMOOR_GENERATED_DIR}/stitch/project/report_page.html.inc
-     CONTENT "R\"page(@report_page@)page\"" @ONLY)
+# Web pages, as string literals.
+foreach(page IN ITEMS stitch/project/report_page.html stitch/delivery/web_viewer.html)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${page})
+  file(READ src/${page} page_text)
+  file(CONFIGURE OUTPUT ${PIXMOOR_GENERATED_DIR}/${page}.inc CONTENT "R\"page(@page_text@)page\"" @ONLY)
+endforeach()
 
 # The command and the tests link these objects directly, since they reach below the public API.
 add_library(pixmoor_objects OBJECT)

@@ -68,6 +68,27 @@ void add_framing(CLI::App& command, StitchOptions& options) {
   command.add_flag("--fill", options.fill, "Make up what no photo saw");
 }
 
+void add_other_outputs(CLI::App& command, StitchFlags& own) {
+  command.add_flag("--pyramid", own.pyramid, "Write the .tif in tiles, with reduced levels");
+  command
+      .add_option("--layers", own.layers, "Write each warped photo and its seam mask, for GIMP or enblend")
+      ->type_name("FOLDER");
+  command.add_option("--web", own.web, "Write tiles, and a viewer that opens without a server")
+      ->type_name("FOLDER");
+  CLI::Option* cube =
+      command.add_option("--cube", own.cube, "Write the six faces of a cube")->type_name("FOLDER");
+  command
+      .add_option("--cube-size", own.cube_options.size,
+                  "A face's side in pixels (default: the sphere's scale)")
+      ->check(at_least(1))
+      ->needs(cube);
+  command
+      .add_option("--cube-format", own.cube_options.format,
+                  "Of the faces (default: jpg, or tif for linear light)")
+      ->check(CLI::IsMember({"jpg", "png", "tif", "exr"}))
+      ->needs(cube);
+}
+
 void add_stitch(CLI::App& app, Flags& flags) {
   StitchFlags& own = flags.stitch;
   StitchOptions& options = own.options;
@@ -76,9 +97,8 @@ void add_stitch(CLI::App& app, Flags& flags) {
   command.add_option(
       "photos", own.inputs,
       "Photos (JPEG, raw, HEIC, TIFF and more), or folders of them, in any order; or one panning video");
-  command.add_option("-o,--output", own.output, "The panorama: .jpg, .png, .tif or .exr")
-      ->required()
-      ->type_name("FILE");
+  command.add_option("-o,--output", own.output, "The panorama: .jpg, .png, .tif or .exr")->type_name("FILE");
+  add_other_outputs(command, own);
   add_choice(command, "--projection", options.projection, "The surface to draw on");
   command.add_flag("--full-sphere", options.full_sphere, "Write the whole 2:1 equirectangular image");
   command.add_option("--width", options.width, "In pixels (default: the photos' scale)")->check(at_least(1));

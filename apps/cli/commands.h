@@ -26,6 +26,11 @@ struct StitchFlags {
   std::string project;
   std::vector<std::string> saved_projects;
   std::string html;
+  bool pyramid = false;
+  std::string layers;
+  std::string cube;
+  CubeOptions cube_options;
+  std::string web;
 };
 
 struct MatchFlags {

@@ -42,9 +42,10 @@ std::vector<Warning> warnings_so_far() {
 void yield_standard_output() { is_standard_output_taken = true; }
 
 std::string with_flags(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 13> flags{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 14> flags{
       {{"`audio_camera`", "--audio"},
        {"`crop`", "--crop"},
+       {"`force`", "--force"},
        {"`full_sphere`", "--full-sphere"},
        {"`grid`", "--grid"},
        {"`lens`", "--lens"},

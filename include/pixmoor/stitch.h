@@ -114,6 +114,28 @@ struct PIXMOOR_API Panorama : Layout {
             bool force = false) const;
 };
 
+struct CubeOptions {
+  /// The side of a face in pixels. 0 keeps the scale of the sphere at a face's middle, up to 8,192.
+  int size = 0;
+  /// "jpg", "png", "tif" or "exr". Empty means JPEG, or TIFF for linear light.
+  std::string format{};
+  int jpeg_quality = 92;
+};
+
+struct WrittenFolder {
+  Panorama panorama;  ///< What the files show; for a cube, the whole sphere. It has no image.
+  std::vector<std::filesystem::path> files;
+};
+
+enum class FolderKind : std::uint8_t { layers, cube, web };
+
+/// Throws the error that writing such a folder would, so that a job can fail before it starts. No file of
+/// the folder may be one of the `inputs` or of the `other_outputs`. An OutputBatch then holds it back.
+PIXMOOR_API void claim_folder(const std::filesystem::path& folder, FolderKind kind,
+                              std::span<const std::filesystem::path> inputs,
+                              std::span<const std::filesystem::path> other_outputs, bool force = false,
+                              const CubeOptions& cube = {});
+
 class StitchJob;
 
 /// The stages of a stitch, one at a time: match, optimise, estimate_photometry, find_seams and render. Copies
@@ -157,6 +179,22 @@ class PIXMOOR_API Stitcher {
   /// float photos.
   Panorama write(const Layout& layout, const std::filesystem::path& path, int jpeg_quality = 92,
                  bool force = false);
+
+  /// As write(), for a tiled TIFF with reduced levels.
+  Panorama write_pyramid(const Layout& layout, const std::filesystem::path& path, bool force = false);
+
+  /// The next three fill a folder, as docs/outputs.md describes. They replace or remove the files of an
+  /// earlier run once all the new ones are ready, and leave files of other names alone. Give them a layout
+  /// from complete(), so that the seams are found once.
+  ///
+  /// Each warped photo and its seam mask, as TIFFs that state their place in the panorama.
+  WrittenFolder write_layers(const Layout& layout, const std::filesystem::path& folder, bool force = false);
+  /// The six faces of a cube. Throws InputError for a flat scene.
+  WrittenFolder write_cube(const Layout& layout, const std::filesystem::path& folder,
+                           const CubeOptions& cube = {}, bool force = false);
+  /// Tiles, and a viewer that needs no server, as index.html.
+  WrittenFolder write_web(const Layout& layout, const std::filesystem::path& folder, int jpeg_quality = 92,
+                          bool force = false);
 
   /// Writes an HTML report: an interactive view of each panorama, its photos' outlines and overlaps, the
   /// timings so far, and the reasons why photos were left out.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <mutex>
+#include "base/batch_steps.h"
 #include "base/fail.h"
 #include "platform/files.h"
 #include "platform/process.h"
@@ -45,8 +46,9 @@ void copy_permissions(const fs::path& earlier, const fs::path& replacement) {
   if (!absent) fs::permissions(replacement, status.permissions() & fs::perms::all, absent);
 }
 
-std::mutex batch_mutex;  // guards the batch and its members
+std::mutex batch_mutex;  // guards the batch, its members and its steps
 OutputBatch* batch = nullptr;
+std::vector<std::function<void()>> batch_steps;
 
 }  // namespace
 
@@ -178,6 +180,8 @@ OutputBatch::OutputBatch() {
 OutputBatch::~OutputBatch() {
   const std::scoped_lock lock(batch_mutex);
   batch = nullptr;
+  // The last goes first, since its files may lie in a folder that an earlier one made.
+  while (!batch_steps.empty()) batch_steps.pop_back();
 }
 
 void OutputBatch::hold(const fs::path& path) {
@@ -206,8 +210,15 @@ void OutputBatch::commit() {
   if (batch == nullptr) return;
   // Closing can still fail on a full disk, so every file is closed before the first is renamed.
   for (OutputFile& file : batch->finished_) file.close();
+  for (const auto& step : std::exchange(batch_steps, {})) step();
   for (OutputFile& file : batch->finished_) file.rename_into_place();
   batch->finished_.clear();
+}
+
+void run_on_commit(const fs::path& path, std::function<void()> step) {
+  if (!OutputBatch::holds(path)) return step();
+  const std::scoped_lock lock(batch_mutex);
+  batch_steps.push_back(std::move(step));
 }
 
 void write_file(const fs::path& path, std::span<const std::uint8_t> bytes) {

@@ -31,13 +31,17 @@ Image grey_with_alpha(const Image& rgba) {
 }  // namespace
 
 PanoramaFile::PanoramaFile(const std::filesystem::path& path, const Panorama& panorama, const Shape& rendered,
-                           bool are_planes_grey, int jpeg_quality)
+                           bool are_planes_grey, int jpeg_quality, Levels levels)
     : format_(require_writable_image(path)),
       axes_(format_ == OutputFormat::tiff ? panorama.axes : PlaneAxes()),
       data_range_(panorama.data_range),
       shape_(
-          shape_in_file(rendered, format_, planes() > 1 ? are_planes_grey : panorama.is_grey, planes() > 1)),
-      writer_(path, shape_, jpeg_quality, panorama.metadata, axes_) {
+          shape_in_file(rendered, format_, planes() > 1 ? are_planes_grey : panorama.is_grey, planes() > 1)) {
+  if (levels == Levels::pyramid) {
+    pyramid_.emplace(path, shape_, panorama.metadata, axes_);
+  } else {
+    pages_.emplace(path, shape_, jpeg_quality, panorama.metadata, axes_);
+  }
   if (planes() < panorama.axes.count()) {
     warn("unused_channels",
          "{}: it holds only the first picture of the tiles' {} channels or pages; write a .tif for all",
@@ -51,8 +55,9 @@ PanoramaFile::PanoramaFile(const std::filesystem::path& path, const Panorama& pa
 
 void PanoramaFile::write(const Image& band) {
   const Image levels = format_ == OutputFormat::jpeg ? to_8_bits(band, data_range_) : band;
-  if (shape_.channels == 2) return writer_.write(grey_with_alpha(levels));
-  writer_.write(converted(levels, shape_.channels, shape_.type));
+  const Image rows =
+      shape_.channels == 2 ? grey_with_alpha(levels) : converted(levels, shape_.channels, shape_.type);
+  pyramid_ ? pyramid_->write(rows) : pages_->write(rows);
 }
 
 }  // namespace pixmoor

@@ -1,16 +1,19 @@
 #pragma once
 
 #include "io/image/image_writer.h"
+#include "io/image/tiff/pyramid_writer.h"
 #include "pixmoor/stitch.h"
 
 namespace pixmoor {
 
+enum class Levels : std::uint8_t { one, pyramid };
+
 /// Writes a panorama's planes, in bands, in the form that suits the file. It warns of what that cannot hold.
 class PanoramaFile {
  public:
-  /// `rendered` is the shape of its image.
+  /// `rendered` is the shape of its image. Only a TIFF can be a pyramid.
   PanoramaFile(const std::filesystem::path& path, const Panorama& panorama, const Shape& rendered,
-               bool are_planes_grey, int jpeg_quality);
+               bool are_planes_grey, int jpeg_quality, Levels levels = Levels::one);
 
   /// How many of the panorama's planes the file takes. With 1, that is the panorama's image.
   int planes() const { return axes_.count(); }
@@ -23,7 +26,8 @@ class PanoramaFile {
   PlaneAxes axes_;
   double data_range_;
   Shape shape_;
-  PageWriter writer_;
+  std::optional<PageWriter> pages_;
+  std::optional<PyramidWriter> pyramid_;
 };
 
 }  // namespace pixmoor

@@ -11,6 +11,9 @@
 #include "io/overwrite_rule.h"
 #include "pixmoor/photo_files.h"
 #include "stitch/clip/clip.h"
+#include "stitch/delivery/cube_faces.h"
+#include "stitch/delivery/layer_files.h"
+#include "stitch/delivery/web_folder.h"
 #include "stitch/light_plan.h"
 #include "stitch/masks.h"
 #include "stitch/matching/matching.h"
@@ -108,17 +111,63 @@ struct Stitcher::State : StitchJob {
     return state;
   }
 
-  Composition plan(const Layout& layout, PlanUpTo last = PlanUpTo::layers) {
-    return compose(load(layout), options, last);
-  }
+  Composition plan(const Layout& layout, PlanUpTo last) { return compose(load(layout), options, last); }
 
   OutputFrame frame_for(const Layout& loaded) const {
     return plan_frame(fitted_layout(store, loaded), options);
   }
 
-  void warn_of_omissions(const Panorama& panorama) {
+  /// Floats stay floats, where the file can hold them.
+  StitchOptions options_for(const Layout& loaded, OutputFormat format) const {
+    const auto has_floats = [&](const PlacedPhoto& photo) {
+      const ImageInfo& info = store.info(photo.index);
+      return info.coding.gamma > 0 && !info.is_raw;
+    };
+    StitchOptions chosen = options;
+    chosen.rendering.linear =
+        options.rendering.linear || format == OutputFormat::exr ||
+        (format == OutputFormat::tiff && std::ranges::all_of(loaded.photos, has_floats));
+    return chosen;
+  }
+
+  /// Plans and describes a result, and warns of what it leaves out.
+  std::pair<Composition, Panorama> prepare(const Layout& given, const Layout& loaded,
+                                           const StitchOptions& chosen) {
+    Composition composition = compose(loaded, chosen);
+    Panorama panorama = describe(given, composition, store, options);
     warn_of_unused_planes(panorama, store);
     has_told_of_location = has_told_of_location || warn_of_location_left_out(panorama, store, options);
+    return {std::move(composition), std::move(panorama)};
+  }
+
+  Panorama write(const Layout& layout, const std::filesystem::path& path, int jpeg_quality, bool force,
+                 Levels levels) {
+    const OutputFormat format = require_writable_image(path);
+    require_panorama_file(path, store.sources(), options.rendering.linear || format == OutputFormat::exr,
+                          force);
+    return with_fallback([&] {
+      const Layout loaded = load(layout);
+      if (const OutputFrame frame = frame_for(loaded); !frame.crop)
+        require_writable_size(path, frame.window.width, frame.window.height);
+      const auto [first, panorama] = prepare(layout, loaded, options_for(loaded, format));
+      const bool has_unit = first.unit && (format == OutputFormat::tiff || format == OutputFormat::exr);
+      PanoramaFile file(path, panorama, has_unit ? with_type(first.shape, ElementType::f32) : first.shape,
+                        are_planes_grey(store, first.originals), jpeg_quality, levels);
+      for_each_plane(first, file.planes(), [&](PhotoStore& photos, const Composition& own) {
+        render_bands(photos, own,
+                     [&](const Image& band) { file.write(has_unit ? in_own_unit(band, own) : band); });
+      });
+      return panorama;
+    });
+  }
+
+  WrittenFolder write_folder(const std::filesystem::path& folder, const NamePatterns& names, bool force,
+                             const std::function<Panorama(OutputFolder&)>& fill) {
+    require_replaceable_folder(folder, names, store.sources(), {}, force);
+    return with_fallback([&] {
+      OutputFolder files(folder, names);
+      return WrittenFolder{fill(files), files.commit()};
+    });
   }
 
   std::vector<LeftOut> refused;
@@ -200,9 +249,7 @@ Layout Stitcher::complete(const Layout& layout) {
 
 Panorama Stitcher::render(const Layout& layout) {
   return state_->with_fallback([&] {
-    const Composition plan = state_->plan(layout);
-    Panorama panorama = describe(layout, plan, state_->store, state_->options);
-    state_->warn_of_omissions(panorama);
+    auto [plan, panorama] = state_->prepare(layout, state_->load(layout), state_->options);
     panorama.image = state_->render_result(state_->store, plan);
     if (plan.measurements) panorama.data_range = plan.measurements->highest;
     if (panorama.axes.count() > 1)
@@ -213,33 +260,68 @@ Panorama Stitcher::render(const Layout& layout) {
 
 Panorama Stitcher::write(const Layout& layout, const std::filesystem::path& path, int jpeg_quality,
                          bool force) {
-  const OutputFormat format = require_writable_image(path);
-  StitchOptions options = state_->options;
-  bool& is_linear = options.rendering.linear;
-  is_linear = is_linear || format == OutputFormat::exr;
-  require_panorama_file(path, state_->store.sources(), is_linear, force);
-  return state_->with_fallback([&] {
-    const Layout loaded = state_->load(layout);
-    if (const OutputFrame frame = state_->frame_for(loaded); !frame.crop)
-      require_writable_size(path, frame.window.width, frame.window.height);
-    // Floats stay floats, where the file can hold them.
-    is_linear = is_linear || (format == OutputFormat::tiff &&
-                              std::ranges::all_of(loaded.photos, [&](const PlacedPhoto& photo) {
-                                const ImageInfo& info = state_->store.info(photo.index);
-                                return info.coding.gamma > 0 && !info.is_raw;
-                              }));
-    const Composition plan = state_->compose(loaded, options);
-    Panorama panorama = describe(layout, plan, state_->store, state_->options);
-    state_->warn_of_omissions(panorama);
-    const bool has_unit = plan.unit && (format == OutputFormat::tiff || format == OutputFormat::exr);
-    PanoramaFile file(path, panorama, has_unit ? with_type(plan.shape, ElementType::f32) : plan.shape,
-                      are_planes_grey(state_->store, plan.originals), jpeg_quality);
-    state_->for_each_plane(plan, file.planes(), [&](PhotoStore& photos, const Composition& own) {
-      state_->render_bands(photos, own,
-                           [&](const Image& band) { file.write(has_unit ? in_own_unit(band, own) : band); });
-    });
+  return state_->write(layout, path, jpeg_quality, force, Levels::one);
+}
+
+Panorama Stitcher::write_pyramid(const Layout& layout, const std::filesystem::path& path, bool force) {
+  if (require_writable_image(path) != OutputFormat::tiff)
+    fail<InputError>("{}: only a TIFF can be a pyramid; write a .tif", path.string());
+  return state_->write(layout, path, 0, force, Levels::pyramid);
+}
+
+WrittenFolder Stitcher::write_layers(const Layout& layout, const std::filesystem::path& folder, bool force) {
+  return state_->write_folder(folder, layer_names(), force, [&](OutputFolder& files) {
+    Layout loaded = state_->load(layout);
+    StitchOptions options = state_->options_for(loaded, OutputFormat::tiff);
+    options.fill = false;
+    if (loaded.framing) loaded.framing->fill = false;
+    const auto [plan, panorama] = state_->prepare(layout, loaded, options);
+    if (panorama.axes.count() > 1) {
+      warn("unused_channels", "{}: layers hold only the first picture of the tiles' {} channels or pages",
+           folder.string(), panorama.axes.count());
+    }
+    write_layer_files(*state_, plan, panorama.metadata, files);
     return panorama;
   });
+}
+
+WrittenFolder Stitcher::write_cube(const Layout& layout, const std::filesystem::path& folder,
+                                   const CubeOptions& cube, bool force) {
+  const CubeOptions chosen = checked_cube(folder, cube, state_->options.rendering.linear);
+  if (layout.model == Model::flat)
+    fail<InputError>("{}: a flat scene has no cube faces; use `model` rotation if the camera turned",
+                     folder.string());
+  return state_->write_folder(folder, cube_names(chosen), force, [&](OutputFolder& files) {
+    Layout loaded = state_->load(layout);
+    StitchOptions options = state_->options_for(loaded, format_of(chosen));
+    const int size = frame_cube(state_->store, chosen, loaded, options);
+    const auto [plan, panorama] = state_->prepare(layout, loaded, options);
+    write_cube_faces(*state_, plan, panorama, size, chosen, files);
+    return panorama;
+  });
+}
+
+WrittenFolder Stitcher::write_web(const Layout& layout, const std::filesystem::path& folder, int jpeg_quality,
+                                  bool force) {
+  require_within(jpeg_quality, 1, 100, "the JPEG quality");
+  return state_->write_folder(folder, web_names(), force, [&](OutputFolder& files) {
+    Layout loaded = state_->load(layout);
+    StitchOptions options = state_->options;
+    frame_web(loaded, options);
+    const auto [plan, panorama] = state_->prepare(layout, loaded, options);
+    write_web_files(*state_, plan, panorama, jpeg_quality, files);
+    return panorama;
+  });
+}
+
+void claim_folder(const std::filesystem::path& folder, FolderKind kind,
+                  std::span<const std::filesystem::path> inputs,
+                  std::span<const std::filesystem::path> other_outputs, bool force, const CubeOptions& cube) {
+  const NamePatterns names = kind == FolderKind::layers ? layer_names()
+                             : kind == FolderKind::web  ? web_names()
+                                                        : cube_names(checked_cube(folder, cube, false));
+  require_replaceable_folder(folder, names, inputs, other_outputs, force);
+  OutputBatch::hold(folder);
 }
 
 void Stitcher::write_html(const Project& project, const std::filesystem::path& path) {

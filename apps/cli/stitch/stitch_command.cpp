@@ -4,6 +4,7 @@
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "cli/stitch/stitch_folders.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -12,7 +13,7 @@ namespace fs = std::filesystem;
 
 /// Returns the output path of panorama `index`: OUT, OUT-2, OUT-3 and so on.
 fs::path numbered(fs::path path, std::size_t index) {
-  if (index > 0) {
+  if (index > 0 && !path.empty()) {
     path.replace_filename(fmt::format("{}-{}{}", path.stem().string(), index + 1, path.extension().string()));
   }
   return path;
@@ -42,6 +43,11 @@ void claim_all(const CommonFlags& common, const StitchFlags& flags, Paths inputs
   inputs.emplace_back(flags.project);
   if (!flags.options.masks.empty())
     std::ranges::copy(find_photo_files({&flags.options.masks, 1}).photos, std::back_inserter(inputs));
+  Paths files{common.report, common.trace};
+  for (const Paths& some : {outputs.named, outputs.derived})
+    std::ranges::copy(some, std::back_inserter(files));
+  std::erase(files, fs::path());
+  claim_folders(common, flags, inputs, files, panoramas);
   claim_outputs(common, inputs, outputs);
 }
 
@@ -85,7 +91,7 @@ Json to_json(const Panorama& panorama, const fs::path& output) {
   Json seams = Json::array();
   for (const auto& [x, y, step_px] : panorama.worst_steps)
     seams.push_back({{"x", x}, {"y", y}, {"step_px", step_px}});
-  return {{"output", output.string()},
+  return {{"output", output.empty() ? Json() : Json(output.string())},
           {"width", panorama.width},
           {"height", panorama.height},
           {"model", name_of(panorama.model)},
@@ -96,6 +102,49 @@ Json to_json(const Panorama& panorama, const fs::path& output) {
           {"images", images},
           {"brackets", panorama.brackets},
           {"seams", seams}};
+}
+
+/// What was written of one layout.
+struct Result {
+  Panorama panorama;
+  std::vector<FolderResult> folders;
+};
+
+/// Checks the output's name, and returns the options that suit it.
+StitchOptions options_for(const StitchFlags& flags, const std::optional<Project>& project) {
+  StitchOptions options = flags.options;
+  if (project && options.projection == Projection::automatic && !options.full_sphere)
+    options.projection = project->projection;
+  if (flags.pyramid && (flags.output.empty() || require_writable_image(flags.output) != OutputFormat::tiff))
+    throw InputError("--pyramid: only a TIFF can be a pyramid; name a .tif with --output");
+  if (flags.output.empty()) return options;
+  const OutputFormat format = require_writable_image(flags.output);
+  require_writable_size(flags.output, options.width, 1);
+  options.rendering.linear = options.rendering.linear || format == OutputFormat::exr;
+  const auto is_cropped = [](const Layout& layout) { return layout.framing && layout.framing->crop; };
+  options.alpha = format != OutputFormat::jpeg && !options.crop &&
+                  !(project && std::ranges::all_of(project->layouts, is_cropped));
+  return options;
+}
+
+/// Writes all that is wanted of panorama `index`, and leaves the layout as a project should keep it.
+Result write_all(const CommonFlags& common, const StitchFlags& flags, Stitcher& stitcher, Layout& layout,
+                 std::size_t index) {
+  const std::optional<Framing> framing = layout.framing;
+  if (has_folders(flags) || !flags.html.empty() || !std::ranges::all_of(flags.saved_projects, is_pto))
+    layout = stitcher.complete(layout);
+  // Each folder lays the options over the framing in its own way.
+  Layout unframed = layout;
+  unframed.framing = framing;
+  Result result;
+  if (const fs::path output = numbered(flags.output, index); !output.empty()) {
+    result.panorama = flags.pyramid ? stitcher.write_pyramid(layout, output)
+                                    : stitcher.write(layout, output, flags.quality);
+    layout = static_cast<const Layout&>(result.panorama);
+  }
+  result.folders = write_folders(common, flags, stitcher, unframed, index);
+  if (flags.output.empty()) result.panorama = result.folders.front().written.panorama;
+  return result;
 }
 
 void save_projects(const Project& project, const StitchFlags& flags, const StitchOptions& options) {
@@ -111,30 +160,36 @@ void save_projects(const Project& project, const StitchFlags& flags, const Stitc
 }
 
 void tell(const CommonFlags& common, const StitchFlags& flags, Stitcher& stitcher,
-          const std::vector<Panorama>& panoramas, const std::vector<LeftOut>& left_out) {
+          const std::vector<Result>& results, const std::vector<LeftOut>& left_out) {
   Json report{{"panoramas", Json::array()}, {"left_out", Json::array()}};
-  for (std::size_t i = 0; i < panoramas.size(); ++i) {
-    const Panorama& panorama = panoramas[i];
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const auto& [panorama, folders] = results[i];
     const fs::path output = numbered(flags.output, i);
-    report["panoramas"].push_back(to_json(panorama, output));
-    say("{}: {}x{}, {}, {} photos{}{}, on {}\n", output.string(), panorama.width, panorama.height,
+    Json& entry = report["panoramas"].emplace_back(to_json(panorama, output));
+    say("{}: {}x{}, {}, {} photos{}{}, on {}\n", (output.empty() ? folders.front().folder : output).string(),
+        panorama.width, panorama.height,
         panorama.model == Model::flat ? "flat" : name_of(panorama.projection),
         std::ranges::count(panorama.photos, true, &PlacedPhoto::is_shown),
         panorama.overlaps.empty() ? "" : fmt::format(", error {:.2f} px", panorama.rms_px),
         panorama.filled_share > 0 ? fmt::format(", {:.1f}% filled", 100 * panorama.filled_share) : "",
         stitcher.device().info().id);
+    for (const FolderResult& folder : folders) tell_of(folder, entry);
   }
   for (const LeftOut& photo : left_out) {
     report["left_out"].push_back({{"path", photo.name}, {"reason", photo.reason}});
     warn_of_left_out(photo.name, photo.reason);
   }
-  warn_of_stale_outputs(flags, panoramas.size());
+  warn_of_stale_outputs(flags, results.size());
+  warn_of_stale_folders(flags, results.size());
   write_report(common, stitcher.device(), stitcher.timings(), report);
 }
 
 }  // namespace
 
-void run_stitch(const CommonFlags& common, const StitchFlags& flags) {
+void run_stitch(const CommonFlags& common, const StitchFlags& given) {
+  StitchFlags flags = given;
+  if (flags.output.empty() && !has_folders(flags))
+    throw InputError("--output is required, unless --layers, --cube or --web is given; see --help");
   std::vector<fs::path> inputs(flags.inputs.begin(), flags.inputs.end());
   if (inputs.empty() && flags.project.empty())
     throw InputError("name the photos, or a --project; see --help");
@@ -151,34 +206,27 @@ void run_stitch(const CommonFlags& common, const StitchFlags& flags) {
     inputs = use_photos(*project, files);
     std::ranges::copy(inputs, std::back_inserter(photos));
   }
-  const OutputFormat format = require_writable_image(flags.output);
-  require_writable_size(flags.output, flags.options.width, 1);
+  StitchOptions options = options_for(flags, project);
+  flags.cube_options.jpeg_quality = flags.quality;
+  if (flags.cube_options.format.empty() && options.rendering.linear) flags.cube_options.format = "tif";
+  require_cube_possible(flags, options.model, options.rendering.linear);
   claim_all(common, flags, photos, 1);
 
   Progress progress(common.quiet);
-  StitchOptions options = flags.options;
-  options.rendering.linear = options.rendering.linear || format == OutputFormat::exr;
-  const auto is_cropped = [](const Layout& layout) { return layout.framing && layout.framing->crop; };
-  options.alpha = format != OutputFormat::jpeg && !options.crop &&
-                  !(project && std::ranges::all_of(project->layouts, is_cropped));
   options.progress = [&](std::string_view stage, double done) { progress.show(stage, done); };
-  if (project && options.projection == Projection::automatic && !options.full_sphere)
-    options.projection = project->projection;
   Stitcher stitcher(inputs, options, common.device);
   if (!project) project = stitcher.align();
+  for (const Layout& layout : project->layouts)
+    require_cube_possible(flags, layout.model, options.rendering.linear);
   claim_all(common, flags, photos, project->layouts.size());
 
-  std::vector<Panorama> panoramas;
-  for (Layout& layout : project->layouts) {
-    if (!flags.html.empty() || !std::ranges::all_of(flags.saved_projects, is_pto))
-      layout = stitcher.complete(layout);
-    panoramas.push_back(stitcher.write(layout, numbered(flags.output, panoramas.size()), flags.quality));
-    layout = static_cast<const Layout&>(panoramas.back());
-  }
+  std::vector<Result> results;
+  for (Layout& layout : project->layouts)
+    results.push_back(write_all(common, flags, stitcher, layout, results.size()));
   if (!flags.html.empty()) stitcher.write_html(*project, flags.html);
   progress.clear();
   save_projects(*project, flags, options);
-  tell(common, flags, stitcher, panoramas, project->left_out);
+  tell(common, flags, stitcher, results, project->left_out);
 }
 
 }  // namespace pixmoor::cli

@@ -298,6 +298,49 @@ void bind_stages(nb::class_<PythonStitcher>& stitcher) {
             "The layout with the photometry and the seams that a render would use.");
 }
 
+void bind_other_outputs(nb::class_<PythonStitcher>& stitcher) {
+  const auto progress = "progress"_a = nb::none();
+  stitcher
+      .def(
+          "write_pyramid",
+          [](PythonStitcher& self, const Layout& layout, const Path& path, bool force,
+             const Progress& report) {
+            return PythonPanorama{
+                self.run(report, [&] { return self.stitcher.write_pyramid(layout, path, force); })};
+          },
+          "layout"_a, "path"_a, nb::kw_only(), "force"_a = false, progress,
+          "As write, for a tiled TIFF with reduced levels.")
+      .def(
+          "write_layers",
+          [](PythonStitcher& self, const Layout& layout, const Path& folder, bool force,
+             const Progress& report) {
+            return self.run(report, [&] { return self.stitcher.write_layers(layout, folder, force).files; });
+          },
+          "layout"_a, "folder"_a, nb::kw_only(), "force"_a = false, progress,
+          "Writes each warped photo and its seam mask, for GIMP or enblend. Returns the files.")
+      .def(
+          "write_cube",
+          [](PythonStitcher& self, const Layout& layout, const Path& folder, int size,
+             const std::optional<std::string>& format, int quality, bool force, const Progress& report) {
+            const CubeOptions cube{size, format.value_or(""), quality};
+            return self.run(report,
+                            [&] { return self.stitcher.write_cube(layout, folder, cube, force).files; });
+          },
+          "layout"_a, "folder"_a, nb::kw_only(), "size"_a = 0, "format"_a = nb::none(), "quality"_a = 92,
+          "force"_a = false, progress,
+          "Writes the six faces of a cube, as jpg, png, tif or exr. A `size` of 0 keeps the sphere's scale. "
+          "Returns the files.")
+      .def(
+          "write_web",
+          [](PythonStitcher& self, const Layout& layout, const Path& folder, int quality, bool force,
+             const Progress& report) {
+            return self.run(report,
+                            [&] { return self.stitcher.write_web(layout, folder, quality, force).files; });
+          },
+          "layout"_a, "folder"_a, nb::kw_only(), "quality"_a = 92, "force"_a = false, progress,
+          "Writes tiles, and a viewer that needs no server, as index.html. Returns the files.");
+}
+
 void bind_stitcher(nb::module_& module) {
   nb::class_<PythonStitcher> stitcher(module, "Stitcher", "The steps of a stitch, one at a time.");
   def_with_options<PythonStitcher*>(
@@ -315,6 +358,7 @@ void bind_stitcher(nb::module_& module) {
       },
       "Takes what stitch takes. Arrays must not change while it is used.");
   bind_stages(stitcher);
+  bind_other_outputs(stitcher);
   const auto progress = "progress"_a = nb::none();
   stitcher
       .def(

@@ -114,10 +114,19 @@ inline constexpr int max_jpeg_side = 65500;
 std::unique_ptr<StripEncoder> start_jpeg(std::function<void(ByteSpan)> write, const Shape& shape,
                                          const Metadata& metadata, int quality);
 std::unique_ptr<StripEncoder> start_png(OutputFile& file, const Shape& shape, const Metadata& metadata);
+/// Where a picture lies in a larger one.
+struct PagePosition {
+  int x = 0;
+  int y = 0;
+  int full_width = 0;
+  int full_height = 0;
+  std::string name;  ///< What an editor calls the layer.
+};
 /// It takes a page for each plane of `axes`, and `finish` ends one page. With `is_ome` they are described in
 /// OME-XML, and otherwise for ImageJ.
 std::unique_ptr<StripEncoder> start_tiff(OutputFile& file, Shape shape, const Metadata& metadata,
-                                         const PlaneAxes& axes, bool is_ome);
+                                         const PlaneAxes& axes, bool is_ome,
+                                         const std::optional<PagePosition>& placement);
 /// Throws InputError, naming the file, if OpenEXR's module is absent.
 void require_exr_module(const std::filesystem::path& path);
 std::unique_ptr<StripEncoder> start_exr(OutputFile& file, const Shape& shape, const Metadata& metadata);

@@ -80,8 +80,12 @@ void require_writable_size(const fs::path& path, int width, int height) {
   }
 }
 
+bool is_ome_tiff(const fs::path& path, const PlaneAxes& axes) {
+  return lowercase_extension(path.stem()) == ".ome" || !axes.channel_names.empty();
+}
+
 PageWriter::PageWriter(const fs::path& path, const Shape& shape, int jpeg_quality, const Metadata& metadata,
-                       const PlaneAxes& axes)
+                       const PlaneAxes& axes, const std::optional<PagePosition>& placement)
     : height_(checked(path, shape, jpeg_quality).height), pages_left_(axes.count()), file_(path) {
   const OutputFormat format = require_writable_image(path);
   if (metadata.location && !is_valid(*metadata.location)) {
@@ -91,12 +95,12 @@ PageWriter::PageWriter(const fs::path& path, const Shape& shape, int jpeg_qualit
         path.string());
   }
   const Metadata kept = with_profile_for(shape, metadata);
-  const bool is_ome = lowercase_extension(path.stem()) == ".ome" || !axes.channel_names.empty();
   encoder_ = format == OutputFormat::jpeg
                  ? start_jpeg([this](ByteSpan bytes) { file_.write(bytes); }, shape, kept, jpeg_quality)
              : format == OutputFormat::png ? start_png(file_, shape, kept)
-             : format == OutputFormat::exr ? start_exr(file_, shape, metadata)
-                                           : start_tiff(file_, shape, kept, axes, is_ome);
+             : format == OutputFormat::exr
+                 ? start_exr(file_, shape, metadata)
+                 : start_tiff(file_, shape, kept, axes, is_ome_tiff(path, axes), placement);
 }
 
 void PageWriter::write(const Image& rows) {

@@ -4,13 +4,16 @@
 
 namespace pixmoor {
 
+/// A TIFF is OME-TIFF if it is named so, or its channels have names.
+bool is_ome_tiff(const std::filesystem::path& path, const PlaneAxes& axes);
+
 /// Encodes the pictures of a file, one after another. The file appears with the last row of the last.
 class PageWriter {
  public:
-  /// Only TIFF takes several planes, and only PNG grey with alpha. A TIFF is OME-TIFF if it is named so, or
-  /// its channels have names.
+  /// Only TIFF takes several planes or a placement, and only PNG grey with alpha.
   PageWriter(const std::filesystem::path& path, const Shape& shape, int jpeg_quality,
-             const Metadata& metadata, const PlaneAxes& axes = {});
+             const Metadata& metadata, const PlaneAxes& axes = {},
+             const std::optional<PagePosition>& placement = {});
 
   int rows_written() const { return rows_written_; }  ///< Of the present page, or of the last.
   /// The rows must be whole strips, unless they end a page.

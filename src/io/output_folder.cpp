@@ -1,0 +1,213 @@
+#include "io/output_folder.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <random>
+#include <set>
+
+#include "base/batch_steps.h"
+#include "base/fail.h"
+#include "pixmoor/output_files.h"
+#include "platform/files.h"
+
+namespace pixmoor {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require_no(const std::error_code& error, const fs::path& path, std::string_view action) {
+  if (!error) return;
+  const std::string message = fmt::format("{}: cannot {}: {}", path.string(), action, error.message());
+  if (error == std::errc::no_space_on_device || error == std::errc::io_error) throw ResourceError(message);
+  throw InputError(message);
+}
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+std::string pattern_of(std::string_view name) {
+  std::string pattern;
+  for (const char letter : name) {
+    if (letter < '0' || letter > '9') {
+      pattern += letter == '#' ? '?' : letter;
+    } else if (!pattern.ends_with('#')) {
+      pattern += '#';
+    }
+  }
+  return pattern;
+}
+
+bool names_file(const NamePatterns& patterns, const std::string& name) {
+  return std::ranges::count(patterns, pattern_of(name)) > 0;
+}
+
+bool names_subfolder(const NamePatterns& patterns, const std::string& name) {
+  return std::ranges::any_of(patterns, [start = pattern_of(name) + '/'](const std::string& pattern) {
+    return pattern.starts_with(start);
+  });
+}
+
+std::vector<std::string> names_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
+    names.push_back(entry->path().filename().string());
+  require_no(error, folder, "read the folder");
+  std::ranges::sort(names);
+  return names;
+}
+
+/// What a folder holds under the patterns' names. A subfolder comes after those inside it.
+struct Contents {
+  std::vector<std::string> files;
+  std::vector<std::string> subfolders;
+};
+
+void list(const fs::path& folder, const NamePatterns& patterns, const std::string& prefix,
+          Contents& contents) {
+  for (const std::string& own : names_in(folder / prefix)) {
+    const std::string name = prefix + own;
+    std::error_code ignored;
+    const bool is_folder = fs::is_directory(fs::symlink_status(folder / name, ignored));
+    if (names_file(patterns, name)) {
+      if (is_folder) require_no(std::make_error_code(std::errc::is_a_directory), folder / name, "write it");
+      contents.files.push_back(name);
+    } else if (names_subfolder(patterns, name)) {
+      // Files are removed from it, so it must not lead anywhere else.
+      if (!is_folder)
+        fail<InputError>("{}: a file or a link is where a folder must go; write elsewhere",
+                         (folder / name).string());
+      if (!platform::is_writable_folder(folder / name))
+        require_no(last_error(), folder / name, "write to it");
+      list(folder, patterns, name + '/', contents);
+      contents.subfolders.push_back(name);
+    }
+  }
+}
+
+fs::path resolved(const fs::path& path) {
+  std::error_code error;
+  const fs::path whole = fs::weakly_canonical(fs::absolute(path, error), error);
+  require_no(error, path, "write it");
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
+/// The folder and those of its parents that do not exist, the innermost first.
+std::vector<fs::path> missing_folders(fs::path folder) {
+  std::vector<fs::path> missing;
+  for (std::error_code ignored; folder.has_filename() && !fs::exists(fs::symlink_status(folder, ignored));
+       folder = folder.parent_path())
+    missing.push_back(folder);
+  return missing;
+}
+
+bool is_ours(const fs::path& file) try {
+  std::error_code ignored;
+  return fs::is_regular_file(file, ignored) && is_written_by_pixmoor(file);
+} catch (const InputError&) {
+  return false;
+}
+
+}  // namespace
+
+void require_replaceable_folder(const fs::path& folder, const NamePatterns& patterns,
+                                std::span<const fs::path> inputs, std::span<const fs::path> other_outputs,
+                                bool force) {
+  if (folder.empty()) fail<InputError>("the folder to write has no name");
+  const fs::path whole = resolved(folder);
+  const std::vector<fs::path> missing = missing_folders(whole);
+  if (!platform::is_writable_folder(missing.empty() ? whole : missing.back().parent_path()))
+    require_no(last_error(), folder, "write a folder there");
+  for (const fs::path& output : other_outputs) {
+    const fs::path other = resolved(output);
+    const std::string name = other.lexically_relative(whole).generic_string();
+    if (std::ranges::count(missing, other) > 0 || names_file(patterns, name) ||
+        names_subfolder(patterns, name))
+      fail<InputError>("{}: the folder {} needs this name too", output.string(), folder.string());
+  }
+  if (!missing.empty()) return;
+  Contents contents;
+  list(folder, patterns, "", contents);
+  for (const std::string& name : contents.files) {
+    const fs::path file = folder / name;
+    require_not_an_input(file, inputs);
+    const std::string objection =
+        objection_to_replacing(file, force ? Consent::forced : Consent::derived_name);
+    if (!objection.empty())
+      fail<InputError>("{}: {}; write elsewhere, or use `force`", file.string(), objection);
+  }
+}
+
+struct OutputFolder::Staging {
+  Staging() = default;
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  ~Staging() {
+    std::error_code ignored;
+    if (!hidden.empty()) fs::remove_all(hidden, ignored);
+    for (const fs::path& path : removable) fs::remove(path, ignored);
+  }
+
+  fs::path folder;
+  fs::path hidden;
+  std::vector<fs::path> removable;  // folders that go if they are empty in the end
+  std::set<std::string> names;
+};
+
+OutputFolder::OutputFolder(const fs::path& folder, NamePatterns patterns)
+    : staging_(std::make_shared<Staging>()), patterns_(std::move(patterns)) {
+  staging_->folder = folder;
+  staging_->removable = missing_folders(resolved(folder));
+  std::error_code error;
+  fs::create_directories(folder, error);
+  require_no(error, folder, "make the folder");
+  // A process that was killed has left its hidden folder. Other kinds of result may be in the making there.
+  std::string prefix = fmt::format(".pixmoor-{}-", patterns_.at(0));
+  std::erase(prefix, '#');
+  for (const std::string& name : names_in(folder)) {
+    if (name.starts_with(prefix) && name.ends_with(".tmp")) fs::remove_all(folder / name, error);
+  }
+  staging_->hidden = folder / fmt::format("{}{:x}.tmp", prefix, std::random_device()());
+}
+
+fs::path OutputFolder::add(const std::string& name) {
+  const fs::path path = staging_->hidden / name;
+  std::error_code error;
+  fs::create_directories(path.parent_path(), error);
+  require_no(error, staging_->folder / name, "write it");
+  staging_->names.insert(name);
+  return path;
+}
+
+void OutputFolder::discard(const std::string& name) { staging_->names.erase(name); }
+
+std::vector<fs::path> OutputFolder::commit() {
+  const fs::path& folder = staging_->folder;
+  Contents earlier;
+  list(folder, patterns_, "", earlier);
+  std::erase_if(earlier.files, [&](const std::string& name) {
+    return staging_->names.contains(name) || !is_ours(folder / name);
+  });
+  std::vector<fs::path> files;
+  for (const std::string& name : staging_->names) files.push_back(folder / name);
+  run_on_commit(folder, [staging = staging_, earlier, files] {
+    std::error_code error;
+    // Making a folder can fail on a full disk, so all are made before the first file is replaced.
+    for (const fs::path& file : files) {
+      fs::create_directories(file.parent_path(), error);
+      require_no(error, file.parent_path(), "make the folder");
+    }
+    for (const std::string& name : staging->names) {
+      if (!platform::replace_file(staging->hidden / name, staging->folder / name))
+        require_no(last_error(), staging->folder / name, "write it");
+    }
+    for (const std::string& name : earlier.files) {
+      fs::remove(staging->folder / name, error);
+      require_no(error, staging->folder / name, "remove it");
+    }
+    staging->removable.clear();
+    for (const std::string& name : earlier.subfolders) staging->removable.push_back(staging->folder / name);
+  });
+  return files;
+}
+
+}  // namespace pixmoor
