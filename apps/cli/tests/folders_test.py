@@ -123,7 +123,8 @@ class Folders(CommandTest):
         pixmoor("stitch", *self.views, "--width", 1200, "--layers", self.results, "-o", self.output)
         blended, moved = self.folder / "blended.tif", self.folder / "moved.png"
         size = "{}x{}".format(*png_size(self.output))
-        tool("enblend", "--wrap", "-f", size, "-o", blended, *sorted(self.results.glob("layer-*")))
+        options = ["--wrap", "--primary-seam-generator=nft", "-f", size]
+        tool("enblend", *options, "-o", blended, *sorted(self.results.glob("layer-*")))
         likeness = {}
         for shift in "+0+0", "+1+0", "-1+0", "+0+1", "+0-1":
             tool("convert", blended, "-roll", shift, moved)

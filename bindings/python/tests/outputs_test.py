@@ -1,5 +1,7 @@
 """The pixels of layers, cube faces, web tiles and pyramids."""
 
+import itertools
+
 import numpy
 import pytest
 import tifffile
@@ -167,7 +169,7 @@ def test_a_pyramid_has_the_panorama_and_its_means(quick_device, views, layout, t
         assert len(file.pages) == (1 if "ome" in name else 4)
     assert [level.shape[1] for level in levels] == [1501, 751, 376, 188]
     assert numpy.array_equal(levels[0], read(tmp_path / "plain.tif"))
-    for finer, coarser in zip(levels, levels[1:], strict=False):
+    for finer, coarser in itertools.pairwise(levels):
         alpha = halved(finer[..., 3:])
         colours = halved(finer[..., :3] * finer[..., 3:].astype(float)) / alpha.clip(0.25)
         assert abs(coarser - numpy.dstack([colours, alpha])).max() <= 0.501
