@@ -153,6 +153,15 @@ def test_faces_keep_linear_light_and_bad_options_are_refused(quick_device, views
     assert light[40:60, :, :3].mean() == pytest.approx((coded**2.2).mean(), rel=0.15)
 
 
+def test_faces_are_filled_and_layers_are_not(quick_device, views, layout, tmp_path):
+    stitcher = pixmoor.Stitcher(views, fill=True)
+    stitcher.write_cube(layout, tmp_path, size=100, format="tif")
+    assert set(numpy.unique(read(tmp_path / "front.tif")[..., 3])) == {254, 255}
+    assert (read(tmp_path / "back.tif")[..., 3] == 254).all()
+    filled = [file.read_bytes() for file in stitcher.write_layers(layout, tmp_path)]
+    assert filled == [file.read_bytes() for file in pixmoor.Stitcher(views).write_layers(layout, tmp_path)]
+
+
 def halved(level):
     even = numpy.pad(level, [(0, len(level) % 2), (0, level.shape[1] % 2), (0, 0)], "edge").astype(float)
     return (even[::2, ::2] + even[1::2, ::2] + even[::2, 1::2] + even[1::2, 1::2]) / 4
