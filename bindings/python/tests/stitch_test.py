@@ -186,3 +186,15 @@ def test_warps_close_the_steps_that_are_listed_without_them(views):
     seams = stitcher.find_seams(layout)
     assert [warp.shape[2] for warp in seams.warps] == [2, 2]
     assert len(stitcher.render(layout.replace(seams=seams)).worst_steps) < len(broken) / 2
+
+
+def test_a_framed_and_filled_view_and_masks(views):
+    stitcher = pixmoor.Stitcher(views, yaw=10, fov=(60, 70), width=200, fill=True, alpha=True)
+    layout = stitcher.align().layouts[0]
+    panorama = stitcher.render(layout)
+    assert (panorama.projection, panorama.height, panorama.layout.framing.yaw) == ("planar", 243, 10)
+    assert (panorama.image.numpy()[..., 3] == 254).mean() == pytest.approx(panorama.filled_share, abs=0.02)
+    stroke = pixmoor.PhotoMask("remove", [(100, 100), (200, 150)], 90)
+    masked = layout.replace(cameras=[camera.replace(masks=[stroke]) for camera in layout.cameras])
+    assert pickle.loads(pickle.dumps(masked)) == masked
+    assert stitcher.render(masked).filled_share > panorama.filled_share
