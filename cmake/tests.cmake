@@ -56,7 +56,8 @@ set_tests_properties(vulkan vulkan_heavy PROPERTIES
   FAIL_REGULAR_EXPRESSION "${no_device};Validation (Error|Warning|Performance);SYNC-HAZARD"
   ENVIRONMENT "${validation}")
 
-# Oclgrind interprets kernels, so it gets the tests of small pictures. It cannot take `restrict` on a helper.
+# Oclgrind interprets kernels, so it gets the tests of small pictures. It cannot run what inlining makes of
+# a helper with `restrict`, or of one that returns a record.
 find_library(PIXMOOR_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 if(PIXMOOR_OCLGRIND)
   set(small Blend.Keeps Colour.AFlat DataRange.Is Display.Gsdf Elastography.BMode Metrics.Equal Orb.EachBit Pointwise.Converts
@@ -64,7 +65,7 @@ if(PIXMOOR_OCLGRIND)
             Warp.SeesNothing)
   list(JOIN small "*:On/" small)
   add_test(NAME oclgrind COMMAND pixmoor_tests --gtest_filter=On/${small}*)
-  set(simulator OCL_ICD_VENDORS=${PIXMOOR_OCLGRIND} OCLGRIND_DATA_RACES=1 OCLGRIND_BUILD_OPTIONS=-Drestrict=
+  set(simulator OCL_ICD_VENDORS=${PIXMOOR_OCLGRIND} OCLGRIND_DATA_RACES=1 OCLGRIND_BUILD_OPTIONS=-fno-inline
                 PIXMOOR_TEST_DEVICES=opencl PIXMOOR_EXACT_ALLOCATIONS=1 PIXMOOR_CACHE_DIR=off)
   set_tests_properties(oclgrind PROPERTIES LABELS slow
                        ENVIRONMENT "${simulator}" FAIL_REGULAR_EXPRESSION "Kernel: |FATAL;${no_device}")
