@@ -109,7 +109,7 @@ void add_stitch(CLI::App& app, Flags& flags) {
   add_choice(command, "--lens", options.lens, "The kind of lens");
   add_choice(command, "--features", options.features, "The kind of feature");
   add_choice(command, "--parallax", options.parallax, "Bend the photos so that they meet along the seams");
-  add_choice(command, "--exposure", options.exposure,
+  add_choice(command, "--exposure", own.exposure,
              "Vary it where the scene needs that, use one for all, or change no value");
   command.add_flag("--linear", options.rendering.linear,
                    "Keep the scene's linear light, in a float TIFF (an .exr always does)");

@@ -22,6 +22,7 @@ struct StitchFlags {
   std::vector<std::string> inputs;
   std::string output;
   StitchOptions options;
+  std::optional<ExposureMode> exposure;  ///< If given, it takes the place of a project's.
   int quality = 92;
   std::string project;
   std::vector<std::string> saved_projects;

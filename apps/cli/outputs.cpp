@@ -44,6 +44,12 @@ void require_consent(const CommonFlags& common, const fs::path& output, Consent 
     throw InputError(fmt::format("{}: {}; write elsewhere, or add --force", output.string(), objection));
 }
 
+std::filesystem::path numbered(std::filesystem::path path, std::size_t index) {
+  if (index > 0 && !path.empty())
+    path.replace_filename(fmt::format("{}-{}{}", path.stem().string(), index + 1, path.extension().string()));
+  return path;
+}
+
 void make_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);

@@ -28,6 +28,9 @@ void claim_picture(const CommonFlags& common, std::span<const std::filesystem::p
 /// Throws unless the overwrite rule, or --force, lets the path be replaced.
 void require_consent(const CommonFlags& common, const std::filesystem::path& output, Consent consent);
 
+/// Returns the output path of panorama `index`: OUT, OUT-2, OUT-3 and so on.
+std::filesystem::path numbered(std::filesystem::path path, std::size_t index);
+
 void make_folder(const std::filesystem::path& folder);
 
 }  // namespace pixmoor::cli

@@ -168,6 +168,36 @@ class EditorTest(WindowTest, CommandTest):
         self.finish()
         self.assertEqual(self.panorama(self.saved), moved)
 
+    def test_a_flag_takes_the_place_of_a_saved_exposure_mode(self):
+        usual, off = self.output.read_bytes(), self.photos / "off.json"
+        self.report_of(
+            "stitch", "--project", self.saved, "-o", self.output, "--exposure=off", "--save-project", off
+        )
+        unchanged = self.output.read_bytes()
+        self.assertNotEqual(unchanged, usual)
+        for flags, expected in (([], unchanged), (["--exposure=auto"], usual)):
+            self.report_of("stitch", "--project", off, "-o", self.output, *flags)
+            self.assertTrue(self.output.read_bytes() == expected, flags)
+
+    def test_a_project_opens_without_a_photo_that_was_deleted(self):
+        (self.photos / self.views[0].name).unlink()
+        self.open(self.photos)
+        tool("xdotool", "key", "ctrl+s", "key", "ctrl+q")
+        self.finish()
+        left = self.panorama(self.saved)
+        self.assertEqual([image["path"] for image in left["images"]], [view.name for view in self.views[1:3]])
+        self.assertEqual([(pair["a"], pair["b"]) for pair in left["control_points"]], [(0, 1)])
+
+    def test_a_stroke_that_keeps_waits_for_the_chosen_photo(self):
+        panorama = self.panorama(self.saved)
+        self.open(self.photos)
+        tool("xdotool", "key", "5")
+        first, last = (ray_of(panorama["images"][i], (x, 300)) for i, x in ((0, 100), (2, 750)))
+        self.move(self.in_panorama(panorama, last, 0.6), "click", 3)
+        self.drag(self.in_panorama(panorama, first, 0.6), self.in_panorama(panorama, last, 0.6))
+        painted = self.await_change(lambda found: any("masks" in image for image in found["images"]))
+        self.assertEqual(["masks" in image for image in painted["images"]], [False, False, True])
+
     def test_it_runs_off_screen_and_says_what_is_wrong(self):
         report = self.report_of("edit", self.photos, "--offscreen=3", "--size=500x300")
         self.assertLessEqual({"drag_ms", "stroke_ms", "stroke_settled_ms"}, set(report))

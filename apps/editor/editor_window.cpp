@@ -10,7 +10,6 @@
 #include "editor/workspace.h"
 #include "pixmoor/warning.h"
 #include "window/screen.h"
-#include "window/widgets.h"
 
 namespace pixmoor::editor {
 namespace {
@@ -65,7 +64,7 @@ class EditorWindow {
       with_progress("Stitching", [&] {
         space_.emplace(request_.open(screen_.compute_stream), screen_.compute_stream, route_);
       });
-      warnings_.take_last();
+      space().message = warnings_.take_last();
       if (request_.is_resumed) space().message = "These are the changes that were not saved last time.";
       if (!request_.is_resumed) saved_ = kept_;
       screen_.window ? run_window() : run_offscreen();
@@ -119,6 +118,8 @@ class EditorWindow {
   }
 
   void lay_out(ImVec2 size, bool may_settle) {
+    if (ImGui::IsMouseClicked(ImGuiMouseButton_Left) || !ImGui::GetIO().InputQueueCharacters.empty())
+      space().message.clear();
     const float panel = std::floor(std::min(23 * ImGui::GetFontSize(), size.x / 2));
     ImGui::SetNextWindowPos({0, 0});
     ImGui::SetNextWindowSize({panel, size.y});
@@ -140,8 +141,7 @@ class EditorWindow {
       show_photo(space(), side, {panel + static_cast<float>(side) * width, top}, {width, size.y - top});
     show_panorama(space(), {panel, 0}, {area.x, top}, may_settle);
     if (std::string warning = warnings_.take_last(); !warning.empty()) space().message = std::move(warning);
-    ImGui::SetCursorScreenPos({panel + 8, 4});
-    show_warning(space().message);
+    draw_label({panel + 8, 4}, IM_COL32(255, 200, 100, 255), space().message, area.x - 16);
     ImGui::End();
     if (is_asking_) ask_about_unsaved_work();
   }

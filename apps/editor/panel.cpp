@@ -103,6 +103,8 @@ void show_framing(Workspace& space) {
     angle("Pitch", framing.pitch, -90, 90);
   }
   angle("Roll", framing.roll, -180, 180);
+  ImGui::SameLine();
+  if (ImGui::SmallButton("Reset")) framing.yaw = framing.pitch = framing.roll = 0;
   if (editor.model() != Model::flat) {
     const std::array<double, 2> before = framing.fov;
     bool has_fov = before[0] > 0;
@@ -203,7 +205,7 @@ void draw_panel(Workspace& space, Commands& commands) {
     ImGui::EndDisabled();
     ImGui::SameLine();
   }
-  ImGui::TextDisabled("%s", commands.is_saved ? "" : "Not saved");
+  ImGui::TextDisabled("%s%s", space.export_size.c_str(), commands.is_saved ? "" : "  Not saved");
   if (section("Tools")) show_tools(space);
   if (section("Picture")) show_framing(space);
   if (section("View")) show_view(space);

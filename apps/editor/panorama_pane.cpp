@@ -11,6 +11,8 @@ namespace {
 
 constexpr int left = ImGuiMouseButton_Left;
 constexpr int right = ImGuiMouseButton_Right;
+/// The ring round a worst place lasts as long as the message that begins with this.
+constexpr std::string_view place_word = "Place ";
 
 bool has_moved(const Workspace& space) {
   constexpr double least_pixels = 4;
@@ -75,29 +77,37 @@ bool would_leave_a_hole(const Workspace& space) {
   return false;
 }
 
-/// A stroke goes to the photo that is shown where it begins. One that keeps goes to the chosen photo, if that
-/// has the place.
+/// A stroke goes to the photo that is shown where it begins. One that keeps goes to the photo that the user
+/// chose, and begins when it enters that.
 void paint(Workspace& space) {
   const Pane& pane = space.panorama;
   PanoramaEditor& editor = space.editor;
   const Vector3 direction = editor.direction_at(pane.mouse());
-  if (pane.is_pressed(left)) {
+  if (pane.is_held(left) && space.painted < 0) {
     const int chosen = space.photos[0].photo;
-    const bool suits = space.tool == Tool::keep && chosen >= 0 && chosen < editor.placed_count() &&
-                       has_pixel(editor.photos()[chosen], editor.pixel_of(chosen, direction));
-    const int photo = suits ? chosen : editor.photo_at(direction);
+    const bool is_bound =
+        space.tool == Tool::keep && space.is_choice_firm && chosen >= 0 && chosen < editor.placed_count();
+    if (is_bound && !has_pixel(editor.photos()[chosen], editor.pixel_of(chosen, direction))) {
+      space.message = file_name_of(editor.photos()[chosen]) + " is chosen, and does not have that place.";
+      return;
+    }
+    space.message.clear();
+    const int photo = is_bound ? chosen : editor.photo_at(direction);
     if (photo < 0) return;
     const auto pixel = editor.pixel_of(photo, direction);
     const auto beside =
         editor.pixel_of(photo, editor.direction_at({pane.mouse().x, pane.mouse().y + pane.viewport().step}));
     if (!pixel || !beside) return;
-    if (photo != chosen) space.choose_photo(0, photo);
+    if (photo != chosen) {
+      space.choose_photo(0, photo);
+      space.is_choice_firm = false;
+    }
     space.painted = photo;
     space.attempt([&] {
       editor.begin_stroke(photo, space.tool == Tool::keep ? MaskKind::keep : MaskKind::remove, *pixel,
                           space.brush_px * std::sqrt(squared_distance(*pixel, *beside)));
     });
-  } else if (pane.is_held(left) && space.painted >= 0 && is_mouse_moving()) {
+  } else if (pane.is_held(left) && is_mouse_moving()) {
     if (const auto pixel = editor.pixel_of(space.painted, direction))
       space.attempt([&] { editor.extend_stroke(space.painted, *pixel); });
   }
@@ -119,7 +129,6 @@ void use_tool(Workspace& space) {
     space.pressed = pane.mouse();
     space.grabbed = space.editor.direction_at(space.pressed);
     space.painted = -1;
-    space.message.clear();
   }
   if (space.tool == Tool::move) move(space);
   if (space.is_painting()) paint(space);
@@ -223,7 +232,13 @@ void annotate(Workspace& space) {
   PanoramaEditor& editor = space.editor;
   ImDrawList& list = *ImGui::GetWindowDrawList();
   const bool is_turning = space.tool == Tool::move && (pane.is_held(left) || pane.is_held(right));
-  if (!is_turning) dim_outside(pane, editor.kept_bounds());
+  if (!is_turning) {
+    const Box kept = editor.kept_bounds();
+    dim_outside(pane, kept);
+    space.export_size =
+        fmt::format("about {:.0f}x{:.0f}", (kept.high.x - kept.low.x) / editor.full_size_step(),
+                    (kept.high.y - kept.low.y) / editor.full_size_step());
+  }
   if (space.shows_seams || (space.is_painting() && pane.is_held(left))) draw_seams(space);
   constexpr int most_outlines = 100;
   for (int photo = 0; photo < std::min(editor.placed_count(), most_outlines) && space.shows_outlines;
@@ -245,14 +260,23 @@ void annotate(Workspace& space) {
   if (pane.is_held(left) && space.tool == Tool::crop)
     list.AddRect(pane.on_screen(space.pressed), ImGui::GetMousePos(), chosen_colour);
   if (space.is_painting() && pane.is_hovered()) draw_brush(space);
-  if (space.worst_place < 0) return;
+  if (space.worst_place < 0 || !space.message.starts_with(place_word)) return;
   const std::vector<WorstPlace> places = editor.worst_places();
   if (space.worst_place >= std::ssize(places)) return;
   if (const auto place = editor.place_of(places[space.worst_place].direction))
-    list.AddCircle(pane.on_screen(*place), 70, remove_colour, 48, 2);
+    list.AddCircle(pane.on_screen(*place), 70, chosen_colour, 48, 2);
 }
 
 }  // namespace
+
+void draw_label(ImVec2 corner, ImU32 colour, const std::string& text, float wrap_width) {
+  if (text.empty()) return;
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  const ImVec2 size = ImGui::CalcTextSize(text.c_str(), nullptr, false, wrap_width);
+  list.AddRectFilled({corner.x - 3, corner.y - 1}, {corner.x + size.x + 3, corner.y + size.y + 1},
+                     IM_COL32(0, 0, 0, 200));
+  list.AddText(nullptr, 0, corner, colour, text.c_str(), nullptr, wrap_width);
+}
 
 void draw_brush(const Workspace& space) {
   ImGui::GetWindowDrawList()->AddCircle(ImGui::GetMousePos(), static_cast<float>(space.brush_px),
@@ -270,8 +294,8 @@ void visit_worst_place(Workspace& space, int steps) {
   const WorstPlace& worst = places[space.worst_place];
   space.panorama.look_at(space.editor.place_of(worst.direction).value_or(Vector2()),
                          space.editor.full_size_step());
-  space.message =
-      fmt::format("Place {} of {}: a step of {:.1f} pixels.", space.worst_place + 1, count, worst.step_px);
+  space.message = fmt::format("{}{} of {}: a step of {:.1f} pixels.", place_word, space.worst_place + 1,
+                              count, worst.step_px);
 }
 
 void show_panorama(Workspace& space, ImVec2 corner, ImVec2 size, bool may_settle) {

@@ -80,8 +80,11 @@ void use_points(Workspace& space, int side) {
     const Vector2 point = pair.a == own.photo ? pair.points[i].a : pair.points[i].b;
     const ImU32 colour = pair.points[i].kind == PointKind::manual ? chosen_colour : keep_colour;
     const ImVec2 at = on_screen(pane, point);
+    list.AddCircle(at, 4, IM_COL32_BLACK, 8, 3.5F);
     list.AddCircle(at, 4, colour, 8, 1.5F);
-    list.AddText({at.x + 5, at.y - 14}, colour, fmt::format("{}", i + 1).c_str());
+    const std::string number = fmt::format("{}", i + 1);
+    list.AddText({at.x + 6, at.y - 13}, IM_COL32_BLACK, number.c_str());
+    list.AddText({at.x + 5, at.y - 14}, colour, number.c_str());
     if (squared_distance(point, pixel) >= least) continue;
     least = squared_distance(point, pixel);
     nearest = i;
@@ -124,11 +127,7 @@ void show_photo(Workspace& space, int side, ImVec2 corner, ImVec2 size) {
   if (space.is_painting()) paint(space, own);
   if (space.is_painting() && own.pane.is_hovered()) draw_brush(space);
   if (space.tool == Tool::points) use_points(space, side);
-  const std::string name = file_name_of(photo);
-  const ImVec2 text = ImGui::CalcTextSize(name.c_str());
-  list.AddRectFilled({label.x - 3, label.y - 1}, {label.x + text.x + 3, label.y + text.y + 1},
-                     IM_COL32(0, 0, 0, 170));
-  list.AddText(label, IM_COL32_WHITE, name.c_str());
+  draw_label(label, IM_COL32_WHITE, file_name_of(photo));
   Pane::end();
 }
 

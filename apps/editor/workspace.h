@@ -37,6 +37,7 @@ struct Workspace {
   bool is_painting() const { return tool == Tool::remove || tool == Tool::keep; }
   void choose_photo(int side, int photo) {
     photos[side].photo = photo;
+    if (side == 0) is_choice_firm = true;
     photos[side].pane.fit();
     for (PhotoPane& own : photos) own.click.reset();
   }
@@ -49,10 +50,12 @@ struct Workspace {
   Pane panorama{};
   std::array<PhotoPane, 2> photos{};  ///< The first is the photo that is chosen, if any is.
   double brush_px = 24;               ///< The radius, on the screen.
+  bool is_choice_firm = false;        ///< The user chose that photo, and no stroke did.
   bool shows_seams = false;
   bool shows_outlines = false;
   int worst_place = -1;
   std::string message{};
+  std::string export_size{};
 
   /// The gesture under way: where it began, the direction that was grabbed, and the photo that is painted.
   Vector2 pressed{};
@@ -83,6 +86,8 @@ void handle_keys(Workspace& space, Commands& commands);
 void show_panorama(Workspace& space, ImVec2 corner, ImVec2 size, bool may_settle);
 void show_photo(Workspace& space, int side, ImVec2 corner, ImVec2 size);
 
+/// Draws text on a dark ground, so that it can be read over a picture.
+void draw_label(ImVec2 corner, ImU32 colour, const std::string& text, float wrap_width = 0);
 /// Draws the brush at the mouse.
 void draw_brush(const Workspace& space);
 /// Shows the next of the worst places, or the one before, at full size.

@@ -201,8 +201,21 @@ struct Framing {
   bool operator==(const Framing&) const = default;
 };
 
+enum class ExposureMode : std::uint8_t {
+  automatic,  ///< One exposure if the scene fits in it, else one that varies smoothly. Tiles of counts are
+              ///< `off`.
+  global,     ///< One exposure for the whole scene.
+  off,        ///< No value is changed.
+};
+
 /// The photos of one panorama.
 struct Layout {
+  /// The photometry of `off` changes nothing, so it is dropped when another mode is set.
+  void set_exposure_mode(ExposureMode mode) {
+    if (exposure_mode == ExposureMode::off && mode != ExposureMode::off) photometry.reset();
+    exposure_mode = mode;
+  }
+
   Model model = Model::rotation;
   double rms_px = 0;  ///< The reprojection error of the matches used, in the photos' pixels.
   std::vector<PlacedPhoto> photos;
@@ -216,6 +229,8 @@ struct Layout {
   std::optional<Seams> seams{};
   /// Without it, the view faces the middle of the photos. Options that are set take its place, one by one.
   std::optional<Framing> framing{};
+  ExposureMode exposure_mode = ExposureMode::automatic;  ///< An option other than automatic takes its place.
+  double stops = 0;                                      ///< Brightens the whole panorama.
 
   bool operator==(const Layout&) const = default;
 };

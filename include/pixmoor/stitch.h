@@ -21,13 +21,6 @@ namespace pixmoor {
 /// Whether photos are bent locally, so that they meet along their seams despite parallax.
 enum class Parallax : std::uint8_t { automatic, off };
 
-enum class ExposureMode : std::uint8_t {
-  automatic,  ///< One exposure if the scene fits in it, else one that varies smoothly. Tiles of counts are
-              ///< `off`.
-  global,     ///< One exposure for the whole scene.
-  off,        ///< No value is changed.
-};
-
 struct StitchOptions {
   Projection projection = Projection::automatic;
   bool full_sphere = false;  ///< The whole 2:1 equirectangular image, uncropped.

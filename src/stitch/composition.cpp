@@ -130,6 +130,7 @@ Composition plan_plane(Stream& stream, PhotoStore& store, Composition plan, Stit
         "as floats",
         store.name(plan.originals[0]));
   options.rendering.linear = has_floats && plan.display;
+  options.exposure = plan.layout.exposure_mode;
   if (plan.unit) plan.unit = {0, 1};
   LowResWarps low_res = warp_thumbnails(infos_of(plan, store), plan.maps, plan.canvas);
   plan.layout.photometry.reset();
@@ -182,6 +183,8 @@ Scene plan_scene(Stream& stream, PhotoStore& store, BracketFinder& brackets, con
   LowResWarps& low_res = scene.low_res;
   plan.layout = fitted_layout(store, layout);
   plan.layout.framing = framing_of(plan.layout, options);
+  if (options.exposure != ExposureMode::automatic) plan.layout.set_exposure_mode(options.exposure);
+  options.exposure = plan.layout.exposure_mode;
   plan.full_circle = is_full_circle(shown_cameras(plan.layout));
   static_cast<Development&>(plan) = develop(stream, store, brackets, plan.layout, options.rendering.linear);
   options.rendering.linear = options.rendering.linear && !plan.measurements;

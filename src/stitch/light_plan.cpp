@@ -26,15 +26,15 @@ bool are_counts(const Composition& plan, const PhotoStore& store) {
          });
 }
 
-bool keeps_values(const Composition& plan, const PhotoStore& store, const StitchOptions& options) {
-  return options.exposure == ExposureMode::off ||
-         (options.exposure == ExposureMode::automatic && are_counts(plan, store));
+bool keeps_values(const Composition& plan, const PhotoStore& store) {
+  const ExposureMode mode = plan.layout.exposure_mode;
+  return mode == ExposureMode::off || (mode == ExposureMode::automatic && are_counts(plan, store));
 }
 
 // The gains take the place of the blend's coarsest bands, which would spread a thing that only one photo
 // shows. Tiles keep those bands, and so do stacks, whose planes would each need gains of their own.
 bool takes_seam_gains(const Composition& plan, const PhotoStore& store, const StitchOptions& options) {
-  return options.rendering.bands == 0 && !keeps_values(plan, store, options) &&
+  return options.rendering.bands == 0 && !keeps_values(plan, store) &&
          !are_shifted_only(cameras_of(plan.maps)) &&
          std::ranges::all_of(plan.photos, [&](int photo) { return store.info(photo).stack.planes.empty(); });
 }
@@ -71,7 +71,7 @@ void plan_photometry(Composition& plan, const PhotoStore& store, const LowResWar
   std::optional<Photometry>& photometry = plan.layout.photometry;
   if (photometry && options.exposure != ExposureMode::off) return;
   Photometry of_views{std::vector<Exposure>(plan.photos.size()), plan.response.curve};
-  if (!keeps_values(plan, store, options)) {
+  if (!keeps_values(plan, store)) {
     of_views = estimate_photometry(low_res, infos_of(plan, store), cameras_of(plan.maps), plan.response,
                                    options.photometry);
     if (!plan.display) choose_exposure(low_res, of_views);
@@ -94,6 +94,7 @@ std::vector<PhotoTone> plan_tones(Stream& stream, PhotoStore& store, Composition
   for (const int position : plan.positions) {
     Exposure& exposure = of_views.exposures.emplace_back(given.exposures[position]);
     if (is_linear || options.exposure != ExposureMode::automatic) exposure.local_gain = {1, 1, 1};
+    for (double& gain : exposure.gain) gain *= std::exp2(plan.layout.stops);
   }
   const std::vector<Camera> cameras = cameras_of(plan.maps);
   if (plan.display && !is_linear) {
@@ -143,7 +144,7 @@ int choose_bands(const Composition& plan, const PhotoStore& store, std::span<con
                  const Canvas& canvas, const StitchOptions& options) {
   constexpr int replaced_by_gains = 2;
   if (options.rendering.bands > 0) return options.rendering.bands;
-  if (keeps_values(plan, store, options)) return bands_within_overlaps(plan, points, canvas);
+  if (keeps_values(plan, store)) return bands_within_overlaps(plan, points, canvas);
   return std::max(
       1, choose_bands(plan.maps, canvas) - (takes_seam_gains(plan, store, options) ? replaced_by_gains : 0));
 }

@@ -13,6 +13,7 @@
 #include "stitch/clip/clip.h"
 #include "stitch/delivery/cube_faces.h"
 #include "stitch/delivery/layer_files.h"
+#include "stitch/delivery/sphere_view.h"
 #include "stitch/delivery/web_folder.h"
 #include "stitch/light_plan.h"
 #include "stitch/masks.h"
@@ -63,6 +64,7 @@ Panorama describe(const Layout& given, const Composition& plan, const PhotoStore
   // Rendering the panorama's layout again, perhaps with other photos, must find anew what this render found.
   panorama.photometry = given.photometry;
   panorama.seams = given.seams;
+  panorama.exposure_mode = given.exposure_mode;
   panorama.worst_steps = plan.worst_steps;
   panorama.filled_share = plan.filled_share;
   for (const std::vector<StackedPhoto>& stack : plan.stacks) {
@@ -294,6 +296,9 @@ WrittenFolder Stitcher::write_cube(const Layout& layout, const std::filesystem::
   return state_->write_folder(folder, cube_names(chosen), force, [&](OutputFolder& files) {
     Layout loaded = state_->load(layout);
     StitchOptions options = state_->options_for(loaded, format_of(chosen));
+    if (has_window(loaded, options))
+      warn("uncropped_cube", "{}: cube faces show the whole sphere, also what the project crops away",
+           folder.string());
     const int size = frame_cube(state_->store, chosen, loaded, options);
     const auto [plan, panorama] = state_->prepare(layout, loaded, options);
     write_cube_faces(*state_, plan, panorama, size, chosen, files);

@@ -53,6 +53,31 @@ struct Document {
   bool is_resumed = false;
 };
 
+/// Returns their names. A panorama whose photos are all missing is left whole, to fail when it is read.
+std::vector<std::string> take_out_missing_photos(Project& project) {
+  std::vector<std::string> names;
+  for (Layout& layout : project.layouts) {
+    const auto can_be_shown = [](const PlacedPhoto& photo) { return photo.is_shown && is_there(photo.name); };
+    if (std::ranges::none_of(layout.photos, can_be_shown)) continue;
+    for (int place = static_cast<int>(layout.photos.size()) - 1; place >= 0; --place) {
+      if (is_there(layout.photos[place].name)) continue;
+      names.push_back(layout.photos[place].name);
+      layout.photos.erase(layout.photos.begin() + place);
+      const auto renumber = [&](auto& pairs) {
+        std::erase_if(pairs, [&](const auto& pair) { return pair.a == place || pair.b == place; });
+        for (auto& pair : pairs) {
+          for (int* photo : {&pair.a, &pair.b}) *photo -= *photo > place ? 1 : 0;
+        }
+      };
+      renumber(layout.overlaps);
+      renumber(layout.control_points);
+      layout.photometry.reset();
+      layout.seams.reset();
+    }
+  }
+  return names;
+}
+
 /// The project's photos, then those that it left out, then any others that were named.
 Paths photos_for(Project& project, const Paths& inputs) {
   Paths others;
@@ -99,6 +124,8 @@ void run_edit(const CommonFlags& common, const EditFlags& flags) {
         fmt::format("{}: a video cannot be edited; save its frames as photos first", flags.inputs[0]));
   std::optional<Project> project;
   if (!document.opened.empty()) project = Project::load(document.opened);
+  const std::vector<std::string> missing =
+      project ? take_out_missing_photos(*project) : std::vector<std::string>();
   const Paths sources = project ? photos_for(*project, document.inputs) : document.inputs;
   if (!flags.output.empty()) require_writable_image(flags.output);
   claim_picture(common, find_photo_files(sources, Composites::leave_out).photos, flags.screenshot);
@@ -110,11 +137,23 @@ void run_edit(const CommonFlags& common, const EditFlags& flags) {
   request.offscreen_frames = flags.offscreen_frames;
   request.open = [&](Stream& stream) {
     Stitcher stitcher = Stitcher::from_files(stream, sources, flags.options);
-    return PanoramaEditor(stitcher, project ? *project : align_or_start_alone(stitcher), flags.panorama - 1);
+    if (!project) project = align_or_start_alone(stitcher);
+    PanoramaEditor editor(stitcher, *project, flags.panorama - 1);
+    if (project->layouts.size() > 1) {
+      warn({"left_out", fmt::format("this is panorama {} of {}; --panorama opens another", flags.panorama,
+                                    project->layouts.size())});
+    }
+    for (const std::string& name : missing) {
+      warn({"left_out",
+            fmt::format("{}: it is missing, and saving takes it out of {}", name, document.saved.string())});
+    }
+    return editor;
   };
   request.project_path = document.saved.string();
   request.export_path =
-      flags.output.empty() ? fs::path(document.saved).replace_extension(".jpg").string() : flags.output;
+      flags.output.empty()
+          ? numbered(fs::path(document.saved).replace_extension(".jpg"), flags.panorama - 1).string()
+          : flags.output;
   request.is_resumed = document.is_resumed;
   request.save = [&](const Project& edited, const std::string& path) {
     save_project(edited, path, document);

@@ -11,14 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Returns the output path of panorama `index`: OUT, OUT-2, OUT-3 and so on.
-fs::path numbered(fs::path path, std::size_t index) {
-  if (index > 0 && !path.empty()) {
-    path.replace_filename(fmt::format("{}-{}{}", path.stem().string(), index + 1, path.extension().string()));
-  }
-  return path;
-}
-
 bool is_pto(const fs::path& path) {
   return std::ranges::equal(path.extension().string(), std::string_view(".pto"), {},
                             [](unsigned char letter) { return std::tolower(letter); });
@@ -113,6 +105,7 @@ struct Result {
 /// Checks the output's name, and returns the options that suit it.
 StitchOptions options_for(const StitchFlags& flags, const std::optional<Project>& project) {
   StitchOptions options = flags.options;
+  options.exposure = flags.exposure.value_or(options.exposure);
   if (project && options.projection == Projection::automatic && !options.full_sphere)
     options.projection = project->projection;
   if (flags.pyramid && (flags.output.empty() || require_writable_image(flags.output) != OutputFormat::tiff))
@@ -130,6 +123,7 @@ StitchOptions options_for(const StitchFlags& flags, const std::optional<Project>
 /// Writes all that is wanted of panorama `index`, and leaves the layout as a project should keep it.
 Result write_all(const CommonFlags& common, const StitchFlags& flags, Stitcher& stitcher, Layout& layout,
                  std::size_t index) {
+  if (flags.exposure) layout.set_exposure_mode(*flags.exposure);
   const std::optional<Framing> framing = layout.framing;
   if (has_folders(flags) || !flags.html.empty() || !flags.saved_projects.empty())
     layout = stitcher.complete(layout);

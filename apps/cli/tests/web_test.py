@@ -1,5 +1,6 @@
 """The viewer of --web, opened from disk in Chromium."""
 
+import json
 import math
 import shutil
 import unittest
@@ -103,6 +104,22 @@ class Viewer(CommandTest):
         corner = self.folder / "corner.png"
         tool("convert", self.output, "-gravity", "SouthEast", "-crop", "320x300+0+0", "+repage", corner)
         self.assertGreater(self.likeness(corner), 35)
+
+    def test_a_crop_that_was_drawn_is_all_that_is_published(self):
+        project = json.loads(self.project.read_text())
+        project["panoramas"][0]["framing"] = {
+            "projection": "planar",
+            "fov": [60, 40],
+            "window": [0.5, 0, 1, 0.5],
+        }
+        cropped = self.demo / "cropped.json"
+        cropped.write_text(json.dumps(project))
+        outputs = ["-o", self.output, "--web", self.folder / "web", "--cube", self.folder / "cube"]
+        report = self.report_of("stitch", "--project", cropped, *outputs, "--width=240")
+        self.assertEqual([warning["code"] for warning in report["warnings"]], ["uncropped_cube"])
+        view = self.open(self.folder / "web", 240, report["panoramas"][0]["height"])
+        self.assertEqual((view["width"], view["sphere"]), (240, None))
+        self.assertGreater(self.likeness(self.output), 30)
 
     def test_a_page_without_its_tiles_says_so(self):
         shutil.copy(self.demo / "a ring #1/index.html", self.folder)

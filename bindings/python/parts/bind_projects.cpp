@@ -61,7 +61,9 @@ void bind_projects(nb::module_& module) {
              field("control_points", &Layout::control_points, "To optimise again, put them in a MatchGraph."),
              field("photometry", &Layout::photometry, "If it is None, a render finds its own."),
              field("seams", &Layout::seams, "If it is None, a render finds its own."),
-             field("framing", &Layout::framing, "If it is None, the view faces the middle of the photos."));
+             field("framing", &Layout::framing, "If it is None, the view faces the middle of the photos."),
+             field("exposure_mode", &Layout::exposure_mode, "An option other than auto takes its place."),
+             field("stops", &Layout::stops, "Brightens the whole panorama."));
   def_record<LeftOut>(module, "LeftOut", "A photo that is in no panorama.", field("name", &LeftOut::name),
                       field("reason", &LeftOut::reason),
                       field("index", &LeftOut::index, "-1 for a file that was not read."));

@@ -25,7 +25,7 @@ constexpr std::string_view viewer =
 std::string page_for(const Composition& plan, bool wraps) {
   const Canvas& canvas = plan.canvas;
   const std::string sphere =
-      plan.layout.model == Model::flat
+      canvas.projection != Projection::spherical
           ? "null"
           : fmt::format(R"({{"left": {}, "top": {}, "step": [{}, {}], "wraps": {}}})",
                         canvas.corner.x + plan.window.x * canvas.step.x,
@@ -45,7 +45,8 @@ NamePatterns web_names() { return {"index.html", "tiles/#/#-#.jpg"}; }
 
 void frame_web(Layout& layout, StitchOptions& options) {
   options.alpha = options.rendering.linear = false;
-  if (layout.model == Model::flat) return;
+  // What was cropped away must not be published, and a crop is a rectangle only on its own surface.
+  if (layout.model == Model::flat || has_window(layout, options)) return;
   view_as_sphere(layout, options);
   // The viewer keeps to the picture, so that is no larger than what there is to see.
   options.full_sphere = options.full_sphere && options.fill;

@@ -38,8 +38,8 @@ const Framing& PanoramaEditor::framing() const { return state_->now.layout.frami
 const std::vector<PhotoPair>& PanoramaEditor::control_points() const {
   return state_->now.layout.control_points;
 }
-ExposureMode PanoramaEditor::exposure() const { return state_->now.exposure; }
-double PanoramaEditor::stops() const { return state_->now.stops; }
+ExposureMode PanoramaEditor::exposure() const { return state_->now.layout.exposure_mode; }
+double PanoramaEditor::stops() const { return state_->now.layout.stops; }
 
 void PanoramaEditor::set_framing(const Framing& wanted) {
   const Framing before = framing();
@@ -93,8 +93,8 @@ void PanoramaEditor::level(Vector2 from, Vector2 to) {
 void PanoramaEditor::set_exposure(ExposureMode mode, double new_stops) {
   require_within(new_stops, -10, 10, "stops");
   if (mode == exposure() && new_stops == stops()) return;
-  state_->now.exposure = mode;
-  state_->now.stops = new_stops;
+  state_->now.layout.set_exposure_mode(mode);
+  state_->now.layout.stops = new_stops;
   state_->changed(State::Outdates::tones);
 }
 
@@ -183,7 +183,7 @@ bool PanoramaEditor::commit() {
   if (!state.is_changed) return false;
   try {
     if (state.is_scene_rough) state.changed(State::Outdates::seams);
-    state.plan_frame_again();
+    state.plan_frame_round_window();
     state.scene();
   } catch (const Error&) {
     state.planned.reset();
@@ -215,7 +215,7 @@ std::uint64_t PanoramaEditor::revision() const { return state_->history[state_->
 Project PanoramaEditor::project() const {
   const EditedPanorama& step = state_->history[state_->position];
   Project project = state_->project;
-  project.layouts[state_->panorama] = step.exposed();
+  project.layouts[state_->panorama] = step.layout;
   // Each of the Stitcher's photos is either placed, or listed as left out under its present index.
   const auto is_placed = [&](const std::string& name) {
     return std::ranges::any_of(project.layouts, [&](const Layout& layout) {
@@ -235,7 +235,7 @@ Project PanoramaEditor::project() const {
 
 Panorama PanoramaEditor::write(const std::filesystem::path& path, int jpeg_quality, bool force) {
   State& state = *state_;
-  const Layout layout = state.history[state.position].exposed();
+  const Layout layout = state.history[state.position].layout;
   // The render plans a scene of its own, whose derived photos take the place of this one's.
   state.planned.reset();
   state.job.options.alpha =

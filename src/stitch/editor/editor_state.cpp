@@ -62,17 +62,6 @@ Framing explicit_framing(const Layout& layout, const StitchOptions& options) {
 
 }  // namespace
 
-Layout EditedPanorama::exposed() const {
-  Layout result = layout;
-  if (!result.photometry) return result;
-  for (Exposure& own : result.photometry->exposures) {
-    if (exposure == ExposureMode::off) own = {};
-    if (exposure == ExposureMode::global) own.local_gain = {1, 1, 1};
-    for (double& gain : own.gain) gain *= std::exp2(stops);
-  }
-  return result;
-}
-
 PanoramaEditor::State::State(Stitcher given, Project whole, std::size_t index)
     : stitcher(std::move(given)), project(std::move(whole)), panorama(index) {
   job.store.keep_photos(true);
@@ -90,7 +79,7 @@ PanoramaEditor::State::State(Stitcher given, Project whole, std::size_t index)
     now.layout.framing = explicit_framing(now.layout, options);
     now.unplaced = others_in(job, now.layout);
   });
-  now.exposure = options.exposure;
+  if (options.exposure != ExposureMode::automatic) now.layout.set_exposure_mode(options.exposure);
   options = {.alpha = true,
              .max_memory_bytes = options.max_memory_bytes,
              .optimisation = options.optimisation,
@@ -124,7 +113,8 @@ void PanoramaEditor::State::changed(Outdates what) {
 
 void PanoramaEditor::State::restore(std::size_t step) {
   const auto without_framing = [](EditedPanorama& one) {
-    return std::tie(one.layout.photos, one.layout.seams, one.layout.photometry, one.exposure, one.stops);
+    return std::tie(one.layout.photos, one.layout.seams, one.layout.photometry, one.layout.exposure_mode,
+                    one.layout.stops);
   };
   const bool is_same_scene = without_framing(now) == without_framing(history[step]);
   now = history[position = step];
@@ -135,6 +125,26 @@ void PanoramaEditor::State::restore(std::size_t step) {
 
 void PanoramaEditor::State::plan_frame_again() { frame = plan_frame(now.layout, job.options); }
 
+void PanoramaEditor::State::plan_frame_round_window() {
+  const Canvas before = frame.canvas;
+  plan_frame_again();
+  std::array<double, 4>& window = now.layout.framing.value().window;
+  const auto span_of = [](const Canvas& canvas) {
+    return std::array{canvas.corner.x, canvas.corner.y, canvas.width * canvas.step.x,
+                      canvas.height * canvas.step.y};
+  };
+  const std::array from = span_of(before);
+  const std::array to = span_of(frame.canvas);
+  if (window == Framing().window || from == to) return;
+  for (std::size_t side = 0; side < 4; ++side) {
+    const std::size_t axis = side % 2;
+    window[side] =
+        std::clamp((from[axis] + window[side] * from[axis + 2] - to[axis]) / to[axis + 2], 0.0, 1.0);
+  }
+  if (window[0] >= window[2] || window[1] >= window[3]) window = Framing().window;
+  plan_frame_again();
+}
+
 Scene& PanoramaEditor::State::scene() {
   if (planned) return *planned;
   drafts = {};
@@ -143,11 +153,9 @@ Scene& PanoramaEditor::State::scene() {
   is_scene_rough = false;
   job.with_fallback([&] {
     job.ensure_loaded(now.layout);
-    if (!now.layout.photometry || history.empty())
-      now.layout.photometry =
-          job.compose_scene(now.layout, job.options, PlanUpTo::photometry).plan.layout.photometry;
-    planned = job.compose_scene(now.exposed(), job.options);
+    planned = job.compose_scene(now.layout, job.options);
   });
+  now.layout.photometry = planned.value().plan.layout.photometry;
   now.layout.seams = planned.value().plan.layout.seams;
   return planned.value();
 }

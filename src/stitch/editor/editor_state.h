@@ -9,14 +9,9 @@ namespace pixmoor {
 
 /// One step of the history.
 struct EditedPanorama {
-  /// The layout with the exposure applied to its photometry.
-  Layout exposed() const;
-
-  /// Its photometry is as it was found. That and the seams are unset from a change until they are found anew.
+  /// Its photometry and its seams are unset from a change until they are found anew.
   Layout layout;
   std::vector<PlacedPhoto> unplaced;
-  ExposureMode exposure = ExposureMode::automatic;
-  double stops = 0;
   std::uint64_t revision = 0;
 };
 
@@ -31,6 +26,8 @@ struct PanoramaEditor::State {
   /// These plan what is out of date. After a stroke, the scene stays a rough one until the commit.
   Scene& scene();
   void plan_frame_again();
+  /// The same, but a crop that was drawn stays where it is on the surface, if the canvas moves under it.
+  void plan_frame_round_window();
   /// Makes the rough scene follow a stroke.
   void relabel();
   PlacedPhoto& placed(int photo);

@@ -126,6 +126,46 @@ TEST_F(EditorOnTheCpu, TwoRoughPointsJoinAPhotoThatWasLeftOut) {
   EXPECT_FALSE(editor.can_undo());
 }
 
+TEST_F(EditorOnTheCpu, TheExposureIsSavedAsASettingThatCanBeChangedAgain) {
+  std::vector<Photo> photos = render_views(town(), row());
+  for (int y = 0; y < photos[1].image.height(); ++y) {
+    for (std::uint8_t& value : std::span(photos[1].image.row(y), 3 * 321)) value = value * 3 / 4;
+  }
+  const auto picture = [&](PanoramaEditor& editor) {
+    return to_host(stream, editor.exact(whole_view(editor, editor.full_size_step())).pixels);
+  };
+  PanoramaEditor first(Stitcher(stream, photos), {{layout_of(row())}, {}});
+  const Image usual = picture(first);
+  first.set_exposure(ExposureMode::off, -1);
+  const Image changed = picture(first);
+  EXPECT_LT(psnr(usual, changed), 25);
+  const ScratchFolder folder;
+  first.project().save(folder.path / "p.json");
+  Project saved = Project::load(folder.path / "p.json");
+  saved.layouts[0].photometry.reset();
+  PanoramaEditor second(Stitcher(stream, photos), saved);
+  EXPECT_EQ(second.exposure(), ExposureMode::off);
+  EXPECT_EQ(second.stops(), -1);
+  EXPECT_EQ(max_difference(picture(second), changed), 0);
+  second.set_exposure(ExposureMode::automatic, 0);
+  EXPECT_EQ(max_difference(picture(second), usual), 0);
+}
+
+TEST_F(EditorOnTheCpu, ACropStaysOnItsSceneryWhenAPhotoIsHidden) {
+  PanoramaEditor editor(Stitcher(stream, render_views(town(), row())), {{layout_of(row())}, {}});
+  Framing framing = editor.framing();
+  framing.window = {0.5, 0.3, 0.8, 0.6};
+  editor.set_framing(framing);
+  editor.commit();
+  const Box before = editor.kept_bounds();
+  editor.set_shown(0, false);
+  editor.commit();
+  const double pixel = editor.full_size_step();
+  EXPECT_GT(editor.bounds().low.x, before.low.x - 0.7);
+  EXPECT_LT(squared_distance(editor.kept_bounds().low, before.low), 4 * pixel * pixel);
+  EXPECT_LT(squared_distance(editor.kept_bounds().high, before.high), 4 * pixel * pixel);
+}
+
 TEST_F(EditorOnTheCpu, AChangeThatCannotBeRenderedIsTakenBack) {
   PanoramaEditor editor(Stitcher(stream, render_views(town(), row()), {.projection = Projection::planar}),
                         {{layout_of(row())}, {}});

@@ -1,6 +1,7 @@
 #include "stitch/project/layout.h"
 
 #include "base/fail.h"
+#include "imgproc/arguments.h"
 #include "stitch/warp/framing.h"
 
 namespace pixmoor {
@@ -184,6 +185,7 @@ void require_valid(const Layout& layout) {
   if (layout.photometry) require_valid(*layout.photometry, layout.photos);
   if (layout.seams) require_valid(*layout.seams, layout.photos);
   if (layout.framing) require_valid(*layout.framing);
+  require_within(layout.stops, -10, 10, "stops");
 }
 
 Layout resized(Layout layout, std::span<const Size> sizes) {

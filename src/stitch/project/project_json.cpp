@@ -202,6 +202,8 @@ Layout parse_panorama(const Field& field) {
                              parse_mask);
   }
   if (field.has("framing")) layout.framing = parse_framing(field["framing"]);
+  if (field.has("exposure")) layout.exposure_mode = field["exposure"].choice<ExposureMode>();
+  if (field.has("stops")) layout.stops = field["stops"].number();
   if (field.has("control_points")) {
     for (const Field& pair : field["control_points"].items())
       layout.control_points.push_back(parse_pair(pair, layout));
@@ -219,6 +221,8 @@ Json panorama_json(const Layout& layout) {
       json["images"][i]["masks"].push_back(mask_json(mask));
   }
   if (layout.framing) json["framing"] = framing_json(*layout.framing);
+  if (layout.exposure_mode != ExposureMode::automatic) json["exposure"] = name_of(layout.exposure_mode);
+  if (layout.stops != 0) json["stops"] = layout.stops;
   if (layout.photometry) json["photometry"] = photometry_json(*layout.photometry);
   for (const PhotoPair& pair : layout.control_points) json["control_points"].push_back(pair_json(pair));
   if (layout.seams) json["seams"] = seams_json(*layout.seams);

@@ -216,8 +216,8 @@ void note_what_hugin_lacks(const Layout& layout, const OutputFrame& frame, const
   if (options.parallax == Parallax::automatic && layout.seams &&
       std::ranges::any_of(layout.seams->warps, is_bent))
     lacking.push_back("the warps that undo parallax");
-  if (options.exposure == ExposureMode::automatic && layout.photometry &&
-      std::ranges::any_of(layout.photometry->exposures, varies))
+  if (options.exposure == ExposureMode::automatic && layout.exposure_mode == ExposureMode::automatic &&
+      layout.photometry && std::ranges::any_of(layout.photometry->exposures, varies))
     lacking.push_back("the local gains");
   if (!lacking.empty())
     losses.push_back(fmt::format("a Hugin project does not hold {}", fmt::join(lacking, ", ")));
@@ -242,9 +242,10 @@ double write_pto(const Layout& layout, const std::filesystem::path& path, const 
     } catch (const InputError& error) {
       fail<InputError>("{}: cannot list {}: {}", path.string(), layout.photos[i].name, error.what());
     }
-    if (layout.photometry && options.exposure != ExposureMode::off)
-      photos[i].photometry =
-          hugin_photometry_of(layout.photometry->exposures[i], layout.photometry->response);
+    if (!layout.photometry || options.exposure == ExposureMode::off) return;
+    Exposure exposure = layout.photometry->exposures[i];
+    for (double& gain : exposure.gain) gain *= std::exp2(layout.stops);
+    photos[i].photometry = hugin_photometry_of(exposure, layout.photometry->response);
   });
   assign_lenses(photos, lens_groups(cameras));
   const std::vector<PhotoPair> pairs = connecting_points(layout);
