@@ -117,9 +117,10 @@ FUNCTION float block_element(IN(float) before, Blocks blocks, BlockSearch search
 // Ranks a shift by its score, less a little for its distance from the prediction. The low 12 bits are its
 // index.
 FUNCTION int rank_of_shift(BlockSearch search, int shift, float score) {
-  const float axial = float(shift % search.axial_count - search.axial_count / 2) / float(search.axial_count);
-  const float lateral =
-      float(shift / search.axial_count - search.lateral_count / 2) / float(search.lateral_count);
+  const int samples_away = shift % search.axial_count - search.axial_count / 2;
+  const int lines_away = shift / search.axial_count - search.lateral_count / 2;
+  const float axial = float(samples_away) / float(search.axial_count);
+  const float lateral = float(lines_away) / float(search.lateral_count);
   return int((score - 0.1f * (axial * axial + lateral * lateral) + 3.0f) * 65536.0f) * 4096 + shift;
 }
 
@@ -142,8 +143,8 @@ FUNCTION BlockMatch accept_match(BlockSearch search, int shift, float score, flo
   found.score = score;
   found.axial =
       float(search.least_axial + shift % search.axial_count) + parabola_peak(beside.x, score, beside.y);
-  found.lateral =
-      float(search.least_lateral + shift / search.axial_count) + parabola_peak(beside.z, score, beside.w);
+  const int lines = search.least_lateral + shift / search.axial_count;
+  found.lateral = float(lines) + parabola_peak(beside.z, score, beside.w);
   if (search.predicted.score > 0.0f) {
     found.slope = clamp(
         found.slope + 0.5f * (found.axial - search.predicted.axial) / float(search.direction * block_step),

@@ -61,7 +61,7 @@ FUNCTION float4 proposed_levels(IN(uint) pixels, FillSource source, IN(FillCell)
   float4 sum = float4(0.0f, 0.0f, 0.0f, 0.0f);
   for (int i = 0; i < 4; ++i) {
     const float column = floor(across) + float(i % 2);
-    const float row = floor(down) + float(i / 2);
+    const float row = floor(down) + float(i >> 1);
     const float weight = (1.0f - fabs(column - across)) * (1.0f - fabs(row - down));
     const FillCell cell = AT(cells, fill_index(level, int(column), int(row)));
     const int from_x = x + nearest_whole(float(offset_x(cell.offset)) * source.cell_width);

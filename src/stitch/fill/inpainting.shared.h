@@ -89,7 +89,7 @@ FUNCTION float4 continued_cell(float4 cell, IN(float4) smooth_colours, FillLevel
   UNROLL
   for (int i = 0; i < 4; ++i) {
     const float column = floor(across) + float(i % 2);
-    const float row = floor(down) + float(i / 2);
+    const float row = floor(down) + float(i >> 1);
     sum = add_colour(sum, AT(smooth_colours, fill_index(coarse, int(column), int(row))),
                      (1.0f - fabs(column - across)) * (1.0f - fabs(row - down)));
   }
@@ -110,7 +110,8 @@ FUNCTION float4 halved_cell(IN(float4) finer, FillLevel fine, int x, int y) {
 
 // Whether a patch round a cell at that depth has a part in the texture that is made up.
 FUNCTION bool needs_patch(FillLevel level, float depth) {
-  return depth > -float(patch_radius + 1) && depth < float(texture_reach / level.shrink + patch_radius);
+  const int reach = texture_reach / level.shrink + patch_radius;
+  return depth > -float(patch_radius + 1) && depth < float(reach);
 }
 
 // Whether the offset leads to a patch that the photos saw whole. It never crosses the wrap, as a tile cannot.
