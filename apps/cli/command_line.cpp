@@ -209,6 +209,8 @@ void add_video(CLI::App& app, Flags& flags) {
   command.add_flag("--full-sphere", own.options.full_sphere, "Write the whole 2:1 equirectangular image");
   command.add_option("--width", own.options.width, "In pixels (default: the cameras' scale)")
       ->check(at_least(1));
+  add_choice(command, "--seams", own.options.seams,
+             "Seams that move and bend for each frame, or the rig's fixed ones");
   command.add_flag("--track", own.options.track,
                    "Register every frame, for cameras that move against each other");
   command.add_option("--deadline-ms", own.deadline_ms, "Count the frames whose latency is more")

@@ -61,6 +61,7 @@ PIXMOOR_NAMES(Projection, "auto", "planar", "cylindrical", "spherical", "mercato
               "transverse-mercator");
 PIXMOOR_NAMES(Roi::Form, "box", "ellipsoid", "cylinder");
 PIXMOOR_NAMES(Scale, "pixels", "detector", "patient");
+PIXMOOR_NAMES(SeamMode, "moving", "fixed");
 PIXMOOR_NAMES(Slab, "mip", "minip", "mean");
 PIXMOOR_NAMES(Threshold, "binary", "binary_inverse", "truncate", "to_zero", "to_zero_inverse");
 PIXMOOR_NAMES(TransferCurve, "unspecified", "srgb", "linear", "gamma22", "bt709", "pq", "hlg");

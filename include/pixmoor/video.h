@@ -63,6 +63,11 @@ struct VideoInput {
 
 enum class CameraState : std::uint8_t { running, stalled, ended };
 
+enum class SeamMode : std::uint8_t {
+  moving,  ///< They step round what moves, and the cameras bend to meet along them.
+  fixed,   ///< The rig's own, which is several times as fast.
+};
+
 struct VideoOptions {
   Projection projection = Projection::automatic;
   bool full_sphere = false;
@@ -76,6 +81,7 @@ struct VideoOptions {
   std::function<void(Stream& stream, const Frame& panorama)> stage{};
   /// Called inside pull() when a camera stalls, returns or ends.
   std::function<void(int camera, CameraState state)> on_camera{};
+  SeamMode seams = SeamMode::moving;
 };
 
 struct VideoPanorama : Frame {

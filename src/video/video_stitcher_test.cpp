@@ -216,7 +216,7 @@ TEST_P(Video, FollowsTheRigsSeamsAndUndoesItsVignetting) {
                                               return element(dim, x, y, 0) + (x / 2 % 2 == 0 ? 20 : -20);
                                             }))};
   const auto striped_columns = [&] {
-    VideoStitcher stitcher(device, rig, inputs);
+    VideoStitcher stitcher(device, rig, inputs, {.seams = SeamMode::fixed});
     const Image picture = next_picture(stitcher);
     for (int x = 12; x < 48; x += 4) EXPECT_NEAR(mean_of(picture, {x, 30, 4, 60}), 128, 2.5);
     int count = 0;

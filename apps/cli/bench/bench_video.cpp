@@ -89,24 +89,30 @@ PreparedCase prepare_pair(Stream& stream, const std::vector<Photo>& photos) {
   const std::vector frames{frame_of(stream, photos[0].image, PixelFormat::rgb),
                            frame_of(stream, photos[1].image, PixelFormat::rgb)};
   return as_case(std::make_shared<Loop>(stream, calibrate(stream, {&frames, 1}), frames,
-                                        VideoOptions{.track = true}, true),
+                                        VideoOptions{.track = true, .seams = SeamMode::fixed}, true),
                  &Loop::stitch_one);
 }
 
-// The photos span too narrow an angle for this rig, so its views are rendered from the synthetic scene.
-std::shared_ptr<Loop> make_rig_loop(Stream& stream, Size size, bool is_from_host) {
-  constexpr double step_degrees = 47.8;
-  static const std::vector<Photo> views = [&] {
-    std::vector<Camera> cameras;
-    for (int i = 0; i < 4; ++i)
-      cameras.push_back(
-          {size.width, size.height, 1700.0 * size.width / 1920, 0, rotation_from(step_degrees * i, 0, 0)});
-    return render_views(paint_scene(8192), cameras);
-  }();
+// The photos span too narrow an angle for these rigs, so their views are rendered from the synthetic scene.
+std::shared_ptr<Loop> make_rig_loop(Stream& stream, int count, Size size, SeamMode seams,
+                                    bool is_from_host = false) {
+  static const Image scene = paint_scene(8192);
+  const double step_degrees = count == 2 ? 40 : 47.8;
+  std::vector<Camera> cameras;
+  for (int i = 0; i < count; ++i)
+    cameras.push_back(
+        {size.width, size.height, 1700.0 * size.width / 1920, 0, rotation_from(step_degrees * i, 0, 0)});
   std::vector<Frame> frames;
-  for (const Photo& view : views) frames.push_back(frame_of(stream, view.image, PixelFormat::nv12));
-  return std::make_shared<Loop>(stream, calibrate(stream, {&frames, 1}), frames, VideoOptions(),
+  for (const Photo& view : render_views(scene, cameras))
+    frames.push_back(frame_of(stream, view.image, PixelFormat::nv12));
+  return std::make_shared<Loop>(stream, calibrate(stream, {&frames, 1}), frames, VideoOptions{.seams = seams},
                                 is_from_host);
+}
+
+template <int Count, int Width, int Height, SeamMode Seams>
+PreparedCase prepare_rig(Stream& stream, const std::vector<Photo>& photos) {
+  return as_case(make_rig_loop(stream, Count, in_proportion({Width, Height}, photos), Seams),
+                 &Loop::stitch_one);
 }
 
 }  // namespace
@@ -115,15 +121,16 @@ std::span<const BenchCase> video_cases() {
   using Photos = std::vector<Photo>;
   static constexpr std::array cases{
       BenchCase{"pair_frame", prepare_pair},
-      BenchCase{"rig_4x1080p",
-                [](Stream& stream, const Photos& photos) {
-                  return as_case(make_rig_loop(stream, in_proportion({1920, 1080}, photos), false),
-                                 &Loop::stitch_one);
-                }},
+      BenchCase{"rig_2x1080p", prepare_rig<2, 1920, 1080, SeamMode::fixed>},
+      BenchCase{"rig_2x1080p_moving", prepare_rig<2, 1920, 1080, SeamMode::moving>},
+      BenchCase{"rig_4x1080p", prepare_rig<4, 1920, 1080, SeamMode::fixed>},
+      BenchCase{"rig_4x1080p_moving", prepare_rig<4, 1920, 1080, SeamMode::moving>},
+      BenchCase{"rig_2x5k_moving", prepare_rig<2, 5312, 2988, SeamMode::moving>},
       BenchCase{"rig_4x1080p_host",
                 [](Stream& stream, const Photos& photos) {
-                  return as_case(make_rig_loop(stream, in_proportion({1920, 1080}, photos), true),
-                                 &Loop::advance_pipeline);
+                  return as_case(
+                      make_rig_loop(stream, 4, in_proportion({1920, 1080}, photos), SeamMode::fixed, true),
+                      &Loop::advance_pipeline);
                 }},
   };
   return cases;

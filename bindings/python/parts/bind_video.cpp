@@ -172,9 +172,10 @@ using OwnedStitcher = Owned<VideoStitcher>;
 // through them.
 void make_stitcher(nb::pointer_and_handle<OwnedStitcher> self, const Rig& rig,
                    const std::vector<VideoInput>& inputs, Projection projection, bool full_sphere, int width,
-                   PixelFormat pixels, bool track, double tolerance, int queue_length, const Stage& stage,
-                   const OnCamera& on_camera, const DeviceChoice& choice) {
+                   PixelFormat pixels, bool track, SeamMode seams, double tolerance, int queue_length,
+                   const Stage& stage, const OnCamera& on_camera, const DeviceChoice& choice) {
   VideoOptions options{projection, full_sphere, width, pixels, track, tolerance, queue_length};
+  options.seams = seams;
   const nb::handle object = self.h;
   object.attr("_stage") = stage;
   object.attr("_on_camera") = on_camera;
@@ -227,8 +228,8 @@ void bind_stitcher(nb::module_& module) {
                             nb::dynamic_attr())
       .def("__init__", make_stitcher, "rig"_a, "inputs"_a, nb::kw_only(), "projection"_a = usual.projection,
            "full_sphere"_a = false, "width"_a = 0, "pixels"_a = usual.pixels, "track"_a = false,
-           "tolerance"_a = usual.tolerance, "queue_length"_a = usual.queue_length, "stage"_a = nb::none(),
-           "on_camera"_a = nb::none(), "device"_a = nb::none(),
+           "seams"_a = usual.seams, "tolerance"_a = usual.tolerance, "queue_length"_a = usual.queue_length,
+           "stage"_a = nb::none(), "on_camera"_a = nb::none(), "device"_a = nb::none(),
            "Inside pull, `stage` gets each panorama on a stream that runs beside the next stitch, and "
            "`on_camera` hears of stalls and ends.")
       .def_prop_ro(

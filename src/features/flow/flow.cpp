@@ -77,9 +77,7 @@ void solve_level(Stream& stream, const FlowBatch& batch, const Buffer<FlowLevel>
 
 void find_flow_gpu(Stream& stream, const FlowBatch& batch, std::span<const MaskedPicture> pictures,
                    std::span<const Flow> results) {
-  std::vector<FlowLevel> all;
-  for (const std::vector<FlowLevel>& level : batch.levels) all.insert(all.end(), level.begin(), level.end());
-  const Buffer<FlowLevel> table(stream, all);
+  const Buffer<FlowLevel>& table = batch.table;
   const auto at_level = [&](std::size_t k) { return table.slice(k * pictures.size(), pictures.size()); };
 
   for (std::size_t i = 0; i < pictures.size(); ++i)
@@ -111,11 +109,15 @@ void find_flow(Stream& stream, std::span<const FlowPair> pairs, std::span<const 
   for (const FlowPair& pair : pairs)
     pictures.push_back({stretch_to_white(stream, pair.from, 0), pair.from_mask});
   for (const FlowPair& pair : pairs) pictures.push_back({stretch_to_white(stream, pair.to, 0), pair.to_mask});
-  (is_cpu(stream) ? find_flow_cpu : find_flow_gpu)(stream, FlowBatch(stream, pairs, options), pictures,
-                                                   results);
+  solve_flow(stream, FlowBatch(stream, pairs, options), pictures, results);
 }
 
 }  // namespace
+
+void solve_flow(Stream& stream, const FlowBatch& batch, std::span<const MaskedPicture> pictures,
+                std::span<const Flow> results) {
+  (is_cpu(stream) ? find_flow_cpu : find_flow_gpu)(stream, batch, pictures, results);
+}
 
 std::vector<Flow> optical_flow(Stream& stream, std::span<const FlowPair> pairs, const FlowOptions& options) {
   require_within(options.finest_level, 0, 4, "finest_level");

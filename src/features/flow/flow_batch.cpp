@@ -107,6 +107,9 @@ FlowBatch::FlowBatch(Stream& stream, std::span<const FlowPair> pairs, const Flow
       pictures[i].other_field = other.field;
     }
   }
+  std::vector<FlowLevel> all;
+  for (const std::vector<FlowLevel>& level : levels) all.insert(all.end(), level.begin(), level.end());
+  table = Buffer<FlowLevel>(stream, all);
   greys = Buffer<float>(stream, in_greys.end);
   contrasts = Buffer<float>(stream, in_contrasts.end);
   seeds = Buffer<float>(stream, all_seeds);

@@ -20,6 +20,7 @@ struct FlowBatch {
   /// The finest first. Each has every pair's `from`, and then every pair's `to`.
   std::vector<std::vector<kernels::FlowLevel>> levels;
 
+  Buffer<kernels::FlowLevel> table;  // `levels`, one after another
   Buffer<float> greys;
   Buffer<float> contrasts;  // of one level at a time, as are all that follow
   Buffer<float> seeds;
@@ -38,7 +39,11 @@ struct MaskedPicture {
   DeviceArray mask;
 };
 
-/// `pictures` are in the order of a level's.
+/// `pictures` are in the order of a level's, and white is their type's. It only enqueues, and allocates
+/// nothing.
+void solve_flow(Stream& stream, const FlowBatch& batch, std::span<const MaskedPicture> pictures,
+                std::span<const Flow> results);
+
 void find_flow_cpu(Stream& stream, const FlowBatch& batch, std::span<const MaskedPicture> pictures,
                    std::span<const Flow> results);
 

@@ -61,6 +61,7 @@ Compositor::Compositor(Stream& stream, const Rig& rig, const FrameSet& frames, c
       maps_(warp_maps_of(rig, canvas_)),
       format_(format_for(canvas_, options.pixels, formats_)),
       may_move_(options.track),
+      seam_mode_(options.seams),
       exposures_(stream, maps_.size()),
       blended_(stream, {divide_up(canvas_.width, 2), divide_up(canvas_.height, 2), 4}) {
   const Affine without_offsets{rgb_to_samples(format_).matrix, {}};
@@ -102,6 +103,11 @@ void Compositor::plan(Stream& stream) {
     const DeviceArray target = blended_.region(part.x, 0, part.width, part.height);
     plan_->blends.emplace_back(Blender(stream, stack, bands, target.shape()), target);
   }
+  moving_seams_.reset();
+  if (SeamStrips strips = seam_mode_ == SeamMode::moving ? plan_strips(maps_) : SeamStrips();
+      !strips.strips.empty())
+    moving_seams_.emplace(stream, std::move(strips));
+  are_seams_new_ = true;
   mapped_.clear();
 }
 
@@ -116,12 +122,16 @@ void Compositor::run(Stream& stream, const std::vector<bool>& shown, const Devic
   if (std::exchange(is_first_, false)) {
     exposures_.clear(stream);
     plan_->compensator.update(stream, frames_, plan_->map, exposures_, 0.5F, 100);
+    are_seams_new_ = true;
   }
+  if (std::exchange(are_seams_new_, false) && moving_seams_)
+    moving_seams_->restart(stream, frames_, plan_->map, exposures_);
   plan_->graph.run(stream, {target});
 }
 
 void Compositor::enqueue(Stream& stream, const DeviceArray& target) const {
   const auto& [map, means, lumas, blends, plain_strips, compensator, graph] = *plan_;
+  if (moving_seams_) moving_seams_->update(stream, frames_, map, exposures_);
   if (is_cpu(stream)) {
     const HostRig rig{frames_.bytes.on_cpu(stream).data(),
                       frames_.views.on_cpu(stream),

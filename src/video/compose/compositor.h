@@ -5,6 +5,7 @@
 #include "video/capture/frame_set.h"
 #include "video/compose/rig_exposure.h"
 #include "video/compose/rig_map.h"
+#include "video/seams/moving_seams.h"
 
 namespace pixmoor {
 
@@ -22,7 +23,7 @@ class Compositor {
   void move_cameras(Stream& stream, std::span<const Camera> cameras);
   /// Enqueues the panorama of the cameras that are shown into `target`, which has packed_shape(format()).
   void run(Stream& stream, const std::vector<bool>& shown, const DeviceArray& target);
-  /// Makes the next run solve for the exposures at once, instead of adapting them gradually.
+  /// Makes the next run solve for the exposures and the seams at once, instead of adapting them gradually.
   void restart() { is_first_ = true; }
 
  private:
@@ -45,13 +46,16 @@ class Compositor {
   std::vector<WarpMap> maps_;
   VideoFormat format_;
   bool may_move_;
+  SeamMode seam_mode_;
   RigFrames frames_;
   Buffer<kernels::FrameView> target_view_;
   Buffer<kernels::float4> exposures_;
   DeviceArray blended_;
   std::optional<Plan> plan_;
+  std::optional<MovingSeams> moving_seams_;
   std::vector<bool> mapped_;  // the cameras that were shown when the map was made; empty if it is out of date
   bool is_first_ = true;
+  bool are_seams_new_ = true;
 };
 
 /// The arguments of the kernels warp_rig and finish_rig in host memory, for their CPU versions.

@@ -1,6 +1,5 @@
 #include "video/compose/rig_map.h"
 
-#include "base/parallel.h"
 #include "colour/encoding.h"
 #include "stitch/photo_store.h"
 #include "stitch/photometry/tone.h"
@@ -120,27 +119,27 @@ RigMap::RigMap(Stream& stream, std::span<const WarpMap> maps, std::span<const Ri
     : canvas_(canvas) {
   const int overhang = canvas.wraps ? margin : 0;
   const Rect area{-overhang, 0, divide_up(canvas.width, 2) + 2 * overhang, divide_up(canvas.height, 2)};
-  std::vector<std::uint8_t> seams;
+  std::vector<std::uint8_t> fields;
   std::vector<float> offsets(2);  // never empty, since some drivers load through a null address
   std::vector<CameraExtent> extents;
   for (int i = 0; i < std::ssize(maps); ++i) {
     const RigCameraLook look = looks.empty() ? RigCameraLook() : looks[i];
     cameras_.push_back(describe_camera(maps[i], formats[i], look, canvas, offsets));
-    cameras_.back().seam = append_seam(maps[i].camera, formats[i], look.seam, seams);
+    cameras_.back().seam = append_seam(maps[i].camera, formats[i], look.seam, fields);
     bounds_.push_back(canvas.bounds_of(maps[i], 2 * slack));
     if (!bounds_.back().empty()) add_extents(i, bounds_.back().grown(2 * margin), canvas, area, extents);
   }
   strips = in_strips ? cut_strips(area, extents) : std::vector<Strip>{{area, true}};
-  std::vector<kernels::float4> lines;
+  std::vector<kernels::float4> table;
   for (Strip& strip : strips) {
     strip.first_layer = layers.size();
     for (const auto& [camera, blocks] : extents) {
-      if (const Rect part = blocks.intersection(strip.area); !part.empty()) add_layer(camera, part, lines);
+      if (const Rect part = blocks.intersection(strip.area); !part.empty()) add_layer(camera, part, table);
     }
     strip.layer_count = layers.size() - strip.first_layer;
   }
-  seams_ = Buffer<std::uint8_t>(stream, seams);
-  lines_ = Buffer<kernels::float4>(stream, lines);
+  seams = Buffer<std::uint8_t>(stream, fields);
+  lines = Buffer<kernels::float4>(stream, table);
   displacements = Buffer<float>(stream, offsets);
   device_layers = Buffer<RigLayer>(stream, layers);
   device_cameras = Buffer<RigCamera>(stream, maps.size());
@@ -155,19 +154,19 @@ std::size_t RigMap::block_count() const {
   return checked_count(last.offset + std::int64_t{last.width} * last.height, "the warped frames");
 }
 
-void RigMap::add_layer(int camera, const Rect& blocks, std::vector<kernels::float4>& lines) {
+void RigMap::add_layer(int camera, const Rect& blocks, std::vector<kernels::float4>& table) {
   const RigLayer last = layers.empty() ? RigLayer{} : layers.back();
   const RigLayer layer{{blocks.x, blocks.y, blocks.width, blocks.height, static_cast<int>(block_count())},
                        camera,
                        last.first_node + last.nodes_across * last.nodes_down,
                        (blocks.width - 1) / node_spacing + 2,
                        (blocks.height - 1) / node_spacing + 2,
-                       static_cast<int>(lines.size())};
+                       static_cast<int>(table.size())};
   layers.push_back(layer);
   for (int i = 0; i < layer.nodes_across; ++i)
-    lines.push_back(to_table_entry(canvas_.column(2 * (blocks.x + node_spacing * i) + 0.5)));
+    table.push_back(to_table_entry(canvas_.column(2 * (blocks.x + node_spacing * i) + 0.5)));
   for (int i = 0; i < layer.nodes_down; ++i)
-    lines.push_back(to_table_entry(canvas_.row(2 * (blocks.y + node_spacing * i) + 0.5)));
+    table.push_back(to_table_entry(canvas_.row(2 * (blocks.y + node_spacing * i) + 0.5)));
 }
 
 bool RigMap::covers(std::span<const WarpMap> maps) const {
@@ -194,24 +193,17 @@ void RigMap::update(Stream& stream, std::span<const WarpMap> maps, const std::ve
                 static_cast<int>(layers.size()),
                 kernels::MapRig{.cameras = device_cameras,
                                 .layers = device_layers,
-                                .seams = seams_,
+                                .seams = seams,
                                 .displacements = displacements,
-                                .lines = lines_,
+                                .lines = lines,
                                 .nodes = nodes,
                                 .count = count});
     return;
   }
-  const std::uint8_t* seams = seams_.on_cpu(stream).data();
-  const float* offsets = displacements.on_cpu(stream).data();
-  for (const RigLayer& layer : layers) {
-    const kernels::float4* lines = &lines_.on_cpu(stream)[layer.first_line];
-    kernels::float4* out = &nodes.on_cpu(stream)[layer.first_node];
-    parallel_for(layer.nodes_down, [&](int y) {
-      for (int x = 0; x < layer.nodes_across; ++x)
-        out[y * layer.nodes_across + x] = kernels::make_node(
-            cameras_.data(), count, seams, offsets, layer.camera, lines[x], lines[layer.nodes_across + y]);
-    });
-  }
+  fill_nodes(stream, [&, fields = seams.on_cpu(stream).data(), offsets = displacements.on_cpu(stream).data()](
+                         int camera, kernels::float4 column, kernels::float4 row) {
+    return kernels::make_node(cameras_.data(), count, fields, offsets, camera, column, row);
+  });
 }
 
 }  // namespace pixmoor

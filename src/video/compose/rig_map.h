@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/parallel.h"
 #include "pixmoor/video.h"
 #include "runtime/memory/buffer.h"
 #include "stitch/warp/canvas.h"
@@ -33,21 +34,34 @@ class RigMap {
   /// Enqueues the computation of all nodes for these poses.
   void update(Stream& stream, std::span<const WarpMap> maps, const std::vector<bool>& shown);
 
+  /// On the CPU, sets each node to what `make` returns for its camera, its column and its row.
+  template <class Make>
+  void fill_nodes(Stream& stream, const Make& make) const {
+    for (const kernels::RigLayer& layer : layers) {
+      const kernels::float4* table = &lines.on_cpu(stream)[layer.first_line];
+      kernels::float4* out = &nodes.on_cpu(stream)[layer.first_node];
+      parallel_for(layer.nodes_down, [&](int y) {
+        for (int x = 0; x < layer.nodes_across; ++x)
+          out[y * layer.nodes_across + x] = make(layer.camera, table[x], table[layer.nodes_across + y]);
+      });
+    }
+  }
+
   std::vector<Strip> strips;
   std::vector<kernels::RigLayer> layers;
   Buffer<kernels::RigLayer> device_layers;
   Buffer<kernels::RigCamera> device_cameras;
+  Buffer<std::uint8_t> seams;
+  Buffer<kernels::float4> lines;
   Buffer<float> displacements;
   Buffer<kernels::float4> nodes;
 
  private:
-  void add_layer(int camera, const Rect& blocks, std::vector<kernels::float4>& lines);
+  void add_layer(int camera, const Rect& blocks, std::vector<kernels::float4>& table);
 
   Canvas canvas_;
   std::vector<Rect> bounds_;  // each camera's bounds on the canvas, in pixels, with the slack
   std::vector<kernels::RigCamera> cameras_;
-  Buffer<std::uint8_t> seams_;
-  Buffer<kernels::float4> lines_;
 };
 
 }  // namespace pixmoor

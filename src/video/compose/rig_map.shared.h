@@ -42,10 +42,15 @@ FUNCTION float4 project_to_frame(RigCamera camera, IN(float) displacements, floa
   return float4(pixel.x, pixel.y, 0.0f, falloff_gain(camera.tone, pixel.z));
 }
 
+// How far inside the usable part of its frame a place lies, in cells of the camera's seam field.
+FUNCTION float cells_inside(RigCamera camera, float4 place) {
+  return edge_distance(camera.map, place.x, place.y) * camera.seam.scale_y;
+}
+
 // The camera with the highest seam weight is shown. The weight falls to 0 at the frame's edge whatever the
 // seam mask says, so a neighbour takes over where a camera has moved or is missing.
 FUNCTION float rig_seam_weight(IN(u8) seams, RigCamera camera, float4 place) {
-  const float cells = edge_distance(camera.map, place.x, place.y) * camera.seam.scale_y;
+  const float cells = cells_inside(camera, place);
   return max(-64.0f, min(64.0f * cells,
                          16.0f + 0.05f * cells + sample_component(seams, camera.seam, place.x, place.y)));
 }
