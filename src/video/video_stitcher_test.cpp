@@ -80,8 +80,8 @@ TEST_P(Video, StitchesMixedSizesLensesAndFormatsRoundACircle) {
                {.pixels = rgb},
                {.pixels = i420_10, .matrix = ColourMatrix::bt709},
                {.pixels = i444}});
-  for (const PixelFormat pixels : {nv12, i420}) {
-    VideoStitcher stitcher = make({.full_sphere = true, .width = 512, .pixels = pixels});
+  for (const auto& [pixels, seams] : {std::pair(nv12, SeamMode::moving), {i420, SeamMode::fixed}}) {
+    VideoStitcher stitcher = make({.full_sphere = true, .width = 512, .pixels = pixels, .seams = seams});
     const Image picture = next_picture(stitcher);
     EXPECT_GT(psnr(horizon_of(picture, 15), horizon_of(smooth_sphere(), 15)), 44);
     EXPECT_EQ(mean_of(picture, {200, 20, 100, 40}), 0);
@@ -104,14 +104,18 @@ TEST_P(Video, UndoesEachCamerasPixelAspectAndMirroring) {
   film(mixed);
   Rig rig{layout_of(cameras)};
   rig.looks.resize(6, {{-0.2, 0}, make_image({16, 12}, [](int x, int, int) { return x > 3 ? 1 : 0; })});
-  VideoStitcher plain(device, rig, inputs, sphere_options);
+  // Only fixed seams follow the masks.
+  const VideoOptions masked{.full_sphere = true, .width = 512, .seams = SeamMode::fixed};
+  VideoStitcher plain(device, rig, inputs, masked);
   const Image expected = next_picture(plain);
   for (int i = 0; i < 6; ++i) {
     frames[i] = stored_frame(stream, render_view(smooth_sphere(), cameras[i]), i < 3 ? 90 : 180, i % 2 == 1);
     inputs[i].format = frames[i].format;
   }
-  VideoStitcher stitcher(device, rig, inputs, sphere_options);
+  VideoStitcher stitcher(device, rig, inputs, masked);
   EXPECT_GT(psnr(horizon_of(next_picture(stitcher), 15), horizon_of(expected, 15)), 44);
+  VideoStitcher moving = make();
+  EXPECT_GT(psnr(horizon_of(next_picture(moving), 15), horizon_of(smooth_sphere(), 15)), 44);
   inputs[0].format.pixel_aspect = 0;
   EXPECT_THAT([&] { make(); }, throws<InputError>("camera 1"));
 }
@@ -201,10 +205,12 @@ TEST_P(Video, NoFramesEdgeShowsInsideAnother) {
   for (Frame& frame : frames)
     frame = frame_of(stream, flat_image({frame.format.width, frame.format.height, 3}, 128));
   const Rig rig{layout_of(cameras), {{{}, flat_image({160, 120}, 0)}, {{}, flat_image({60, 45}, 1)}}};
-  VideoStitcher stitcher(device, rig, inputs);
-  const Image picture = next_picture(stitcher);
-  const Image middle = to_host(stream, upload(stream, picture).region(20, 20, 110, 80));
-  EXPECT_LE(max_difference(middle, flat_image(middle.shape(), 128)), 1);
+  for (const SeamMode seams : {SeamMode::moving, SeamMode::fixed}) {
+    VideoStitcher stitcher(device, rig, inputs, {.seams = seams});
+    const Image picture = next_picture(stitcher);
+    const Image middle = to_host(stream, upload(stream, picture).region(20, 20, 110, 80));
+    EXPECT_LE(max_difference(middle, flat_image(middle.shape(), 128)), 1);
+  }
 }
 
 TEST_P(Video, FollowsTheRigsSeamsAndUndoesItsVignetting) {
