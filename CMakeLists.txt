@@ -38,6 +38,13 @@ if(NOT PIXMOOR_NVCC)
   list(FILTER sources EXCLUDE REGEX "/src/backends/cuda/")
   list(FILTER test_sources EXCLUDE REGEX "/src/backends/cuda/")
 endif()
+if(PIXMOOR_ONNXRUNTIME_FOUND)
+  list(FILTER sources EXCLUDE REGEX "/src/video/network/no_session")
+  set_source_files_properties(src/video/network/onnx_runtime.cpp src/video/network/onnx_session.cpp PROPERTIES
+                              COMPILE_OPTIONS "-isystem;${PIXMOOR_ONNXRUNTIME_INCLUDE}" SKIP_PRECOMPILE_HEADERS ON)
+else()
+  list(FILTER sources EXCLUDE REGEX "/src/video/network/onnx_")
+endif()
 
 # Web pages, as string literals.
 foreach(page IN ITEMS stitch/project/report_page.html stitch/delivery/web_viewer.html)

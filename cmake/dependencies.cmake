@@ -33,6 +33,28 @@ find_path(PIXMOOR_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
 find_path(PIXMOOR_OPENCL_INCLUDE CL/cl.h REQUIRED)
 find_program(PIXMOOR_GLSLANG glslangValidator REQUIRED)
 
+# Where tools/setup.sh puts what the system lacks.
+set(user_cache "$ENV{XDG_CACHE_HOME}")
+if(NOT user_cache)
+  set(user_cache "$ENV{HOME}/.cache")
+endif()
+
+# Only the header, which suits any processor. The glob makes a build notice when it has been fetched.
+option(PIXMOOR_NETWORKS "Build the network stage if ONNX Runtime's headers are found" ON)
+if(PIXMOOR_NETWORKS)
+  file(GLOB fetched_onnxruntime CONFIGURE_DEPENDS ${user_cache}/pixmoor/onnxruntime/include)
+  if(NOT EXISTS "${PIXMOOR_ONNXRUNTIME_INCLUDE}/onnxruntime_c_api.h")
+    unset(PIXMOOR_ONNXRUNTIME_INCLUDE CACHE)
+  endif()
+  find_path(PIXMOOR_ONNXRUNTIME_INCLUDE onnxruntime_c_api.h PATHS ${fetched_onnxruntime}
+            PATH_SUFFIXES onnxruntime onnxruntime/core/session CMAKE_FIND_ROOT_PATH_BOTH)
+endif()
+if(PIXMOOR_NETWORKS AND PIXMOOR_ONNXRUNTIME_INCLUDE)
+  set(PIXMOOR_ONNXRUNTIME_FOUND ON)
+else()
+  message(NOTICE "pixmoor: building without networks (they need the headers of ONNX Runtime 1.16 or later)")
+endif()
+
 # Only nvcc and the driver's header are needed, so a cross build can use this machine's toolkit.
 option(PIXMOOR_CUDA "Build the CUDA back end if the toolkit is found" ON)
 if(PIXMOOR_CUDA)

@@ -75,10 +75,6 @@ pixmoor_add_picture_module(webp libwebp libwebp libwebpdemux)
 pixmoor_add_picture_module(raw libraw libraw_r>=0.20)
 
 # tools/setup.sh fetches a newer libheif where the system's is too old. It goes among the modules, with its decoders.
-set(user_cache "$ENV{XDG_CACHE_HOME}")
-if(NOT user_cache)
-  set(user_cache "$ENV{HOME}/.cache")
-endif()
 set(PIXMOOR_LIBHEIF_FOLDER ${user_cache}/pixmoor/libheif CACHE PATH "Holds a libheif to use in place of the system's")
 if(PIXMOOR_LIBHEIF_FOLDER AND NOT CMAKE_CROSSCOMPILING)
   file(GLOB own_libheif CONFIGURE_DEPENDS ${PIXMOOR_LIBHEIF_FOLDER}/libheif*.so*)

@@ -8,6 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 install_missing "${build_packages[@]}" "${packing_packages[@]}"
 fetch_libheif
+fetch_onnxruntime_headers || echo "pixmoor: without ONNX Runtime's headers, the package cannot run networks" >&2
 use_build_caches
 mkdir -p "$output"
 

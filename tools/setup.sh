@@ -112,6 +112,18 @@ find_dotnet() {
   PATH=$DOTNET_ROOT:$PATH
 }
 
+# Debian 12 lacks ONNX Runtime's headers. This puts conda-forge's into the cache, where CMake finds them. It fails
+# without micromamba.
+fetch_onnxruntime_headers() (
+  folder=$cache/onnxruntime
+  [[ ! -d $folder/include && ! -d /usr/include/onnxruntime ]] || return 0
+  command -v micromamba >/dev/null && mkdir -p "$folder" && work=$(mktemp -d -p "$cache") || return
+  trap 'rm -rf "$work"' EXIT
+  micromamba create --yes --quiet --no-deps --prefix "$work/package" --override-channels -c conda-forge \
+    'onnxruntime-cpp=1.24.2=*cpu' >&2 </dev/null || return
+  mv -T "$work/package/include" "$folder/include" 2>/dev/null || [[ -d $folder/include ]]  # another run may be first
+)
+
 # build TARGETS [CMAKE_OPTION...]: silent when nothing has changed.
 build() (
   cd "$root"

@@ -4,6 +4,7 @@
 #include "base/deadline.h"
 #include "base/fail.h"
 #include "imgproc/arguments.h"
+#include "pixmoor/network_stage.h"
 #include "video/calibration/rig.h"
 #include "video/capture/calibration_sampler.h"
 #include "video/compose/renderer.h"
@@ -18,6 +19,11 @@ struct VideoStitcher::State {
         stream(device),
         queues(device, std::move(inputs), options),
         frames(stream, queues.inputs()) {}
+
+  void plan(const Rig& rig) {
+    renderer.emplace(stream, rig, frames, options);
+    if (const auto* network = options.stage.target<NetworkStage>()) network->prepare(renderer->format());
+  }
 
   Renderer& planned() {
     if (!renderer) fail<InputError>("the VideoStitcher has no rig yet; call set_rig");
@@ -58,7 +64,7 @@ VideoStitcher::VideoStitcher(const Device& device, const Rig& rig, std::vector<V
                              const VideoOptions& options) {
   require_fit(rig, inputs);
   state_ = std::make_shared<State>(device, std::move(inputs), options);
-  state_->renderer.emplace(state_->stream, rig, state_->frames, options);
+  state_->plan(rig);
 }
 
 Rig VideoStitcher::calibrate(const CalibrationOptions& options, const CalibrationSampling& sampling) {
@@ -81,7 +87,7 @@ Rig VideoStitcher::calibrate(const CalibrationOptions& options, const Calibratio
 
 void VideoStitcher::set_rig(const Rig& rig) {
   require_fit(rig, inputs());
-  state_->renderer.emplace(state_->stream, rig, state_->frames, state_->options);
+  state_->plan(rig);
 }
 
 const std::vector<VideoInput>& VideoStitcher::inputs() const { return state_->queues.inputs(); }
