@@ -19,6 +19,7 @@ void bind_stage_results(nb::module_& module);
 void bind_projects(nb::module_& module);
 void bind_stitching(nb::module_& module);
 void bind_video(nb::module_& module);
+void bind_network_stage(nb::module_& module);
 void bind_volumes(nb::module_& module);
 void bind_views(nb::module_& module);
 void bind_dicom(nb::module_& module);

@@ -23,6 +23,7 @@
 #include "pixmoor/memory.h"
 #include "pixmoor/names.h"
 #include "pixmoor/network.h"
+#include "pixmoor/network_stage.h"
 #include "pixmoor/npy.h"
 #include "pixmoor/output_files.h"
 #include "pixmoor/photo_files.h"

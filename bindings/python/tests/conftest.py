@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pixmoor
 ROOT = Path(__file__).resolve().parents[3]
 sys.path[:0] = [str(ROOT / "apps/cli/tests"), str(ROOT / "tools")]
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 NAMED = os.environ.get("PIXMOOR_TEST_DEVICES")
 DEVICES = NAMED.split(",") if NAMED else [info.id for info in pixmoor.list_devices() if not info.problem]
@@ -66,3 +68,15 @@ def run_python():
         return result.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def onnx_runtime():
+    """Points pixmoor at the library in ONNX Runtime's wheel."""
+    package = importlib.util.find_spec("onnxruntime")
+    os.environ.setdefault("PIXMOOR_ONNXRUNTIME", str(Path(package.origin).parent / "capi"))
+    try:
+        pixmoor.NetworkStage(__file__, device="cpu")
+    except pixmoor.InputError as error:
+        if "built without" in str(error):
+            pytest.skip("the build lacks ONNX Runtime's headers")
