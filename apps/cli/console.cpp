@@ -42,7 +42,7 @@ std::vector<Warning> warnings_so_far() {
 void yield_standard_output() { is_standard_output_taken = true; }
 
 std::string with_flags(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 19> flags{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 23> flags{
       {{"`audio_camera`", "--audio"},
        {"`crop`", "--crop"},
        {"`fill`", "--fill"},
@@ -53,6 +53,10 @@ std::string with_flags(std::string message) {
        {"`yaw`", "--yaw"},
        {"`full_sphere`", "--full-sphere"},
        {"`grid`", "--grid"},
+       {"`input_deviation`", "--network-deviation"},
+       {"`input_mean`", "--network-mean"},
+       {"`input_size`", "--network-size"},
+       {"`provider`", "--network-provider"},
        {"`lens`", "--lens"},
        {"`max_memory_bytes`", "--max-memory"},
        {"`keep_location`", "--keep-location"},

@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/outputs.h"
 #include "cli/report.h"
+#include "pixmoor/network_stage.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -43,6 +44,7 @@ std::string self_test(const std::string& id) {
 Json describe_build() {
   Json build{{"pixmoor", PIXMOOR_VERSION}};
   for (const auto& [label, text] : describe_installation()) build[label] = text;
+  build["networks"] = describe_network_runtime();
   return build;
 }
 
