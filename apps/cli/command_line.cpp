@@ -9,6 +9,7 @@
 #include "cli/console.h"
 #include "cli/size.h"
 #include "cli/system.h"
+#include "cli/video/network_options.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -222,6 +223,7 @@ void add_video(CLI::App& app, Flags& flags) {
   command.add_option("--crf", own.quality, "The encoder's quality; lower is better")
       ->check(CLI::Range(1, 51))
       ->capture_default_str();
+  add_network_options(command, own.network);
   add_video_inputs(command, own);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/video/network_flags.h"
 #include "pixmoor/pixmoor.h"
 #include "viewer/viewer.h"
 
@@ -60,6 +61,7 @@ struct VideoFlags {
   bool software_decoding = false;
   std::vector<std::string> input_options;
   std::optional<int> audio;
+  NetworkFlags network;
   int quality = 20;
 };
 

@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/system.h"
+#include "cli/video/network_stage.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -24,7 +25,8 @@ bool is_from_files_to_file(const VideoFlags& flags) {
 VideoJob job_of(const CommonFlags& common, const VideoFlags& flags) {
   std::vector<std::filesystem::path> inputs(flags.inputs.begin(), flags.inputs.end());
   inputs.emplace_back(flags.rig);
-  claim_outputs(common, inputs, {{is_url(flags.output) ? "" : flags.output}});
+  inputs.emplace_back(flags.network.model);
+  claim_outputs(common, inputs, {{is_url(flags.output) ? "" : flags.output, flags.network.output}});
 
   VideoJob job{
       {.locations = flags.inputs, .realtime = flags.realtime, .software_decoding = flags.software_decoding},
@@ -115,6 +117,7 @@ void run_video_stitch(const CommonFlags& common, const VideoFlags& flags) {
   StageTimer stages([&](std::string_view stage, double done) { progress.show(stage, done); });
   stages.begin("start_device", 0);
   const Device device = open_device(common);
+  NetworkRun network(device, flags.network, job.options);
   const std::atomic<bool>& is_interrupted = catch_stop_requests();
   job.feeds.should_stop = [&] { return is_interrupted.load(); };
   VideoSummary summary;
@@ -126,13 +129,15 @@ void run_video_stitch(const CommonFlags& common, const VideoFlags& flags) {
     throw;
   }
   OutputBatch::commit();  // Keep the recording even if writing the report fails.
+  network.finish();
   progress.clear();
 
   const std::string late = flags.deadline_ms > 0 ? fmt::format(", {} late", summary.deadline_misses) : "";
   say("{}: {}x{}, {}, {} frames, {} dropped{}, {:.1f} frames/s, latency {:.1f} ms (p99 {:.1f}), on {}\n",
       public_name(flags.output), summary.format.width, summary.format.height, summary.encoder, summary.frames,
       summary.dropped, late, summary.fps, summary.p50_ms, summary.p99_ms, device.info().id);
-  write_report(common, device, stages.finish(), to_json(summary, public_name(flags.output)));
+  write_report(common, device, stages.finish(),
+               network.reported(to_json(summary, public_name(flags.output))));
 }
 
 }  // namespace pixmoor::cli
