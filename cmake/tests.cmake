@@ -93,7 +93,8 @@ foreach(script IN ITEMS apps/cli/tests/cli_test.py apps/cli/tests/formats_test.p
                         apps/cli/tests/dicom_order_test.py apps/cli/tests/dicom_units_test.py
                         apps/cli/tests/dicom_segments_test.py apps/cli/tests/dicom_formats_test.py
                         apps/cli/tests/dicom_samples_test.py apps/cli/tests/folders_test.py
-                        apps/cli/tests/web_test.py apps/cli/tests/hugin_test.py apps/editor/editor_test.py)
+                        apps/cli/tests/web_test.py apps/cli/tests/hugin_test.py apps/cli/tests/video_sync_test.py
+                        apps/editor/editor_test.py)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/${script} -v)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PIXMOOR_BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -161,6 +161,8 @@ void add_video_inputs(CLI::App& command, VideoFlags& own) {
   command
       .add_option("inputs", own.inputs, "2 to 16 files, pipes, V4L2 devices or addresses such as rtsp://...")
       ->required();
+  add_choice(command, "--sync", own.sync, "What tells which frames belong together, without --offsets-ms");
+  command.add_option("--start", own.start, "Skip so many seconds of video")->check(a_time());
   command.add_option("--offsets-ms", own.offsets_ms, "What to add to each input's times, such as 0,-40,12")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -203,7 +205,7 @@ void add_video(CLI::App& app, Flags& flags) {
                   "Such as .mp4, .mkv or .y4m; - for Y4M on standard output; or an address")
       ->required()
       ->type_name("FILE");
-  command.add_option("--rig", own.rig, "From video calibrate (default: calibrate from the first frames)")
+  command.add_option("--rig", own.rig, "From video calibrate (default: calibrate from the inputs)")
       ->type_name("FILE");
   add_choice(command, "--projection", own.options.projection, "The surface to draw on");
   command.add_flag("--full-sphere", own.options.full_sphere, "Write the whole 2:1 equirectangular image");

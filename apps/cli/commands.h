@@ -52,6 +52,8 @@ struct VideoFlags {
   CalibrationOptions calibration;
   int moments = 6;
   std::vector<double> offsets_ms;
+  Sync sync = Sync::automatic;
+  double start = 0;
   double tolerance_ms = 0;
   std::optional<double> stall_ms;
   double deadline_ms = 0;

@@ -42,7 +42,7 @@ std::vector<Warning> warnings_so_far() {
 void yield_standard_output() { is_standard_output_taken = true; }
 
 std::string with_flags(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 19> flags{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 21> flags{
       {{"`audio_camera`", "--audio"},
        {"`crop`", "--crop"},
        {"`fill`", "--fill"},
@@ -61,6 +61,8 @@ std::string with_flags(std::string message) {
        {"`offsets`", "--offsets-ms"},
        {"`positions`", "--positions"},
        {"`projection`", "--projection"},
+       {"`start`", "--start"},
+       {"`sync`", "--sync"},
        {"`width`", "--width"}}};
   for (const auto& [option, flag] : flags) {
     for (std::size_t at = 0; (at = message.find(option, at)) != std::string::npos;)

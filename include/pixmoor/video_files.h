@@ -6,11 +6,24 @@
 #include <string>
 #include <string_view>
 
+#include "pixmoor/names.h"
 #include "pixmoor/progress.h"
 #include "pixmoor/video.h"
 #include "pixmoor/warning.h"
 
 namespace pixmoor {
+
+/// How the inputs' times are brought onto one clock.
+enum class Sync : std::uint8_t {
+  automatic,  ///< Files by their sound, else by timecode, else by motion. Failing those, as `none`.
+  audio,
+  timecode,
+  clock,  ///< RTSP cameras, by their RTCP sender reports. Their clocks must agree.
+  none,   ///< Files by their timestamps, and live sources by when their frames arrive.
+};
+template <>
+inline constexpr auto names_of<Sync> =
+    std::to_array<std::string_view>({"auto", "audio", "timecode", "clock", "none"});
 
 struct FeedOptions {
   std::vector<std::string> locations;  ///< "-" is standard input.
@@ -23,6 +36,8 @@ struct FeedOptions {
   /// Polled from any thread. Once it is true, the run ends and what has been stitched is kept.
   std::function<bool()> should_stop = [] { return false; };
   WarningHandler warn = [](const Warning& warning) { pixmoor::warn(warning); };  ///< From any thread.
+  Sync sync = Sync::automatic;  ///< Not used if there are `offsets`.
+  double start = 0;             ///< The seconds of video to skip. Not for live sources.
 };
 
 struct VideoJob {
@@ -31,7 +46,7 @@ struct VideoJob {
   CalibrationOptions calibration{};
   int calibration_moments = 6;  ///< For inputs that can be read twice.
 
-  std::optional<Rig> rig{};  ///< If empty, a rig is calibrated from the first frames.
+  std::optional<Rig> rig{};  ///< If empty, a rig is calibrated from the inputs.
   std::string output{};
   int quality = 20;                   ///< As x264's CRF: lower is better.
   std::optional<int> audio_camera{};  ///< -1 for none; by default the first that has audio.
@@ -45,6 +60,8 @@ struct CameraSummary {
   std::string decoder;
   std::uint64_t stalls = 0;
   bool ended_early = false;
+  double offset = 0;  ///< The seconds that were added to its times, at its first frame.
+  double drift = 0;   ///< How much that grew each second.
 };
 
 struct VideoSummary {
@@ -59,9 +76,11 @@ struct VideoSummary {
   double max_ms = 0;
   std::uint64_t deadline_misses = 0;
   std::uint64_t allocations_after_warmup = 0;
+  /// What gave the offsets: audio, timecode, motion, clock or offsets. Empty if nothing did.
+  std::vector<std::string> synced_by{};
 };
 
-/// Finds a rig from the first frames of the job's inputs.
+/// Finds a rig from frames throughout the job's files, or from the first frames of other inputs.
 PIXMOOR_API Rig calibrate_videos(const Device& device, const VideoJob& job, StageTimer& stages);
 /// Stitches until the inputs end. For frames of your own, use a VideoStitcher, as this does.
 PIXMOOR_API VideoSummary stitch_videos(const Device& device, VideoJob job, StageTimer& stages);

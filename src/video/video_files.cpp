@@ -3,19 +3,17 @@
 #include "base/deadline.h"
 #include "base/fail.h"
 #include "base/stopwatch.h"
+#include "imgproc/arguments.h"
 #include "video/calibration/rig.h"
 #include "video/capture/feeds.h"
+#include "video/capture/file_sampler.h"
 #include "video/output/output_writer.h"
+#include "video/sync/file_sync.h"
 
 namespace pixmoor {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-bool is_file(const std::string& location) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(location, ignored);
-}
 
 SinkOptions sink_options(const VideoJob& job, Feeds& feeds, const VideoFormat& format) {
   const std::vector<VideoInput>& inputs = feeds.stitcher().inputs();
@@ -28,7 +26,7 @@ SinkOptions sink_options(const VideoJob& job, Feeds& feeds, const VideoFormat& f
   for (int i = 0; i < feeds.size() && !options.audio; ++i) {
     if (job.audio_camera.value_or(i) != i) continue;
     options.audio = feeds.source(i).audio;
-    options.audio_offset = inputs[i].offset;
+    options.audio_offset = feeds.shift(i);
   }
   return options;
 }
@@ -61,11 +59,12 @@ CalibrationOptions with_quarter_turns(CalibrationOptions options, const Feeds& f
 
 class Run {
  public:
-  Run(const Device& device, VideoJob job)
+  Run(const Device& device, VideoJob job, std::span<const Lag> lags)
       : job_(std::move(job)),
         device_(device),
-        feeds_(device, job_.feeds, with_camera_warnings(job_.options)),
-        stitcher_(feeds_.stitcher()) {
+        feeds_(device, job_.feeds, with_camera_warnings(job_.options), lags),
+        stitcher_(feeds_.stitcher()),
+        is_trimmed_(!lags.empty()) {
     for (int i = 0; i < feeds_.size(); ++i)
       summary_.cameras.push_back({stitcher_.inputs()[i].name, feeds_.source(i).decoder});
     require_audio(job_, feeds_);
@@ -102,6 +101,11 @@ class Run {
     if (summary_.frames == 0)
       fail<InputError>("{} and the other inputs gave no whole frame", summary_.cameras[0].name);
     sink->finish();
+    for (int i = 0; i < feeds_.size(); ++i) {
+      summary_.cameras[i].offset = feeds_.offset(i);
+      summary_.cameras[i].drift = feeds_.drift(i);
+    }
+    if (feeds_.is_aligned_by_clocks()) summary_.synced_by = {"clock"};
     summary_.format = stitcher_.format();
     summary_.encoder = sink->encoder;
     summary_.fps = static_cast<double>(summary_.frames) * 1000 / stopwatch.lap_ms();
@@ -121,7 +125,8 @@ class Run {
 
   VideoOptions with_camera_warnings(VideoOptions options) {
     options.on_camera = [this](int index, CameraState state) {
-      if (job_.feeds.should_stop() || is_at_last_frame()) return;
+      is_past_shared_span_ = is_past_shared_span_ || (is_trimmed_ && state == CameraState::ended);
+      if (job_.feeds.should_stop() || is_at_last_frame() || is_past_shared_span_) return;
       CameraSummary& camera = summary_.cameras[index];
       camera.stalls += state == CameraState::stalled ? 1 : 0;
       camera.ended_early = state == CameraState::ended;
@@ -155,7 +160,7 @@ class Run {
           {"cut_short", fmt::format("no camera gave a frame after {:.2f} s of the {:g} s asked for",
                                     recorded_, job_.duration)});
     }
-    if (!panorama || job_.feeds.should_stop()) return std::nullopt;
+    if (!panorama || job_.feeds.should_stop() || is_past_shared_span_) return std::nullopt;
     if (!first_time_) first_time_ = panorama->time;
     recorded_ = panorama->time - *first_time_;
     constexpr double rounding = 0.001;
@@ -168,19 +173,17 @@ class Run {
   Device device_;
   Feeds feeds_;
   VideoStitcher stitcher_;
+  bool is_trimmed_;
+  bool is_past_shared_span_ = false;
   std::optional<double> first_time_;
   double recorded_ = 0;  // in seconds
 };
 
-}  // namespace
-
-Rig calibrate_videos(const Device& device, const VideoJob& job, StageTimer& stages) {
-  stages.begin("read", 0.1);
+Rig calibrate_from_first_frames(const Device& device, const VideoJob& job, std::span<const Lag> lags) {
   FeedOptions options = job.feeds;
   options.realtime = false;
-  Feeds feeds(device, options, job.options);
+  Feeds feeds(device, options, job.options, lags);
   feeds.start();
-  stages.begin("calibrate", 0.15);
   std::optional<Rig> rig;
   try {
     rig = feeds.stitcher().calibrate(with_quarter_turns(job.calibration, feeds),
@@ -193,15 +196,64 @@ Rig calibrate_videos(const Device& device, const VideoJob& job, StageTimer& stag
   return *rig;
 }
 
+std::optional<Rig> calibrate_from_whole_files(const Device& device, const VideoJob& job,
+                                              std::span<const Lag> lags) {
+  require_within(job.calibration_moments, 1, 32, "moments");
+  const Sources sources = open_files(job.feeds, job.feeds.warn);
+  Stream stream(device);
+  const std::vector<std::vector<Frame>> moments = sample_files(
+      stream, sources, time_inputs(sources, job.feeds, lags), job.calibration_moments, job.duration);
+  if (moments.empty()) return std::nullopt;
+  CalibrationOptions options = job.calibration;
+  if (options.names.empty()) options.names = job.feeds.locations;
+  options.quarter_turns.clear();
+  for (const auto& source : sources) options.quarter_turns.push_back(source->quarter_turns);
+  return calibrate(stream, moments, options);
+}
+
+bool has_only_files(const VideoJob& job) { return std::ranges::all_of(job.feeds.locations, is_plain_file); }
+
+// Motion is compared in the overlaps, which need a rig. If it moves the files, that rig was made from frames
+// that do not belong together, and is made again.
+Rig calibrate_in_sync(const Device& device, const VideoJob& job, FileSync& sync, StageTimer& stages) {
+  const auto attempt = [&] {
+    stages.begin("calibrate", 0.15);
+    const std::vector<Lag> lags = sync.lags();
+    const std::optional<Rig> rig =
+        has_only_files(job) ? calibrate_from_whole_files(device, job, lags) : std::nullopt;
+    return rig ? *rig : calibrate_from_first_frames(device, job, lags);
+  };
+  const Rig rig = attempt();
+  return sync.try_motion(rig) ? attempt() : rig;
+}
+
+}  // namespace
+
+Rig calibrate_videos(const Device& device, const VideoJob& job, StageTimer& stages) {
+  stages.begin("read", 0.1);
+  FileSync sync(job);
+  return calibrate_in_sync(device, job, sync, stages);
+}
+
 VideoSummary stitch_videos(const Device& device, VideoJob job, StageTimer& stages) {
   job.options.pixels = PixelFormat::i420;
-  if (!job.rig && std::ranges::all_of(job.feeds.locations, is_file)) {
+  stages.begin("read", 0.1);
+  std::optional<FileSync> sync(job);
+  if (job.rig) {
+    sync->try_motion(*job.rig);
+  } else if (has_only_files(job)) {
     VideoJob first_pass = job;
     first_pass.feeds.warn = [](const Warning&) {};  // the second pass gives the same warnings
-    job.rig = calibrate_videos(device, first_pass, stages);
+    job.rig = calibrate_in_sync(device, first_pass, *sync, stages);
+    stages.begin("read", 0.15);
   }
-  stages.begin("read", 0.1);
-  return Run(device, std::move(job)).run(stages);
+  sync->warn_of_doubts();
+  const std::vector<Lag> lags = sync->lags();
+  const std::vector<std::string> methods = sync->methods();
+  sync.reset();  // frees its decoders
+  VideoSummary summary = Run(device, std::move(job), lags).run(stages);
+  if (!methods.empty()) summary.synced_by = methods;
+  return summary;
 }
 
 }  // namespace pixmoor

@@ -8,6 +8,7 @@ import time
 DESCRIPTION = "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=camera\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\n"
 DESCRIPTION += "a=rtpmap:96 H264/90000\r\na=fmtp:96 packetization-mode=1\r\na=control:video\r\n"
 DELIMITER = b"\0\0\0\1\x09"
+NTP_EPOCH = 2208988800  # the seconds from 1900 to 1970
 
 
 class RtspCamera:
@@ -53,16 +54,40 @@ class RtspCamera:
         head = f"RTSP/1.0 200 OK\r\n{number}\r\nSession: 1\r\n{transport}Content-Length: {len(body)}\r\n"
         return f"{head}\r\n{body}".encode()
 
+    def send(self, client, frame, packet):
+        """Returns the number of the next packet."""
+        units = self.frames[frame % len(self.frames)]
+        for number, unit in enumerate(units, packet):
+            marker = 0x80 * (unit is units[-1])
+            head = struct.pack(">BBHII", 0x80, marker | 96, number % 65536, frame * 90000 // self.rate, 1)
+            client.sendall(b"$\0" + struct.pack(">H", len(head + unit)) + head + unit)
+        return packet + len(units)
+
     def play(self, client):
         self.plays += 1
         start = time.monotonic()
         frame = packet = 0
         while self.is_up:
-            units = self.frames[frame % len(self.frames)]
-            for unit in units:
-                marker = 0x80 * (unit is units[-1])
-                head = struct.pack(">BBHII", 0x80, marker | 96, packet % 65536, frame * 90000 // self.rate, 1)
-                client.sendall(b"$\0" + struct.pack(">H", len(head + unit)) + head + unit)
-                packet += 1
+            packet = self.send(client, frame, packet)
             frame += 1
             time.sleep(max(0, start + frame / self.rate - time.monotonic()))
+
+
+class ClockedCamera(RtspCamera):
+    """Takes frame N at `epoch` + N / rate, sends it `delay` seconds later, and says so in sender reports."""
+
+    def __init__(self, h264, rate, epoch, delay, clock_error=0):
+        self.epoch, self.delay, self.clock_error = epoch, delay, clock_error
+        super().__init__(h264, rate)
+
+    def play(self, client):
+        frame, packet = int((time.time() - self.epoch - self.delay) * self.rate) + 1, 0
+        while self.is_up:
+            taken = self.epoch + frame / self.rate
+            time.sleep(max(0, taken + self.delay - time.time()))
+            if frame % self.rate == 0 or packet == 0:
+                ntp = round((taken + self.clock_error + NTP_EPOCH) * 2**32) % 2**64
+                report = struct.pack(">BBHIQIII", 0x80, 200, 6, 1, ntp, frame * 90000 // self.rate, packet, 0)
+                client.sendall(b"$\1" + struct.pack(">H", len(report)) + report)
+            packet = self.send(client, frame, packet)
+            frame += 1

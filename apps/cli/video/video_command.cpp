@@ -33,6 +33,8 @@ VideoJob job_of(const CommonFlags& common, const VideoFlags& flags) {
       flags.moments};
   job.options.tolerance = flags.tolerance_ms / 1000;
   for (const double offset : flags.offsets_ms) job.feeds.offsets.push_back(offset / 1000);
+  job.feeds.sync = flags.sync;
+  job.feeds.start = flags.start;
   if (flags.stall_ms) job.feeds.stall_timeout = *flags.stall_ms / 1000;
   for (const std::string& option : flags.input_options) {
     const std::size_t equals = option.find('=');
@@ -44,11 +46,15 @@ VideoJob job_of(const CommonFlags& common, const VideoFlags& flags) {
 
 Json to_json(const VideoSummary& summary, const std::string& output) {
   Json cameras = Json::array();
-  for (const CameraSummary& camera : summary.cameras)
+  Json offsets = Json::array();
+  for (const CameraSummary& camera : summary.cameras) {
+    offsets.push_back(std::round(camera.offset * 1e6) / 1000);
     cameras.push_back({{"path", camera.name},
                        {"decoder", camera.decoder},
                        {"stalls", camera.stalls},
-                       {"ended_early", camera.ended_early}});
+                       {"ended_early", camera.ended_early},
+                       {"drift_ppm", camera.drift * 1e6}});
+  }
   return {{"output", output},
           {"width", summary.format.width},
           {"height", summary.format.height},
@@ -59,6 +65,8 @@ Json to_json(const VideoSummary& summary, const std::string& output) {
           {"latency_ms", {{"p50", summary.p50_ms}, {"p99", summary.p99_ms}, {"max", summary.max_ms}}},
           {"deadline_misses", summary.deadline_misses},
           {"allocations_after_warmup", summary.allocations_after_warmup},
+          {"offsets_ms", offsets},
+          {"synced_by", summary.synced_by},
           {"cameras", cameras}};
 }
 

@@ -119,9 +119,17 @@ std::unique_ptr<VideoSource> open_video(const std::string& location, const Sourc
   const auto input = std::make_shared<ByteInput>(location, options.should_stop);
   const std::string start = input->peek(y4m_signature.size());
   if (start.empty()) fail<InputError>("{}: it is empty", name);
-  if (start == y4m_signature) return open_y4m(input, name, options);
+  if (start == y4m_signature) {
+    std::error_code has_no_size;
+    const std::uintmax_t bytes = fs::file_size(location, has_no_size);
+    return open_y4m(input, name, options, has_no_size ? 0 : bytes);
+  }
   const ReadBytes pipe = [input](std::span<std::uint8_t> target) { return input->read_some(target); };
   return ffmpeg_for(name).open_source(location, name, input->is_pipe() ? pipe : ReadBytes(), options);
+}
+
+Sound read_sound(const std::string& path, const SourceOptions& options) {
+  return ffmpeg_for(path).read_sound(path, options);
 }
 
 void require_writable_video(const std::string& location) {

@@ -40,6 +40,17 @@ struct SourceOptions {
   CUstream_st* cuda_stream = nullptr;
   std::vector<std::pair<std::string, std::string>> demuxer_options{};
   std::string name{};  ///< For messages; by default the location's public name.
+  /// For a live source that tells when it took each frame. It is given the frame's time minus that one, and
+  /// returns what to add to the frame's time.
+  std::function<double(double lag)> align{};
+};
+
+/// A file's sound, with its channels mixed.
+struct Sound {
+  static constexpr int rate = 4000;
+
+  double start_time = 0;  ///< On the clock of the file's frames.
+  std::vector<float> samples{};
 };
 
 enum class Scan : std::uint8_t { progressive, top_field_first, bottom_field_first };
@@ -58,10 +69,14 @@ class VideoSource {
 
   /// The next frame, which is valid until the next call. Times rise. Empty at the end, or when told to stop.
   virtual std::optional<DecodedFrame> read() = 0;
+  /// Passes over frames before that time without decoding them, as far as it can.
+  virtual void skip_towards(double /*time*/) {}
 
   VideoFormat format;
   FrameRate rate;
   double start_time = 0;
+  double duration = 0;    ///< As the file states it; 0 if it does not.
+  std::string timecode;   ///< Of the first frame, such as 10:00:00:00, or empty.
   int quarter_turns = 0;  ///< Clockwise, to make its frames upright once they are not mirrored.
   bool is_live = false;
   bool is_pipe = false;
@@ -116,6 +131,8 @@ struct VideoModule {
   /// Opens a sink that writes to `bytes` or, if that is null, to the URL `location`.
   std::unique_ptr<VideoSink> (*open_sink)(const std::string& location, const std::string& name,
                                           const char* container, ByteSink* bytes, const SinkOptions& options);
+  /// Decodes a file's audio. It has no samples if there is none.
+  Sound (*read_sound)(const std::string& path, const SourceOptions& options);
 };
 
 }  // namespace pixmoor

@@ -45,7 +45,8 @@ Scan scan_of(std::string_view tag) {
 
 class Y4mSource final : public VideoSource {
  public:
-  Y4mSource(std::shared_ptr<ByteInput> input, std::string name, SourceOptions options)
+  Y4mSource(std::shared_ptr<ByteInput> input, std::string name, SourceOptions options,
+            std::uintmax_t file_bytes)
       : input_(std::move(input)), name_(std::move(name)), options_(std::move(options)) {
     decoder = "y4m";
     is_pipe = input_->is_pipe();
@@ -56,6 +57,8 @@ class Y4mSource final : public VideoSource {
       fail<InputError>("{}: its Y4M header gives no width and height", name_);
     require_format(format, name_);
     pixels_ = Image(packed_shape(format));
+    const std::uintmax_t frames = file_bytes / (pixels_.width() + frame_marker.size() + 1);
+    duration = static_cast<double>(frames) / rate.value();
     if (input_->peek(1).empty()) fail<InputError>("{}: it has no frames", name_);
   }
 
@@ -164,8 +167,8 @@ class Y4mSink final : public VideoSink {
 }  // namespace
 
 std::unique_ptr<VideoSource> open_y4m(std::shared_ptr<ByteInput> input, const std::string& name,
-                                      const SourceOptions& options) {
-  return std::make_unique<Y4mSource>(std::move(input), name, options);
+                                      const SourceOptions& options, std::uintmax_t file_bytes) {
+  return std::make_unique<Y4mSource>(std::move(input), name, options, file_bytes);
 }
 
 std::unique_ptr<VideoSink> create_y4m(ByteSink& bytes, const SinkOptions& options) {

@@ -5,19 +5,23 @@
 #include "base/fail.h"
 
 namespace pixmoor {
-namespace {
 
-// Differences in time below this many seconds are negligible.
-constexpr double simultaneous = 0.002;
-
-}  // namespace
+std::vector<std::vector<Frame>> least_skewed(std::span<const CalibrationSample> samples) {
+  if (samples.empty()) return {};
+  const double most_skew = 2 * std::ranges::min(samples, {}, &CalibrationSample::skew).skew + simultaneous;
+  std::vector<std::vector<Frame>> moments;
+  for (const CalibrationSample& sample : samples) {
+    if (sample.skew <= most_skew) moments.push_back(sample.frames);
+  }
+  return moments;
+}
 
 bool CalibrationSampler::offer(Stream& stream, const FrameSet& frames, const SyncedFrames& synced) {
   has_lost_camera_ = synced.has_ended_camera;
   if (std::ranges::any_of(synced.camera_times, [](double time) { return std::isnan(time); })) return false;
   const auto [earliest, latest] = std::ranges::minmax(synced.camera_times);
   if (std::has_single_bit(++offered_)) samples_.push_back({{}, std::numeric_limits<double>::infinity()});
-  Sample& sample = samples_.back();
+  CalibrationSample& sample = samples_.back();
   if (latest - earliest > sample.skew - simultaneous) return true;
   sample = {{}, latest - earliest};
   for (int i = 0; i < frames.size(); ++i)
@@ -36,16 +40,9 @@ Rig CalibrationSampler::calibrate(Stream& stream, std::span<const VideoInput> in
   if (samples_.empty())
     fail<NoAnswerError>("{} and the other inputs never all have a frame at one time; see `offsets`",
                         inputs[0].name);
-  // If the scene moves, frames that were taken at different times bias the poses. Samples with much more skew
-  // than the best one are therefore left out.
-  const double most_skew = 2 * std::ranges::min(samples_, {}, &Sample::skew).skew + simultaneous;
-  std::vector<std::vector<Frame>> moments;
-  for (const Sample& sample : samples_) {
-    if (sample.skew <= most_skew) moments.push_back(sample.frames);
-  }
   if (options.names.empty())
     std::ranges::transform(inputs, std::back_inserter(options.names), &VideoInput::name);
-  return pixmoor::calibrate(stream, moments, options);
+  return pixmoor::calibrate(stream, least_skewed(samples_), options);
 }
 
 }  // namespace pixmoor

@@ -4,9 +4,21 @@
 
 namespace pixmoor {
 
+/// Differences in time below this many seconds are negligible.
+inline constexpr double simultaneous = 0.002;
+
+struct CalibrationSample {
+  std::vector<Frame> frames;
+  double skew;  ///< The spread of their times.
+};
+
+/// The samples' frames, without those that have much more skew than the best. If the scene moves, frames that
+/// were taken at different times bias the poses.
+std::vector<std::vector<Frame>> least_skewed(std::span<const CalibrationSample> samples);
+
 /// Chooses which synchronised frames to calibrate from. It divides the video into runs of 1, 2, 4, 8, ...
 /// frames, so that a short clip still gives several samples and a long one gives distinct ones. From each run
-/// it keeps the frames with the least skew, which is the spread of their timestamps.
+/// it keeps the frames with the least skew.
 class CalibrationSampler {
  public:
   explicit CalibrationSampler(int count) : count_(count) {}
@@ -19,15 +31,10 @@ class CalibrationSampler {
   Rig calibrate(Stream& stream, std::span<const VideoInput> inputs, CalibrationOptions options) const;
 
  private:
-  struct Sample {
-    std::vector<Frame> frames;
-    double skew;
-  };
-
   int count_;
   std::uint64_t offered_ = 0;
   bool has_lost_camera_ = false;
-  std::vector<Sample> samples_;
+  std::vector<CalibrationSample> samples_;
 };
 
 }  // namespace pixmoor

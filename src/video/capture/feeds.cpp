@@ -12,25 +12,26 @@ namespace pixmoor {
 
 using Seconds = std::chrono::duration<double>;
 
-Feeds::Feeds(const Device& device, FeedOptions options, VideoOptions timing)
+Feeds::Feeds(const Device& device, FeedOptions options, VideoOptions timing, std::span<const Lag> lags)
     : device_(device), options_(std::move(options)) {
   const std::size_t count = options_.locations.size();
   require_camera_count(count);
-  if (!options_.offsets.empty() && options_.offsets.size() != count)
-    fail<InputError>("`offsets` has {} values, but there are {} inputs", options_.offsets.size(), count);
   if (std::ranges::count(options_.locations, "-") > 1)
     fail<InputError>("only one input can be standard input");
-  const bool has_offsets = !options_.offsets.empty();
-  options_.offsets.resize(count);
   options_.should_stop = [this, asked = options_.should_stop] { return is_stopping_ || asked(); };
+  if (options_.sync == Sync::clock && options_.offsets.empty()) use_sender_clocks();
   open_sources();
-  const std::vector<VideoInput> inputs = describe_inputs(find_origins(has_offsets));
-  if (has_offsets) warn_of_clock_mismatch(inputs);
+  timing_ = time_inputs(sources_, options_, lags);
+  const std::vector<VideoInput> inputs = describe_inputs();
+  if (!options_.offsets.empty()) warn_of_clock_mismatch();
   if (std::ranges::any_of(inputs, &VideoInput::live)) {
     // The queues must be long enough for a camera that is ahead to wait for the others.
-    const auto [earliest, latest] = std::ranges::minmax(options_.offsets);
-    timing.queue_length += static_cast<int>(std::min(
-        1e4, 1 + (latest - earliest) * std::ranges::max(inputs, {}, &VideoInput::frame_rate).frame_rate));
+    const auto [earliest, latest] = std::ranges::minmax(timing_.clocks, {}, &InputClock::offset);
+    const double lead = clocks_         ? SenderClocks::longest_delay
+                        : timing_.begin ? 0
+                                        : latest.offset - earliest.offset;
+    timing.queue_length += static_cast<int>(
+        std::min(1e4, 1 + lead * std::ranges::max(inputs, {}, &VideoInput::frame_rate).frame_rate));
   }
   stitcher_.emplace(device, inputs, timing);
   failures_.resize(count);
@@ -45,6 +46,11 @@ void Feeds::open_sources() {
     // Cameras on one host have the same redacted address, so messages also give the camera's number.
     if (public_name(location) != location || is_url(location))
       source.name = camera_name(static_cast<int>(opening.size()), location);
+    if (clocks_) {
+      source.align = [this, camera = static_cast<int>(opening.size())](double lag) {
+        return clocks_->align(camera, lag);
+      };
+    }
     if (device_.info().api == Api::cuda && !options_.software_decoding) {
       source.cuda_context = cuda_context(device_);
       source.cuda_stream = cuda_stream(decoding_.emplace_back(device_));
@@ -64,50 +70,55 @@ void Feeds::open_sources() {
   if (first_failure) std::rethrow_exception(first_failure);
 }
 
-// Returns, for each input, the timestamp that counts as time 0. Files that start within 10 s of each other
-// are assumed to share a clock, and get the earliest start; otherwise each gets its own start. A transport
-// stream's clock has an arbitrary origin, so without explicit offsets it can share a clock only with other
-// transport streams.
-std::vector<double> Feeds::find_origins(bool has_offsets) const {
-  constexpr double shared_clock = 10;
-  std::vector<double> origins;
-  for (const auto& source : sources_) {
-    double first = source->start_time;
-    double last = first;
-    for (const auto& other : sources_) {
-      if (!has_offsets && other->is_transport_stream != source->is_transport_stream) continue;
-      first = std::min(first, other->start_time);
-      last = std::max(last, other->start_time);
-    }
-    origins.push_back(last - first < shared_clock ? first : source->start_time);
+void Feeds::use_sender_clocks() {
+  for (int i = 0; i < std::ssize(options_.locations); ++i) {
+    const std::string& location = options_.locations[i];
+    if (!location.starts_with("rtsp://") && !location.starts_with("rtsps://"))
+      fail<InputError>("`sync` clock needs RTSP cameras, and {} is none", camera_name(i, location));
   }
-  return origins;
+  clocks_.emplace(static_cast<int>(options_.locations.size()));
+}
+
+void Feeds::warn_of_sender_clocks() {
+  if (!clocks_ || has_checked_clocks_.exchange(true) || clocks_->is_aligned()) return;
+  const int silent = clocks_->first_silent();
+  const std::string cause =
+      silent >= 0 ? camera_name(silent, options_.locations[silent]) + " has sent no RTCP sender report"
+                  : fmt::format("the cameras' clocks are over {:g} s apart; set them by PTP or NTP",
+                                SenderClocks::longest_delay);
+  options_.warn({"not_synced", cause + "; frames are paired as they arrive"});
+}
+
+// The stitcher waits for a live camera as long as the offsets differ. Delays that only the cameras' clocks
+// will show are unknown when it is made, so one camera gets the longest as an offset, and its frames lose it.
+double Feeds::head_start(int camera) const {
+  return clocks_ && camera == 0 ? SenderClocks::longest_delay : 0;
 }
 
 // Offsets are added to the inputs' own timestamps. Warns when a transport stream's timestamps start
 // noticeably apart from a plain file's, which a user who gives offsets can easily overlook.
-void Feeds::warn_of_clock_mismatch(std::span<const VideoInput> inputs) const {
+void Feeds::warn_of_clock_mismatch() const {
   constexpr double noticeable = 0.5;
   const auto plain = std::ranges::find(sources_, false, &VideoSource::is_transport_stream) - sources_.begin();
   if (plain == size()) return;
   for (int i = 0; i < size(); ++i) {
-    const double in_all =
-        sources_[i]->start_time + inputs[i].offset - sources_[plain]->start_time - inputs[plain].offset;
+    const double in_all = timing_.time_of(i, sources_[i]->start_time) -
+                          timing_.time_of(static_cast<int>(plain), sources_[plain]->start_time);
     const double own = in_all - options_.offsets[i] + options_.offsets[plain];
     if (!sources_[i]->is_transport_stream || std::min(std::abs(own), std::abs(in_all)) < noticeable) continue;
-    options_.warn(
-        {"clocks_differ", fmt::format("{} starts at {:+.0f} ms from camera {} by its own timestamps, and so "
-                                      "at {:+.0f} ms with `offsets`",
-                                      camera_name(i, inputs[i].name), 1000 * own, plain + 1, 1000 * in_all)});
+    options_.warn({"clocks_differ",
+                   fmt::format("{} starts at {:+.0f} ms from camera {} by its own timestamps, and so "
+                               "at {:+.0f} ms with `offsets`",
+                               camera_name(i, options_.locations[i]), 1000 * own, plain + 1, 1000 * in_all)});
   }
 }
 
-std::vector<VideoInput> Feeds::describe_inputs(std::span<const double> origins) const {
+std::vector<VideoInput> Feeds::describe_inputs() const {
   std::vector<VideoInput> inputs;
   for (int i = 0; i < size(); ++i) {
     const VideoSource& source = *sources_[i];
     const bool is_live = source.is_live || options_.realtime;
-    inputs.push_back({source.format, source.rate.value(), options_.offsets[i] - origins[i], is_live,
+    inputs.push_back({source.format, source.rate.value(), shift(i) + head_start(i), is_live,
                       is_live || source.is_pipe ? options_.stall_timeout.value_or(is_live ? 1 : 3) : 0,
                       public_name(options_.locations[i])});
   }
@@ -138,11 +149,19 @@ bool Feeds::push(int camera, const DecodedFrame& decoded) {
 void Feeds::feed(int camera) {
   constexpr Seconds longest_sleep(0.1);
   VideoSource& source = *sources_[camera];
-  const double to_epoch = stitcher_->inputs()[camera].offset - options_.offsets[camera];
+  // Cameras send a report about every 5 s.
+  constexpr Seconds wait_for_reports(12);
+  const double to_epoch = timing_.begin ? shift(camera) - *timing_.begin : -timing_.clocks[camera].origin;
   const std::string name = camera_name(camera, options_.locations[camera]);
   std::optional<Deinterlacer> deinterlacer;
   try {
+    if (timing_.begin) source.skip_towards(timing_.stamp_of(camera, *timing_.begin));
     while (std::optional<DecodedFrame> frame = source.read()) {
+      if (options_.should_stop()) break;
+      if (timing_.begin && timing_.time_of(camera, frame->time) < *timing_.begin - 0.5 / source.rate.value())
+        continue;
+      frame->time += drift(camera) * (frame->time - source.start_time) - head_start(camera);
+      if (std::chrono::steady_clock::now() - epoch_ > wait_for_reports) warn_of_sender_clocks();
       if (frame->scan != Scan::progressive && !deinterlacer) {
         deinterlacer.emplace(source.format);
         options_.warn(
@@ -181,6 +200,7 @@ void Feeds::stop() {
 
 void Feeds::finish() {
   stop();
+  warn_of_sender_clocks();
   for (const std::exception_ptr& failure : failures_) {
     if (failure) std::rethrow_exception(failure);
   }

@@ -3,8 +3,9 @@
 #include <atomic>
 #include <thread>
 
-#include "io/video/video_file.h"
 #include "pixmoor/video_files.h"
+#include "video/capture/input_timing.h"
+#include "video/sync/sender_clocks.h"
 
 namespace pixmoor {
 
@@ -12,8 +13,8 @@ namespace pixmoor {
 class Feeds {
  public:
   /// Opens all sources concurrently, since one program that writes several pipes may block until all are
-  /// open.
-  Feeds(const Device& device, FeedOptions options, VideoOptions timing);
+  /// open. `lags` is as for time_inputs().
+  Feeds(const Device& device, FeedOptions options, VideoOptions timing, std::span<const Lag> lags);
   Feeds(const Feeds&) = delete;
   Feeds& operator=(const Feeds&) = delete;
   ~Feeds() { stop(); }
@@ -21,6 +22,14 @@ class Feeds {
   VideoStitcher& stitcher() { return *stitcher_; }
   int size() const { return static_cast<int>(sources_.size()); }
   const VideoSource& source(int camera) const { return *sources_[camera]; }
+  /// What is added to a source's timestamps to give the stitcher's times.
+  double shift(int camera) const { return timing_.clocks[camera].offset - timing_.clocks[camera].origin; }
+  /// What has been added to a camera's times, by `offsets` or by `sync`.
+  double offset(int camera) const {
+    return clocks_ ? clocks_->offset(camera) : timing_.clocks[camera].offset;
+  }
+  double drift(int camera) const { return timing_.clocks[camera].drift; }
+  bool is_aligned_by_clocks() const { return clocks_ && clocks_->is_aligned(); }
 
   void start();
   /// Joins the threads, and rethrows any exception that ended one. An InputError there is only a warning.
@@ -28,9 +37,11 @@ class Feeds {
 
  private:
   void open_sources();
-  std::vector<double> find_origins(bool has_offsets) const;
-  std::vector<VideoInput> describe_inputs(std::span<const double> origins) const;
-  void warn_of_clock_mismatch(std::span<const VideoInput> inputs) const;
+  std::vector<VideoInput> describe_inputs() const;
+  void warn_of_clock_mismatch() const;
+  void use_sender_clocks();
+  void warn_of_sender_clocks();
+  double head_start(int camera) const;
   void feed(int camera);
   bool push(int camera, const DecodedFrame& decoded);
   void stop();
@@ -40,7 +51,10 @@ class Feeds {
   std::atomic<bool> is_stopping_ = false;
   std::chrono::steady_clock::time_point epoch_ = std::chrono::steady_clock::now();
   std::vector<Stream> decoding_;  // a stream for each camera's NVDEC decoder
-  std::vector<std::unique_ptr<VideoSource>> sources_;
+  std::optional<SenderClocks> clocks_;
+  std::atomic<bool> has_checked_clocks_ = false;
+  Sources sources_;
+  InputTiming timing_;
   std::optional<VideoStitcher> stitcher_;
   std::vector<std::exception_ptr> failures_;
   std::vector<std::thread> threads_;

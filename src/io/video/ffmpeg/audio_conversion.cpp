@@ -3,51 +3,13 @@
 #include <cmath>
 
 #include "io/video/ffmpeg/audio_output.h"
-
-extern "C" {
-#include <libavutil/audio_fifo.h>
-#include <libavutil/channel_layout.h>
-#include <libswresample/swresample.h>
-}
+#include "io/video/ffmpeg/audio_samples.h"
 
 namespace pixmoor::ffmpeg {
 namespace {
 
 // Every container and player takes this rate.
 constexpr int sample_rate = 48000;
-
-// FFmpeg 5.1 changed how channels are described.
-#if LIBAVUTIL_VERSION_INT < AV_VERSION_INT(57, 24, 100)
-template <class Audio>
-int channels_of(const Audio& audio) {
-  return audio.channels;
-}
-template <class Audio>
-void set_channels(Audio& audio, int count) {
-  audio.channels = count;
-  audio.channel_layout = av_get_default_channel_layout(count);
-}
-bool has_layout(const AVFrame& frame) { return frame.channel_layout != 0; }
-#else
-template <class Audio>
-int channels_of(const Audio& audio) {
-  return audio.ch_layout.nb_channels;
-}
-template <class Audio>
-void set_channels(Audio& audio, int count) {
-  av_channel_layout_default(&audio.ch_layout, count);
-}
-bool has_layout(const AVFrame& frame) { return frame.ch_layout.order != AV_CHANNEL_ORDER_UNSPEC; }
-#endif
-
-Owner<AVCodecContext> open_audio_decoder(const AVCodecParameters& source) {
-  const AVCodec* codec = avcodec_find_decoder(source.codec_id);
-  if (codec == nullptr) return nullptr;
-  Owner<AVCodecContext> context(allocated(avcodec_alloc_context3(codec)));
-  const bool is_open = avcodec_parameters_to_context(context.get(), &source) >= 0 &&
-                       avcodec_open2(context.get(), codec, nullptr) >= 0;
-  return is_open ? std::move(context) : nullptr;
-}
 
 Owner<AVCodecContext> open_audio_encoder(int channels, const AVOutputFormat& container) {
   constexpr int bits_per_channel = 96000;
@@ -112,11 +74,6 @@ class AudioConversion final : public AudioOutput {
   }
 
  private:
-  struct FreeAudio {
-    void operator()(AVAudioFifo* fifo) const { av_audio_fifo_free(fifo); }
-    void operator()(SwrContext* resampler) const { swr_free(&resampler); }
-  };
-
   std::int64_t queued_until() const { return encoded_ + av_audio_fifo_size(samples_.get()); }
 
   /// Makes a frame in the encoder's format. With 0 samples it has no buffer.

@@ -1,10 +1,12 @@
 #include "io/video/ffmpeg/demuxer.h"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <thread>
 #include <utility>
 
+#include "base/median.h"
 #include "base/shared_library.h"
 
 namespace pixmoor::ffmpeg {
@@ -103,6 +105,8 @@ int Demuxer::connect() {
   queue_.clear();
   queued_bytes_ = 0;
   stamps_.clear();
+  sender_origins_.clear();
+  sender_bias_.reset();
   has_ended_ = false;
   input_.reset();
   if (pipe_) io_ = make_io(this, read_pipe, nullptr, nullptr);
@@ -168,8 +172,53 @@ bool Demuxer::fill() {
     stamps_.push_back(stamp);
     if (stamp < std::exchange(last_stamp_, stamp)) has_reordered_ = true;
   }
+  if (is_live_ && packet->stream_index == video_index_) note_sender_time(*packet);
   queued_bytes_ += packet->size;
   queue_.push_back(std::move(packet));
+  return true;
+}
+
+void Demuxer::note_sender_time(const AVPacket& packet) {
+  constexpr std::size_t most = 15;
+  const auto* sent = reinterpret_cast<const AVProducerReferenceTime*>(
+      av_packet_get_side_data(&packet, AV_PKT_DATA_PRFT, nullptr));
+  if (sent == nullptr || packet.pts == AV_NOPTS_VALUE) return;
+  sender_origins_.push_back(static_cast<double>(sent->wallclock) / AV_TIME_BASE -
+                            static_cast<double>(packet.pts) * av_q2d(video().time_base));
+  if (sender_origins_.size() > most) sender_origins_.pop_front();
+}
+
+// FFmpeg keeps the first report exactly. Later ones, which follow the drift, come only as times on packets,
+// and a parser may put those on the frame before. So only their change since the first is used.
+std::optional<double> Demuxer::sender_origin(double interval) {
+  constexpr std::size_t fewest = 5;
+  if (input_->start_time_realtime == AV_NOPTS_VALUE || input_->start_time_realtime == 0) return std::nullopt;
+  const double first = static_cast<double>(input_->start_time_realtime) / AV_TIME_BASE;
+  if (sender_origins_.size() < fewest) return first;
+  std::vector<double> origins(sender_origins_.begin(), sender_origins_.end());
+  const double latest = median_of(origins);
+  if (!sender_bias_) sender_bias_ = std::round((latest - first) / interval) * interval;
+  return latest - *sender_bias_;
+}
+
+bool Demuxer::seek(double time, double now) {
+  constexpr double shortest_leap = 2;
+  if (pipe_ || is_live_ || (input_->iformat->flags & AVFMT_TS_DISCONT) != 0 || time - now < shortest_leap)
+    return false;
+  const double tick = av_q2d(video().time_base);
+  // Matroska's index is read only by the first seek.
+  const bool may_lack_index = std::string_view(input_->iformat->name).starts_with("matroska");
+  const auto target = static_cast<std::int64_t>(std::min(time / tick, 1e18));
+  const AVIndexEntry* key = avformat_index_get_entry_from_timestamp(&video(), target, AVSEEK_FLAG_BACKWARD);
+  const bool is_ahead =
+      key != nullptr && static_cast<double>(key->timestamp) * tick > now + shortest_leap / 2;
+  if (!is_ahead && !may_lack_index) return false;
+  if (av_seek_frame(input_.get(), video_index_, target, AVSEEK_FLAG_BACKWARD) < 0) return false;
+  queue_.clear();
+  queued_bytes_ = 0;
+  stamps_.clear();
+  last_stamp_ = AV_NOPTS_VALUE;
+  has_ended_ = false;
   return true;
 }
 

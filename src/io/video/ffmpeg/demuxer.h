@@ -34,6 +34,11 @@ class Demuxer {
   std::vector<double> look_ahead(std::size_t frames);
   /// Removes a decoded frame's timestamp from those that look_ahead() returns.
   void mark_decoded(std::int64_t stamp);
+  /// Goes to the last key frame at or before that timestamp. Returns false, and stays, if the input cannot
+  /// seek or that is known to gain little over reading on from `now`.
+  bool seek(double time, double now);
+  /// The sender's clock at timestamp 0, in seconds, once an RTCP sender report has told it.
+  std::optional<double> sender_origin(double interval);
 
  private:
   struct Close {
@@ -47,6 +52,7 @@ class Demuxer {
   bool has_packet(int stream);
   Owner<AVPacket> read_new();
   bool fill();
+  void note_sender_time(const AVPacket& packet);
 
   std::string location_;
   std::string name_;
@@ -67,7 +73,9 @@ class Demuxer {
   int audio_index_ = -1;
   std::deque<Owner<AVPacket>> queue_;
   std::size_t queued_bytes_ = 0;
-  std::deque<std::int64_t> stamps_;  // of the frames in the queue and in the decoder
+  std::deque<std::int64_t> stamps_;    // of the frames in the queue and in the decoder
+  std::deque<double> sender_origins_;  // as the latest packets give it
+  std::optional<double> sender_bias_;
 };
 
 }  // namespace pixmoor::ffmpeg

@@ -54,6 +54,7 @@ class Source final : public VideoSource {
     } else {
       file_clock_.emplace(1 / rate.value(), is_transport_stream);
       start_time = last_time_ = next_file_time();
+      read_tags();
     }
   }
 
@@ -67,19 +68,48 @@ class Source final : public VideoSource {
       std::optional<DecodedFrame> frame = converter_.convert(*frame_, aspect, format);
       if (is_live || !is_first) last_time_ = is_live ? next_live_time() : next_file_time();
       release_audio();
+      // A seek may land before frames that have been read.
+      if (last_time_ <= read_until_) continue;
       if (!frame) {
         report_damage();
         continue;
       }
       if (!has_shape_of(*frame_, aspect, format)) report_new_shape(aspect);
-      frame->time = last_time_;
+      frame->time = read_until_ = last_time_;
       return frame;
     }
     release_audio();
     return std::nullopt;
   }
 
+  void skip_towards(double time) override {
+    // A frame's audio may be stored before it.
+    constexpr double margin = 0.5;
+    if (is_live || file_clock_->shift() != 0 || !demuxer_.seek(time - margin, last_time_)) return;
+    avcodec_flush_buffers(codec_.get());
+    pending_audio_.clear();
+    released_until_.reset();
+    holds_first_ = false;
+    file_clock_.emplace(1 / rate.value(), is_transport_stream);
+  }
+
  private:
+  void read_tags() {
+    const AVFormatContext& input = demuxer_.input();
+    if (const std::optional<double> own = seconds(demuxer_.video().duration, demuxer_.video())) {
+      duration = std::max(0.0, *own);
+    } else if (input.duration > 0) {
+      duration = static_cast<double>(input.duration) / AV_TIME_BASE;
+    }
+    std::vector<const AVDictionary*> places{demuxer_.video().metadata, input.metadata};
+    for (const AVStream* stream : std::span(input.streams, input.nb_streams))
+      places.push_back(stream->metadata);
+    for (const AVDictionary* tags : places) {
+      const AVDictionaryEntry* tag = av_dict_get(tags, "timecode", nullptr, 0);
+      if (tag != nullptr && timecode.empty()) timecode = tag->value;
+    }
+  }
+
   int connect() {
     // A V4L2 device's frames lie in buffers that are freed when it is closed, so they are released first.
     av_frame_unref(frame_.get());
@@ -172,10 +202,10 @@ class Source final : public VideoSource {
   void keep_audio(Owner<AVPacket> packet) {
     const AVStream& stream = *demuxer_.audio();
     const std::optional<double> stamp = seconds(packet->pts, stream);
-    const double duration = seconds(packet->duration, stream).value_or(0);
+    const double length = seconds(packet->duration, stream).value_or(0);
     if (!audio || !stamp) return;
     if (pending_audio_.size() == AudioTrack::most_packets) pending_audio_.pop_front();
-    pending_audio_.push_back({std::move(packet), *stamp, duration});
+    pending_audio_.push_back({std::move(packet), *stamp, length});
   }
 
   void release_audio() {
@@ -185,7 +215,7 @@ class Source final : public VideoSource {
     if (!shift) return;
     std::deque<AudioTrack::Packet> waiting;
     for (AudioTrack::Packet& audio_packet : pending_audio_) {
-      const double time = audio_packet.time + *shift;
+      const double time = audio_packet.time + *shift + alignment_;
       if (time < released_until_.value_or(time) - far || time > last_time_ + far) {
         waiting.push_back(std::move(audio_packet));
         if (waiting.size() > most_waiting) waiting.pop_front();
@@ -198,9 +228,14 @@ class Source final : public VideoSource {
   }
 
   double next_live_time() {
-    return live_clock_->next(
+    const double interval = 1 / rate.value();
+    const double time = live_clock_->next(
         seconds(frame_->best_effort_timestamp, demuxer_.video()),
         std::chrono::duration<double>(std::chrono::steady_clock::now() - options_.epoch).count());
+    if (!options_.align) return time;
+    const std::optional<double> origin = demuxer_.sender_origin(interval);
+    if (origin && live_clock_->shift()) alignment_ = options_.align(*live_clock_->shift() - *origin);
+    return std::max(time + alignment_, read_until_ + interval / 100);
   }
 
   double next_file_time() {
@@ -237,6 +272,8 @@ class Source final : public VideoSource {
   std::optional<double> released_until_;
   double first_aspect_ = 1;
   double last_time_ = 0;
+  double read_until_ = -std::numeric_limits<double>::infinity();
+  double alignment_ = 0;  // what the sender's clock adds to a live source's times
   bool holds_first_ = true;
   bool has_reported_damage_ = false;
   bool has_reported_shape_ = false;
