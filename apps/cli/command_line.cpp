@@ -182,6 +182,8 @@ void add_video_inputs(CLI::App& command, VideoFlags& own) {
   command.add_flag("--software-decoding", own.software_decoding, "Do not use the card's decoder");
   add_choice(command, "--model", own.calibration.model, "Cameras on one spot, or over a flat scene");
   add_choice(command, "--lens", own.calibration.lens, "The kind of lens");
+  command.add_option("--lenses", own.lenses, "Calibrate with the intrinsics of this rig or Hugin .pto")
+      ->type_name("FILE");
   add_choice(command, "--features", own.calibration.features, "The kind of feature to calibrate with");
 }
 
@@ -205,7 +207,9 @@ void add_video(CLI::App& app, Flags& flags) {
                   "Such as .mp4, .mkv or .y4m; - for Y4M on standard output; or an address")
       ->required()
       ->type_name("FILE");
-  command.add_option("--rig", own.rig, "From video calibrate (default: calibrate from the inputs)")
+  command
+      .add_option("--rig", own.rig,
+                  "From video calibrate, or a Hugin .pto (default: calibrate from the inputs)")
       ->type_name("FILE");
   add_choice(command, "--projection", own.options.projection, "The surface to draw on");
   command.add_flag("--full-sphere", own.options.full_sphere, "Write the whole 2:1 equirectangular image");
@@ -225,6 +229,7 @@ void add_video(CLI::App& app, Flags& flags) {
       ->check(CLI::Range(1, 51))
       ->capture_default_str();
   add_video_inputs(command, own);
+  command.get_option("--lenses")->excludes("--rig");
 }
 
 void add_bench(CLI::App& app, Flags& flags) {

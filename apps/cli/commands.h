@@ -52,6 +52,7 @@ struct VideoFlags {
   CalibrationOptions calibration;
   int moments = 6;
   std::vector<double> offsets_ms;
+  std::string lenses;
   Sync sync = Sync::automatic;
   double start = 0;
   double tolerance_ms = 0;

@@ -42,7 +42,7 @@ std::vector<Warning> warnings_so_far() {
 void yield_standard_output() { is_standard_output_taken = true; }
 
 std::string with_flags(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 21> flags{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 23> flags{
       {{"`audio_camera`", "--audio"},
        {"`crop`", "--crop"},
        {"`fill`", "--fill"},
@@ -54,6 +54,7 @@ std::string with_flags(std::string message) {
        {"`full_sphere`", "--full-sphere"},
        {"`grid`", "--grid"},
        {"`lens`", "--lens"},
+       {"`lenses`", "--lenses"},
        {"`max_memory_bytes`", "--max-memory"},
        {"`keep_location`", "--keep-location"},
        {"`linear`", "--linear"},
@@ -63,6 +64,7 @@ std::string with_flags(std::string message) {
        {"`projection`", "--projection"},
        {"`start`", "--start"},
        {"`sync`", "--sync"},
+       {"`track`", "--track"},
        {"`width`", "--width"}}};
   for (const auto& [option, flag] : flags) {
     for (std::size_t at = 0; (at = message.find(option, at)) != std::string::npos;)

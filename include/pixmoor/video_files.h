@@ -53,6 +53,9 @@ struct VideoJob {
   double duration = 0;                ///< In seconds of video; 0 means until the inputs end.
   double deadline_ms = 0;             ///< Panoramas with a longer latency are counted as misses.
   std::function<void(std::uint64_t frames)> on_frame{};
+  /// Known intrinsics for each camera, such as another rig's `photos`. Calibration then finds only the poses.
+  /// They are scaled to the frames. The inputs must be files.
+  std::vector<PlacedPhoto> lenses{};
 };
 
 struct CameraSummary {

@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "base/stopwatch.h"
 #include "imgproc/arguments.h"
+#include "video/calibration/calibration.h"
 #include "video/calibration/rig.h"
 #include "video/capture/feeds.h"
 #include "video/capture/file_sampler.h"
@@ -196,8 +197,8 @@ Rig calibrate_from_first_frames(const Device& device, const VideoJob& job, std::
   return *rig;
 }
 
-std::optional<Rig> calibrate_from_whole_files(const Device& device, const VideoJob& job,
-                                              std::span<const Lag> lags) {
+std::optional<RigCalibration> calibrate_from_whole_files(const Device& device, const VideoJob& job,
+                                                         std::span<const Lag> lags) {
   require_within(job.calibration_moments, 1, 32, "moments");
   const Sources sources = open_files(job.feeds, job.feeds.warn);
   Stream stream(device);
@@ -208,43 +209,70 @@ std::optional<Rig> calibrate_from_whole_files(const Device& device, const VideoJ
   if (options.names.empty()) options.names = job.feeds.locations;
   options.quarter_turns.clear();
   for (const auto& source : sources) options.quarter_turns.push_back(source->quarter_turns);
-  return calibrate(stream, moments, options);
+  return calibrate_rig(stream, moments, options, job.lenses);
 }
 
 bool has_only_files(const VideoJob& job) { return std::ranges::all_of(job.feeds.locations, is_plain_file); }
 
+void require_files_for_lenses(const VideoJob& job) {
+  const auto other = std::ranges::find_if_not(job.feeds.locations, is_plain_file);
+  if (!job.lenses.empty() && !job.rig && other != job.feeds.locations.end())
+    fail<InputError>("`lenses` needs files, and {} is none; calibrate from a recording", public_name(*other));
+}
+
+RigCalibration calibrate_once(const Device& device, const VideoJob& job, std::span<const Lag> lags) {
+  if (has_only_files(job)) {
+    if (std::optional<RigCalibration> found = calibrate_from_whole_files(device, job, lags)) return *found;
+  }
+  if (!job.lenses.empty()) {
+    fail<NoAnswerError>(
+        "`lenses`: {} and the other files must state their lengths, and show a scene at one time",
+        job.feeds.locations[0]);
+  }
+  return {calibrate_from_first_frames(device, job, lags)};
+}
+
 // Motion is compared in the overlaps, which need a rig. If it moves the files, that rig was made from frames
 // that do not belong together, and is made again.
-Rig calibrate_in_sync(const Device& device, const VideoJob& job, FileSync& sync, StageTimer& stages) {
-  const auto attempt = [&] {
-    stages.begin("calibrate", 0.15);
-    const std::vector<Lag> lags = sync.lags();
-    const std::optional<Rig> rig =
-        has_only_files(job) ? calibrate_from_whole_files(device, job, lags) : std::nullopt;
-    return rig ? *rig : calibrate_from_first_frames(device, job, lags);
-  };
-  const Rig rig = attempt();
-  return sync.try_motion(rig) ? attempt() : rig;
+RigCalibration calibrate_in_sync(const Device& device, const VideoJob& job, FileSync& sync,
+                                 StageTimer& stages) {
+  stages.begin("calibrate", 0.15);
+  const RigCalibration first = calibrate_once(device, job, sync.lags());
+  return sync.try_motion(first.rig) ? calibrate_once(device, job, sync.lags()) : first;
+}
+
+Rig with_movement_told(const RigCalibration& calibration, const VideoJob& job) {
+  if (calibration.movement && !job.options.track) {
+    const auto [a, b, pixels] = *calibration.movement;
+    job.feeds.warn(
+        {"rig_moves", fmt::format("{} moves by {:.0f} px against {}, unless they are out of sync or "
+                                  "see near things; stitch with `track`",
+                                  camera_name(b, job.feeds.locations[b]), pixels,
+                                  camera_name(a, job.feeds.locations[a]))});
+  }
+  return calibration.rig;
 }
 
 }  // namespace
 
 Rig calibrate_videos(const Device& device, const VideoJob& job, StageTimer& stages) {
   stages.begin("read", 0.1);
+  require_files_for_lenses(job);
   FileSync sync(job);
-  return calibrate_in_sync(device, job, sync, stages);
+  return with_movement_told(calibrate_in_sync(device, job, sync, stages), job);
 }
 
 VideoSummary stitch_videos(const Device& device, VideoJob job, StageTimer& stages) {
   job.options.pixels = PixelFormat::i420;
   stages.begin("read", 0.1);
+  require_files_for_lenses(job);
   std::optional<FileSync> sync(job);
   if (job.rig) {
     sync->try_motion(*job.rig);
   } else if (has_only_files(job)) {
     VideoJob first_pass = job;
     first_pass.feeds.warn = [](const Warning&) {};  // the second pass gives the same warnings
-    job.rig = calibrate_in_sync(device, first_pass, *sync, stages);
+    job.rig = with_movement_told(calibrate_in_sync(device, first_pass, *sync, stages), job);
     stages.begin("read", 0.15);
   }
   sync->warn_of_doubts();

@@ -6,7 +6,7 @@ import time
 import unittest
 
 from rtsp_server_test import ClockedCamera, RtspCamera
-from video_test import RATE, VideoTest, lumas_at, streams_of
+from video_test import RATE, VideoTest, lumas_at, psnr, streams_of
 
 CROWD = "anoisesrc=r=48000:c=pink:seed={}:d=200"
 
@@ -147,6 +147,39 @@ class Calibration(SyncTest):
                 report = self.calibrate(first, self.film(f"b.{extension}", 0, 20, camera=1, picture=cap))
                 self.assertAlmostEqual(report["images"][1]["focal_px"], 325, delta=5)
                 self.assertEqual(codes_in(report), [])
+
+    def test_cameras_that_move_against_each_other_are_told_from_a_rig_that_turns(self):
+        pan = "crop=iw*0.9:ih*0.9:iw*0.05:'ih*{}*n',scale=400:300"
+        for speeds, codes in (((0, 0.002), ["rig_moves"]), ((0.002, 0.002), [])):
+            inputs = [self.film(f"{i}.mp4", 0, 2, camera=i, picture=pan.format(speeds[i])) for i in (0, 1)]
+            self.assertEqual(codes_in(self.calibrate(*inputs)), codes)
+
+    def test_known_lenses_are_scaled_and_held(self):
+        rig = json.loads(self.rig.read_text())
+        for image in rig["images"]:
+            image.update(width=800, height=600, focal_px=660, distortion=0.004)
+        lenses = self.folder / "lenses.json"
+        lenses.write_text(json.dumps(rig))
+        for image in self.calibrate(*self.clips, "--lenses", lenses)["images"]:
+            self.assertAlmostEqual(image["focal_px"], 330, delta=1e-3)
+            self.assertAlmostEqual(image["distortion"], 0.004, delta=1e-6)
+        command = ["video", "calibrate", "--lenses", lenses, "-o", self.output, self.clips[0]]
+        self.assert_fails(2, "another shape", *command, self.convert("wide.y4m", "-vf", "crop=400:200"))
+        self.assert_fails(2, "--lenses has 2 cameras", *command, *self.clips)
+        self.assert_fails(2, "--lenses needs files", *command, "-")
+
+    def test_a_hugin_project_serves_as_a_rig_or_as_lenses(self):
+        stills = [self.convert(f"{i}.png", "-frames:v", 1, camera=i) for i in (0, 1)]
+        project = self.folder / "rig.pto"
+        self.report_of("stitch", *stills, "-o", self.folder / "still.png", "--save-project", project)
+        views = [self.folder / f"{name}.y4m" for name in ("own", "hugin")]
+        for rig, view in zip((self.rig, project), views, strict=True):
+            self.report_of(
+                "video", "stitch", "--rig", rig, *self.clips, "--full-sphere", "--width", 512, "-o", view
+            )
+        self.assertGreater(psnr(*views), 33)
+        found = self.calibrate(*self.clips, "--lenses", project)
+        self.assertAlmostEqual(found["images"][0]["focal_px"], 325, delta=5)
 
 
 if __name__ == "__main__":

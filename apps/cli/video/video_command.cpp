@@ -24,6 +24,7 @@ bool is_from_files_to_file(const VideoFlags& flags) {
 VideoJob job_of(const CommonFlags& common, const VideoFlags& flags) {
   std::vector<std::filesystem::path> inputs(flags.inputs.begin(), flags.inputs.end());
   inputs.emplace_back(flags.rig);
+  inputs.emplace_back(flags.lenses);
   claim_outputs(common, inputs, {{is_url(flags.output) ? "" : flags.output}});
 
   VideoJob job{
@@ -33,6 +34,7 @@ VideoJob job_of(const CommonFlags& common, const VideoFlags& flags) {
       flags.moments};
   job.options.tolerance = flags.tolerance_ms / 1000;
   for (const double offset : flags.offsets_ms) job.feeds.offsets.push_back(offset / 1000);
+  if (!flags.lenses.empty()) job.lenses = Rig::load(flags.lenses).photos;
   job.feeds.sync = flags.sync;
   job.feeds.start = flags.start;
   if (flags.stall_ms) job.feeds.stall_timeout = *flags.stall_ms / 1000;

@@ -1,6 +1,8 @@
 // Rig calibration. The photo stitcher's registration (feature matching, two-view verification and bundle
 // adjustment) runs on inliers pooled from several moments, each of which is a frame of every camera.
 // Vignetting and seams are then estimated once, from the mean of each camera's thumbnails.
+#include "video/calibration/calibration.h"
+
 #include "base/fail.h"
 #include "base/parallel.h"
 #include "camera/footprint.h"
@@ -23,6 +25,7 @@
 #include "stitch/registration/verdict.h"
 #include "stitch/seams/seams.h"
 #include "stitch/views/view_hints.h"
+#include "video/calibration/movement.h"
 #include "video/calibration/rig.h"
 
 namespace pixmoor {
@@ -195,10 +198,39 @@ std::vector<View> views_of(Stream& stream, std::span<const std::vector<Frame>> m
   return views;
 }
 
+/// Gives each view its known intrinsics, scaled to its frames.
+void use_lenses(std::vector<View>& views, std::span<const PlacedPhoto> lenses,
+                const CalibrationOptions& options) {
+  constexpr double rounding = 0.005;
+  if (lenses.size() != views.size())
+    fail<InputError>("`lenses` has {} cameras, but there are {} inputs", lenses.size(), views.size());
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    Camera known = prior_camera_of(lenses[i]);
+    const Camera& seen = views[i].camera;
+    const double scale = 1.0 * seen.width / known.width;
+    if (known.focal == 0) fail<InputError>("`lenses` has no focal length for {}", options.names[i]);
+    if (std::abs(scale * known.height / seen.height - 1) > rounding) {
+      fail<InputError>("{} is {}x{}, but in `lenses` it has another shape, {}x{}", options.names[i],
+                       seen.width, seen.height, known.width, known.height);
+    }
+    known.width = seen.width;
+    known.height = seen.height;
+    for (double* length :
+         {&known.focal, &known.centre_offset.x, &known.centre_offset.y, &known.circle_radius})
+      *length *= scale;
+    views[i].camera = known;
+  }
+}
+
 }  // namespace
 
 Rig calibrate(Stream& stream, std::span<const std::vector<Frame>> moments,
               const CalibrationOptions& options) {
+  return calibrate_rig(stream, moments, options, {}).rig;
+}
+
+RigCalibration calibrate_rig(Stream& stream, std::span<const std::vector<Frame>> moments,
+                             const CalibrationOptions& options, std::span<const PlacedPhoto> lenses) {
   const Section section("calibrate");
   require_valid({.model = options.model, .lens = options.lens});
   require_like_moments(moments);
@@ -212,15 +244,19 @@ Rig calibrate(Stream& stream, std::span<const std::vector<Frame>> moments,
   std::vector<ImageInfos> moment_infos;
   for (const std::vector<Frame>& frames : moments) moment_infos.push_back(describe(stream, frames));
   const ImageInfos mean = mean_thumbnails(moment_infos);
-  const std::vector<View> views = views_of(stream, moments, mean, named);
+  std::vector<View> views = views_of(stream, moments, mean, named);
+  if (!lenses.empty()) use_lenses(views, lenses, named);
+  std::vector<TwoViewGeometry> unpooled;
   std::vector<TwoViewGeometry> geometries;
   for (const auto [a, b] : all_pairs(count)) geometries.push_back({a, b, {}, {}, 0});
   std::vector<std::vector<int>> groups;
   for (std::size_t pass = 0; pass < detector_passes.size() && groups.size() != 1; ++pass) {
     for (std::size_t i = 0; i < moments.size(); ++i) {
       for (const TwoViewGeometry& pair :
-           match_moment(stream, moments[i], moment_infos[i], views, named, detector_passes[pass]))
+           match_moment(stream, moments[i], moment_infos[i], views, named, detector_passes[pass])) {
         pool_matches(pair, geometries);
+        if (!pair.inliers.empty()) unpooled.push_back(pair);
+      }
     }
     groups = connected_groups(count, geometries);
   }
@@ -231,6 +267,7 @@ Rig calibrate(Stream& stream, std::span<const std::vector<Frame>> moments,
   }
 
   AlignmentProblem problem{{}, geometries, options.model, options.lens};
+  if (!lenses.empty()) problem.options.refine = {false, false, false, false};
   std::vector<const ViewHints*> hints;
   for (const View& view : views) {
     problem.priors.push_back(view.camera);
@@ -243,7 +280,7 @@ Rig calibrate(Stream& stream, std::span<const std::vector<Frame>> moments,
           find_looks(alignment.cameras, mean)};
   for (int i = 0; i < count; ++i)
     place(rig.photos.emplace_back(PlacedPhoto{public_name(names[i]), i}), alignment.cameras[i]);
-  return rig;
+  return {rig, find_movement(alignment.cameras, unpooled)};
 }
 
 }  // namespace pixmoor

@@ -49,6 +49,15 @@ Image parse_seam(const Field& field) {
   return seam;
 }
 
+// A rig keeps only the cameras. Its exposure follows the video, and its seams run midway.
+Rig rig_of_hugin_project(const std::filesystem::path& path) {
+  const Project project = Project::load(path);
+  const Layout& layout = project.layouts[0];
+  if (project.layouts.size() > 1 || layout.photos.size() < 2 || layout.photos.size() > max_rig_cameras)
+    fail<InputError>("{}: a rig needs one panorama of 2 to {} photos", path.string(), max_rig_cameras);
+  return {{layout.model, layout.rms_px, layout.photos, layout.overlaps}};
+}
+
 }  // namespace
 
 void require_camera_count(std::size_t count) {
@@ -112,6 +121,7 @@ void require_fit(const Rig& rig, std::span<const VideoInput> inputs) {
 }
 
 Rig Rig::load(const std::filesystem::path& path) {
+  if (lowercase_extension(path) == ".pto") return rig_of_hugin_project(path);
   Rig rig;
   parse_text_file(path, [&](const std::string& text) {
     const JsonValue json = parse_document(text, "rig", format_version);

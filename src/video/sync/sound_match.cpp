@@ -92,6 +92,20 @@ std::optional<Peak> lone_peak(const std::vector<Peak>& peaks, double rms) {
   return best;
 }
 
+/// Whether a score stands out from those just beside it. Two loud bumps that have nothing to do with each
+/// other give high scores too, but all along their length.
+bool is_sharp(const std::vector<float>& scores, Index place) {
+  constexpr Index own_width = 4;
+  constexpr Index reach = 48;
+  constexpr double least_height = 5;
+  double energy = 0;
+  for (Index away = own_width; away < reach; ++away) {
+    for (const Index i : {place - away, place + away})
+      energy += std::pow(scores[(i + std::ssize(scores)) % std::ssize(scores)], 2);
+  }
+  return std::abs(scores[place]) > least_height * std::sqrt(energy / (2 * (reach - own_width)));
+}
+
 /// Where a probe of the second sound begins in the first, looking from `from` up to `to`.
 std::optional<Peak> locate(Fourier& fourier, const Soundprint& first, const Soundprint& second, Index probe,
                            Index from, Index to) {
@@ -102,6 +116,8 @@ std::optional<Peak> locate(Fourier& fourier, const Soundprint& first, const Soun
   std::vector<Peak> peaks;
   double energy = 0;
   double count = 0;
+  float highest = 0;
+  bool is_highest_sharp = false;
   for (Index begin = from; begin < to; begin += step) {
     Spectrum product = fourier.forward(excerpt(first, begin, size, size));
     for (std::size_t i = 0; i < product.size(); ++i) product[i] *= std::conj(pattern[i]);
@@ -111,11 +127,13 @@ std::optional<Peak> locate(Fourier& fourier, const Soundprint& first, const Soun
       const float height = std::abs(scores[i]);
       if (i % peak_width == 0) peaks.emplace_back();
       if (height > peaks.back().height) peaks.back() = {begin + i, height};
+      if (height > highest) is_highest_sharp = is_sharp(scores, i);
+      highest = std::max(highest, height);
       energy += 1.0 * height * height;
       ++count;
     }
   }
-  return count > 0 ? lone_peak(peaks, std::sqrt(energy / count)) : std::nullopt;
+  return is_highest_sharp ? lone_peak(peaks, std::sqrt(energy / count)) : std::nullopt;
 }
 
 /// Where probes begin: round the loudest moment of each part of the sound.
