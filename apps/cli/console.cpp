@@ -42,7 +42,7 @@ std::vector<Warning> warnings_so_far() {
 void yield_standard_output() { is_standard_output_taken = true; }
 
 std::string with_flags(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 23> flags{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 27> flags{
       {{"`audio_camera`", "--audio"},
        {"`crop`", "--crop"},
        {"`fill`", "--fill"},
@@ -58,6 +58,7 @@ std::string with_flags(std::string message) {
        {"`input_size`", "--network-size"},
        {"`provider`", "--network-provider"},
        {"`lens`", "--lens"},
+       {"`lenses`", "--lenses"},
        {"`max_memory_bytes`", "--max-memory"},
        {"`keep_location`", "--keep-location"},
        {"`linear`", "--linear"},
@@ -65,6 +66,9 @@ std::string with_flags(std::string message) {
        {"`offsets`", "--offsets-ms"},
        {"`positions`", "--positions"},
        {"`projection`", "--projection"},
+       {"`start`", "--start"},
+       {"`sync`", "--sync"},
+       {"`track`", "--track"},
        {"`width`", "--width"}}};
   for (const auto& [option, flag] : flags) {
     for (std::size_t at = 0; (at = message.find(option, at)) != std::string::npos;)

@@ -3,19 +3,18 @@
 #include "base/deadline.h"
 #include "base/fail.h"
 #include "base/stopwatch.h"
+#include "imgproc/arguments.h"
+#include "video/calibration/calibration.h"
 #include "video/calibration/rig.h"
 #include "video/capture/feeds.h"
+#include "video/capture/file_sampler.h"
 #include "video/output/output_writer.h"
+#include "video/sync/file_sync.h"
 
 namespace pixmoor {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-bool is_file(const std::string& location) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(location, ignored);
-}
 
 SinkOptions sink_options(const VideoJob& job, Feeds& feeds, const VideoFormat& format) {
   const std::vector<VideoInput>& inputs = feeds.stitcher().inputs();
@@ -28,7 +27,7 @@ SinkOptions sink_options(const VideoJob& job, Feeds& feeds, const VideoFormat& f
   for (int i = 0; i < feeds.size() && !options.audio; ++i) {
     if (job.audio_camera.value_or(i) != i) continue;
     options.audio = feeds.source(i).audio;
-    options.audio_offset = inputs[i].offset;
+    options.audio_offset = feeds.shift(i);
   }
   return options;
 }
@@ -61,11 +60,12 @@ CalibrationOptions with_quarter_turns(CalibrationOptions options, const Feeds& f
 
 class Run {
  public:
-  Run(const Device& device, VideoJob job)
+  Run(const Device& device, VideoJob job, std::span<const Lag> lags)
       : job_(std::move(job)),
         device_(device),
-        feeds_(device, job_.feeds, with_camera_warnings(job_.options)),
-        stitcher_(feeds_.stitcher()) {
+        feeds_(device, job_.feeds, with_camera_warnings(job_.options), lags),
+        stitcher_(feeds_.stitcher()),
+        is_trimmed_(!lags.empty()) {
     for (int i = 0; i < feeds_.size(); ++i)
       summary_.cameras.push_back({stitcher_.inputs()[i].name, feeds_.source(i).decoder});
     require_audio(job_, feeds_);
@@ -102,6 +102,11 @@ class Run {
     if (summary_.frames == 0)
       fail<InputError>("{} and the other inputs gave no whole frame", summary_.cameras[0].name);
     sink->finish();
+    for (int i = 0; i < feeds_.size(); ++i) {
+      summary_.cameras[i].offset = feeds_.offset(i);
+      summary_.cameras[i].drift = feeds_.drift(i);
+    }
+    if (feeds_.is_aligned_by_clocks()) summary_.synced_by = {"clock"};
     summary_.format = stitcher_.format();
     summary_.encoder = sink->encoder;
     summary_.fps = static_cast<double>(summary_.frames) * 1000 / stopwatch.lap_ms();
@@ -121,7 +126,8 @@ class Run {
 
   VideoOptions with_camera_warnings(VideoOptions options) {
     options.on_camera = [this](int index, CameraState state) {
-      if (job_.feeds.should_stop() || is_at_last_frame()) return;
+      is_past_shared_span_ = is_past_shared_span_ || (is_trimmed_ && state == CameraState::ended);
+      if (job_.feeds.should_stop() || is_at_last_frame() || is_past_shared_span_) return;
       CameraSummary& camera = summary_.cameras[index];
       camera.stalls += state == CameraState::stalled ? 1 : 0;
       camera.ended_early = state == CameraState::ended;
@@ -155,7 +161,7 @@ class Run {
           {"cut_short", fmt::format("no camera gave a frame after {:.2f} s of the {:g} s asked for",
                                     recorded_, job_.duration)});
     }
-    if (!panorama || job_.feeds.should_stop()) return std::nullopt;
+    if (!panorama || job_.feeds.should_stop() || is_past_shared_span_) return std::nullopt;
     if (!first_time_) first_time_ = panorama->time;
     recorded_ = panorama->time - *first_time_;
     constexpr double rounding = 0.001;
@@ -168,19 +174,17 @@ class Run {
   Device device_;
   Feeds feeds_;
   VideoStitcher stitcher_;
+  bool is_trimmed_;
+  bool is_past_shared_span_ = false;
   std::optional<double> first_time_;
   double recorded_ = 0;  // in seconds
 };
 
-}  // namespace
-
-Rig calibrate_videos(const Device& device, const VideoJob& job, StageTimer& stages) {
-  stages.begin("read", 0.1);
+Rig calibrate_from_first_frames(const Device& device, const VideoJob& job, std::span<const Lag> lags) {
   FeedOptions options = job.feeds;
   options.realtime = false;
-  Feeds feeds(device, options, job.options);
+  Feeds feeds(device, options, job.options, lags);
   feeds.start();
-  stages.begin("calibrate", 0.15);
   std::optional<Rig> rig;
   try {
     rig = feeds.stitcher().calibrate(with_quarter_turns(job.calibration, feeds),
@@ -193,15 +197,91 @@ Rig calibrate_videos(const Device& device, const VideoJob& job, StageTimer& stag
   return *rig;
 }
 
+std::optional<RigCalibration> calibrate_from_whole_files(const Device& device, const VideoJob& job,
+                                                         std::span<const Lag> lags) {
+  require_within(job.calibration_moments, 1, 32, "moments");
+  const Sources sources = open_files(job.feeds, job.feeds.warn);
+  Stream stream(device);
+  const std::vector<std::vector<Frame>> moments = sample_files(
+      stream, sources, time_inputs(sources, job.feeds, lags), job.calibration_moments, job.duration);
+  if (moments.empty()) return std::nullopt;
+  CalibrationOptions options = job.calibration;
+  if (options.names.empty()) options.names = job.feeds.locations;
+  options.quarter_turns.clear();
+  for (const auto& source : sources) options.quarter_turns.push_back(source->quarter_turns);
+  return calibrate_rig(stream, moments, options, job.lenses);
+}
+
+bool has_only_files(const VideoJob& job) { return std::ranges::all_of(job.feeds.locations, is_plain_file); }
+
+void require_files_for_lenses(const VideoJob& job) {
+  const auto other = std::ranges::find_if_not(job.feeds.locations, is_plain_file);
+  if (!job.lenses.empty() && !job.rig && other != job.feeds.locations.end())
+    fail<InputError>("`lenses` needs files, and {} is none; calibrate from a recording", public_name(*other));
+}
+
+RigCalibration calibrate_once(const Device& device, const VideoJob& job, std::span<const Lag> lags) {
+  if (has_only_files(job)) {
+    if (std::optional<RigCalibration> found = calibrate_from_whole_files(device, job, lags)) return *found;
+  }
+  if (!job.lenses.empty()) {
+    fail<NoAnswerError>(
+        "`lenses`: {} and the other files must state their lengths, and show a scene at one time",
+        job.feeds.locations[0]);
+  }
+  return {calibrate_from_first_frames(device, job, lags)};
+}
+
+// Motion is compared in the overlaps, which need a rig. If it moves the files, that rig was made from frames
+// that do not belong together, and is made again.
+RigCalibration calibrate_in_sync(const Device& device, const VideoJob& job, FileSync& sync,
+                                 StageTimer& stages) {
+  stages.begin("calibrate", 0.15);
+  const RigCalibration first = calibrate_once(device, job, sync.lags());
+  return sync.try_motion(first.rig) ? calibrate_once(device, job, sync.lags()) : first;
+}
+
+Rig with_movement_told(const RigCalibration& calibration, const VideoJob& job) {
+  if (calibration.movement && !job.options.track) {
+    const auto [a, b, pixels] = *calibration.movement;
+    job.feeds.warn(
+        {"rig_moves", fmt::format("{} moves by {:.0f} px against {}, unless they are out of sync or "
+                                  "see near things; stitch with `track`",
+                                  camera_name(b, job.feeds.locations[b]), pixels,
+                                  camera_name(a, job.feeds.locations[a]))});
+  }
+  return calibration.rig;
+}
+
+}  // namespace
+
+Rig calibrate_videos(const Device& device, const VideoJob& job, StageTimer& stages) {
+  stages.begin("read", 0.1);
+  require_files_for_lenses(job);
+  FileSync sync(job);
+  return with_movement_told(calibrate_in_sync(device, job, sync, stages), job);
+}
+
 VideoSummary stitch_videos(const Device& device, VideoJob job, StageTimer& stages) {
   job.options.pixels = PixelFormat::i420;
-  if (!job.rig && std::ranges::all_of(job.feeds.locations, is_file)) {
+  stages.begin("read", 0.1);
+  require_files_for_lenses(job);
+  std::optional<FileSync> sync(job);
+  if (job.rig) {
+    sync->try_motion(*job.rig);
+  } else if (has_only_files(job)) {
     VideoJob first_pass = job;
     first_pass.feeds.warn = [](const Warning&) {};  // the second pass gives the same warnings
-    job.rig = calibrate_videos(device, first_pass, stages);
+    job.rig = with_movement_told(calibrate_in_sync(device, first_pass, *sync, stages), job);
+    stages.begin("read", 0.15);
   }
-  stages.begin("read", 0.1);
-  return Run(device, std::move(job)).run(stages);
+  sync->warn_of_doubts();
+  const std::vector<Lag> lags = sync->lags();
+  const std::vector<std::string> methods = sync->methods();
+  sync.reset();  // frees its decoders
+  VideoSummary summary = Run(device, std::move(job), lags).run(stages);
+  if (!methods.empty()) summary.synced_by = methods;
+  return summary;
 }
 
 }  // namespace pixmoor
