@@ -18,6 +18,9 @@ from video_test import FRAMES, RATE, VideoTest, ffmpeg, frames_in, lumas_at, psn
 SECRET = "Tr0mb0ne"
 NUMBERED = "geq=lum=40+5*mod(N\\,32):cb=128:cr=128"
 
+# Moving seams depend on earlier frames, so runs that are compared for how they decode have fixed ones.
+FIXED = "--seams=fixed"
+
 
 def codes_in(report):
     return [warning["code"] for warning in report["warnings"]]
@@ -213,13 +216,13 @@ class Pictures(VideoTest):
                 clip.write_bytes(
                     first + self.convert("second.h264", "-frames:v", 6, "-vf", change, "-crf", 5).read_bytes()
                 )
-                self.assertEqual(codes_in(self.stitch(self.clips[0], clip)), ["aspect_changed"])
+                self.assertEqual(codes_in(self.stitch(self.clips[0], clip, FIXED)), ["aspect_changed"])
                 found = self.output.rename(self.folder / "found.y4m")
                 clip.write_bytes(
                     first
                     + self.convert("second.h264", "-frames:v", 6, "-vf", padding, "-crf", 5).read_bytes()
                 )
-                self.stitch(self.clips[0], clip)
+                self.stitch(self.clips[0], clip, FIXED)
                 self.assertGreater(psnr(found, self.output), 42)
 
     def test_interlaced_frames_show_their_first_field(self):
@@ -237,10 +240,10 @@ class Pictures(VideoTest):
                 self.assertEqual(streams_of(self.output)[0]["r_frame_rate"], f"{RATE}/1")
 
     def test_a_still_picture_loses_no_detail_to_deinterlacing(self):
-        self.stitch(self.clips[0], self.convert("b.y4m", "-vf", "setfield=tff"))
-        last = [
-            raw_output("-ss", 1.1, "-i", path, "-f", "rawvideo") for path in (self.output, self.reference)
-        ]
+        last = []
+        for clip in (self.clips[1], self.convert("b.y4m", "-vf", "setfield=tff")):
+            self.stitch(self.clips[0], clip, FIXED)
+            last.append(raw_output("-ss", 1.1, "-i", self.output, "-f", "rawvideo"))
         self.assertLessEqual(max(abs(a - b) for a, b in zip(*last, strict=True)), 1)
 
 
