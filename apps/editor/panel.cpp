@@ -1,6 +1,7 @@
 // The side panel, and the keys.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "editor/workspace.h"

@@ -1,6 +1,7 @@
 // The panes of single photos, in which masks are painted and control points are placed.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "editor/workspace.h"

@@ -92,6 +92,15 @@ ChannelStrain summarise(std::span<const float> strains, const float* correlation
           trusted.empty() ? 0 : trusted[trusted.size() / 2]};
 }
 
+void require_correlation(std::span<const ChannelStrain> channels, const ElastographyFlags& flags) {
+  const double best = std::ranges::max(channels, {}, &ChannelStrain::share).share;
+  if (best >= least_share) return;
+  throw NoAnswerError(fmt::format(
+      "{}: only {:.0f}% of the windows correlate, so there is no strain to show. The frames "
+      "may be too far apart or out of plane; see also --search",
+      flags.demo ? "the demo" : fmt::format("{}", fmt::join(flags.frames, " and ")), std::floor(100 * best)));
+}
+
 void save_array(const fs::path& path, std::vector<std::size_t> sizes, const Image& values) {
   sizes.back() = values.width();
   write_npy(path, values, sizes);
@@ -144,14 +153,7 @@ void run_elastography(const CommonFlags& common, const ElastographyFlags& flags)
     channels.push_back(summarise({strain.row<float>(0) + i * windows, windows},
                                  correlation.row<float>(0) + i * windows, options.least_correlation));
   }
-  if (const double best = std::ranges::max(channels, {}, &ChannelStrain::share).share; best < least_share) {
-    throw NoAnswerError(
-        fmt::format("{}: only {:.0f}% of the windows correlate, so there is no strain to show. The frames "
-                    "may be too far apart or "
-                    "out of plane; see also --search",
-                    flags.demo ? "the demo" : fmt::format("{}", fmt::join(flags.frames, " and ")),
-                    std::floor(100 * best)));
-  }
+  require_correlation(channels, flags);
   Json medians = Json::array();
   float strongest = 0;
   for (const auto& [own_share, own_median] : channels) {
@@ -166,10 +168,9 @@ void run_elastography(const CommonFlags& common, const ElastographyFlags& flags)
   if (std::abs(strongest) < least_strain)
     warn({"no_compression", "the tissue has hardly moved between the frames"});
   const bool stretches = strongest < -least_strain;
+  const float usual = std::clamp(1.5F * std::abs(strongest), 10 * least_strain, 1.0F);
   const float largest =
-      (stretches ? -1.0F : 1.0F) * (flags.largest_strain > 0
-                                        ? flags.largest_strain
-                                        : std::clamp(1.5F * std::abs(strongest), 10 * least_strain, 1.0F));
+      (stretches ? -1.0F : 1.0F) * (flags.largest_strain > 0 ? flags.largest_strain : usual);
   if (stretches) warn({"negative_strain", "the tissue stretches; are the frames in the wrong order?"});
 
   stages.begin("write", 0);

@@ -30,9 +30,9 @@ FUNCTION uint strip_pixel(IN(u8) frames, IN(FrameView) views, IN(RigCamera) came
   const FrameView view = AT(views, index);
   float first = 0.0f;
   for (int i = 0; i < strip.taps * strip.taps; ++i) {
-    first +=
-        sample_component(frames, view.components[0], place.x + float(2 * (i % strip.taps) + 1 - strip.taps),
-                         place.y + float(2 * (i / strip.taps) + 1 - strip.taps));
+    const int across = 2 * (i % strip.taps) + 1 - strip.taps;
+    const int down = 2 * (i / strip.taps) + 1 - strip.taps;
+    first += sample_component(frames, view.components[0], place.x + float(across), place.y + float(down));
   }
   first /= float(strip.taps * strip.taps);
   const float second = sample_component(frames, view.components[1], place.x, place.y);
