@@ -44,6 +44,11 @@ void require_consent(const CommonFlags& common, const fs::path& output, Consent 
     throw InputError(fmt::format("{}: {}; write elsewhere, or add --force", output.string(), objection));
 }
 
+bool has_extension(const std::filesystem::path& path, std::string_view extension) {
+  return std::ranges::equal(path.extension().string(), extension, {},
+                            [](unsigned char letter) { return std::tolower(letter); });
+}
+
 std::filesystem::path numbered(std::filesystem::path path, std::size_t index) {
   if (index > 0 && !path.empty())
     path.replace_filename(fmt::format("{}-{}{}", path.stem().string(), index + 1, path.extension().string()));

@@ -28,6 +28,9 @@ void claim_picture(const CommonFlags& common, std::span<const std::filesystem::p
 /// Throws unless the overwrite rule, or --force, lets the path be replaced.
 void require_consent(const CommonFlags& common, const std::filesystem::path& output, Consent consent);
 
+/// `extension` has its dot, and is in lower case. The path's may be in either.
+bool has_extension(const std::filesystem::path& path, std::string_view extension);
+
 /// Returns the output path of panorama `index`: OUT, OUT-2, OUT-3 and so on.
 std::filesystem::path numbered(std::filesystem::path path, std::size_t index);
 

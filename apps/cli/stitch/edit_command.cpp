@@ -11,11 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has_extension(const fs::path& path, std::string_view extension) {
-  return std::ranges::equal(path.extension().string(), extension, {},
-                            [](unsigned char letter) { return std::tolower(letter); });
-}
-
 bool is_there(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);

@@ -11,10 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_pto(const fs::path& path) {
-  return std::ranges::equal(path.extension().string(), std::string_view(".pto"), {},
-                            [](unsigned char letter) { return std::tolower(letter); });
-}
+bool is_pto(const fs::path& path) { return has_extension(path, ".pto"); }
 
 /// Returns the paths of all the files that are written for panorama `index`.
 Paths numbered_outputs(const StitchFlags& flags, std::size_t index) {
