@@ -55,7 +55,7 @@ PIXMOOR_NAMES(Morphology, "erode", "dilate", "open", "close");
 PIXMOOR_NAMES(Operation, "add", "subtract", "multiply", "divide", "distance", "minimum", "maximum");
 PIXMOOR_NAMES(Parallax, "auto", "off");
 PIXMOOR_NAMES(PixelFormat, "rgb", "grey", "nv12", "p010", "i420", "i420_10", "i422", "i422_10", "i444",
-              "i444_10", "yuyv");
+              "i444_10", "yuyv", "bgr", "uyvy");
 PIXMOOR_NAMES(PointKind, "manual", "inlier", "candidate");
 PIXMOOR_NAMES(Projection, "auto", "planar", "cylindrical", "spherical", "mercator", "stereographic", "panini",
               "transverse-mercator");

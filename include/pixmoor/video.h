@@ -20,7 +20,8 @@ struct RigCameraLook {
   Image seam{};
 };
 
-/// Cameras that are fixed to each other: 2 to 16, in the order of their inputs.
+/// Cameras that are fixed to each other: 2 to 16, in the order of their inputs. An input whose frames
+/// have two discs is two cameras with one `index`.
 struct PIXMOOR_API Rig : Layout {
   std::vector<RigCameraLook> looks{};  ///< One for each camera, or none.
 
@@ -35,6 +36,7 @@ struct CalibrationOptions {
   std::vector<std::string> names{};  ///< What the rig and messages call the cameras.
   /// For each camera, or none: the clockwise quarter turns that make its frames upright.
   std::vector<int> quarter_turns{};
+  std::vector<Image> masks{};  ///< For each camera, or none: as in VideoInput.
 };
 
 /// Calibrates a rig from matches pooled over several `moments`, each of which is one frame from every camera.
@@ -59,6 +61,8 @@ struct VideoInput {
   bool live = false;
   double stall_timeout = 0;  ///< The seconds without a frame after which the rest go on; 0 means never.
   std::string name{};        ///< For messages.
+  /// Optional: a u8 for each of the rig's pixels of this input, which is 0 where nothing may be shown.
+  Image mask{};
 };
 
 enum class CameraState : std::uint8_t { running, stalled, ended };
@@ -71,8 +75,9 @@ enum class SeamMode : std::uint8_t {
 struct VideoOptions {
   Projection projection = Projection::automatic;
   bool full_sphere = false;
-  int width = 0;                           ///< In pixels; 0 keeps the cameras' scale.
-  PixelFormat pixels = PixelFormat::nv12;  ///< Of the panoramas: nv12 or i420.
+  int width = 0;  ///< In pixels; 0 keeps the cameras' scale.
+  /// Of the panoramas: nv12, i420, p010 or i420_10. HDR is kept in ten bits, and tone-mapped for eight.
+  PixelFormat pixels = PixelFormat::nv12;
   bool track = false;  ///< Registers every frame, for cameras that move relative to each other.
   /// How many seconds apart frames of one panorama may be; 0 means half the fastest camera's interval.
   double tolerance = 0;
@@ -82,6 +87,14 @@ struct VideoOptions {
   /// Called inside pull() when a camera stalls, returns or ends.
   std::function<void(int camera, CameraState state)> on_camera{};
   SeamMode seams = SeamMode::moving;
+
+  /// The view, as in StitchOptions.
+  bool crop = false;
+  std::optional<double> yaw{};
+  std::optional<double> pitch{};
+  std::optional<double> roll{};
+  std::array<double, 2> fov{};
+  bool steady = false;  ///< Takes out the shake of a rig that turns as a whole, and follows its slow turns.
 };
 
 struct VideoPanorama : Frame {
@@ -105,6 +118,8 @@ class PIXMOOR_API VideoStitcher {
 
   const std::vector<VideoInput>& inputs() const;
   const VideoFormat& format() const;
+  /// Set if players can show the panoramas as a sphere.
+  std::optional<SphereCoverage> sphere() const;
 
   /// Enqueues a copy of the frame. A camera's times must rise. Returns false if the camera has ended.
   bool push(int camera, const Frame& frame);

@@ -38,6 +38,11 @@ struct FeedOptions {
   WarningHandler warn = [](const Warning& warning) { pixmoor::warn(warning); };  ///< From any thread.
   Sync sync = Sync::automatic;  ///< Not used if there are `offsets`.
   double start = 0;             ///< The seconds of video to skip. Not for live sources.
+  /// For each location, or none: which of its video tracks to read, from 0. A lone location that has several
+  /// is read as that many cameras.
+  std::vector<int> tracks{};
+  /// A folder of masks as the inputs are shown, each named as its file, or 1, 2, ... by its place.
+  std::filesystem::path masks{};
 };
 
 struct VideoJob {
@@ -56,6 +61,9 @@ struct VideoJob {
   /// Known intrinsics for each camera, such as another rig's `photos`. Calibration then finds only the poses.
   /// They are scaled to the frames. The inputs must be files.
   std::vector<PlacedPhoto> lenses{};
+  /// Of the output: 8, 10, or 0 for 10 where the cameras give HDR and the output can hold it. It takes the
+  /// place of `options.pixels`.
+  int bit_depth = 0;
 };
 
 struct CameraSummary {

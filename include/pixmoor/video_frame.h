@@ -22,6 +22,8 @@ enum class PixelFormat : std::uint8_t {
   i444,
   i444_10,
   yuyv,  ///< One plane of 2 x u8, of an even width.
+  bgr,   ///< As rgb, with blue first.
+  uyvy,  ///< As yuyv, with chroma first.
 };
 
 /// `automatic` is BT.601 below 720 lines, and BT.709 from there up.
@@ -57,6 +59,15 @@ struct PIXMOOR_API VideoFormat {
   bool operator==(const VideoFormat&) const = default;
 };
 
+/// Marks a video as an equirectangular view that goes all the way round. It may lack the sphere's top and
+/// bottom, by these shares of its 180 degrees.
+struct SphereCoverage {
+  double missing_top = 0;
+  double missing_bottom = 0;
+
+  bool operator==(const SphereCoverage&) const = default;
+};
+
 template <class Plane>
 struct BasicFrame {
   VideoFormat format;
@@ -76,5 +87,9 @@ PIXMOOR_API DeviceArray to_rgb(Stream& stream, const Frame& source);
 
 /// Enqueues the opposite conversion.
 PIXMOOR_API void from_rgb(Stream& stream, const DeviceArray& source, const Frame& target);
+
+/// Enqueues a conversion to another format of the same size. Colours are converted where both formats state
+/// their encodings, and HDR that the target cannot hold is tone-mapped.
+PIXMOOR_API void convert_frame(Stream& stream, const Frame& source, const Frame& target);
 
 }  // namespace pixmoor

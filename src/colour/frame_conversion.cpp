@@ -4,6 +4,7 @@
 #include "colour/frame_conversion.h"
 
 #include "base/fail.h"
+#include "base/parallel.h"
 #include "colour/frame_conversion.launch.h"
 #include "colour/video_format.h"
 #include "runtime/shape.h"
@@ -56,6 +57,28 @@ DeviceArray to_rgb(Stream& stream, const Frame& source) {
   DeviceArray target(stream, {source.format.width, source.format.height, 3, source.format.plane(0).type});
   to_rgb(stream, source, target);
   return target;
+}
+
+void move_samples(Stream& stream, const Frame& source, const Frame& target) {
+  if (target.format.plane(0).empty()) return;
+  const kernels::FrameView from = view_of(source, {});
+  const kernels::FrameView to =
+      view_of(target, rgb_to_samples(target.format).after(rgb_to_samples(source.format).inverse()));
+  for (int i = 0; i < (target.format.pixels == PixelFormat::grey ? 1 : 3); ++i) {
+    const DeviceArray& plane = plane_with(target, i);
+    require_target(plane, plane.shape(), "the target");
+    const kernels::SampleMove move{from.components[i],   to.components[i], to.colour[5 * i],
+                                   to.colour[4 * i + 3], to.quantum,       to.largest};
+    if (!is_cpu(stream)) {
+      launch_over(stream, move.to.width, move.to.height,
+                  kernels::MoveComponent{plane_with(source, i), plane, move});
+      continue;
+    }
+    parallel_for(move.to.height, [move, in = on_cpu(stream, plane_with(source, i)).row(0),
+                                  out = on_cpu(stream, plane).row(0)](int y) {
+      for (int x = 0; x < move.to.width; ++x) kernels::move_sample(move, in, out, x, y);
+    });
+  }
 }
 
 void from_rgb(Stream& stream, const DeviceArray& source, const Frame& target) {

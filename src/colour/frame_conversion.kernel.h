@@ -36,8 +36,11 @@ KERNEL(rgb_to_component, GROUP(32, 8), VARIANTS(PIXEL, u8, u16), READS(PIXEL, so
           float4(float(AT(source, from)), float(AT(source, from + 1)), float(AT(source, from + 2)), 0.0f) *
               weight;
   }
-  const int value = quantised(colour_channel(view, index, sum.x, sum.y, sum.z), view.quantum, view.largest);
-  const int at = part.offset + GLOBAL_Y * part.pitch + GLOBAL_X * part.stride;
-  AT(target, at) = u8(value & 255);
-  if (part.is_wide != 0) AT(target, at + 1) = u8(value >> 8);
+  write_sample(target, part, GLOBAL_X, GLOBAL_Y,
+               quantised(colour_channel(view, index, sum.x, sum.y, sum.z), view.quantum, view.largest));
+}
+
+KERNEL(move_component, GROUP(32, 8), READS(u8, source), WRITES(u8, target), VALUE(SampleMove, move)) {
+  if (GLOBAL_X < move.to.width && GLOBAL_Y < move.to.height)
+    move_sample(move, source, target, GLOBAL_X, GLOBAL_Y);
 }

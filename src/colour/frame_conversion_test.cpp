@@ -16,6 +16,7 @@ class Colour : public DeviceTest {
     for (int plane = 0; plane < 3 && !format.plane(plane).empty(); ++plane) {
       frame.planes[plane] = upload_padded(make_image(format.plane(plane), [&](int x, int y, int channel) {
         if (format.pixels == yuyv) return channel == 0 ? value(0, x, y) : value(1 + x % 2, x / 2, y);
+        if (format.pixels == uyvy) return channel == 1 ? value(0, x, y) : value(1 + x % 2, x / 2, y);
         return value(plane + channel, x, y) * (format.pixels == p010 ? 64 : 1);
       }));
     }
@@ -76,9 +77,9 @@ TEST_P(Colour, TheHeightChoosesTheMatrixWhenNoneIsGiven) {
 // Linear filters leave a slope as it is, so away from the edges the exact value is known everywhere.
 TEST_P(Colour, ConvertsEveryFormatMatrixRangeAndSitingBothWays) {
   int round = 0;
-  for (const PixelFormat pixels : {nv12, p010, i420, i420_10, i422, i422_10, i444, i444_10, yuyv}) {
+  for (const PixelFormat pixels : {nv12, p010, i420, i420_10, i422, i422_10, i444, i444_10, yuyv, uyvy}) {
     for (int i = 0; i < 3; ++i, ++round) {
-      const VideoFormat format{pixels == yuyv ? 14 : 13,
+      const VideoFormat format{pixels >= yuyv ? 14 : 13,
                                11,
                                pixels,
                                static_cast<ColourMatrix>(1 + (i + round / 3) % 3),
@@ -123,7 +124,7 @@ TEST_P(Colour, ConvertsEveryFormatMatrixRangeAndSitingBothWays) {
 TEST_P(Colour, AFlatColourStaysFlatToTheEdgesOfOddSizes) {
   for (const int side : {1, 2, 7}) {
     const Image rgb = make_image({side, side, 3}, [](int, int, int c) { return 200 - 70 * c; });
-    for (const PixelFormat pixels : {PixelFormat::rgb, nv12, i420, p010}) {
+    for (const PixelFormat pixels : {PixelFormat::rgb, bgr, nv12, i420, p010}) {
       const Frame frame = allocate_frame(stream, {side, side, pixels});
       from_rgb(stream, upload(stream, rgb), frame);
       const DeviceArray back(stream, rgb.shape());
@@ -133,11 +134,79 @@ TEST_P(Colour, AFlatColourStaysFlatToTheEdgesOfOddSizes) {
   }
 }
 
+TEST_P(Colour, BlueComesFirstInBgr) {
+  EXPECT_THAT(std::span(rgb_of({1, 1, bgr}, {10, 20, 30}).row(0), 3), ::testing::ElementsAre(30, 20, 10));
+}
+
+TEST_P(Colour, AnotherLayoutOrDepthChangesNoSample) {
+  const auto noise = [](int component, int x, int y) {
+    return 16 + (97 * component + 31 * x * x + 53 * y) % 220;
+  };
+  const Frame source = make_frame({13, 11, i420}, noise);
+  for (const PixelFormat pixels : {nv12, p010, i420_10}) {
+    const VideoFormat format{13, 11, pixels};
+    const int level = bits_of(format) == 10 ? 4 : 1;
+    const Frame expected = make_frame(format, [&](int i, int x, int y) { return level * noise(i, x, y); });
+    const Frame target = make_frame(format, [](int, int, int) { return 0; });
+    convert_frame(stream, source, target);
+    for (int k = 0; k < 3 && !format.plane(k).empty(); ++k)
+      EXPECT_EQ(max_difference(to_host(stream, target.planes[k]), to_host(stream, expected.planes[k])), 0);
+  }
+}
+
+/// The signal of red, green and blue, from 0 to 1, that a flat colour has in another encoding.
+std::array<double, 3> recoded(Stream& stream, std::array<double, 3> signal, ColourEncoding from,
+                              ColourEncoding to) {
+  const auto frame_in = [&](ColourEncoding encoding) {
+    return allocate_frame(
+        stream,
+        {.width = 19, .height = 3, .pixels = i444_10, .range = ColourRange::full, .encoding = encoding});
+  };
+  const Frame source = frame_in(from);
+  const Frame target = frame_in(to);
+  from_rgb(stream,
+           upload(stream, make_image({19, 3, 3, ElementType::u16},
+                                     [&](int, int, int c) { return 65535 * signal[c]; })),
+           source);
+  convert_frame(stream, source, target);
+  const Image result = to_host(stream, to_rgb(stream, target));
+  return {element(result, 18, 2, 0) / 65535, element(result, 18, 2, 1) / 65535,
+          element(result, 18, 2, 2) / 65535};
+}
+
+TEST_P(Colour, ConvertsTheReferenceLevelsOfHdr) {
+  using ::testing::DoubleNear;
+  using ::testing::Each;
+  constexpr ColourEncoding hlg{ColourPrimaries::bt2020, TransferCurve::hlg};
+  constexpr ColourEncoding pq{ColourPrimaries::bt2020, TransferCurve::pq};
+  constexpr ColourEncoding srgb{ColourPrimaries::bt709, TransferCurve::srgb};
+  constexpr ColourEncoding video{ColourPrimaries::bt709, TransferCurve::bt709};
+  const auto of_grey = [&](double signal, ColourEncoding from, ColourEncoding to) {
+    return recoded(stream, {signal, signal, signal}, from, to);
+  };
+  // The signals of black, a grey card, the reference white and 1000 nits, as ITU-R BT.2408 gives them.
+  for (const auto [in_hlg, in_pq, in_srgb] :
+       {std::array{0.0, 0.0, 0.0}, {0.38, 0.38, 100.0}, {0.75, 0.58, 225.0}, {1.0, 0.752, 249.0}}) {
+    EXPECT_THAT(of_grey(in_hlg, hlg, srgb), Each(DoubleNear(in_srgb / 255, 1.5 / 255)));
+    EXPECT_THAT(of_grey(in_pq, pq, srgb), Each(DoubleNear(in_srgb / 255, 1.5 / 255)));
+    EXPECT_THAT(of_grey(in_hlg, hlg, pq), Each(DoubleNear(in_pq, 0.003)));
+  }
+  EXPECT_THAT(of_grey(0.58, pq, hlg), Each(DoubleNear(0.75, 0.003)));
+  EXPECT_THAT(of_grey(0.38, hlg, video), Each(DoubleNear(0.425, 0.003)));
+  EXPECT_THAT(of_grey(1, video, hlg), Each(DoubleNear(0.75, 0.003)));
+  // BT.2111's colour bars have BT.709's red at these levels of 10-bit PQ.
+  EXPECT_THAT(
+      recoded(stream, {1, 0, 0}, video, pq),
+      ::testing::Pointwise(DoubleNear(0.003), {(531 - 64) / 876.0, (351 - 64) / 876.0, (257 - 64) / 876.0}));
+}
+
 TEST_P(Colour, TakesEmptyFramesAndNamesWrongOnes) {
   const Frame empty = allocate_frame(stream, {0, 0});
   EXPECT_TRUE(to_rgb(stream, empty).shape().empty());
   from_rgb(stream, to_rgb(stream, empty), empty);
+  convert_frame(stream, empty, allocate_frame(stream, {0, 0, i444}));
   Frame frame = allocate_frame(stream, {8, 8});
+  EXPECT_THAT([&] { convert_frame(stream, frame, empty); }, throws<InputError>("another size"));
   EXPECT_THAT([&] { to_rgb(stream, frame, DeviceArray(stream, {8, 7, 3})); },
               throws<InputError>("the RGB image"));
   frame.format.pixels = i420;

@@ -32,7 +32,7 @@ constexpr std::array<Place, 3> planar{{{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}};
 constexpr std::array<Place, 3> semi_planar{{{0, 0, 1}, {1, 0, 2}, {1, 1, 2}}};
 
 const Traits& traits_of(const VideoFormat& format) {
-  static constexpr std::array<Traits, 11> all{{
+  static constexpr std::array<Traits, 13> all{{
       {"rgb", {{{0, 0, 3}, {0, 1, 3}, {0, 2, 3}}}},
       {"grey", {{{0, 0, 1}, {0, 0, 1}, {0, 0, 1}}}},
       {"nv12", semi_planar, 2, 2},
@@ -44,6 +44,8 @@ const Traits& traits_of(const VideoFormat& format) {
       {"i444", planar},
       {"i444_10", planar, 1, 1, 10},
       {"yuyv", {{{0, 0, 2}, {0, 1, 4}, {0, 3, 4}}}, 2, 1},
+      {"bgr", {{{0, 2, 3}, {0, 1, 3}, {0, 0, 3}}}},
+      {"uyvy", {{{0, 1, 2}, {0, 0, 4}, {0, 2, 4}}}, 2, 1},
   }};
   const auto index = static_cast<std::size_t>(format.pixels);
   if (index >= all.size()) fail<InputError>("{} is no pixel format", index);
@@ -73,8 +75,7 @@ kernels::Component component_of(const VideoFormat& format, int index, std::size_
 template <class Locate>
 kernels::FrameView make_view(const VideoFormat& format, const Affine& colour, const Locate& start_and_pitch) {
   const Traits& traits = traits_of(format);
-  kernels::FrameView view{
-      {}, {}, format.pixels == PixelFormat::rgb ? 1 : 0, traits.quantum, largest_of(traits)};
+  kernels::FrameView view{{}, {}, is_rgb(format.pixels) ? 1 : 0, traits.quantum, largest_of(traits)};
   for (int i = 0; i < 3; ++i) {
     const auto [start, pitch] = start_and_pitch(traits.places[i].plane);
     view.components[i] = component_of(format, i, start, pitch);
@@ -105,7 +106,7 @@ void require_format(const VideoFormat& format, std::string_view what) {
   if (format.width < 0 || format.height < 0 || std::int64_t{format.width} * format.height > max_pixels)
     fail<InputError>("{} is {}; a frame has up to {} megapixels", what, describe(format),
                      max_pixels / 1000000);
-  if (format.pixels == PixelFormat::yuyv && format.width % 2 != 0)
+  if (is_packed_422(format.pixels) && format.width % 2 != 0)
     fail<InputError>("{} is {}, but that format has an even width", what, describe(format));
   if (!(format.pixel_aspect >= 1.0 / 16 && format.pixel_aspect <= 16))
     fail<InputError>("{} has a pixel aspect ratio of {:g}; expected 1/16 to 16", what, format.pixel_aspect);
@@ -196,7 +197,7 @@ Affine Affine::inverse() const {
 Affine rgb_to_samples(const VideoFormat& format) {
   const Traits& traits = traits_of(format);
   const double white = largest_of(traits);
-  if (format.pixels == PixelFormat::rgb) return scaling(white, white, white);
+  if (is_rgb(format.pixels)) return scaling(white, white, white);
   const ColourMatrix matrix = format.chosen_matrix();
   const double red = matrix == ColourMatrix::bt601 ? 0.299 : matrix == ColourMatrix::bt709 ? 0.2126 : 0.2627;
   const double blue = matrix == ColourMatrix::bt601 ? 0.114 : matrix == ColourMatrix::bt709 ? 0.0722 : 0.0593;
@@ -213,6 +214,17 @@ Affine rgb_to_samples(const VideoFormat& format) {
 Affine samples_to_rgb(const VideoFormat& format) {
   const Affine to_rgb = rgb_to_samples(format).inverse();
   return format.pixels == PixelFormat::grey ? to_rgb.after({scaling(1, 0, 0).matrix, {0, 128, 128}}) : to_rgb;
+}
+
+int bit_depth(PixelFormat pixels) { return traits_of({.pixels = pixels}).bits; }
+
+bool have_same_samples(const VideoFormat& one, const VideoFormat& other) {
+  const auto samples = [](const VideoFormat& format) {
+    const Traits& traits = traits_of(format);
+    return std::tuple(is_rgb(format.pixels), format.pixels == PixelFormat::grey, format.chosen_matrix(),
+                      traits.chroma_across, traits.chroma_down, format.siting);
+  };
+  return samples(one) == samples(other);
 }
 
 int plane_of(const VideoFormat& format, int component) { return traits_of(format).places[component].plane; }

@@ -9,6 +9,15 @@
 
 namespace pixmoor {
 
+inline bool is_rgb(PixelFormat pixels) { return pixels == PixelFormat::rgb || pixels == PixelFormat::bgr; }
+inline bool is_packed_422(PixelFormat pixels) {
+  return pixels == PixelFormat::yuyv || pixels == PixelFormat::uyvy;
+}
+int bit_depth(PixelFormat pixels);
+
+/// Whether they have the same components at the same places, whatever their layout, depth and range.
+bool have_same_samples(const VideoFormat& one, const VideoFormat& other);
+
 /// Returns text such as "1920x1080 nv12".
 std::string describe(const VideoFormat& format);
 

@@ -65,4 +65,26 @@ FUNCTION int quantised(float value, int quantum, int largest) {
   return int(clamp(value, 0.0f, float(largest)) / float(quantum) + 0.5f) * quantum;
 }
 
+FUNCTION void write_sample(OUT(u8) bytes, Component part, int x, int y, int value) {
+  const int at = part.offset + y * part.pitch + x * part.stride;
+  AT(bytes, at) = u8(value & 255);
+  if (part.is_wide != 0) AT(bytes, at + 1) = u8(value >> 8);
+}
+
+// A copy of one component to another layout, depth or range.
+RECORD(SampleMove) {
+  Component from;
+  Component to;
+  float scale;
+  float shift;
+  int quantum;
+  int largest;
+};
+
+FUNCTION void move_sample(SampleMove move, IN(u8) source, OUT(u8) target, int x, int y) {
+  const float value =
+      read_sample(source, move.from.offset + y * move.from.pitch + x * move.from.stride, move.from.is_wide);
+  write_sample(target, move.to, x, y, quantised(value * move.scale + move.shift, move.quantum, move.largest));
+}
+
 END_SHARED

@@ -11,6 +11,7 @@
 #define RECORD(name) struct name
 #define BUFFER_OF(type)
 #define IN(type) const type*
+#define OUT(type) type*
 #define AT(buffer, index) (buffer)[index]
 #define UNROLL
 #define ANY_PRECISION template <class REAL>

@@ -94,6 +94,8 @@ const std::vector<VideoInput>& VideoStitcher::inputs() const { return state_->qu
 
 const VideoFormat& VideoStitcher::format() const { return state_->planned().format(); }
 
+std::optional<SphereCoverage> VideoStitcher::sphere() const { return std::nullopt; }
+
 bool VideoStitcher::push(int camera, const Frame& frame) { return state_->queues.push(camera, frame); }
 
 bool VideoStitcher::push(int camera, const HostFrame& frame) { return state_->queues.push(camera, frame); }

@@ -132,6 +132,11 @@ Sound read_sound(const std::string& path, const SourceOptions& options) {
   return ffmpeg_for(path).read_sound(path, options);
 }
 
+bool holds_hdr(const std::string& location) {
+  const char* container = container_of(location);
+  return container != nullptr && container != std::string_view("avi") && container != std::string_view("flv");
+}
+
 void require_writable_video(const std::string& location) {
   if (container_of(location) != nullptr) ffmpeg_for(public_name(location));
 }

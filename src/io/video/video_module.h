@@ -43,6 +43,7 @@ struct SourceOptions {
   /// For a live source that tells when it took each frame. It is given the frame's time minus that one, and
   /// returns what to add to the frame's time.
   std::function<double(double lag)> align{};
+  int track = 0;  ///< Which of VideoSource::tracks to read.
 };
 
 /// A file's sound, with its channels mixed.
@@ -78,6 +79,7 @@ class VideoSource {
   double duration = 0;    ///< As the file states it; 0 if it does not.
   std::string timecode;   ///< Of the first frame, such as 10:00:00:00, or empty.
   int quarter_turns = 0;  ///< Clockwise, to make its frames upright once they are not mirrored.
+  int tracks = 1;  ///< How many video tracks of this size it has, as a 360-degree camera's file has two.
   bool is_live = false;
   bool is_pipe = false;
   bool is_transport_stream = false;  ///< MPEG-TS or a similar format, whose clock may start anywhere.
@@ -107,6 +109,7 @@ struct SinkOptions {
   std::vector<std::string> encoders{"h264_nvenc",  "hevc_nvenc", "libx264",
                                     "libopenh264", "libvpx-vp9", "mpeg4"};
   WarningHandler warn = [](const Warning& warning) { pixmoor::warn(warning); };
+  std::optional<SphereCoverage> sphere{};
 };
 
 class VideoSink {

@@ -5,10 +5,10 @@
 #include "base/checkpoint.h"
 #include "base/fail.h"
 #include "base/median.h"
+#include "colour/colour_codes.h"
 #include "stitch/clip/clip_reader.h"
 #include "stitch/clip/frame_choice.h"
 #include "stitch/clip/frame_spool.h"
-#include "stitch/clip/tone_mapping.h"
 #include "stitch/masks.h"
 
 namespace pixmoor {
@@ -93,7 +93,7 @@ PhotoStore read_clip(const fs::path& clip, const fs::path& mask, StageTimer& sta
   stages.begin("read", 0.05);
   ClipReader reader(clip, [](const Warning&) {});
   const ColourEncoding encoding = reader.encoding();
-  if (is_hdr(reader.format().encoding))
+  if (is_hdr(reader.format().encoding.transfer))
     warn("hdr_video", "{}: it is HDR video; its highlights are compressed to fit an sRGB panorama",
          clip.string());
   Stream cpu(Device::open("cpu"));

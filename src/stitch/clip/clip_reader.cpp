@@ -1,22 +1,23 @@
 #include "stitch/clip/clip_reader.h"
 
 #include "base/parallel.h"
+#include "colour/colour_codes.h"
+#include "colour/recoding.h"
 #include "colour/video_format.h"
 #include "io/image/pixel_forms.h"
 #include "io/video/video_file.h"
-#include "stitch/clip/tone_mapping.h"
 
 namespace pixmoor {
 namespace {
 
 /// Sums the plane's luma, or its green, over the squares that make one row of `target`.
 template <class Sample>
-void sum_squares(const Image& plane, int factor, float scale, int y, Raster<float>& target) {
+void sum_squares(const Image& plane, int channel, int factor, float scale, int y, Raster<float>& target) {
   const int channels = plane.channels();
   std::vector<int> columns(static_cast<std::size_t>(target.width) * factor * channels);
   for (int row = y * factor; row < (y + 1) * factor; ++row)
     std::transform(columns.begin(), columns.end(), plane.row<Sample>(row), columns.begin(), std::plus());
-  const int* column = columns.data() + (channels == 3 ? 1 : 0);
+  const int* column = columns.data() + channel;
   for (int x = 0; x < target.width; ++x) {
     int sum = 0;
     for (int i = 0; i < factor; ++i, column += channels) sum += *column;
@@ -49,9 +50,10 @@ Raster<float> ClipReader::luma(int factor) const {
   const float scale = 1.0F / static_cast<float>(per_level * factor * factor);
   Raster<float> luma{plane.width() / factor, plane.height() / factor};
   luma.cells.resize(static_cast<std::size_t>(luma.width) * luma.height);
+  const int channel = is_rgb(format().pixels) || format().pixels == PixelFormat::uyvy ? 1 : 0;
   const auto sum_row = is_deep ? sum_squares<std::uint16_t> : sum_squares<std::uint8_t>;
   parallel_strips(luma.height, 64, [&](int begin, int end) {
-    for (int y = begin; y < end; ++y) sum_row(plane, factor, scale, y, luma);
+    for (int y = begin; y < end; ++y) sum_row(plane, channel, factor, scale, y, luma);
   });
   return luma;
 }
@@ -59,17 +61,19 @@ Raster<float> ClipReader::luma(int factor) const {
 Image ClipReader::picture(Stream& cpu) const {
   Frame frame{format()};
   for (int i = 0; i < 3 && !format().plane(i).empty(); ++i) frame.planes[i] = upload(cpu, planes_[i]);
-  const DeviceArray rgb(cpu, {format().width, format().height, 3, planes_[0].shape().type});
+  const bool is_mapped = is_hdr(format().encoding.transfer);
+  const DeviceArray rgb(
+      cpu, {format().width, format().height, 3, is_mapped ? ElementType::u16 : planes_[0].shape().type});
   to_rgb(cpu, frame, rgb);
+  if (is_mapped) ColourRecoder(cpu, format().encoding, encoding()).run(cpu, rgb);
   constexpr std::array exif_orientations{1, 6, 3, 8};
   const Image shown = to_host(cpu, as_displayed(cpu, rgb, format(), display_width(format())));
-  if (is_hdr(format().encoding)) tone_map_to_srgb(shown, format().encoding);
   return make_upright(shown, exif_orientations[source_->quarter_turns & 3]);
 }
 
 ColourEncoding ClipReader::encoding() const {
-  return is_hdr(format().encoding) ? ColourEncoding{ColourPrimaries::bt709, TransferCurve::srgb}
-                                   : format().encoding;
+  return is_hdr(format().encoding.transfer) ? ColourEncoding{ColourPrimaries::bt709, TransferCurve::srgb}
+                                            : format().encoding;
 }
 
 }  // namespace pixmoor

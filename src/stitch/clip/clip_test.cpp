@@ -4,7 +4,6 @@
 
 #include "stitch/clip/frame_spool.h"
 #include "stitch/clip/pan_tracker.h"
-#include "stitch/clip/tone_mapping.h"
 #include "testing/cameras.h"
 #include "testing/data.h"
 #include "testing/rigs.h"
@@ -98,18 +97,6 @@ TEST(Clip, IsTrackedWithoutDriftAndAcrossAnInterruption) {
   }
   EXPECT_EQ(track(170).shot, 1);
   EXPECT_EQ(track(1).shot, 0);
-}
-
-TEST(Clip, ToneMapsTheReferenceLevelsOfHdrAlike) {
-  // The signals of black, a grey card, the reference white and the peak, as ITU-R BT.2408 gives them.
-  for (const auto& [transfer, signals] : {std::pair(TransferCurve::hlg, std::array{0.0, 0.38, 0.75, 1.0}),
-                                          std::pair(TransferCurve::pq, std::array{0.0, 0.38, 0.58, 0.752})}) {
-    const Image picture = make_image({4, 1, 3, ElementType::u16},
-                                     [levels = signals](int x, int, int) { return 65535 * levels[x]; });
-    tone_map_to_srgb(picture, {ColourPrimaries::bt2020, transfer});
-    constexpr std::array expected{0, 100, 225, 249};
-    for (int i = 0; i < 12; ++i) EXPECT_NEAR(element(picture, i / 3, 0, i % 3) / 257, expected[i / 3], 1.5);
-  }
 }
 
 TEST(Clip, KeepsFramesInAFileOnceItsMemoryIsUsed) {

@@ -27,7 +27,7 @@ constexpr double slowest_rate = 0.1;
 // The image to detect features in: the first plane where it can be used as it is, and otherwise RGB.
 DeviceArray picture_of(Stream& stream, const Frame& frame) {
   const DeviceArray& first = frame.planes[0];
-  const bool is_picture = first.shape().type == ElementType::u8 ? frame.format.pixels != PixelFormat::yuyv
+  const bool is_picture = first.shape().type == ElementType::u8 ? !is_packed_422(frame.format.pixels)
                                                                 : frame.format.pixels == PixelFormat::p010;
   return is_picture ? first : to_rgb(stream, frame);
 }

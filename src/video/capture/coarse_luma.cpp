@@ -17,7 +17,8 @@ Raster<float> coarse_luma(const DecodedFrame& frame, const VideoFormat& format) 
   for (int y = 0; y < rows * samples_a_side; ++y) {
     const std::uint8_t* row = frame.planes[0] + y * shape.height / (rows * samples_a_side) * frame.pitches[0];
     for (int x = 0; x < columns * samples_a_side; ++x) {
-      const std::uint8_t* pixel = row + x * shape.width / (columns * samples_a_side) * pixel_bytes;
+      const std::uint8_t* pixel = row + x * shape.width / (columns * samples_a_side) * pixel_bytes +
+                                  (format.pixels == PixelFormat::uyvy ? 1 : 0);
       std::uint16_t value = *pixel;
       if (is_deep) std::memcpy(&value, pixel, sizeof value);
       const int column = x / samples_a_side;

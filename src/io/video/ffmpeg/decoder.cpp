@@ -27,7 +27,7 @@ struct KnownFormat {
   bool is_full = false;
 };
 
-constexpr std::array<KnownFormat, 14> known_formats{{{AV_PIX_FMT_RGB24, PixelFormat::rgb},
+constexpr std::array<KnownFormat, 16> known_formats{{{AV_PIX_FMT_RGB24, PixelFormat::rgb},
                                                      {AV_PIX_FMT_GRAY8, PixelFormat::grey, true},
                                                      {AV_PIX_FMT_NV12, PixelFormat::nv12},
                                                      {AV_PIX_FMT_P010LE, PixelFormat::p010},
@@ -38,6 +38,8 @@ constexpr std::array<KnownFormat, 14> known_formats{{{AV_PIX_FMT_RGB24, PixelFor
                                                      {AV_PIX_FMT_YUV444P, PixelFormat::i444},
                                                      {AV_PIX_FMT_YUV444P10LE, PixelFormat::i444_10},
                                                      {AV_PIX_FMT_YUYV422, PixelFormat::yuyv},
+                                                     {AV_PIX_FMT_UYVY422, PixelFormat::uyvy},
+                                                     {AV_PIX_FMT_BGR24, PixelFormat::bgr},
                                                      {AV_PIX_FMT_YUVJ420P, PixelFormat::i420, true},
                                                      {AV_PIX_FMT_YUVJ422P, PixelFormat::i422, true},
                                                      {AV_PIX_FMT_YUVJ444P, PixelFormat::i444, true}}};
@@ -50,8 +52,9 @@ AVPixelFormat layout_of(const AVFrame& frame) {
 
 const KnownFormat* find_known(const AVFrame& frame) {
   const auto* found = std::ranges::find(known_formats, layout_of(frame), &KnownFormat::theirs);
-  return found != known_formats.end() && (found->ours != PixelFormat::yuyv || frame.width % 2 == 0) ? found
-                                                                                                    : nullptr;
+  if (found == known_formats.end()) return nullptr;
+  const bool needs_even_width = found->ours == PixelFormat::yuyv || found->ours == PixelFormat::uyvy;
+  return needs_even_width && frame.width % 2 != 0 ? nullptr : found;
 }
 
 ColourMatrix matrix_of(AVColorSpace space) {
