@@ -54,7 +54,9 @@ std::array<double, 2> parse_fov(const std::string& text) {
   return fov;
 }
 
-void add_framing(CLI::App& command, StitchOptions& options) {
+template <class Options>
+void add_framing(CLI::App& command, Options& options) {
+  command.add_flag("--crop", options.crop, "Keep the largest rectangle that is wholly covered");
   const auto add_angle = [&](const char* flag, std::optional<double>& angle, const char* summary) {
     command.add_option(flag, angle, summary)->check(within(-360, 360))->type_name("DEGREES");
   };
@@ -64,9 +66,8 @@ void add_framing(CLI::App& command, StitchOptions& options) {
   command
       .add_option_function<std::string>(
           "--fov", [&options](const std::string& text) { options.fov = parse_fov(text); },
-          "The field of view in degrees, such as 90 or 90x60 (default: all the photos)")
+          "The field of view in degrees, such as 90 or 90x60 (default: all that is seen)")
       ->type_name("H[xV]");
-  command.add_flag("--fill", options.fill, "Make up what no photo saw");
 }
 
 void add_other_outputs(CLI::App& command, StitchFlags& own) {
@@ -103,8 +104,8 @@ void add_stitch(CLI::App& app, Flags& flags) {
   add_choice(command, "--projection", options.projection, "The surface to draw on");
   command.add_flag("--full-sphere", options.full_sphere, "Write the whole 2:1 equirectangular image");
   command.add_option("--width", options.width, "In pixels (default: the photos' scale)")->check(at_least(1));
-  command.add_flag("--crop", options.crop, "Keep the largest rectangle that is wholly covered");
   add_framing(command, options);
+  command.add_flag("--fill", options.fill, "Make up what no photo saw");
   command.add_option("--quality", own.quality, "Of a JPEG")->check(CLI::Range(1, 100))->capture_default_str();
   add_choice(command, "--model", options.model, "A camera that turns, or a flat scene");
   add_choice(command, "--lens", options.lens, "The kind of lens");
@@ -160,7 +161,9 @@ void add_match(CLI::App& app, Flags& flags) {
 // Adds the input options that the commands for calibrating and for stitching video share.
 void add_video_inputs(CLI::App& command, VideoFlags& own) {
   command
-      .add_option("inputs", own.inputs, "2 to 16 files, pipes, V4L2 devices or addresses such as rtsp://...")
+      .add_option("inputs", own.inputs,
+                  "2 to 16 files, pipes, V4L2 devices or addresses such as rtsp://...; or one from a "
+                  "360-degree camera")
       ->required();
   add_choice(command, "--sync", own.sync, "What tells which frames belong together, without --offsets-ms");
   command.add_option("--start", own.start, "Skip so many seconds of video")->check(a_time());
@@ -180,6 +183,10 @@ void add_video_inputs(CLI::App& command, VideoFlags& own) {
       .add_option("--input-option", own.input_options, "For FFmpeg's demuxer, such as video_size=1280x720")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+  command
+      .add_option("--masks", own.masks,
+                  "Masks named as the files, or 1, 2, ... for other inputs; black hides")
+      ->type_name("FOLDER");
   command.add_flag("--software-decoding", own.software_decoding, "Do not use the card's decoder");
   add_choice(command, "--model", own.calibration.model, "Cameras on one spot, or over a flat scene");
   add_choice(command, "--lens", own.calibration.lens, "The kind of lens");
@@ -216,6 +223,12 @@ void add_video(CLI::App& app, Flags& flags) {
   command.add_flag("--full-sphere", own.options.full_sphere, "Write the whole 2:1 equirectangular image");
   command.add_option("--width", own.options.width, "In pixels (default: the cameras' scale)")
       ->check(at_least(1));
+  add_framing(command, own.options);
+  command.add_flag("--steady", own.options.steady, "Take out the shake of a rig that turns as a whole");
+  command
+      .add_option("--bit-depth", own.bit_depth,
+                  "8 tone-maps HDR (default: 10 for HDR, if the output can hold it)")
+      ->check(CLI::IsMember({8, 10}));
   add_choice(command, "--seams", own.options.seams,
              "Seams that move and bend for each frame, or the rig's fixed ones");
   command.add_flag("--track", own.options.track,

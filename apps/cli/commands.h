@@ -54,6 +54,8 @@ struct VideoFlags {
   int moments = 6;
   std::vector<double> offsets_ms;
   std::string lenses;
+  std::string masks;
+  int bit_depth = 0;
   Sync sync = Sync::automatic;
   double start = 0;
   double tolerance_ms = 0;

@@ -42,8 +42,10 @@ std::vector<Warning> warnings_so_far() {
 void yield_standard_output() { is_standard_output_taken = true; }
 
 std::string with_flags(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 27> flags{
+  constexpr auto flags = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"`audio_camera`", "--audio"},
+       {"`bit_depth`", "--bit-depth"},
+       {"`steady`", "--steady"},
        {"`crop`", "--crop"},
        {"`fill`", "--fill"},
        {"`force`", "--force"},
@@ -69,7 +71,7 @@ std::string with_flags(std::string message) {
        {"`start`", "--start"},
        {"`sync`", "--sync"},
        {"`track`", "--track"},
-       {"`width`", "--width"}}};
+       {"`width`", "--width"}});
   for (const auto& [option, flag] : flags) {
     for (std::size_t at = 0; (at = message.find(option, at)) != std::string::npos;)
       message.replace(at, option.size(), flag);

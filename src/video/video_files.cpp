@@ -1,13 +1,18 @@
 #include "pixmoor/video_files.h"
 
+#include <numeric>
+
 #include "base/deadline.h"
 #include "base/fail.h"
 #include "base/stopwatch.h"
+#include "colour/colour_codes.h"
 #include "imgproc/arguments.h"
 #include "video/calibration/calibration.h"
 #include "video/calibration/rig.h"
 #include "video/capture/feeds.h"
 #include "video/capture/file_sampler.h"
+#include "video/capture/input_masks.h"
+#include "video/compose/prepared_frames.h"
 #include "video/output/output_writer.h"
 #include "video/sync/file_sync.h"
 
@@ -16,14 +21,15 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-SinkOptions sink_options(const VideoJob& job, Feeds& feeds, const VideoFormat& format) {
+SinkOptions sink_options(const VideoJob& job, Feeds& feeds) {
   const std::vector<VideoInput>& inputs = feeds.stitcher().inputs();
   const auto fastest = std::ranges::max_element(inputs, {}, &VideoInput::frame_rate) - inputs.begin();
-  SinkOptions options{.format = format,
+  SinkOptions options{.format = feeds.stitcher().format(),
                       .rate = feeds.source(static_cast<int>(fastest)).rate,
                       .is_live = std::ranges::any_of(inputs, &VideoInput::live) || is_url(job.output),
                       .quality = job.quality,
-                      .warn = job.feeds.warn};
+                      .warn = job.feeds.warn,
+                      .sphere = feeds.stitcher().sphere()};
   for (int i = 0; i < feeds.size() && !options.audio; ++i) {
     if (job.audio_camera.value_or(i) != i) continue;
     options.audio = feeds.source(i).audio;
@@ -42,6 +48,7 @@ void require_audio(const VideoJob& job, Feeds& feeds) {
 }
 
 void warn_of_another_order(const Rig& rig, std::span<const VideoInput> inputs, const WarningHandler& warn) {
+  if (rig.photos.size() != inputs.size()) return;
   for (int i = 0; i < std::ssize(inputs); ++i) {
     const auto known = std::ranges::find(rig.photos, inputs[i].name, &PlacedPhoto::name);
     if (known == rig.photos.end() || rig.photos[i].name == inputs[i].name) continue;
@@ -52,10 +59,30 @@ void warn_of_another_order(const Rig& rig, std::span<const VideoInput> inputs, c
   }
 }
 
-CalibrationOptions with_quarter_turns(CalibrationOptions options, const Feeds& feeds) {
-  options.quarter_turns.resize(feeds.size());
-  for (int i = 0; i < feeds.size(); ++i) options.quarter_turns[i] = feeds.source(i).quarter_turns;
+CalibrationOptions with_quarter_turns(CalibrationOptions options, const Sources& sources) {
+  options.quarter_turns.clear();
+  for (const auto& source : sources) options.quarter_turns.push_back(source->quarter_turns);
   return options;
+}
+
+/// A lone file with several tracks becomes that many inputs, which share its clock.
+VideoJob with_tracks(VideoJob job) {
+  FeedOptions& feeds = job.feeds;
+  if (feeds.locations.size() != 1 || !feeds.tracks.empty() || !is_plain_file(feeds.locations[0])) return job;
+  feeds.tracks.resize(open_files(feeds, [](const Warning&) {})[0]->tracks);
+  std::iota(feeds.tracks.begin(), feeds.tracks.end(), 0);
+  feeds.locations = std::vector(feeds.tracks.size(), feeds.locations[0]);
+  if (feeds.sync == Sync::automatic) feeds.sync = Sync::none;
+  return job;
+}
+
+PixelFormat output_pixels(const VideoJob& job, const Sources& sources) {
+  std::vector<VideoFormat> formats;
+  for (const auto& source : sources) formats.push_back(source->format);
+  const bool is_deep = job.bit_depth != 0
+                           ? job.bit_depth == 10
+                           : is_hdr(common_encoding(formats, true).transfer) && holds_hdr(job.output);
+  return is_deep ? PixelFormat::i420_10 : PixelFormat::i420;
 }
 
 class Run {
@@ -63,7 +90,8 @@ class Run {
   Run(const Device& device, VideoJob job, std::span<const Lag> lags)
       : job_(std::move(job)),
         device_(device),
-        feeds_(device, job_.feeds, with_camera_warnings(job_.options), lags),
+        feeds_(
+            device, job_.feeds, [this](const Sources& sources) { return options_for(sources); }, lags),
         stitcher_(feeds_.stitcher()),
         is_trimmed_(!lags.empty()) {
     for (int i = 0; i < feeds_.size(); ++i)
@@ -76,14 +104,13 @@ class Run {
     if (!has_rig) {
       stages.begin("calibrate", 0.15);
       feeds_.start();
-      job_.rig = stitcher_.calibrate(with_quarter_turns(job_.calibration, feeds_),
+      job_.rig = stitcher_.calibrate(with_quarter_turns(job_.calibration, feeds_.sources()),
                                      {.timeout = timeout_for(job_.duration)});
     }
     stages.begin("plan", 0.2);
     stitcher_.set_rig(*job_.rig);
     warn_of_another_order(*job_.rig, stitcher_.inputs(), job_.feeds.warn);
-    const std::unique_ptr<VideoSink> sink =
-        create_video(job_.output, sink_options(job_, feeds_, stitcher_.format()));
+    const std::unique_ptr<VideoSink> sink = create_video(job_.output, sink_options(job_, feeds_));
     OutputWriter writer(device_, stitcher_.format(), *sink, job_.deadline_ms);
     if (has_rig) feeds_.start();
 
@@ -124,7 +151,9 @@ class Run {
     return job_.duration > 0 && first_time_ && recorded_ + 1.05 / rate >= job_.duration;
   }
 
-  VideoOptions with_camera_warnings(VideoOptions options) {
+  VideoOptions options_for(const Sources& sources) {
+    VideoOptions options = job_.options;
+    options.pixels = output_pixels(job_, sources);
     options.on_camera = [this](int index, CameraState state) {
       is_past_shared_span_ = is_past_shared_span_ || (is_trimmed_ && state == CameraState::ended);
       if (job_.feeds.should_stop() || is_at_last_frame() || is_past_shared_span_) return;
@@ -183,11 +212,11 @@ class Run {
 Rig calibrate_from_first_frames(const Device& device, const VideoJob& job, std::span<const Lag> lags) {
   FeedOptions options = job.feeds;
   options.realtime = false;
-  Feeds feeds(device, options, job.options, lags);
+  Feeds feeds(device, options, [&](const Sources&) { return job.options; }, lags);
   feeds.start();
   std::optional<Rig> rig;
   try {
-    rig = feeds.stitcher().calibrate(with_quarter_turns(job.calibration, feeds),
+    rig = feeds.stitcher().calibrate(with_quarter_turns(job.calibration, feeds.sources()),
                                      {job.calibration_moments, false});
   } catch (const NoAnswerError&) {
     feeds.finish();  // an input that failed is the likelier cause
@@ -205,10 +234,9 @@ std::optional<RigCalibration> calibrate_from_whole_files(const Device& device, c
   const std::vector<std::vector<Frame>> moments = sample_files(
       stream, sources, time_inputs(sources, job.feeds, lags), job.calibration_moments, job.duration);
   if (moments.empty()) return std::nullopt;
-  CalibrationOptions options = job.calibration;
+  CalibrationOptions options = with_quarter_turns(job.calibration, sources);
   if (options.names.empty()) options.names = job.feeds.locations;
-  options.quarter_turns.clear();
-  for (const auto& source : sources) options.quarter_turns.push_back(source->quarter_turns);
+  if (options.masks.empty()) options.masks = read_masks(job.feeds, sources);
   return calibrate_rig(stream, moments, options, job.lenses);
 }
 
@@ -243,11 +271,13 @@ RigCalibration calibrate_in_sync(const Device& device, const VideoJob& job, File
 
 Rig with_movement_told(const RigCalibration& calibration, const VideoJob& job) {
   if (calibration.movement && !job.options.track) {
-    const auto [a, b, pixels] = *calibration.movement;
+    const std::vector<int> inputs = inputs_of(calibration.rig);
+    const int a = inputs[calibration.movement->a];
+    const int b = inputs[calibration.movement->b];
     job.feeds.warn(
         {"rig_moves", fmt::format("{} moves by {:.0f} px against {}, unless they are out of sync or "
                                   "see near things; stitch with `track`",
-                                  camera_name(b, job.feeds.locations[b]), pixels,
+                                  camera_name(b, job.feeds.locations[b]), calibration.movement->pixels,
                                   camera_name(a, job.feeds.locations[a]))});
   }
   return calibration.rig;
@@ -255,16 +285,19 @@ Rig with_movement_told(const RigCalibration& calibration, const VideoJob& job) {
 
 }  // namespace
 
-Rig calibrate_videos(const Device& device, const VideoJob& job, StageTimer& stages) {
+Rig calibrate_videos(const Device& device, const VideoJob& given, StageTimer& stages) {
   stages.begin("read", 0.1);
+  const VideoJob job = with_tracks(given);
   require_files_for_lenses(job);
   FileSync sync(job);
   return with_movement_told(calibrate_in_sync(device, job, sync, stages), job);
 }
 
 VideoSummary stitch_videos(const Device& device, VideoJob job, StageTimer& stages) {
-  job.options.pixels = PixelFormat::i420;
+  if (job.bit_depth != 0 && job.bit_depth != 8 && job.bit_depth != 10)
+    fail<InputError>("`bit_depth` is {}; expected 8 or 10", job.bit_depth);
   stages.begin("read", 0.1);
+  job = with_tracks(std::move(job));
   require_files_for_lenses(job);
   std::optional<FileSync> sync(job);
   if (job.rig) {

@@ -21,7 +21,7 @@ struct VideoStitcher::State {
         frames(stream, queues.inputs()) {}
 
   void plan(const Rig& rig) {
-    renderer.emplace(stream, rig, frames, options);
+    renderer.emplace(stream, rig, frames, queues.inputs(), options);
     if (const auto* network = options.stage.target<NetworkStage>()) network->prepare(renderer->format());
   }
 
@@ -94,7 +94,7 @@ const std::vector<VideoInput>& VideoStitcher::inputs() const { return state_->qu
 
 const VideoFormat& VideoStitcher::format() const { return state_->planned().format(); }
 
-std::optional<SphereCoverage> VideoStitcher::sphere() const { return std::nullopt; }
+std::optional<SphereCoverage> VideoStitcher::sphere() const { return state_->planned().view().sphere(); }
 
 bool VideoStitcher::push(int camera, const Frame& frame) { return state_->queues.push(camera, frame); }
 

@@ -397,7 +397,7 @@ TEST_P(Video, NamesTheCameraThatDoesNotFit) {
   EXPECT_THAT([&] { stitcher.push(1, allocate_frame(stream, {8, 8})); },
               throws<InputError>("camera 2 (left) is 8x8"));
   EXPECT_THAT([&] { stitcher.push(3, frames[1]); }, throws<InputError>("index 3"));
-  EXPECT_THAT([&] { make({.pixels = p010}); }, throws<InputError>("nv12 or i420"));
+  EXPECT_THAT([&] { make({.pixels = i444}); }, throws<InputError>("nv12, i420"));
   EXPECT_THAT([&] { make({.queue_length = 0}); }, throws<InputError>("queue_length"));
   inputs[1].format.width = 120;
   EXPECT_THAT([&] { make(); }, throws<InputError>("camera 2 (left) is 120x91"));

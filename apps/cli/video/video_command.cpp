@@ -37,6 +37,7 @@ VideoJob job_of(const CommonFlags& common, const VideoFlags& flags) {
   job.options.tolerance = flags.tolerance_ms / 1000;
   for (const double offset : flags.offsets_ms) job.feeds.offsets.push_back(offset / 1000);
   if (!flags.lenses.empty()) job.lenses = Rig::load(flags.lenses).photos;
+  job.feeds.masks = flags.masks;
   job.feeds.sync = flags.sync;
   job.feeds.start = flags.start;
   if (flags.stall_ms) job.feeds.stall_timeout = *flags.stall_ms / 1000;
@@ -62,6 +63,7 @@ Json to_json(const VideoSummary& summary, const std::string& output) {
   return {{"output", output},
           {"width", summary.format.width},
           {"height", summary.format.height},
+          {"bit_depth", summary.format.pixels == PixelFormat::i420_10 ? 10 : 8},
           {"encoder", summary.encoder},
           {"frames", summary.frames},
           {"dropped", summary.dropped},
@@ -111,6 +113,7 @@ void run_video_stitch(const CommonFlags& common, const VideoFlags& flags) {
   VideoJob job = job_of(common, flags);
   if (!flags.rig.empty()) job.rig = Rig::load(flags.rig);
   job.output = flags.output;
+  job.bit_depth = flags.bit_depth;
   job.quality = flags.quality;
   if (flags.audio) job.audio_camera = *flags.audio - 1;
   job.duration = flags.duration;

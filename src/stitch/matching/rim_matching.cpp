@@ -131,7 +131,7 @@ std::vector<std::pair<int, int>> pairs_to_try(std::span<const View> views, std::
 }  // namespace
 
 void join_rims(Stream& stream, std::span<const View> views, std::span<const std::string> names, Lens lens,
-               const PixelSource& pixels, std::vector<TwoViewGeometry>& geometries) {
+               const PixelSource& pixels, std::vector<TwoViewGeometry>& geometries, bool may_assume) {
   for (const auto& [a, b] : pairs_to_try(views, names, geometries)) {
     if (views[a].is_half && are_alike(views[a], views[b]))
       fail<NoAnswerError>("{}: its two discs show the same view, as a stereo camera's do", names[a]);
@@ -143,7 +143,7 @@ void join_rims(Stream& stream, std::span<const View> views, std::span<const std:
     const auto known = std::ranges::find_if(geometries, is_same_pair);
     const std::size_t known_inliers = known == geometries.end() ? 0 : known->inliers.size();
     const bool must_join = views[a].is_half || (lens == Lens::dual_fisheye && views.size() == 2);
-    if (must_join && rims.inliers.empty() && known_inliers == 0) {
+    if (may_assume && must_join && rims.inliers.empty() && known_inliers == 0) {
       warn("assumed_lenses",
            "{}: its rims show nothing to match, so the lenses are taken to be back to back and to see 190 "
            "degrees",

@@ -22,18 +22,6 @@ Raster<std::uint8_t> preview_of(const Image& colour, const IsShown& is_shown) {
   return preview;
 }
 
-Image fetch_larger_thumbnail(Stream& stream, PhotoStore& store, const PlacedPhoto& view) {
-  constexpr double circle_radius = 240;
-  const double scale = std::min(1.0, circle_radius / view.circle_radius_px);
-  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(side * scale)); };
-  Image larger;
-  store.visit(stream, {&view.index, 1}, [&](int, const DevicePhoto& photo) {
-    const Shape shape{scaled(view.width), scaled(view.height), 3, photo.pixels.shape().type};
-    larger = to_host(stream, shrink(stream, photo.pixels, shape));
-  });
-  return larger;
-}
-
 }  // namespace
 
 ViewHints hints_of(const ImageInfo& photo) {
@@ -41,6 +29,22 @@ ViewHints hints_of(const ImageInfo& photo) {
   const bool is_masked = !mask.shape().empty();
   return {preview_of(photo.thumbnail, [&](int x, int y) { return !is_masked || mask.row(y)[x] == 255; }),
           photo.metadata.taken, photo.metadata.gimbal_degrees};
+}
+
+Image fetch_sphere_thumbnail(Stream& stream, const DeviceArray& pixels, double circle_radius) {
+  constexpr double wanted_radius = 240;
+  const double scale = std::min(1.0, wanted_radius / circle_radius);
+  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(side * scale)); };
+  return to_host(stream, shrink(stream, pixels,
+                                {scaled(pixels.width()), scaled(pixels.height()), 3, pixels.shape().type}));
+}
+
+void enlarge_preview(ViewHints& hints, const Image& larger) {
+  const Raster<std::uint8_t>& small = hints.preview;
+  if (larger.width() <= small.width) return;
+  hints.preview = preview_of(larger, [&](int x, int y) {
+    return small.at(x * small.width / larger.width(), y * small.height / larger.height()) > 0;
+  });
 }
 
 void enlarge_sphere_previews(Stream& stream, PhotoStore& store, MatchGraph& graph) {
@@ -52,14 +56,13 @@ void enlarge_sphere_previews(Stream& stream, PhotoStore& store, MatchGraph& grap
   }
   for (const auto& [photo, views] : round_views) {
     if (views.size() < 2 && graph.photos.size() > 2) continue;
-    const Image larger =
-        to_8_bits(fetch_larger_thumbnail(stream, store, graph.photos[views[0]]), store.data_range(photos));
-    const Raster<std::uint8_t>& small = graph.hints.at(views[0]).preview;
-    if (larger.width() <= small.width) continue;
-    const Raster<std::uint8_t> preview = preview_of(larger, [&](int x, int y) {
-      return small.at(x * small.width / larger.width(), y * small.height / larger.height()) > 0;
+    const PlacedPhoto& first = graph.photos[views[0]];
+    Image larger;
+    store.visit(stream, {&first.index, 1}, [&](int, const DevicePhoto& loaded) {
+      larger = fetch_sphere_thumbnail(stream, loaded.pixels, first.circle_radius_px);
     });
-    for (const int view : views) graph.hints[view].preview = preview;
+    larger = to_8_bits(larger, store.data_range(photos));
+    for (const int view : views) enlarge_preview(graph.hints.at(view), larger);
   }
 }
 

@@ -12,6 +12,7 @@
 #include "imgproc/geometry/shrink.h"
 #include "pixmoor/video_files.h"
 #include "runtime/profiling/section.h"
+#include "stitch/masks.h"
 #include "stitch/matching/photo_features.h"
 #include "stitch/matching/rim_matching.h"
 #include "stitch/matching/shortlist.h"
@@ -27,6 +28,7 @@
 #include "stitch/views/view_hints.h"
 #include "video/calibration/movement.h"
 #include "video/calibration/rig.h"
+#include "video/compose/prepared_frames.h"
 
 namespace pixmoor {
 namespace {
@@ -49,37 +51,79 @@ PixelSource pixels_of(Stream& stream, std::span<const Frame> frames) {
   return [&stream, frames](int camera, const auto& use) { use(displayed_rgb(stream, frames[camera])); };
 }
 
+/// A frame in that encoding, and without what the mask hides. One that needs neither is returned as it is.
+Frame prepared(Stream& stream, Frame frame, const ColourEncoding& encoding, const Image& mask) {
+  if (ColourEncoding merged = encoding; !merge_encoding(merged, frame.format.encoding)) {
+    VideoFormat format = frame.format;
+    format.pixels = PixelFormat::rgb;
+    format.encoding = encoding;
+    const Frame source = std::exchange(frame, allocate_frame(stream, format));
+    convert_frame(stream, source, frame);
+  }
+  if (mask.shape().empty()) return frame;
+  const DeviceArray rgb = displayed_rgb(stream, frame);
+  const Image fitted = to_host(
+      stream, resize(stream, upload(stream, mask), {rgb.width(), rgb.height()}, Interpolation::nearest));
+  return {{.width = rgb.width(), .height = rgb.height(), .pixels = PixelFormat::rgb, .encoding = encoding},
+          {upload(stream, inpaint_masked(to_host(stream, rgb), fitted))}};
+}
+
+std::vector<std::vector<Frame>> prepared(Stream& stream, std::span<const std::vector<Frame>> moments,
+                                         std::span<const Image> masks) {
+  std::vector<VideoFormat> formats;
+  for (const Frame& frame : moments[0]) formats.push_back(frame.format);
+  const ColourEncoding encoding = common_encoding(formats, true);
+  std::vector<std::vector<Frame>> result(moments.begin(), moments.end());
+  for (std::vector<Frame>& frames : result) {
+    for (std::size_t i = 0; i < frames.size(); ++i)
+      frames[i] = prepared(stream, frames[i], encoding, masks[i]);
+  }
+  return result;
+}
+
 /// Each frame's size and thumbnail.
-ImageInfos describe(Stream& stream, std::span<const Frame> frames) {
+ImageInfos describe(Stream& stream, std::span<const Frame> frames, std::span<const Image> masks) {
   ImageInfos info(frames.size());
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const DeviceArray rgb = displayed_rgb(stream, frames[i]);
     info[i].shape = rgb.shape();
     info[i].metadata.encoding = frames[i].format.encoding;
     info[i].thumbnail = fetch_thumbnail(stream, rgb);
+    if (!masks[i].shape().empty())
+      info[i].thumbnail_mask = shrink_mask(masks[i], info[i].thumbnail.width(), info[i].thumbnail.height());
   }
   stream.synchronize();
   return info;
 }
 
-/// Matches and verifies every pair of one moment's frames.
+/// Matches and verifies every pair of one moment's views.
 std::vector<TwoViewGeometry> match_moment(Stream& stream, std::span<const Frame> frames,
                                           const ImageInfos& info, std::vector<View> views,
                                           const CalibrationOptions& options,
                                           const DetectorOptions& detector) {
+  // A lone frame's discs meet only at their rims, which are matched apart.
+  const bool needs_features = frames.size() > 1;
   std::vector<PhotoFeatures> features;
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    views[i].hints = hints_of(info[i]);
-    features.push_back(detect_features(stream, displayed_rgb(stream, frames[i]), options.features, detector));
-    features.back().keypoints = features.back().features.keypoints(stream);
+  for (View& view : views) {
+    view.hints = hints_of(info[view.photo]);
+    if (!needs_features) continue;
+    PhotoFeatures& found = features.emplace_back(
+        detect_features(stream, displayed_rgb(stream, frames[view.photo]), options.features, detector));
+    found.keypoints = found.features.keypoints(stream);
   }
-  std::vector<TwoViewGeometry> geometries =
-      match_photos(stream, features, all_pairs(static_cast<int>(frames.size())), {});
+  std::vector<FeaturePair> pairs = all_pairs(static_cast<int>(views.size()));
+  std::erase_if(pairs, [&](FeaturePair pair) { return views[pair.query].photo == views[pair.train].photo; });
+  std::vector<TwoViewGeometry> geometries;
+  if (needs_features) geometries = match_photos(stream, features, pairs, {});
   parallel_for(static_cast<int>(geometries.size()), [&](int i) {
-    verify(geometries[i], views[geometries[i].a], views[geometries[i].b], options.lens);
+    const View& a = views[geometries[i].a];
+    const View& b = views[geometries[i].b];
+    std::erase_if(geometries[i].matches, [&](const Correspondence& match) {
+      return (a.is_half && !a.camera.contains(match.a)) || (b.is_half && !b.camera.contains(match.b));
+    });
+    verify(geometries[i], a, b, options.lens);
   });
-  // Cameras can be shown another scene, so nothing is assumed of their build.
-  join_rims(stream, views, options.names, Lens::automatic, pixels_of(stream, frames), geometries);
+  join_rims(stream, views, options.names, Lens::automatic, pixels_of(stream, frames), geometries, false);
   return geometries;
 }
 
@@ -131,34 +175,34 @@ Image seam_mask_of(int index, const Camera& camera, const Shape& size, const Can
 }
 
 // Estimates each camera's vignetting and seam mask from the low-resolution warps of the thumbnails.
-std::vector<RigCameraLook> find_looks(std::vector<Camera> cameras, const ImageInfos& info) {
+std::vector<RigCameraLook> find_looks(std::vector<Camera> cameras, std::span<const View> views,
+                                      const ImageInfos& info) {
   const Canvas canvas = plan_canvas(cameras, {});
   std::vector<const ImageInfo*> photos;
   std::vector<WarpMap> maps;
   ColourEncoding encoding;
   for (std::size_t i = 0; i < cameras.size(); ++i) {
     cameras[i] = canvas.local(cameras[i]);
-    photos.push_back(&info[i]);
+    photos.push_back(&info[views[i].photo]);
     maps.push_back({cameras[i]});
-    merge_encoding(encoding, info[i].metadata.encoding);
+    merge_encoding(encoding, photos[i]->metadata.encoding);
   }
   LowResWarps low_res = warp_thumbnails(photos, maps, canvas);
   const Photometry photometry =
-      estimate_photometry(low_res, photos, cameras, {response_of(encoding.transfer), true});
+      estimate_photometry(low_res, photos, cameras, {video_response(encoding.transfer), true});
   fit_tones(low_res, photos, cameras, photometry, RenderOptions().white_fraction);
   const std::vector<int> labels = cut_seams(low_res);
   std::vector<RigCameraLook> looks;
   for (int i = 0; i < std::ssize(cameras); ++i)
     looks.push_back({photometry.exposures[i].vignetting,
-                     seam_mask_of(i, cameras[i], info[i].thumbnail.shape(), low_res.grid, labels)});
+                     seam_mask_of(i, cameras[i], photos[i]->thumbnail.shape(), low_res.grid, labels)});
   return looks;
 }
 
 // Applies the rotation that each input's metadata asks for. The frames are never rotated: the cameras' poses
 // are changed so that the panorama comes out upright.
-void apply_display_rotations(std::vector<Camera>& cameras, std::vector<int> quarter_turns) {
+void apply_display_rotations(std::vector<Camera>& cameras, std::span<const int> quarter_turns) {
   if (std::ranges::all_of(quarter_turns, [](int turns) { return turns % 4 == 0; })) return;
-  quarter_turns.resize(cameras.size());
   if (cameras[0].is_flat) {
     for (Camera& camera : cameras)
       camera.pose = rotation_about({0, 0, quarter_turns[0] * pi / 2}) * camera.pose;
@@ -172,7 +216,7 @@ void apply_display_rotations(std::vector<Camera>& cameras, std::vector<int> quar
 void require_like_moments(std::span<const std::vector<Frame>> moments) {
   if (moments.empty()) fail<InputError>("a calibration needs at least one frame of each camera");
   const std::vector<Frame>& first = moments[0];
-  require_camera_count(first.size());
+  require_input_count(first.size());
   for (const std::vector<Frame>& frames : moments) {
     if (frames.size() != first.size())
       fail<InputError>("one moment has {} frames, and another {}", first.size(), frames.size());
@@ -186,15 +230,26 @@ void require_like_moments(std::span<const std::vector<Frame>> moments) {
   }
 }
 
-/// One view of each camera. Image circles are looked for in the middle moment.
+/// A view of each input, or two if it has two discs. Image circles, and the lines that level a sphere, are
+/// looked for in the middle moment.
 std::vector<View> views_of(Stream& stream, std::span<const std::vector<Frame>> moments,
                            const ImageInfos& mean, const CalibrationOptions& options) {
   std::vector<const ImageInfo*> photos;
   for (const ImageInfo& info : mean) photos.push_back(&info);
   std::vector<View> views =
       find_views(stream, photos, options.lens, pixels_of(stream, moments[moments.size() / 2]));
-  if (const auto half = std::ranges::find_if(views, &View::is_half); half != views.end())
-    fail<InputError>("{} shows two discs; give each as an input of its own", options.names[half->photo]);
+  if (views.size() == 1) {
+    fail<InputError>(
+        "{} is one view, and a rig has 2 to {} cameras; a 360-degree camera's file has two discs or two "
+        "tracks",
+        camera_name(0, options.names[0]), max_rig_cameras);
+  }
+  require_camera_count(views.size());
+  for (View& view : views) {
+    if (views.size() > 2 || view.camera.circle_radius == 0) break;
+    const DeviceArray rgb = displayed_rgb(stream, moments[moments.size() / 2][view.photo]);
+    enlarge_preview(view.hints, fetch_sphere_thumbnail(stream, rgb, view.camera.circle_radius));
+  }
   return views;
 }
 
@@ -203,7 +258,7 @@ void use_lenses(std::vector<View>& views, std::span<const PlacedPhoto> lenses,
                 const CalibrationOptions& options) {
   constexpr double rounding = 0.005;
   if (lenses.size() != views.size())
-    fail<InputError>("`lenses` has {} cameras, but there are {} inputs", lenses.size(), views.size());
+    fail<InputError>("`lenses` has {} cameras, but the inputs have {}", lenses.size(), views.size());
   for (std::size_t i = 0; i < views.size(); ++i) {
     Camera known = prior_camera_of(lenses[i]);
     const Camera& seen = views[i].camera;
@@ -222,6 +277,59 @@ void use_lenses(std::vector<View>& views, std::span<const PlacedPhoto> lenses,
   }
 }
 
+/// The options with a name, a turn and a mask for each input.
+CalibrationOptions completed(CalibrationOptions options, std::size_t count) {
+  options.names.resize(count);
+  options.quarter_turns.resize(count);
+  options.masks.resize(count);
+  for (int i = 0; i < std::ssize(options.masks); ++i)
+    require_mask(options.masks[i], camera_name(i, options.names[i]));
+  return options;
+}
+
+/// The options with a name for messages, and a turn, for each view.
+CalibrationOptions for_views(const CalibrationOptions& options, std::span<const View> views) {
+  CalibrationOptions result{options.model, options.lens, options.features};
+  for (const View& view : views) {
+    result.names.push_back(camera_name(view.photo, options.names[view.photo]));
+    result.quarter_turns.push_back(options.quarter_turns[view.photo]);
+  }
+  return result;
+}
+
+struct PooledMatches {
+  std::vector<TwoViewGeometry> pairs;
+  std::vector<TwoViewGeometry> unpooled;
+};
+
+PooledMatches match_moments(Stream& stream, std::span<const std::vector<Frame>> moments,
+                            std::span<const ImageInfos> infos, const std::vector<View>& views,
+                            const CalibrationOptions& options) {
+  const int count = static_cast<int>(views.size());
+  PooledMatches found;
+  for (const auto [a, b] : all_pairs(count)) found.pairs.push_back({a, b, {}, {}, 0});
+  for (const DetectorOptions& detector : detector_passes) {
+    for (std::size_t i = 0; i < moments.size(); ++i) {
+      for (const TwoViewGeometry& pair :
+           match_moment(stream, moments[i], infos[i], views, options, detector)) {
+        pool_matches(pair, found.pairs);
+        if (!pair.inliers.empty() && views[pair.a].photo != views[pair.b].photo)
+          found.unpooled.push_back(pair);
+      }
+    }
+    if (connected_groups(count, found.pairs).size() == 1) return found;
+  }
+  // Only now may the lenses of a 360-degree camera be taken to have the usual build.
+  join_rims(stream, views, options.names, options.lens, pixels_of(stream, moments[moments.size() / 2]),
+            found.pairs);
+  if (const auto groups = connected_groups(count, found.pairs); groups.size() > 1) {
+    fail<NoAnswerError>(
+        "the cameras do not overlap: nothing joins {} to {}; show them a scene with detail where they meet",
+        options.names[groups[1][0]], options.names[groups[0][0]]);
+  }
+  return found;
+}
+
 }  // namespace
 
 Rig calibrate(Stream& stream, std::span<const std::vector<Frame>> moments,
@@ -229,44 +337,23 @@ Rig calibrate(Stream& stream, std::span<const std::vector<Frame>> moments,
   return calibrate_rig(stream, moments, options, {}).rig;
 }
 
-RigCalibration calibrate_rig(Stream& stream, std::span<const std::vector<Frame>> moments,
-                             const CalibrationOptions& options, std::span<const PlacedPhoto> lenses) {
+RigCalibration calibrate_rig(Stream& stream, std::span<const std::vector<Frame>> given,
+                             const CalibrationOptions& asked, std::span<const PlacedPhoto> lenses) {
   const Section section("calibrate");
-  require_valid({.model = options.model, .lens = options.lens});
-  require_like_moments(moments);
-  const int count = static_cast<int>(moments[0].size());
-  std::vector<std::string> names = options.names;
-  names.resize(count);
-  CalibrationOptions named = options;
-  named.names.clear();
-  for (int i = 0; i < count; ++i) named.names.push_back(camera_name(i, names[i]));
-
+  require_valid({.model = asked.model, .lens = asked.lens});
+  require_like_moments(given);
+  const CalibrationOptions options = completed(asked, given[0].size());
+  const std::vector<std::vector<Frame>> moments = prepared(stream, given, options.masks);
   std::vector<ImageInfos> moment_infos;
-  for (const std::vector<Frame>& frames : moments) moment_infos.push_back(describe(stream, frames));
+  for (const std::vector<Frame>& frames : moments)
+    moment_infos.push_back(describe(stream, frames, options.masks));
   const ImageInfos mean = mean_thumbnails(moment_infos);
-  std::vector<View> views = views_of(stream, moments, mean, named);
+  std::vector<View> views = views_of(stream, moments, mean, options);
+  const CalibrationOptions named = for_views(options, views);
   if (!lenses.empty()) use_lenses(views, lenses, named);
-  std::vector<TwoViewGeometry> unpooled;
-  std::vector<TwoViewGeometry> geometries;
-  for (const auto [a, b] : all_pairs(count)) geometries.push_back({a, b, {}, {}, 0});
-  std::vector<std::vector<int>> groups;
-  for (std::size_t pass = 0; pass < detector_passes.size() && groups.size() != 1; ++pass) {
-    for (std::size_t i = 0; i < moments.size(); ++i) {
-      for (const TwoViewGeometry& pair :
-           match_moment(stream, moments[i], moment_infos[i], views, named, detector_passes[pass])) {
-        pool_matches(pair, geometries);
-        if (!pair.inliers.empty()) unpooled.push_back(pair);
-      }
-    }
-    groups = connected_groups(count, geometries);
-  }
-  if (groups.size() > 1) {
-    fail<NoAnswerError>(
-        "the cameras do not overlap: nothing joins {} to {}; show them a scene with detail where they meet",
-        named.names[groups[1][0]], named.names[groups[0][0]]);
-  }
+  const PooledMatches matches = match_moments(stream, moments, moment_infos, views, named);
 
-  AlignmentProblem problem{{}, geometries, options.model, options.lens};
+  AlignmentProblem problem{{}, matches.pairs, options.model, options.lens};
   if (!lenses.empty()) problem.options.refine = {false, false, false, false};
   std::vector<const ViewHints*> hints;
   for (const View& view : views) {
@@ -275,12 +362,15 @@ RigCalibration calibrate_rig(Stream& stream, std::span<const std::vector<Frame>>
   }
   Alignment alignment = align_cameras(problem, hints);
   judge_alignment(alignment, problem, hints, named.names);
-  apply_display_rotations(alignment.cameras, options.quarter_turns);
+  apply_display_rotations(alignment.cameras, named.quarter_turns);
   Rig rig{{model_of(alignment.cameras[0]), alignment.rms_px, {}, alignment.overlaps},
-          find_looks(alignment.cameras, mean)};
-  for (int i = 0; i < count; ++i)
-    place(rig.photos.emplace_back(PlacedPhoto{public_name(names[i]), i}), alignment.cameras[i]);
-  return {rig, find_movement(alignment.cameras, unpooled)};
+          find_looks(alignment.cameras, views, mean)};
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    const int input = views[i].photo;
+    place(rig.photos.emplace_back(PlacedPhoto{public_name(options.names[input]), input}),
+          alignment.cameras[i]);
+  }
+  return {rig, find_movement(alignment.cameras, matches.unpooled)};
 }
 
 }  // namespace pixmoor

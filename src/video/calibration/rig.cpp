@@ -65,6 +65,28 @@ void require_camera_count(std::size_t count) {
     fail<InputError>("a rig has 2 to {} cameras, not {}", max_rig_cameras, count);
 }
 
+void require_input_count(std::size_t count) {
+  if (count != 1) require_camera_count(count);
+}
+
+void require_mask(const Image& mask, const std::string& name) {
+  if (!mask.shape().empty() && mask.shape().pixel_bytes() != 1)
+    fail<InputError>("the mask of {} must have one u8 a pixel", name);
+}
+
+std::vector<int> inputs_of(const Rig& rig) {
+  const auto share_a_frame = [](const PlacedPhoto& a, const PlacedPhoto& b) {
+    const double apart =
+        std::hypot(a.centre_offset[0] - b.centre_offset[0], a.centre_offset[1] - b.centre_offset[1]);
+    return a.index == b.index && a.width == b.width && a.height == b.height && a.circle_radius_px > 0 &&
+           apart > a.circle_radius_px;
+  };
+  std::vector<int> inputs;
+  for (std::size_t i = 0; i < rig.photos.size(); ++i)
+    inputs.push_back(i == 0 ? 0 : inputs.back() + (share_a_frame(rig.photos[i - 1], rig.photos[i]) ? 0 : 1));
+  return inputs;
+}
+
 std::string camera_name(int camera, const std::string& name) {
   return name.empty() ? fmt::format("camera {}", camera + 1)
                       : fmt::format("camera {} ({})", camera + 1, public_name(name));
@@ -92,21 +114,27 @@ std::vector<Camera> cameras_of(const Rig& rig) {
 }
 
 void require_fit(const Rig& rig, std::span<const VideoInput> inputs) {
-  const int known = static_cast<int>(rig.photos.size());
+  require_camera_count(rig.photos.size());
+  const std::vector<int> owners = inputs_of(rig);
+  const auto camera_of = [&](int input) -> const PlacedPhoto& {
+    return rig.photos[std::ranges::find(owners, input) - owners.begin()];
+  };
+  const int known = owners.back() + 1;
   const int given = static_cast<int>(inputs.size());
+  const std::string size = fmt::format(
+      "the rig has {} cameras{}", owners.size(),
+      known < std::ssize(owners) ? fmt::format(" from {} input{}", known, known > 1 ? "s" : "") : "");
   if (given < known)
-    fail<InputError>("the rig has {} cameras, but {} has no input", known,
-                     camera_name(given, rig.photos[given].name));
+    fail<InputError>("{}, but {} has no input", size, camera_name(given, camera_of(given).name));
   if (given > known)
-    fail<InputError>("the rig has {} cameras, and no place for {}", known,
-                     camera_name(known, inputs[known].name));
+    fail<InputError>("{}, and no place for {}", size, camera_name(known, inputs[known].name));
   for (int i = 0; i < known; ++i) {
     const VideoFormat& format = inputs[i].format;
-    const bool has_height = format.height == rig.photos[i].height;
-    if (has_height &&
-        std::abs(display_width(format) - rig.photos[i].width) <= (format.pixel_aspect != 1 ? 1 : 0))
+    const PlacedPhoto& camera = camera_of(i);
+    const bool has_height = format.height == camera.height;
+    if (has_height && std::abs(display_width(format) - camera.width) <= (format.pixel_aspect != 1 ? 1 : 0))
       continue;
-    if (has_height && format.width == rig.photos[i].width) {
+    if (has_height && format.width == camera.width) {
       warn("rig_aspect",
            "{} has a pixel aspect ratio of {:.3g}, but the rig takes its pixels for square; calibrate again",
            camera_name(i, inputs[i].name), format.pixel_aspect);
@@ -115,8 +143,7 @@ void require_fit(const Rig& rig, std::span<const VideoInput> inputs) {
     fail<InputError>(
         "{} is {}x{}, but the rig has a camera of {}x{} there; give the inputs in the rig's order, or "
         "calibrate again",
-        camera_name(i, inputs[i].name), display_width(format), format.height, rig.photos[i].width,
-        rig.photos[i].height);
+        camera_name(i, inputs[i].name), display_width(format), format.height, camera.width, camera.height);
   }
 }
 
@@ -143,10 +170,11 @@ void Rig::save(const std::filesystem::path& path) const {
   cameras_of(*this);
   Json json{{"format", "pixmoor-rig"}, {"version", format_version}};
   json.update(layout_json(*this));
+  const std::vector<int> inputs = inputs_of(*this);
   for (std::size_t i = 0; i < photos.size(); ++i) {
     Json& image = json["images"][i];
     image["path"] = path_json(public_name(photos[i].name));
-    image["index"] = i;
+    image["index"] = inputs[i];
     if (looks.empty()) continue;
     image["vignetting"] = looks[i].vignetting;
     if (!looks[i].seam.shape().empty()) image["seam"] = seam_json(looks[i].seam);

@@ -5,6 +5,7 @@
 // where `change` is the largest mean shift of any pair's control points. A rotation is then orthonormalised.
 #include "video/calibration/tracker.h"
 
+#include "base/fail.h"
 #include "base/parallel.h"
 #include "estimators/bundle_adjustment.h"
 #include "estimators/linear_solvers.h"
@@ -86,26 +87,39 @@ Matrix3 interpolate_pose(const Camera& from, const Matrix3& to, double share) {
 
 }  // namespace
 
+std::vector<PhotoFeatures> detect_in_frames(Stream& stream, const FrameSet& frames,
+                                            std::span<const Camera> cameras, std::span<const int> inputs,
+                                            const DetectorOptions& detector) {
+  std::vector<PhotoFeatures> found;
+  for (int i = 0; i < frames.size(); ++i) {
+    const Frame frame = frames.frame(i);
+    const int width = cameras[std::ranges::find(inputs, i) - inputs.begin()].width;
+    const DeviceArray picture = as_displayed(stream, picture_of(stream, frame), frame.format, width);
+    found.push_back(detect_features(stream, picture, FeatureKind::orb, detector));
+  }
+  return found;
+}
+
 Tracker::Tracker(const Rig& rig, const FrameSet& frames)
     : calibrated_(cameras_of(rig)),
       cameras_(calibrated_),
       pairs_(overlapping_pairs(cameras_)),
       usual_inliers_(pairs_.size()),
-      graph_([frames, cameras = cameras_, pairs = pairs_](Stream& stream, Arrays) {
-        return detect(stream, frames, cameras, pairs);
-      }) {}
+      graph_([frames, cameras = cameras_, inputs = inputs_of(rig), pairs = pairs_](Stream& stream, Arrays) {
+        return detect(stream, frames, cameras, inputs, pairs);
+      }) {
+  if (frames.size() != std::ssize(cameras_))
+    fail<InputError>(
+        "`track` follows cameras that move against each other, and two discs of a frame cannot; for one that "
+        "shakes, use `steady`");
+}
 
 Tracker::Detections Tracker::detect(Stream& stream, const FrameSet& frames, std::span<const Camera> cameras,
-                                    std::span<const FeaturePair> pairs) {
-  std::vector<PhotoFeatures> found;
+                                    std::span<const int> inputs, std::span<const FeaturePair> pairs) {
+  const std::vector<PhotoFeatures> found =
+      detect_in_frames(stream, frames, cameras, inputs, tracking_detector);
   std::vector<Features> features;
-  for (int i = 0; i < frames.size(); ++i) {
-    const Frame frame = frames.frame(i);
-    const DeviceArray picture =
-        as_displayed(stream, picture_of(stream, frame), frame.format, cameras[i].width);
-    found.push_back(detect_features(stream, picture, FeatureKind::orb, tracking_detector));
-    features.push_back(found.back().features);
-  }
+  for (const PhotoFeatures& one : found) features.push_back(one.features);
   return {found, match(stream, features, pairs)};
 }
 

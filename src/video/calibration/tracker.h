@@ -7,6 +7,11 @@
 
 namespace pixmoor {
 
+/// Enqueues ORB on each frame, at the size that the rig has for it. `inputs` is as inputs_of() gives it.
+std::vector<PhotoFeatures> detect_in_frames(Stream& stream, const FrameSet& frames,
+                                            std::span<const Camera> cameras, std::span<const int> inputs,
+                                            const DetectorOptions& detector);
+
 /// Tracks the poses of cameras that move relative to each other, by matching ORB features in every frame. The
 /// lenses stay as calibrated.
 class Tracker {
@@ -25,7 +30,7 @@ class Tracker {
   };
 
   static Detections detect(Stream& stream, const FrameSet& frames, std::span<const Camera> cameras,
-                           std::span<const FeaturePair> pairs);
+                           std::span<const int> inputs, std::span<const FeaturePair> pairs);
   ControlPoints find_control_points(std::size_t pair, const std::vector<Correspondence>& matches);
   std::vector<Camera> fit(std::span<const ControlPoints> point_sets) const;
 

@@ -42,6 +42,8 @@ Rig CalibrationSampler::calibrate(Stream& stream, std::span<const VideoInput> in
                         inputs[0].name);
   if (options.names.empty())
     std::ranges::transform(inputs, std::back_inserter(options.names), &VideoInput::name);
+  if (options.masks.empty())
+    std::ranges::transform(inputs, std::back_inserter(options.masks), &VideoInput::mask);
   return pixmoor::calibrate(stream, least_skewed(samples_), options);
 }
 

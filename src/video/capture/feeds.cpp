@@ -7,15 +7,17 @@
 #include "io/video/deinterlacer.h"
 #include "pixmoor/interop.h"
 #include "video/calibration/rig.h"
+#include "video/capture/input_masks.h"
 
 namespace pixmoor {
 
 using Seconds = std::chrono::duration<double>;
 
-Feeds::Feeds(const Device& device, FeedOptions options, VideoOptions timing, std::span<const Lag> lags)
+Feeds::Feeds(const Device& device, FeedOptions options,
+             const std::function<VideoOptions(const Sources&)>& choose_options, std::span<const Lag> lags)
     : device_(device), options_(std::move(options)) {
   const std::size_t count = options_.locations.size();
-  require_camera_count(count);
+  require_input_count(count);
   if (std::ranges::count(options_.locations, "-") > 1)
     fail<InputError>("only one input can be standard input");
   options_.should_stop = [this, asked = options_.should_stop] { return is_stopping_ || asked(); };
@@ -23,6 +25,7 @@ Feeds::Feeds(const Device& device, FeedOptions options, VideoOptions timing, std
   open_sources();
   timing_ = time_inputs(sources_, options_, lags);
   const std::vector<VideoInput> inputs = describe_inputs();
+  VideoOptions timing = choose_options(sources_);
   if (!options_.offsets.empty()) warn_of_clock_mismatch();
   if (std::ranges::any_of(inputs, &VideoInput::live)) {
     // The queues must be long enough for a camera that is ahead to wait for the others.
@@ -46,6 +49,7 @@ void Feeds::open_sources() {
     // Cameras on one host have the same redacted address, so messages also give the camera's number.
     if (public_name(location) != location || is_url(location))
       source.name = camera_name(static_cast<int>(opening.size()), location);
+    source.track = track_of(options_, opening.size());
     if (clocks_) {
       source.align = [this, camera = static_cast<int>(opening.size())](double lag) {
         return clocks_->align(camera, lag);
@@ -114,13 +118,14 @@ void Feeds::warn_of_clock_mismatch() const {
 }
 
 std::vector<VideoInput> Feeds::describe_inputs() const {
+  const std::vector<Image> masks = read_masks(options_, sources_);
   std::vector<VideoInput> inputs;
   for (int i = 0; i < size(); ++i) {
     const VideoSource& source = *sources_[i];
     const bool is_live = source.is_live || options_.realtime;
     inputs.push_back({source.format, source.rate.value(), shift(i) + head_start(i), is_live,
                       is_live || source.is_pipe ? options_.stall_timeout.value_or(is_live ? 1 : 3) : 0,
-                      public_name(options_.locations[i])});
+                      public_name(options_.locations[i]), masks[i]});
   }
   return inputs;
 }

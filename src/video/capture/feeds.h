@@ -14,13 +14,15 @@ class Feeds {
  public:
   /// Opens all sources concurrently, since one program that writes several pipes may block until all are
   /// open. `lags` is as for time_inputs().
-  Feeds(const Device& device, FeedOptions options, VideoOptions timing, std::span<const Lag> lags);
+  Feeds(const Device& device, FeedOptions options,
+        const std::function<VideoOptions(const Sources&)>& choose_options, std::span<const Lag> lags);
   Feeds(const Feeds&) = delete;
   Feeds& operator=(const Feeds&) = delete;
   ~Feeds() { stop(); }
 
   VideoStitcher& stitcher() { return *stitcher_; }
   int size() const { return static_cast<int>(sources_.size()); }
+  const Sources& sources() const { return sources_; }
   const VideoSource& source(int camera) const { return *sources_[camera]; }
   /// What is added to a source's timestamps to give the stitcher's times.
   double shift(int camera) const { return timing_.clocks[camera].offset - timing_.clocks[camera].origin; }

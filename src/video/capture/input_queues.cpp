@@ -30,7 +30,7 @@ void checkpoint_unlocked(std::unique_lock<std::mutex>& lock) {
 
 std::vector<VideoInput> checked(std::vector<VideoInput> inputs, const VideoOptions& options) {
   constexpr int longest_queue = 1024;
-  require_camera_count(inputs.size());
+  require_input_count(inputs.size());
   if (options.queue_length < 1 || options.queue_length > longest_queue)
     fail<InputError>("queue_length is {}; expected 1 to {}", options.queue_length, longest_queue);
   if (!(options.tolerance >= 0 && std::isfinite(options.tolerance)))
@@ -40,6 +40,7 @@ std::vector<VideoInput> checked(std::vector<VideoInput> inputs, const VideoOptio
     const std::string name = camera_name(i, input.name);
     require_format(input.format, name);
     if (input.format.plane(0).empty()) fail<InputError>("{} has no pixels", name);
+    require_mask(input.mask, name);
     if (!(input.frame_rate > 0 && input.stall_timeout >= 0 &&
           std::isfinite(input.frame_rate + input.offset + input.stall_timeout)))
       fail<InputError>("{}: its frame rate, offset or stall timeout is not valid", name);

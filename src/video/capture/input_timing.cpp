@@ -77,8 +77,11 @@ SourceOptions file_options(const FeedOptions& options, const WarningHandler& war
 
 Sources open_files(const FeedOptions& options, const WarningHandler& warn) {
   Sources sources;
-  for (const std::string& location : options.locations)
-    sources.push_back(open_video(location, file_options(options, warn)));
+  for (const std::string& location : options.locations) {
+    SourceOptions source = file_options(options, warn);
+    source.track = track_of(options, sources.size());
+    sources.push_back(open_video(location, source));
+  }
   return sources;
 }
 

@@ -35,6 +35,9 @@ InputTiming time_inputs(const Sources& sources, const FeedOptions& options, std:
 
 /// Whether a location is a regular file, which can be read more than once.
 bool is_plain_file(const std::string& location);
+inline int track_of(const FeedOptions& options, std::size_t input) {
+  return input < options.tracks.size() ? options.tracks[input] : 0;
+}
 SourceOptions file_options(const FeedOptions& options, const WarningHandler& warn);
 /// Opens locations that are all plain files, for decoding on the host.
 Sources open_files(const FeedOptions& options, const WarningHandler& warn);

@@ -9,10 +9,8 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "base/warn.h"
-#include "colour/encoding.h"
+#include "colour/colour_codes.h"
 #include "stitch/composition.h"
-#include "stitch/options.h"
 #include "video/calibration/rig.h"
 #include "video/compose/compositor.launch.h"
 
@@ -23,51 +21,42 @@ constexpr int most_bands = 5;
 // A jump in one camera's exposure is evened out over about a dozen frames.
 constexpr float exposure_rate = 0.08F;
 
-// Plans the canvas, and rounds the sides that the user did not fix up to even, as 4:2:0 encoders require.
-Canvas plan_video_canvas(std::span<const Camera> cameras, const VideoOptions& options) {
-  StitchOptions still{
-      .projection = options.projection, .full_sphere = options.full_sphere, .width = options.width};
-  require_valid(still);
-  if (options.width == 0)
-    still.width = round_up(plan_canvas(cameras, still).width, options.full_sphere ? 4 : 2);
-  Canvas canvas = plan_canvas(cameras, still);
-  if (!options.full_sphere) canvas.height = round_up(canvas.height, 2);
-  return canvas;
-}
-
-VideoFormat format_for(const Canvas& canvas, PixelFormat pixels, std::span<const VideoFormat> inputs) {
-  if (pixels != PixelFormat::nv12 && pixels != PixelFormat::i420)
-    fail<InputError>("the panoramas' pixel format must be nv12 or i420");
-  VideoFormat format{canvas.width,         canvas.height,       pixels, ColourMatrix::automatic,
-                     ColourRange::limited, ChromaSiting::centre};
-  format.matrix = format.chosen_matrix();
-  for (int i = 0; i < std::ssize(inputs); ++i) {
-    if (!merge_encoding(format.encoding, inputs[i].encoding))
-      warn("mixed_encodings",
-           "{} has other primaries or another transfer curve than the cameras before it; its colours are not "
-           "converted",
-           camera_name(i, {}));
-  }
+VideoFormat format_for(const Canvas& canvas, PixelFormat pixels, const ColourEncoding& encoding) {
+  using enum PixelFormat;
+  if (pixels != nv12 && pixels != i420 && pixels != p010 && pixels != i420_10)
+    fail<InputError>("the panoramas' pixel format must be nv12, i420, p010 or i420_10");
+  VideoFormat format{.width = canvas.width,
+                     .height = canvas.height,
+                     .pixels = pixels,
+                     .siting = ChromaSiting::centre,
+                     .encoding = encoding};
+  format.matrix = is_hdr(encoding.transfer) ? ColourMatrix::bt2020 : format.chosen_matrix();
   require_format(format, "the panorama");
   return format;
 }
 
 }  // namespace
 
-Compositor::Compositor(Stream& stream, const Rig& rig, const FrameSet& frames, const VideoOptions& options)
-    : looks_(rig.looks),
-      formats_(frames.formats()),
-      canvas_(plan_video_canvas(cameras_of(rig), options)),
-      maps_(warp_maps_of(rig, canvas_)),
-      format_(format_for(canvas_, options.pixels, formats_)),
+Compositor::Compositor(Stream& stream, const Rig& rig, const PreparedFrames& prepared,
+                       std::span<const Image> masks, const VideoOptions& options)
+    : inputs_(inputs_of(rig)),
+      view_(plan_video_canvas(rig, masks, options)),
+      maps_(warp_maps_of(rig, view_.canvas)),
+      format_(format_for(view_.canvas, options.pixels, prepared.encoding())),
+      words_(bit_depth(options.pixels) > 8 ? 2 : 1),
       may_move_(options.track),
       seam_mode_(options.seams),
       exposures_(stream, maps_.size()),
-      blended_(stream, {divide_up(canvas_.width, 2), divide_up(canvas_.height, 2), 4}) {
-  const Affine without_offsets{rgb_to_samples(format_).matrix, {}};
+      blended_(stream,
+               {divide_up(format_.width, 2), divide_up(format_.height, 2), 4, format_.plane(0).type}) {
+  const FrameSet& frames = prepared.frames();
+  // Levels count as those of 8 bits do, whatever the output's depth.
+  const Affine without_offsets{rgb_to_samples({.matrix = format_.matrix}).matrix, {}};
   std::vector<kernels::FrameView> views;
-  for (int i = 0; i < frames.size(); ++i) {
-    views.push_back(frames.view(i, without_offsets));
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    views.push_back(frames.view(inputs_[i], without_offsets));
+    pictures_.push_back(
+        {frames.formats()[inputs_[i]], rig.looks.empty() ? RigCameraLook() : rig.looks[i], masks[i]});
   }
   frames_ = {Buffer<std::uint8_t>(frames.bytes()), Buffer<kernels::FrameView>(stream, views)};
   target_view_ = Buffer<kernels::FrameView>(stream, std::array{packed_view(format_, 0, {})});
@@ -75,14 +64,14 @@ Compositor::Compositor(Stream& stream, const Rig& rig, const FrameSet& frames, c
 }
 
 void Compositor::plan(Stream& stream) {
-  const int bands = std::clamp(choose_bands(maps_, canvas_) - 1, 1, most_bands - 1);
-  const int slack = may_move_ ? canvas_.height / 32 + 4 : 0;
+  const int bands = std::clamp(choose_bands(maps_, view_.canvas) - 1, 1, most_bands - 1);
+  const int slack = may_move_ ? format_.height / 32 + 4 : 0;
   // The CPU blends only the strips where cameras overlap. A GPU blends the whole canvas at once, which takes
   // fewer launches and is faster there.
-  const RigMap map(stream, maps_, looks_, formats_, canvas_, blend_margin(bands), slack, is_cpu(stream));
+  const RigMap map(stream, maps_, pictures_, view_, blend_margin(bands), slack, is_cpu(stream));
   plan_.emplace(Plan{map,
-                     {stream, map.block_count()},
-                     {stream, map.block_count()},
+                     {stream, words_ * map.block_count()},
+                     {stream, words_ * map.block_count()},
                      {},
                      {},
                      ExposureCompensator(stream, maps_),
@@ -98,8 +87,8 @@ void Compositor::plan(Stream& stream) {
     for (const kernels::RigLayer& layer : std::span(map.layers).subspan(strip.first_layer, strip.layer_count))
       areas.push_back({layer.area.x - part.x, layer.area.y, layer.area.width, layer.area.height});
     const std::size_t start = areas.empty() ? 0 : map.layers[strip.first_layer].area.offset;
-    const LayerStack stack(plan_->means.slice(start, map.block_count() - start), areas,
-                           strip.area.moved(-part.x, 0));
+    const LayerStack stack(plan_->means.slice(words_ * start, words_ * (map.block_count() - start)), areas,
+                           strip.area.moved(-part.x, 0), blended_.shape().type);
     const DeviceArray target = blended_.region(part.x, 0, part.width, part.height);
     plan_->blends.emplace_back(Blender(stream, stack, bands, target.shape()), target);
   }
@@ -112,13 +101,23 @@ void Compositor::plan(Stream& stream) {
 }
 
 void Compositor::move_cameras(Stream& stream, std::span<const Camera> cameras) {
-  for (std::size_t i = 0; i < cameras.size(); ++i) maps_[i].camera = canvas_.local(cameras[i]);
+  for (std::size_t i = 0; i < cameras.size(); ++i) maps_[i].camera = view_.canvas.local(cameras[i]);
   if (!plan_->map.covers(maps_)) plan(stream);
   mapped_.clear();
 }
 
+void Compositor::turn_view(const Matrix3& turn) {
+  turn_ = view_.canvas.orientation.transposed() * turn * view_.canvas.orientation;
+  mapped_.clear();
+}
+
 void Compositor::run(Stream& stream, const std::vector<bool>& shown, const DeviceArray& target) {
-  if (shown != mapped_) plan_->map.update(stream, maps_, mapped_ = shown);
+  std::vector<bool> cameras;
+  for (const int input : inputs_) cameras.push_back(shown[input]);
+  if (cameras != mapped_) {
+    plan_->map.set_cameras(stream, maps_, mapped_ = cameras, turn_);
+    if (!moving_seams_) plan_->map.make_nodes(stream);
+  }
   if (std::exchange(is_first_, false)) {
     exposures_.clear(stream);
     plan_->compensator.update(stream, frames_, plan_->map, exposures_, 0.5F, 100);
@@ -137,11 +136,13 @@ void Compositor::enqueue(Stream& stream, const DeviceArray& target) const {
                       frames_.views.on_cpu(stream),
                       map.device_cameras.on_cpu(stream),
                       map.layers,
+                      map.seams.on_cpu(stream).data(),
                       map.nodes.on_cpu(stream).data(),
                       exposures_.on_cpu(stream).data(),
                       means.on_cpu(stream).data(),
                       lumas.on_cpu(stream).data(),
-                      plain_strips};
+                      plain_strips,
+                      words_};
     warp_rig_cpu(rig);
     for (const auto& [blender, part] : blends) blender.run(stream, part);
     finish_rig_cpu(rig, on_cpu(stream, blended_), target_view_.on_cpu(stream)[0],
@@ -153,20 +154,23 @@ void Compositor::enqueue(Stream& stream, const DeviceArray& target) const {
       largest = {0, 0, std::max(largest.width, layer.area.width),
                  std::max(largest.height, layer.area.height)};
     launch_over(stream, largest.width, largest.height, count,
-                kernels::WarpRig{.frames = frames_.bytes,
+                kernels::WarpRig{.words = words_,
+                                 .frames = frames_.bytes,
                                  .views = frames_.views,
                                  .cameras = map.device_cameras,
                                  .layers = map.device_layers,
+                                 .fields = map.seams,
                                  .nodes = map.nodes,
                                  .exposures = exposures_,
                                  .means = means,
                                  .lumas = lumas});
     for (const auto& [blender, part] : blends) blender.run(stream, part);
     launch_over(stream, blended_.width(), blended_.height(),
-                kernels::FinishRig{.layers = map.device_layers,
+                kernels::FinishRig{.words = words_,
+                                   .layers = map.device_layers,
                                    .means = means,
                                    .lumas = lumas,
-                                   .blended = blended_,
+                                   .blended = Buffer<std::uint32_t>(blended_),
                                    .views = target_view_,
                                    .target = target,
                                    .count = count});

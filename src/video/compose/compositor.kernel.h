@@ -17,13 +17,18 @@ FUNCTION float sample_box(IN(u8) frames, Component part, float4 centre, float4 a
   return sum * share * share;
 }
 
-FUNCTION uint to_byte(float value, float high) { return uint(clamp(value + 0.5f, video_black, high)); }
+// A level with so many bits after the point.
+FUNCTION uint to_level(float value, float high, int fraction_bits) {
+  return uint(clamp(value, video_black, high) * float(1 << fraction_bits) + 0.5f);
+}
 
 // Warps one block of 2 x 2 pixels of one layer. `means` gets the block's mean luma, Cb, Cr and blend mask, a
-// byte each, for the blender. `lumas` gets its four lumas, with 0 for a pixel outside the frame.
-KERNEL(warp_rig, GROUP(32, 8), READS(u8, frames), READS(FrameView, views), READS(RigCamera, cameras),
-       READS(RigLayer, layers), READS(float4, nodes), READS(float4, exposures), WRITES(uint, means),
-       WRITES(uint, lumas), WORK(400)) {
+// byte each, for the blender. `lumas` gets its four lumas, with 0 for a pixel outside the frame. For ten
+// bits, each has a second word with the levels' fractions.
+KERNEL(warp_rig, GROUP(32, 8), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(FrameView, views),
+       READS(RigCamera, cameras), READS(RigLayer, layers), READS(u8, fields), READS(float4, nodes),
+       READS(float4, exposures), WRITES(uint, means), WRITES(uint, lumas), WORK(400)) {
+  const int fraction_bits = 8 * (WORDS - 1);
   const RigLayer layer = AT(layers, GROUP_Z);
   if (GLOBAL_X >= layer.area.width || GLOBAL_Y >= layer.area.height) return;
   const int first = layer.first_node + (GLOBAL_Y >> 2) * layer.nodes_across + (GLOBAL_X >> 2);
@@ -47,7 +52,9 @@ KERNEL(warp_rig, GROUP(32, 8), READS(u8, frames), READS(FrameView, views), READS
     third = sample_box(frames, view.components[2], centre, across * 2.0f, down * 2.0f, camera.taps);
   }
   float4 sums = float4(0.0f, 0.0f, 0.0f, 0.0f);
+  const bool is_shown = camera.is_shown != 0 && mask_distance(fields, camera, centre) >= -camera.overreach;
   uint four = 0u;
+  uint fractions = 0u;
   uint total = 2u;
   int inside = 0;
   UNROLL
@@ -59,55 +66,77 @@ KERNEL(warp_rig, GROUP(32, 8), READS(u8, frames), READS(FrameView, views), READS
       third = sample_box(frames, view.components[2], place, across, down, camera.taps);
     }
     const float luma = colour_channel(view, 0, value, second, third);
-    const uint level =
-        to_byte(video_black + luma + (gain - 1.0f) * power_law_luma(camera.tone, luma), video_white);
-    sums = sums + float4(value, second, third, power_law_luma(camera.tone, luma)) * 0.25f;
+    const float light = power_law_luma(camera.tone, luma);
+    const float unburnt = light * unburnt_share(luma);
+    const uint level = to_level(video_black + luma + (gain - 1.0f) * (gain < 1.0f ? unburnt : light),
+                                video_white, fraction_bits);
+    sums = sums + float4(value, second, third, unburnt) * 0.25f;
     total += level;
-    if (camera.is_shown == 0 || edge_distance(camera.map, place.x, place.y) < 0.0f) continue;
-    four |= level << (8 * i);
+    if (!is_shown || edge_distance(camera.map, place.x, place.y) < -camera.overreach) continue;
+    four |= (level >> fraction_bits) << (8 * i);
+    fractions |= (level & 255u) << (8 * i);
     ++inside;
   }
-  const uint blue = to_byte(
-      128.0f + gain * (colour_channel(view, 1, sums.x, sums.y, sums.z) + exposure.y * sums.w), 240.0f);
-  const uint red = to_byte(
-      128.0f + gain * (colour_channel(view, 2, sums.x, sums.y, sums.z) + exposure.z * sums.w), 240.0f);
+  const uint blue =
+      to_level(128.0f + gain * (colour_channel(view, 1, sums.x, sums.y, sums.z) + exposure.y * sums.w),
+               240.0f, fraction_bits);
+  const uint red =
+      to_level(128.0f + gain * (colour_channel(view, 2, sums.x, sums.y, sums.z) + exposure.z * sums.w),
+               240.0f, fraction_bits);
   const uint whole_mask = uint(1.5f + 254.0f * clamp(0.5f + centre.z * weight_per_lead, 0.0f, 1.0f)) | 1u;
   const uint mask = inside == 4 ? whole_mask : inside > 0 ? uint(partial_mask) : 0u;
-  const int at = layer.area.offset + GLOBAL_Y * layer.area.width + GLOBAL_X;
-  AT(means, at) = total >> 2 | blue << 8 | red << 16 | mask << 24;
+  const int at = WORDS * (layer.area.offset + GLOBAL_Y * layer.area.width + GLOBAL_X);
+  AT(means, at) =
+      total >> (2 + fraction_bits) | (blue >> fraction_bits) << 8 | (red >> fraction_bits) << 16 | mask << 24;
   AT(lumas, at) = four;
+  if (WORDS == 1) return;
+  AT(means, at + 1) = ((total >> 2) & 255u) | (blue & 255u) << 8 | (red & 255u) << 16;
+  AT(lumas, at + 1) = fractions;
 }
 
 // Writes the output frame. Each block gets the blended colour, plus the luma detail within the block (the
 // finest band) from the camera with the highest mask there.
-KERNEL(finish_rig, GROUP(32, 8), READS(RigLayer, layers), READS(uint, means), READS(uint, lumas),
-       READS(uint, blended), READS(FrameView, views), WRITES(u8, target), VALUE(int, count),
-       WORK(200 + 8.0 * count)) {
-  const Component luma = AT(views, 0).components[0];
-  const Component blue = AT(views, 0).components[1];
-  if (GLOBAL_X >= blue.width || GLOBAL_Y >= blue.height) return;
+KERNEL(finish_rig, GROUP(32, 8), VARIANTS(WORDS, 1, 2), READS(RigLayer, layers), READS(uint, means),
+       READS(uint, lumas), READS(uint, blended), READS(FrameView, views), WRITES(u8, target),
+       VALUE(int, count), WORK(200 + 8.0 * count)) {
+  FrameView view = AT(views, 0);
+  UNROLL
+  for (int i = 0; i < 3; ++i) view.components[i].is_wide = WORDS - 1;
+  if (GLOBAL_X >= view.components[1].width || GLOBAL_Y >= view.components[1].height) return;
   uint mean = 0u;
   int from = 0;
   for (int i = 0; i < count; ++i) {
     const Patch area = AT(layers, i).area;
     if (!contains(area, GLOBAL_X, GLOBAL_Y)) continue;
-    const int at = row_start_in(area, GLOBAL_Y) + GLOBAL_X - area.x;
+    const int at = WORDS * (row_start_in(area, GLOBAL_Y) + GLOBAL_X - area.x);
     if (block_priority(AT(means, at)) <= block_priority(mean)) continue;
     mean = AT(means, at);
     from = at;
   }
-  const uint four = mean != 0u ? AT(lumas, from) : 0u;
-  const uint colour = mean != 0u ? AT(blended, GLOBAL_Y * blue.width + GLOBAL_X) : 0x808000u;
+  uint four = 0u;
+  uint fractions = 0u;
+  uint colour = no_colour;
+  uint colour_fractions = 0u;
+  int change = 0;
+  if (mean != 0u) {
+    const int at = WORDS * (GLOBAL_Y * view.components[1].width + GLOBAL_X);
+    four = AT(lumas, from);
+    fractions = AT(lumas, from + WORDS - 1);
+    colour = WORDS == 1 ? AT(blended, at) : bytes_of_halves(AT(blended, at), AT(blended, at + WORDS - 1), 1);
+    colour_fractions = bytes_of_halves(AT(blended, at), AT(blended, at + WORDS - 1), 0);
+    change = joined_level(colour, colour_fractions, 0, WORDS) -
+             joined_level(mean, AT(means, from + WORDS - 1), 0, WORDS);
+  }
   UNROLL
   for (int i = 0; i < 4; ++i) {
     const int x = 2 * GLOBAL_X + (i & 1);
     const int y = 2 * GLOBAL_Y + (i >> 1);
-    const int level =
-        channel_of(four, i) == 0 ? 0 : channel_of(four, i) + channel_of(colour, 0) - channel_of(mean, 0);
-    if (x < luma.width && y < luma.height)
-      AT(target, y * luma.pitch + x) = u8(clamp(level, int(video_black), int(video_white)));
+    if (x < view.components[0].width && y < view.components[0].height)
+      write_sample(target, view.components[0], x, y,
+                   luma_sample(joined_level(four, fractions, i, WORDS), change, WORDS, view.quantum));
   }
-  const int at = GLOBAL_Y * blue.pitch + GLOBAL_X * blue.stride;
-  AT(target, blue.offset + at) = u8(channel_of(colour, 1));
-  AT(target, AT(views, 0).components[2].offset + at) = u8(channel_of(colour, 2));
+  UNROLL
+  for (int i = 1; i < 3; ++i)
+    write_sample(target, view.components[i], GLOBAL_X, GLOBAL_Y,
+                 stored_level(joined_level(colour, colour_fractions, i, WORDS), WORDS, view.quantum));
 }

@@ -16,26 +16,62 @@ namespace pixmoor::HWY_NAMESPACE {
 using kernels::FrameView;
 using kernels::RigLayer;
 
-// The compiler vectorises the loops below.
+/// A row of blocks, with the words of each kind together. The compiler vectorises the loops over it.
+template <int Words>
+struct Row {
+  using Sample = std::conditional_t<Words == 1, std::uint8_t, std::uint16_t>;
+
+  explicit Row(int blocks) : width(blocks), words(static_cast<std::size_t>(3 * Words) * blocks) {}
+  std::uint32_t* means() { return words.data(); }
+  std::uint32_t* lumas() { return &words[Words * width]; }
+  std::uint32_t* colours() { return &words[2 * Words * width]; }
+
+  int width;  // also the distance from a block's first word to its second
+  std::vector<std::uint32_t> words;
+};
+
+template <int Words>
 void keep_highest_priority(const std::uint32_t* HWY_RESTRICT means, const std::uint32_t* HWY_RESTRICT lumas,
-                           int count, std::uint32_t* HWY_RESTRICT best_means,
+                           int count, int pitch, std::uint32_t* HWY_RESTRICT best_means,
                            std::uint32_t* HWY_RESTRICT best_lumas) {
   for (int x = 0; x < count; ++x) {
     const std::uint32_t leads =
-        kernels::block_priority(means[x]) > kernels::block_priority(best_means[x]) ? ~0U : 0;
-    best_lumas[x] ^= (best_lumas[x] ^ lumas[x]) & leads;
-    best_means[x] ^= (best_means[x] ^ means[x]) & leads;
+        kernels::block_priority(means[Words * x]) > kernels::block_priority(best_means[x]) ? ~0U : 0;
+    for (int word = 0; word < Words; ++word) {
+      const int at = word * pitch + x;
+      best_lumas[at] ^= (best_lumas[at] ^ lumas[Words * x + word]) & leads;
+      best_means[at] ^= (best_means[at] ^ means[Words * x + word]) & leads;
+    }
   }
 }
 
-void write_lumas(const std::uint32_t* means, const std::uint32_t* lumas, const std::uint32_t* blended,
-                 int first, int width, std::uint8_t* HWY_RESTRICT out) {
-  const auto level = [&](int x, int i) HWY_ATTR {
-    const int own = kernels::channel_of(lumas[x], first + i);
-    const int change = kernels::channel_of(blended[x], 0) - kernels::channel_of(means[x], 0);
-    return static_cast<std::uint8_t>(
-        std::min(std::max((own + change) & (own == 0 ? 0 : -1), static_cast<int>(kernels::video_black)),
-                 static_cast<int>(kernels::video_white)));
+template <int Words>
+void take_colours(const HostRig& rig, const std::uint32_t* blended, Row<Words>& row) {
+  const int width = row.width;
+  std::uint32_t* HWY_RESTRICT colours = row.colours();
+  for (int x = 0; x < width; ++x) {
+    for (int word = 0; word < Words; ++word)
+      colours[word * width + x] =
+          Words == 1 ? blended[x] : kernels::bytes_of_halves(blended[2 * x], blended[2 * x + 1], 1 - word);
+  }
+  for (const Rect& strip : rig.plain_strips) {
+    for (int word = 0; word < Words; ++word)
+      std::copy_n(row.means() + word * width + strip.x, strip.width, colours + word * width + strip.x);
+  }
+}
+
+template <int Words>
+HWY_INLINE int level_at(const std::uint32_t* blocks, int pitch, int x, int channel) {
+  return kernels::joined_level(blocks[x], blocks[(Words - 1) * pitch + x], channel, Words);
+}
+
+template <int Words>
+void write_lumas(Row<Words>& row, int first, int width, int quantum,
+                 typename Row<Words>::Sample* HWY_RESTRICT out) {
+  const auto level = [=, means = row.means(), lumas = row.lumas(), colours = row.colours(),
+                      pitch = row.width](int x, int i) HWY_ATTR {
+    const int change = level_at<Words>(colours, pitch, x, 0) - level_at<Words>(means, pitch, x, 0);
+    return kernels::luma_sample(level_at<Words>(lumas, pitch, x, first + i), change, Words, quantum);
   };
   for (int x = 0; x < width / 2; ++x) {
     out[2 * x] = level(x, 0);
@@ -44,41 +80,50 @@ void write_lumas(const std::uint32_t* means, const std::uint32_t* lumas, const s
   if (width % 2 != 0) out[width - 1] = level(width / 2, 0);
 }
 
-template <int Stride>
-void write_chroma(const std::uint32_t* blended, int count, std::uint8_t* HWY_RESTRICT blue,
-                  std::uint8_t* HWY_RESTRICT red) {
-  for (int x = 0; x < count; ++x) {
-    const std::uint32_t colour = blended[x] != 0 ? blended[x] : 0x808000;
-    blue[Stride * x] = kernels::channel_of(colour, 1);
-    (Stride == 2 ? blue[2 * x + 1] : red[x]) = kernels::channel_of(colour, 2);
+template <int Words, int Stride>
+void write_chroma(Row<Words>& row, int quantum, typename Row<Words>::Sample* HWY_RESTRICT blue,
+                  typename Row<Words>::Sample* HWY_RESTRICT red) {
+  const auto level = [=, means = row.means(), colours = row.colours(), pitch = row.width](int x, int channel)
+                         HWY_ATTR {
+                           const int grey = kernels::joined_level(kernels::no_colour, 0, channel, Words);
+                           const int blended = level_at<Words>(colours, pitch, x, channel);
+                           return kernels::stored_level(means[x] != 0 ? blended : grey, Words, quantum);
+                         };
+  for (int x = 0, count = row.width; x < count; ++x) {
+    blue[Stride * x] = level(x, 1);
+    (Stride == 2 ? blue[2 * x + 1] : red[x]) = level(x, 2);
+  }
+}
+
+template <int Words>
+void finish_rows_in(const HostRig& rig, const Image& blended, const FrameView& view, std::uint8_t* target,
+                    int begin, int end) {
+  const auto& [luma, blue, red] = view.components;
+  const auto samples = [&](const kernels::Component& part, int y) {
+    return reinterpret_cast<typename Row<Words>::Sample*>(target + part.offset + y * part.pitch);
+  };
+  Row<Words> row(blue.width);
+  for (int y = begin; y < end; ++y) {
+    std::fill(row.means(), row.colours(), 0);
+    for (const RigLayer& layer : rig.layers) {
+      const int left = std::max(0, layer.area.x);
+      const int count = std::min(blue.width, layer.area.x + layer.area.width) - left;
+      if (!kernels::holds_row(layer.area, y) || count <= 0) continue;
+      const int from = Words * (kernels::row_start_in(layer.area, y) + left - layer.area.x);
+      keep_highest_priority<Words>(rig.means + from, rig.lumas + from, count, row.width, row.means() + left,
+                                   row.lumas() + left);
+    }
+    take_colours(rig, blended.row<std::uint32_t>(y), row);
+    for (int line = 2 * y; line < std::min(2 * y + 2, luma.height); ++line)
+      write_lumas(row, line % 2 * 2, luma.width, view.quantum, samples(luma, line));
+    (blue.stride == 2 * Words ? write_chroma<Words, 2>
+                              : write_chroma<Words, 1>)(row, view.quantum, samples(blue, y), samples(red, y));
   }
 }
 
 void finish_rows(const HostRig& rig, const Image& blended, const FrameView& view, std::uint8_t* target,
                  int begin, int end) {
-  const auto& [luma, blue, red] = view.components;
-  std::vector<std::uint32_t> means;
-  std::vector<std::uint32_t> lumas;
-  for (int y = begin; y < end; ++y) {
-    means.assign(blue.width, 0);
-    lumas.assign(blue.width, 0);
-    for (const RigLayer& layer : rig.layers) {
-      const int left = std::max(0, layer.area.x);
-      const int count = std::min(blue.width, layer.area.x + layer.area.width) - left;
-      if (!kernels::holds_row(layer.area, y) || count <= 0) continue;
-      const int from = kernels::row_start_in(layer.area, y) + left - layer.area.x;
-      keep_highest_priority(rig.means + from, rig.lumas + from, count, &means[left], &lumas[left]);
-    }
-    auto* colours = blended.row<std::uint32_t>(y);
-    for (const Rect& strip : rig.plain_strips) {
-      std::copy_n(&means[strip.x], strip.width, colours + strip.x);
-    }
-    for (int row = 2 * y; row < std::min(2 * y + 2, luma.height); ++row)
-      write_lumas(means.data(), lumas.data(), colours, row % 2 * 2, luma.width, target + row * luma.pitch);
-    (blue.stride == 2 ? write_chroma<2> : write_chroma<1>)(colours, blue.width,
-                                                           target + blue.offset + y * blue.pitch,
-                                                           target + red.offset + y * red.pitch);
-  }
+  (rig.words == 1 ? finish_rows_in<1> : finish_rows_in<2>)(rig, blended, view, target, begin, end);
 }
 
 }  // namespace pixmoor::HWY_NAMESPACE

@@ -194,20 +194,22 @@ HWY_INLINE Floats colour_channel(const FrameView& view, int channel, Floats firs
                     hn::MulAdd(second, splat(row[1]), hn::MulAdd(third, splat(row[2]), splat(row[3]))));
 }
 
-HWY_INLINE Ints to_byte(Floats value, float high) {
-  return hn::ConvertTo(ints, clamp_lanes(value + splat(0.5F), kernels::video_black, high));
+HWY_INLINE Ints to_level(Floats value, float high, int fraction_bits) {
+  return hn::ConvertTo(ints, hn::MulAdd(clamp_lanes(value, kernels::video_black, high),
+                                        splat(static_cast<float>(1 << fraction_bits)), splat(0.5F)));
 }
 
-// The vector form of edge_distance() >= 0.
-HWY_INLINE Ints if_inside(const kernels::DeviceMap& map, Positions at, Ints value) {
-  auto inside = hn::And(hn::Min(at.x, at.y) >= splat(-0.5F),
-                        hn::And(at.x <= splat(static_cast<float>(map.width) - 0.5F),
-                                at.y <= splat(static_cast<float>(map.height) - 0.5F)));
+// The vector form of edge_distance() >= -overreach.
+HWY_INLINE Ints if_inside(const RigCamera& camera, Positions at, Ints value) {
+  const kernels::DeviceMap& map = camera.map;
+  auto inside = hn::And(hn::Min(at.x, at.y) >= splat(-0.5F - camera.overreach),
+                        hn::And(at.x <= splat(static_cast<float>(map.width) - 0.5F + camera.overreach),
+                                at.y <= splat(static_cast<float>(map.height) - 0.5F + camera.overreach)));
   if (map.circle > 0) {
     const Positions place{(at.x - splat(map.centre_x)) * splat(1 / map.half_diagonal_x),
                           (at.y - splat(map.centre_y)) * splat(1 / map.half_diagonal_y)};
-    inside =
-        hn::And(inside, hn::MulAdd(place.x, place.x, place.y * place.y) <= splat(map.circle * map.circle));
+    const float radius = map.circle + camera.overreach / map.half_diagonal_y;
+    inside = hn::And(inside, hn::MulAdd(place.x, place.x, place.y * place.y) <= splat(radius * radius));
   }
   return hn::IfThenElseZero(hn::RebindMask(ints, inside), value);
 }
@@ -256,32 +258,59 @@ HWY_INLINE FastPath try_fast_lumas(const std::uint8_t* frames, const Component& 
   return fits ? FastPath::inside : FastPath::nothing;
 }
 
-template <bool IsInside>
-HWY_INLINE void finish_blocks(const FrameView& view, const RigCamera& camera, const float4& exposure,
-                              const Blocks& blocks, const Samples& samples, std::int32_t* means,
-                              std::int32_t* lumas) {
+/// What the blocks of one layer share.
+struct LayerSource {
+  const std::uint8_t* frames;
+  const std::uint8_t* fields;
+  FrameView view;
+  RigCamera camera;
+  float4 exposure;
+};
+
+// `words` has rows of `pitch`: the means, the lumas, and with two words the fractions of each.
+template <int Words, bool IsInside>
+HWY_INLINE void finish_blocks(const LayerSource& source, const Blocks& blocks, const Samples& samples,
+                              std::int32_t* words, int pitch) {
+  constexpr int fraction_bits = 8 * (Words - 1);
+  const FrameView& view = source.view;
+  const RigCamera& camera = source.camera;
+  const float4& exposure = source.exposure;
+  const Ints low_byte = hn::Set(ints, 255);
   const Floats gain = blocks.falloff * splat(exposure.w);
   Floats light_sum = splat(0);
   Ints four = hn::Zero(ints);
+  Ints fractions = four;
   Ints total = hn::Set(ints, 2);
 #pragma GCC unroll 4
   for (int i = 0; i < 4; ++i) {
     const Floats luma = colour_channel(view, 0, samples[0][i], samples[1][i], samples[2][i]);
     const Floats light = luma + hn::Min(luma * splat(camera.tone.toe_slope), splat(camera.tone.offset));
+    const Floats burnt =
+        clamp_lanes((luma - splat(kernels::nearly_burnt_luma)) * splat(kernels::burnt_per_luma), 0, 1);
+    const Floats unburnt = hn::NegMulAdd(burnt * burnt, light, light);
+    const Floats change = (gain - splat(1)) * hn::IfThenElse(gain < splat(1), unburnt, light);
     const Ints level =
-        to_byte(hn::MulAdd(gain - splat(1), light, luma + splat(kernels::video_black)), kernels::video_white);
-    light_sum += light;
+        to_level(luma + change + splat(kernels::video_black), kernels::video_white, fraction_bits);
+    light_sum += unburnt;
     total += level;
-    four = four | hn::ShiftLeftSame(IsInside ? level : if_inside(camera.map, blocks.pixel(i), level), 8 * i);
+    const Ints shown = IsInside ? level : if_inside(camera, blocks.pixel(i), level);
+    four = four | hn::ShiftLeftSame(hn::ShiftRight<fraction_bits>(shown), 8 * i);
+    fractions = fractions | hn::ShiftLeftSame(shown & low_byte, 8 * i);
+  }
+  if (!IsInside && camera.mask.width > 0) {
+    const Floats least = splat(128 - 8 * camera.mask.scale_y * camera.overreach);
+    const auto is_kept = hn::RebindMask(ints, sample(source.fields, camera.mask, blocks.centre) >= least);
+    four = hn::IfThenElseZero(is_kept, four);
+    fractions = hn::IfThenElseZero(is_kept, fractions);
   }
   const auto mean = [&](int k) HWY_ATTR {
     return (samples[k][0] + samples[k][1] + (samples[k][2] + samples[k][3])) * splat(0.25F);
   };
   const auto chroma = [&](int channel, float tint) HWY_ATTR {
-    return to_byte(hn::MulAdd(hn::MulAdd(light_sum, splat(tint / 4),
-                                         colour_channel(view, channel, mean(0), mean(1), mean(2))),
-                              gain, splat(128)),
-                   240);
+    return to_level(hn::MulAdd(hn::MulAdd(light_sum, splat(tint / 4),
+                                          colour_channel(view, channel, mean(0), mean(1), mean(2))),
+                               gain, splat(128)),
+                    240, fraction_bits);
   };
   const Floats weight =
       clamp_lanes(hn::MulAdd(blocks.lead, splat(kernels::weight_per_lead), splat(0.5F)), 0, 1);
@@ -293,10 +322,17 @@ HWY_INLINE void finish_blocks(const FrameView& view, const RigCamera& camera, co
     mask = hn::IfThenElse(outside == hn::Zero(ints), mask,
                           hn::IfThenZeroElse(four == hn::Zero(ints), hn::Set(ints, kernels::partial_mask)));
   }
-  hn::StoreU(hn::ShiftRight<2>(total) | hn::ShiftLeft<8>(chroma(1, exposure.y)) |
-                 hn::ShiftLeft<16>(chroma(2, exposure.z)) | hn::ShiftLeft<24>(mask),
-             ints, means);
-  hn::StoreU(four, ints, lumas);
+  const std::array colour{hn::ShiftRight<2>(total), chroma(1, exposure.y), chroma(2, exposure.z)};
+  const auto packed = [&](const auto& byte_of) HWY_ATTR {
+    return byte_of(colour[0]) | hn::ShiftLeft<8>(byte_of(colour[1])) | hn::ShiftLeft<16>(byte_of(colour[2]));
+  };
+  hn::StoreU(packed([](Ints level) HWY_ATTR { return hn::ShiftRight<fraction_bits>(level); }) |
+                 hn::ShiftLeft<24>(mask),
+             ints, words);
+  hn::StoreU(four, ints, words + pitch);
+  if (Words == 1) return;
+  hn::StoreU(packed([&](Ints level) HWY_ATTR { return level & low_byte; }), ints, words + 2 * pitch);
+  hn::StoreU(fractions, ints, words + 3 * pitch);
 }
 
 // Interpolates the map bilinearly along one row of blocks, between two rows of nodes. `lines` gets eight rows
@@ -334,9 +370,12 @@ constexpr int run_length = 32;
 
 // Warps a run of vectors. Each stage is a loop of its own over the run, because the processor can overlap the
 // long dependency chains of successive iterations only if the loop is short.
-HWY_INLINE void warp_run(const std::uint8_t* frames, const FrameView& view, const RigCamera& camera,
-                         const float4& exposure, const float* lines, int pitch, int count,
+template <int Words>
+HWY_INLINE void warp_run(const LayerSource& source, const float* lines, int pitch, int count,
                          std::int32_t* words) {
+  const std::uint8_t* frames = source.frames;
+  const FrameView& view = source.view;
+  const RigCamera& camera = source.camera;
   const auto blocks_at = [&](int i) HWY_ATTR {
     const auto line = [&](int k) HWY_ATTR { return hn::LoadU(floats, lines + k * pitch + i * lanes); };
     return Blocks{{line(0), line(1)}, {line(2), line(3)}, {line(4), line(5)}, line(6), line(7)};
@@ -356,8 +395,7 @@ HWY_INLINE void warp_run(const std::uint8_t* frames, const FrameView& view, cons
   for (int i = 0; i < count; ++i) {
     const Blocks blocks = blocks_at(i);
     const auto finish = [&](auto is_inside, const Blocks& where, const Samples& samples) HWY_ATTR {
-      finish_blocks<is_inside>(view, camera, exposure, where, samples, words + i * lanes,
-                               words + pitch + i * lanes);
+      finish_blocks<Words, is_inside>(source, where, samples, words + i * lanes, pitch);
     };
     const auto four = [&](int k) HWY_ATTR {
       return std::array{picked[i][k], picked[i][k], picked[i][k], picked[i][k]};
@@ -370,8 +408,8 @@ HWY_INLINE void warp_run(const std::uint8_t* frames, const FrameView& view, cons
           blocks.centre, {splat(0), splat(0)}, {splat(0), splat(0)}, blocks.lead, blocks.falloff};
       finish(std::false_type(), point, {four(0), four(4), four(5)});
     } else if (kinds[i] == FastPath::inside) {
-      camera.map.circle == 0 ? finish(std::true_type(), blocks, inside())
-                             : finish(std::false_type(), blocks, inside());
+      camera.map.circle == 0 && camera.mask.width == 0 ? finish(std::true_type(), blocks, inside())
+                                                       : finish(std::false_type(), blocks, inside());
     } else {
       Samples samples;
       camera.taps > 1 ? gather_samples<true>(frames, view, blocks, camera.taps, samples)
@@ -381,28 +419,37 @@ HWY_INLINE void warp_run(const std::uint8_t* frames, const FrameView& view, cons
   }
 }
 
-HWY_FLATTEN void warp_rows(const HostRig& rig, const RigLayer& layer, int begin, int end) {
-  const FrameView view = rig.views[layer.camera];
-  const RigCamera camera = rig.cameras[layer.camera];
-  const float4 exposure = rig.exposures[layer.camera];
+template <int Words>
+HWY_FLATTEN void warp_rows_in(const HostRig& rig, const RigLayer& layer, int begin, int end) {
+  const LayerSource source{rig.frames, rig.fields, rig.views[layer.camera], rig.cameras[layer.camera],
+                           rig.exposures[layer.camera]};
   const int width = layer.area.width;
-  if (camera.is_shown == 0) {
-    std::fill(rig.means + layer.area.offset + begin * width, rig.means + layer.area.offset + end * width, 0);
+  const auto row_start = [&](int y) { return Words * (layer.area.offset + y * width); };
+  if (source.camera.is_shown == 0) {
+    std::fill(rig.means + row_start(begin), rig.means + row_start(end), 0);
     return;
   }
   const int pitch = node_spacing * layer.nodes_across + lanes;
   std::vector<float> lines(std::size_t{8} * pitch);
-  std::vector<std::int32_t> words(std::size_t{2} * pitch);
+  std::vector<std::int32_t> words(std::size_t{2} * Words * pitch);
+  const auto interleave = [&](const std::int32_t* first, std::uint32_t* HWY_RESTRICT out) HWY_ATTR {
+    for (int x = 0; x < width; ++x) {
+      for (int word = 0; word < Words; ++word) out[Words * x + word] = first[2 * word * pitch + x];
+    }
+  };
   for (int y = begin; y < end; ++y) {
     interpolate_nodes(rig.nodes + layer.first_node + y / node_spacing * layer.nodes_across,
                       layer.nodes_across, static_cast<float>(y % node_spacing) / node_spacing, pitch,
                       lines.data());
     for (int x = 0; x < width; x += run_length * lanes)
-      warp_run(rig.frames, view, camera, exposure, &lines[x], pitch,
-               std::min(run_length, divide_up(width - x, lanes)), &words[x]);
-    std::copy_n(words.data(), width, rig.means + layer.area.offset + y * width);
-    std::copy_n(&words[pitch], width, rig.lumas + layer.area.offset + y * width);
+      warp_run<Words>(source, &lines[x], pitch, std::min(run_length, divide_up(width - x, lanes)), &words[x]);
+    interleave(words.data(), rig.means + row_start(y));
+    interleave(&words[pitch], rig.lumas + row_start(y));
   }
+}
+
+void warp_rows(const HostRig& rig, const RigLayer& layer, int begin, int end) {
+  (rig.words == 1 ? warp_rows_in<1> : warp_rows_in<2>)(rig, layer, begin, end);
 }
 
 }  // namespace pixmoor::HWY_NAMESPACE

@@ -54,6 +54,7 @@ void ExposureCompensator::update(Stream& stream, const RigFrames& frames, const 
            kernels::SumProbes{.frames = frames.bytes,
                               .views = frames.views,
                               .cameras = map.device_cameras,
+                              .fields = map.seams,
                               .displacements = map.displacements,
                               .pairs = pairs_,
                               .probes = probes_,
@@ -73,9 +74,9 @@ void ExposureCompensator::update(Stream& stream, const RigFrames& frames, const 
   const auto part_sums = part_sums_.on_cpu(stream);
   const auto state = exposures.on_cpu(stream);
   const auto look = [bytes = frames.bytes.on_cpu(stream).data(), views = frames.views.on_cpu(stream),
-                     cameras = map.device_cameras.on_cpu(stream),
+                     cameras = map.device_cameras.on_cpu(stream), fields = map.seams.on_cpu(stream).data(),
                      nodes = map.displacements.on_cpu(stream).data()](int camera, float4 towards) {
-    return kernels::probe(bytes, views[camera], cameras[camera], nodes, towards);
+    return kernels::probe(bytes, views[camera], cameras[camera], fields, nodes, towards);
   };
   std::ranges::fill(part_sums, 0);
   for (std::size_t i = 0; i < probes.size(); ++i) {

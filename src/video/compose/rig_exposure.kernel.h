@@ -2,14 +2,14 @@
 
 // Each work group sums the colours that both cameras of a pair see at PROBES_PER_PART of the pair's probes.
 KERNEL(sum_probes, GROUP(128, 1), SHARED(int, sums, SUMS_PER_PART), READS(u8, frames),
-       READS(FrameView, views), READS(RigCamera, cameras), READS(float, displacements),
+       READS(FrameView, views), READS(RigCamera, cameras), READS(u8, fields), READS(float, displacements),
        READS(CameraPair, pairs), READS(float4, probes), WRITES(int, part_sums)) {
   const CameraPair pair = AT(pairs, GROUP_X / PARTS_PER_PAIR);
   if (LOCAL_X < SUMS_PER_PART) sums[LOCAL_X] = 0;
   BARRIER();
   const float4 towards = AT(probes, GLOBAL_X);
-  const float4 a = probe(frames, AT(views, pair.a), AT(cameras, pair.a), displacements, towards);
-  const float4 b = probe(frames, AT(views, pair.b), AT(cameras, pair.b), displacements, towards);
+  const float4 a = probe(frames, AT(views, pair.a), AT(cameras, pair.a), fields, displacements, towards);
+  const float4 b = probe(frames, AT(views, pair.b), AT(cameras, pair.b), fields, displacements, towards);
   if (min(a.x, b.x) >= 0.0f) {
     ATOMIC_ADD(sums[0], 1);
     ATOMIC_ADD(sums[1], int(a.x));

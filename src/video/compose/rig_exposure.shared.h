@@ -30,15 +30,15 @@ BUFFER_OF(CameraPair)
 // Samples a camera in one direction. Returns its luma (x), Cb (y) and Cr (z), corrected for vignetting and
 // multiplied by 16. x is negative if the camera is hidden, or the sample is outside the frame, nearly black
 // or nearly saturated.
-FUNCTION float4 probe(IN(u8) frames, FrameView view, RigCamera camera, IN(float) displacements,
+FUNCTION float4 probe(IN(u8) frames, FrameView view, RigCamera camera, IN(u8) fields, IN(float) displacements,
                       float4 towards) {
   const float4 place = project_to_frame(camera, displacements, towards);
   const float a = sample_component(frames, view.components[0], place.x, place.y);
   const float b = sample_component(frames, view.components[1], place.x, place.y);
   const float c = sample_component(frames, view.components[2], place.x, place.y);
   const float luma = colour_channel(view, 0, a, b, c);
-  const bool is_useful = camera.is_shown != 0 && edge_distance(camera.map, place.x, place.y) > 0.0f &&
-                         luma > 6.0f && luma < 210.0f;
+  const bool is_useful =
+      camera.is_shown != 0 && cells_inside(fields, camera, place) > 0.0f && luma > 6.0f && luma < 210.0f;
   float4 seen = place;
   seen.x = is_useful ? 16.0f * place.w * power_law_luma(camera.tone, luma) : -1.0f;
   seen.y = 16.0f * place.w * colour_channel(view, 1, a, b, c);

@@ -1,9 +1,10 @@
 #include "video/compose/rig_map.h"
 
-#include "colour/encoding.h"
+#include "stitch/masks.h"
 #include "stitch/photo_store.h"
 #include "stitch/photometry/tone.h"
 #include "stitch/warp/device_map.h"
+#include "video/compose/prepared_frames.h"
 #include "video/compose/rig_map.launch.h"
 
 namespace pixmoor {
@@ -62,17 +63,36 @@ kernels::Component append_seam(const Camera& camera, const VideoFormat& format, 
   return {offset, 1, width, 0, width, height, across, down, (across - 1) / 2, (down - 1) / 2};
 }
 
-RigCamera describe_camera(const WarpMap& map, const VideoFormat& format, const RigCameraLook& look,
-                          const Canvas& canvas, std::vector<float>& displacements) {
+// A cell is hidden if any of its pixels is. The cells are finer than a seam's, since a mask's edge may show.
+kernels::Component append_mask(const Camera& camera, const VideoFormat& format, const Image& mask,
+                               std::vector<std::uint8_t>& bytes) {
+  if (mask.shape().empty()) return {};
+  const double scale = std::min(1.0, 2 * thumbnail_diagonal / std::hypot(mask.width(), mask.height()));
+  const Image cells = shrink_mask(mask, std::max(1, static_cast<int>(mask.width() * scale)),
+                                  std::max(1, static_cast<int>(mask.height() * scale)));
+  for (std::uint8_t& cell : std::span(cells.row(0), cells.pitch() * cells.height()))
+    cell = cell == 255 ? 1 : 0;
+  return append_seam(camera, format, cells, bytes);
+}
+
+RigCamera describe_camera(const WarpMap& map, const CameraPicture& picture, const VideoCanvas& view,
+                          std::vector<std::uint8_t>& fields, std::vector<float>& displacements) {
   constexpr int max_taps = 8;
+  // Moving seams and tracking shift a camera's edge a little, which must not open a black gap.
+  constexpr double overreach_diagonals = 0.012;
+  const VideoFormat& format = picture.format;
   const double stretch = 1.0 * format.width / map.camera.width;
-  const double minification = map.camera.pixels_per_unit() * canvas.step.x * std::max(1.0, stretch);
-  kernels::Tone tone = tone_of({.vignetting = look.vignetting}, response_of(format.encoding.transfer));
+  const double minification = map.camera.pixels_per_unit() * view.canvas.step.x * std::max(1.0, stretch);
+  kernels::Tone tone =
+      tone_of({.vignetting = picture.look.vignetting}, video_response(format.encoding.transfer));
   tone.offset *= (kernels::video_white - kernels::video_black) / 255;
-  return {.map = to_device_map(map, canvas.projection, {format.width, format.height}, format.mirrored,
+  return {.map = to_device_map(map, view.canvas.projection, {format.width, format.height}, format.mirrored,
                                displacements),
           .tone = tone,
-          .seam = {},
+          .seam = append_seam(map.camera, format, picture.look.seam, fields),
+          .mask = append_mask(map.camera, format, picture.mask, fields),
+          .overreach = view.is_covered ? static_cast<float>(overreach_diagonals * map.camera.diagonal()) : 0,
+          .turn = {},
           .is_shown = 1,
           .taps = static_cast<int>(std::clamp(std::ceil(minification / 1.5), 1.0, 1.0 * max_taps))};
 }
@@ -113,20 +133,18 @@ std::vector<RigMap::Strip> cut_strips(const Rect& area, std::span<const CameraEx
 
 }  // namespace
 
-RigMap::RigMap(Stream& stream, std::span<const WarpMap> maps, std::span<const RigCameraLook> looks,
-               std::span<const VideoFormat> formats, const Canvas& canvas, int margin, int slack,
-               bool in_strips)
-    : canvas_(canvas) {
+RigMap::RigMap(Stream& stream, std::span<const WarpMap> maps, std::span<const CameraPicture> pictures,
+               const VideoCanvas& view, int margin, int slack, bool in_strips)
+    : canvas_(view.canvas), turn_reach_(view.turn_reach) {
+  const Canvas& canvas = canvas_;
   const int overhang = canvas.wraps ? margin : 0;
   const Rect area{-overhang, 0, divide_up(canvas.width, 2) + 2 * overhang, divide_up(canvas.height, 2)};
   std::vector<std::uint8_t> fields;
   std::vector<float> offsets(2);  // never empty, since some drivers load through a null address
   std::vector<CameraExtent> extents;
   for (int i = 0; i < std::ssize(maps); ++i) {
-    const RigCameraLook look = looks.empty() ? RigCameraLook() : looks[i];
-    cameras_.push_back(describe_camera(maps[i], formats[i], look, canvas, offsets));
-    cameras_.back().seam = append_seam(maps[i].camera, formats[i], look.seam, fields);
-    bounds_.push_back(canvas.bounds_of(maps[i], 2 * slack));
+    cameras_.push_back(describe_camera(maps[i], pictures[i], view, fields, offsets));
+    bounds_.push_back(canvas.bounds_of(maps[i], 2 * slack + turn_reach_));
     if (!bounds_.back().empty()) add_extents(i, bounds_.back().grown(2 * margin), canvas, area, extents);
   }
   strips = in_strips ? cut_strips(area, extents) : std::vector<Strip>{{area, true}};
@@ -138,6 +156,8 @@ RigMap::RigMap(Stream& stream, std::span<const WarpMap> maps, std::span<const Ri
     }
     strip.layer_count = layers.size() - strip.first_layer;
   }
+  // The CPU's sampler reads a row below a field, where that has no weight.
+  fields.resize(fields.size() + static_cast<std::size_t>(2 * thumbnail_diagonal) + 8);
   seams = Buffer<std::uint8_t>(stream, fields);
   lines = Buffer<kernels::float4>(stream, table);
   displacements = Buffer<float>(stream, offsets);
@@ -171,7 +191,7 @@ void RigMap::add_layer(int camera, const Rect& blocks, std::vector<kernels::floa
 
 bool RigMap::covers(std::span<const WarpMap> maps) const {
   for (std::size_t i = 0; i < maps.size(); ++i) {
-    Rect seen = canvas_.bounds_of(maps[i], 0);
+    Rect seen = canvas_.bounds_of(maps[i], turn_reach_);
     if (canvas_.wraps && (seen.x < bounds_[i].x || bounds_[i].width == canvas_.width))
       seen.x = bounds_[i].width == canvas_.width ? bounds_[i].x : seen.x + canvas_.width;
     if (!seen.empty() && !bounds_[i].holds(seen)) return false;
@@ -179,13 +199,18 @@ bool RigMap::covers(std::span<const WarpMap> maps) const {
   return true;
 }
 
-void RigMap::update(Stream& stream, std::span<const WarpMap> maps, const std::vector<bool>& shown) {
-  const int count = static_cast<int>(maps.size());
-  for (int i = 0; i < count; ++i) {
+void RigMap::set_cameras(Stream& stream, std::span<const WarpMap> maps, const std::vector<bool>& shown,
+                         const Matrix3& turn) {
+  for (std::size_t i = 0; i < maps.size(); ++i) {
     set_pose(cameras_[i].map, maps[i].camera);
+    std::ranges::copy(turn.values, cameras_[i].turn);
     cameras_[i].is_shown = shown[i] ? 1 : 0;
   }
   upload_bytes(stream, cameras_.data(), device_cameras.bytes());
+}
+
+void RigMap::make_nodes(Stream& stream) const {
+  const int count = static_cast<int>(cameras_.size());
   if (layers.empty()) return;
   if (!is_cpu(stream)) {
     launch_over(stream, std::ranges::max(layers, {}, &RigLayer::nodes_across).nodes_across,

@@ -3,10 +3,17 @@
 #include "base/parallel.h"
 #include "pixmoor/video.h"
 #include "runtime/memory/buffer.h"
-#include "stitch/warp/canvas.h"
 #include "video/compose/rig_map.shared.h"
+#include "video/compose/video_canvas.h"
 
 namespace pixmoor {
+
+/// What is known of a camera's frames, beside its warp map.
+struct CameraPicture {
+  VideoFormat format;
+  RigCameraLook look;
+  Image mask;
+};
 
 /// A rig's warp maps, sampled as a mesh: where each block of the panorama lies in each camera's frame, and
 /// which camera is shown there. rig_map.shared.h defines blocks, layers and nodes.
@@ -23,16 +30,19 @@ class RigMap {
   /// The maps are in the canvas's frame. Each layer extends `margin` blocks past its camera's
   /// view for the blend, and `slack` more for the camera to move in. With `in_strips`, layers are cut at the
   /// columns where overlaps begin and end.
-  RigMap(Stream& stream, std::span<const WarpMap> maps, std::span<const RigCameraLook> looks,
-         std::span<const VideoFormat> formats, const Canvas& canvas, int margin, int slack, bool in_strips);
+  RigMap(Stream& stream, std::span<const WarpMap> maps, std::span<const CameraPicture> pictures,
+         const VideoCanvas& view, int margin, int slack, bool in_strips);
 
   /// The number of blocks in all layers together.
   std::size_t block_count() const;
 
   /// Whether the layers still cover these cameras.
   bool covers(std::span<const WarpMap> maps) const;
-  /// Enqueues the computation of all nodes for these poses.
-  void update(Stream& stream, std::span<const WarpMap> maps, const std::vector<bool>& shown);
+  /// Gives the device these poses, and the turn of the view from the canvas's frame to theirs.
+  void set_cameras(Stream& stream, std::span<const WarpMap> maps, const std::vector<bool>& shown,
+                   const Matrix3& turn);
+  /// Enqueues the computation of all nodes, for fixed seams.
+  void make_nodes(Stream& stream) const;
 
   /// On the CPU, sets each node to what `make` returns for its camera, its column and its row.
   template <class Make>
@@ -60,6 +70,7 @@ class RigMap {
   void add_layer(int camera, const Rect& blocks, std::vector<kernels::float4>& table);
 
   Canvas canvas_;
+  int turn_reach_;
   std::vector<Rect> bounds_;  // each camera's bounds on the canvas, in pixels, with the slack
   std::vector<kernels::RigCamera> cameras_;
 };

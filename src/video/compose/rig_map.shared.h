@@ -21,6 +21,11 @@ RECORD(RigCamera) {
   Tone tone;  // for the vignetting and the response; its offset is on the scale of limited-range luma
   // A signed distance field: 128 on a seam, plus 8 for each of its cells towards this camera's side.
   Component seam;
+  // The same for the edge of what its mask hides, if it has any columns. It lies in the same buffer.
+  Component mask;
+  // The pixels past its edges that may be shown where no camera sees anything. They repeat the edge.
+  float overreach;
+  float turn[9];  // from the canvas's frame to the one that the rig stands still in
   int is_shown;
   int taps;  // the box filter's samples along each axis of a pixel
 };
@@ -42,22 +47,36 @@ FUNCTION float4 project_to_frame(RigCamera camera, IN(float) displacements, floa
   return float4(pixel.x, pixel.y, 0.0f, falloff_gain(camera.tone, pixel.z));
 }
 
+// How many of its frame's pixels a place lies clear of what the camera's mask hides.
+FUNCTION float mask_distance(IN(u8) fields, RigCamera camera, float4 place) {
+  if (camera.mask.width == 0) return 1.0e9f;
+  return (sample_component(fields, camera.mask, place.x, place.y) - 128.0f) / (8.0f * camera.mask.scale_y);
+}
+
 // How far inside the usable part of its frame a place lies, in cells of the camera's seam field.
-FUNCTION float cells_inside(RigCamera camera, float4 place) {
-  return edge_distance(camera.map, place.x, place.y) * camera.seam.scale_y;
+FUNCTION float cells_inside(IN(u8) fields, RigCamera camera, float4 place) {
+  return min(edge_distance(camera.map, place.x, place.y), mask_distance(fields, camera, place)) *
+         camera.seam.scale_y;
 }
 
 // The camera with the highest seam weight is shown. The weight falls to 0 at the frame's edge whatever the
 // seam mask says, so a neighbour takes over where a camera has moved or is missing.
 FUNCTION float rig_seam_weight(IN(u8) seams, RigCamera camera, float4 place) {
-  const float cells = cells_inside(camera, place);
+  const float cells = cells_inside(seams, camera, place);
   return max(-64.0f, min(64.0f * cells,
                          16.0f + 0.05f * cells + sample_component(seams, camera.seam, place.x, place.y)));
 }
 
+FUNCTION float4 node_direction(RigCamera camera, float4 column, float4 row) {
+  const float4 on = surface_direction(camera.map.projection, column, row);
+  return float4(camera.turn[0] * on.x + camera.turn[1] * on.y + camera.turn[2] * on.z,
+                camera.turn[3] * on.x + camera.turn[4] * on.y + camera.turn[5] * on.z,
+                camera.turn[6] * on.x + camera.turn[7] * on.y + camera.turn[8] * on.z, 0.0f);
+}
+
 FUNCTION float4 make_node(IN(RigCamera) cameras, int count, IN(u8) seams, IN(float) displacements, int own,
                           float4 column, float4 row) {
-  const float4 towards = surface_direction(AT(cameras, own).map.projection, column, row);
+  const float4 towards = node_direction(AT(cameras, own), column, row);
   float rival = -64.0f;
   for (int i = 0; i < count; ++i) {
     if (i != own && AT(cameras, i).is_shown != 0)
@@ -80,6 +99,41 @@ CONSTANT float weight_per_lead = 0.125f;
 // priority, so a partial block is shown only where no camera has a whole one.
 CONSTANT int partial_mask = 2;
 FUNCTION int block_priority(uint block) { return top_byte(block) == partial_mask ? 1 : 2 * top_byte(block); }
+
+// A block's colour where no camera sees anything.
+CONSTANT uint no_colour = 0x808000u;
+
+// A level of a block. With two words, the second has 8 bits after the point.
+FUNCTION int joined_level(uint first, uint second, int channel, int words) {
+  return words == 1 ? channel_of(first, channel)
+                    : channel_of(first, channel) << 8 | channel_of(second, channel);
+}
+
+// Packs the low (0) or the high (1) bytes of the first three u16 in two words.
+FUNCTION uint bytes_of_halves(uint first, uint second, int byte) {
+  return uint(channel_of(first, byte) | channel_of(first, byte + 2) << 8 | channel_of(second, byte) << 16);
+}
+
+FUNCTION int stored_level(int level, int words, int quantum) {
+  return words == 1 ? level : ((level + 32) >> 6) * quantum;
+}
+
+// A pixel's stored luma, from its own camera's and the blend's change to the block's mean.
+FUNCTION int luma_sample(int own, int change, int words, int quantum) {
+  const int unit = words == 1 ? 1 : 256;
+  return stored_level(
+      min(max((own + change) & (own == 0 ? 0 : -1), int(video_black) * unit), int(video_white) * unit), words,
+      quantum);
+}
+
+// How much of a correction may darken or tint a luma. What was burnt out had at least that light, so it stays
+// white.
+CONSTANT float nearly_burnt_luma = 190.0f;
+CONSTANT float burnt_per_luma = 1.0f / (video_white - video_black - nearly_burnt_luma);
+FUNCTION float unburnt_share(float luma) {
+  const float burnt = clamp((luma - nearly_burnt_luma) * burnt_per_luma, 0.0f, 1.0f);
+  return 1.0f - burnt * burnt;
+}
 
 // Luma with the response's offset added, which makes a gain in linear light a plain factor on it.
 FUNCTION float power_law_luma(Tone tone, float luma) { return luma + offset_at(tone, luma); }

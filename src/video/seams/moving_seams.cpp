@@ -95,10 +95,10 @@ void MovingSeams::update(Stream& stream, const RigFrames& frames, const RigMap& 
 void MovingSeams::sample(Stream& stream, const RigFrames& frames, const RigMap& map,
                          const Buffer<kernels::float4>& exposures) const {
   if (!is_cpu(stream)) {
-    launch_over(stream, plan_.atlas_width, 4 * std::ranges::max(plan_.strips, {}, &SeamStrip::rows).rows,
-                count(),
-                kernels::SampleStrips{frames.bytes, frames.views, map.device_cameras, map.displacements,
-                                      exposures, strips_, state_, atlas_, count(), plan_.atlas_width});
+    launch_over(
+        stream, plan_.atlas_width, 4 * std::ranges::max(plan_.strips, {}, &SeamStrip::rows).rows, count(),
+        kernels::SampleStrips{frames.bytes, frames.views, map.device_cameras, map.seams, map.displacements,
+                              exposures, strips_, state_, atlas_, count(), plan_.atlas_width});
     return;
   }
   const Image atlas = on_cpu(stream, atlas_);
@@ -106,11 +106,12 @@ void MovingSeams::sample(Stream& stream, const RigFrames& frames, const RigMap& 
   for (int which = 0; which < count(); ++which) {
     const SeamStrip& strip = plan_.strips[which];
     parallel_for(4 * strip.rows, [&, bytes = host(frames.bytes), views = host(frames.views),
-                                  cameras = host(map.device_cameras), nodes = host(map.displacements),
-                                  gains = host(exposures), state = host(state_)](int y) {
+                                  cameras = host(map.device_cameras), fields = host(map.seams),
+                                  nodes = host(map.displacements), gains = host(exposures),
+                                  state = host(state_)](int y) {
       for (int x = 0; x < 2 * strip.columns; ++x) {
         atlas.row<std::uint32_t>(strip.first_row + y)[x] = kernels::strip_pixel(
-            bytes, views, cameras, nodes, gains, plan_.strips.data(), count(), state, which, x, y);
+            bytes, views, cameras, fields, nodes, gains, plan_.strips.data(), count(), state, which, x, y);
       }
     });
   }

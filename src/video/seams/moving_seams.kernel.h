@@ -2,13 +2,13 @@
 #include "video/seams/moving_seams.shared.h"
 
 KERNEL(sample_strips, GROUP(32, 8), READS(u8, frames), READS(FrameView, views), READS(RigCamera, cameras),
-       READS(float, displacements), READS(float4, exposures), READS(SeamStrip, strips),
+       READS(u8, fields), READS(float, displacements), READS(float4, exposures), READS(SeamStrip, strips),
        READS(SeamColumn, state), WRITES(uint, atlas), VALUE(int, strip_count), VALUE(int, pitch),
        WORK(1000)) {
   if (GLOBAL_X >= 2 * AT(strips, GROUP_Z).columns || GLOBAL_Y >= 4 * AT(strips, GROUP_Z).rows) return;
   AT(atlas, (AT(strips, GROUP_Z).first_row + GLOBAL_Y) * pitch + GLOBAL_X) =
-      strip_pixel(frames, views, cameras, displacements, exposures, strips, strip_count, state, GROUP_Z,
-                  GLOBAL_X, GLOBAL_Y);
+      strip_pixel(frames, views, cameras, fields, displacements, exposures, strips, strip_count, state,
+                  GROUP_Z, GLOBAL_X, GLOBAL_Y);
 }
 
 // Cells are stored column by column, so in the next two kernels x is a cell's row.

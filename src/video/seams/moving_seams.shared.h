@@ -18,15 +18,15 @@ BUFFER_OF(SeamCell)
 
 // A pixel of the atlas: Cb, luma and Cr, and 255 if the camera has it. Flow takes that for RGBA, and so
 // weighs luma most.
-FUNCTION uint strip_pixel(IN(u8) frames, IN(FrameView) views, IN(RigCamera) cameras, IN(float) displacements,
-                          IN(float4) exposures, IN(SeamStrip) strips, int strip_count, IN(SeamColumn) state,
-                          int which, int x, int y) {
+FUNCTION uint strip_pixel(IN(u8) frames, IN(FrameView) views, IN(RigCamera) cameras, IN(u8) fields,
+                          IN(float) displacements, IN(float4) exposures, IN(SeamStrip) strips,
+                          int strip_count, IN(SeamColumn) state, int which, int x, int y) {
   const SeamStrip strip = AT(strips, which);
   const int index = y < 2 * strip.rows ? strip.a : strip.b;
   const float4 towards = strip_direction(strip, float(x), float(y % (2 * strip.rows)));
   const float4 place = project_to_frame(AT(cameras, index), displacements,
                                         bent_direction(strips, strip_count, state, index, towards));
-  if (AT(cameras, index).is_shown == 0 || cells_inside(AT(cameras, index), place) < 0.5f) return 0u;
+  if (AT(cameras, index).is_shown == 0 || cells_inside(fields, AT(cameras, index), place) < 0.5f) return 0u;
   const FrameView view = AT(views, index);
   float first = 0.0f;
   for (int i = 0; i < strip.taps * strip.taps; ++i) {

@@ -99,9 +99,9 @@ FUNCTION float4 bent_direction(IN(SeamStrip) strips, int strip_count, IN(SeamCol
 }
 
 // As rig_seam_weight, for a place that lies so many of a strip's pixels on the camera's own side of a seam.
-FUNCTION float moving_seam_weight(RigCamera camera, float4 place, float on_own_side) {
-  return max(-64.0f,
-             min(64.0f * cells_inside(camera, place), 144.0f + clamp(4.0f * on_own_side, -120.0f, 120.0f)));
+FUNCTION float moving_seam_weight(IN(u8) fields, RigCamera camera, float4 place, float on_own_side) {
+  return max(-64.0f, min(64.0f * cells_inside(fields, camera, place),
+                         144.0f + clamp(4.0f * on_own_side, -120.0f, 120.0f)));
 }
 
 FUNCTION float radius_in_frame(RigCamera camera, float4 place) {
@@ -119,7 +119,7 @@ FUNCTION float4 make_moving_node(IN(RigCamera) cameras, int count, IN(u8) seams,
     if (AT(cameras, i).is_shown == 0)
       return make_node(cameras, count, seams, displacements, own, column, row);
   }
-  const float4 towards = surface_direction(AT(cameras, own).map.projection, column, row);
+  const float4 towards = node_direction(AT(cameras, own), column, row);
   float4 node = project_to_frame(AT(cameras, own), displacements,
                                  bent_direction(strips, strip_count, state, own, towards));
   float lead = 1000.0f;
@@ -138,8 +138,8 @@ FUNCTION float4 make_moving_node(IN(RigCamera) cameras, int count, IN(u8) seams,
       const SeamStrip strip = AT(strips, shared_strip);
       on_own_side = (own < rival ? 1.0f : -1.0f) * seam_at(strip, state, place_in_strip(strip, towards)).z;
     }
-    lead = min(lead, moving_seam_weight(AT(cameras, own), node, on_own_side) -
-                         moving_seam_weight(AT(cameras, rival), other, -on_own_side));
+    lead = min(lead, moving_seam_weight(seams, AT(cameras, own), node, on_own_side) -
+                         moving_seam_weight(seams, AT(cameras, rival), other, -on_own_side));
   }
   node.z = lead;
   return node;

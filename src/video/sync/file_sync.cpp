@@ -11,7 +11,7 @@ namespace pixmoor {
 FileSync::FileSync(const VideoJob& job)
     : options_(job.feeds), timeline_(static_cast<int>(job.feeds.locations.size())) {
   const Sync sync = options_.sync;
-  require_camera_count(options_.locations.size());
+  require_input_count(options_.locations.size());
   if (!options_.offsets.empty() || sync == Sync::none || sync == Sync::clock) return;
   const auto other = std::ranges::find_if_not(options_.locations, is_plain_file);
   if (other != options_.locations.end()) {

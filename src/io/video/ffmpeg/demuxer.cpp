@@ -118,10 +118,26 @@ int Demuxer::connect() {
   if (result < 0) return result == AVERROR_EXIT ? AVERROR(ETIMEDOUT) : result;
   if (location_.starts_with("http") && input_->duration > 0) is_live_ = false;
   video_index_ = av_find_best_stream(input_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
+  if (video_index_ >= 0) choose_track();
   audio_index_ = av_find_best_stream(input_.get(), AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0);
   const bool is_file = !pipe_ && !is_live_ && !is_url(location_);
   if (is_file && audio_index_ >= 0 && !has_packet(audio_index_)) audio_index_ = -1;
   return std::min(video_index_, 0);
+}
+
+// The lenses of a 360-degree camera are tracks of one size. A preview or a cover picture is not among them.
+void Demuxer::choose_track() {
+  std::vector<int> alike;
+  for (const AVStream* stream : std::span(input_->streams, input_->nb_streams)) {
+    const AVCodecParameters& codec = *stream->codecpar;
+    const AVCodecParameters& best = *video().codecpar;
+    if (codec.codec_id == best.codec_id && codec.width == best.width && codec.height == best.height)
+      alike.push_back(stream->index);
+  }
+  tracks_ = static_cast<int>(alike.size());
+  if (options_.track < 0 || options_.track >= tracks_)
+    fail<InputError>("{}: it has no video track of index {} among {}", name_, options_.track, tracks_);
+  video_index_ = alike[options_.track];
 }
 
 // Whether a track has any packet, since a header may list an empty one. It opens the file a second time.

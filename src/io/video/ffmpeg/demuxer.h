@@ -19,6 +19,7 @@ class Demuxer {
   AVStream& video() const { return *input_->streams[video_index_]; }
   /// Null if there is no audio, or a file's track has no packet.
   const AVStream* audio() const { return audio_index_ >= 0 ? input_->streams[audio_index_] : nullptr; }
+  int tracks() const { return tracks_; }
   bool is_pipe() const { return static_cast<bool>(pipe_); }
   bool is_live() const { return is_live_; }
   /// Whether it has skipped data that it could not read.
@@ -49,6 +50,7 @@ class Demuxer {
   static int is_interrupted(void* self);
   static int read_pipe(void* self, std::uint8_t* target, int size);
   int open(Input& input);
+  void choose_track();
   bool has_packet(int stream);
   Owner<AVPacket> read_new();
   bool fill();
@@ -69,6 +71,7 @@ class Demuxer {
   std::chrono::steady_clock::time_point deadline_;
   Owner<AVIOContext> io_;
   Input input_;
+  int tracks_ = 1;
   int video_index_ = -1;
   int audio_index_ = -1;
   std::deque<Owner<AVPacket>> queue_;

@@ -29,6 +29,7 @@ class Source final : public VideoSource {
     if (const int error = connect(); error < 0)
       fail<InputError>("{}: cannot open it as a video: {}", name_, describe(error));
     is_live = demuxer_.is_live();
+    tracks = demuxer_.tracks();
     is_transport_stream = (demuxer_.input().iformat->flags & AVFMT_TS_DISCONT) != 0;
     if (demuxer_.audio() != nullptr) audio = std::make_shared<AudioTrack>(*demuxer_.audio()->codecpar);
     find_rate();
