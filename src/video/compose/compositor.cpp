@@ -120,7 +120,9 @@ void Compositor::run(Stream& stream, const std::vector<bool>& shown, const Devic
   }
   if (std::exchange(is_first_, false)) {
     exposures_.clear(stream);
-    plan_->compensator.update(stream, frames_, plan_->map, exposures_, 0.5F, 100);
+    // The probes' weights depend on the exposures, so the two are found in turn.
+    for (int round = 0; round < 3; ++round)
+      plan_->compensator.update(stream, frames_, plan_->map, exposures_, 0.5F, 100);
     are_seams_new_ = true;
   }
   if (std::exchange(are_seams_new_, false) && moving_seams_)

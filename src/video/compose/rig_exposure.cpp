@@ -58,6 +58,7 @@ void ExposureCompensator::update(Stream& stream, const RigFrames& frames, const 
                               .displacements = map.displacements,
                               .pairs = pairs_,
                               .probes = probes_,
+                              .exposures = exposures,
                               .part_sums = part_sums_});
     launch(stream, {1},
            kernels::RelaxExposures{.pairs = pairs_,
@@ -80,9 +81,12 @@ void ExposureCompensator::update(Stream& stream, const RigFrames& frames, const 
   };
   std::ranges::fill(part_sums, 0);
   for (std::size_t i = 0; i < probes.size(); ++i) {
-    const float4 a = look(pairs[i / PROBES_PER_PAIR].a, probes[i]);
-    const float4 b = look(pairs[i / PROBES_PER_PAIR].b, probes[i]);
-    const std::array seen{1.0F, a.x, a.y, a.z, b.x, b.y, b.z};
+    const kernels::CameraPair pair = pairs[i / PROBES_PER_PAIR];
+    const float4 a = look(pair.a, probes[i]);
+    const float4 b = look(pair.b, probes[i]);
+    const float weight = kernels::probe_weight(a, state[pair.a], b, state[pair.b]);
+    const std::array seen{1.0F,         weight * a.x, weight * a.y, weight * a.z,
+                          weight * b.x, weight * b.y, weight * b.z};
     for (std::size_t k = 0; k < seen.size() && std::min(a.x, b.x) >= 0; ++k)
       part_sums[i / PROBES_PER_PART * SUMS_PER_PART + k] += static_cast<int>(seen[k]);
   }

@@ -3,7 +3,7 @@
 // Each work group sums the colours that both cameras of a pair see at PROBES_PER_PART of the pair's probes.
 KERNEL(sum_probes, GROUP(128, 1), SHARED(int, sums, SUMS_PER_PART), READS(u8, frames),
        READS(FrameView, views), READS(RigCamera, cameras), READS(u8, fields), READS(float, displacements),
-       READS(CameraPair, pairs), READS(float4, probes), WRITES(int, part_sums)) {
+       READS(CameraPair, pairs), READS(float4, probes), READS(float4, exposures), WRITES(int, part_sums)) {
   const CameraPair pair = AT(pairs, GROUP_X / PARTS_PER_PAIR);
   if (LOCAL_X < SUMS_PER_PART) sums[LOCAL_X] = 0;
   BARRIER();
@@ -11,13 +11,14 @@ KERNEL(sum_probes, GROUP(128, 1), SHARED(int, sums, SUMS_PER_PART), READS(u8, fr
   const float4 a = probe(frames, AT(views, pair.a), AT(cameras, pair.a), fields, displacements, towards);
   const float4 b = probe(frames, AT(views, pair.b), AT(cameras, pair.b), fields, displacements, towards);
   if (min(a.x, b.x) >= 0.0f) {
+    const float weight = probe_weight(a, AT(exposures, pair.a), b, AT(exposures, pair.b));
     ATOMIC_ADD(sums[0], 1);
-    ATOMIC_ADD(sums[1], int(a.x));
-    ATOMIC_ADD(sums[2], int(a.y));
-    ATOMIC_ADD(sums[3], int(a.z));
-    ATOMIC_ADD(sums[4], int(b.x));
-    ATOMIC_ADD(sums[5], int(b.y));
-    ATOMIC_ADD(sums[6], int(b.z));
+    ATOMIC_ADD(sums[1], int(weight * a.x));
+    ATOMIC_ADD(sums[2], int(weight * a.y));
+    ATOMIC_ADD(sums[3], int(weight * a.z));
+    ATOMIC_ADD(sums[4], int(weight * b.x));
+    ATOMIC_ADD(sums[5], int(weight * b.y));
+    ATOMIC_ADD(sums[6], int(weight * b.z));
   }
   BARRIER();
   if (LOCAL_X < SUMS_PER_PART) AT(part_sums, SUMS_PER_PART * GROUP_X + LOCAL_X) = sums[LOCAL_X];

@@ -46,6 +46,21 @@ FUNCTION float4 probe(IN(u8) frames, FrameView view, RigCamera camera, IN(u8) fi
   return seen;
 }
 
+FUNCTION float probe_mismatch(float4 a, float4 exposure_a, float4 b, float4 exposure_b) {
+  const float luma_a = a.x * exposure_a.w;
+  const float luma_b = b.x * exposure_b.w;
+  const float blue = a.y * exposure_a.w + exposure_a.y * luma_a - b.y * exposure_b.w - exposure_b.y * luma_b;
+  const float red = a.z * exposure_a.w + exposure_a.z * luma_a - b.z * exposure_b.w - exposure_b.z * luma_b;
+  return (fabs(luma_a - luma_b) + fabs(blue) + fabs(red)) / (luma_a + luma_b + 1.0f);
+}
+
+// From 1 to 64. A probe counts little where the corrected cameras differ much, since they then see different
+// things there, as beside someone who passes close by. A change of exposure lowers all weights alike.
+FUNCTION float probe_weight(float4 a, float4 exposure_a, float4 b, float4 exposure_b) {
+  const float mismatch = probe_mismatch(a, exposure_a, b, exposure_b) / 0.1f;
+  return 1.0f + 63.0f / (1.0f + mismatch * mismatch * mismatch * mismatch);
+}
+
 // A total over the probes that are valid in both cameras of a pair. `which` selects their count (0), a's
 // luma, Cb and Cr (1 to 3), or b's (4 to 6).
 FUNCTION float pair_sum(IN(int) part_sums, int pair, int which) {

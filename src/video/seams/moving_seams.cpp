@@ -6,7 +6,7 @@
 //   3. Dense optical flow finds what the bend has left. It is read along the seam only, as for photos, and
 //      corrects the shift of each column. The whole width of the overlap takes that shift, so that a seam
 //      can move without bending the picture.
-//   4. The rig's mesh is computed again, with each camera moved by half the shift.
+//   4. The rig's mesh is computed again, with each camera moved by its share of the shift.
 #include "video/seams/moving_seams.h"
 
 #include "base/parallel.h"
