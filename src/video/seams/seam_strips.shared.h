@@ -85,7 +85,8 @@ FUNCTION float4 seam_at(SeamStrip strip, IN(SeamColumn) state, float4 place) {
 
 // The direction in which a camera is read, so that it meets each of its neighbours wherever the seam runs.
 // Its share of a shift grows from nothing on its own side of the strip to all of it on the other. So things
-// lean least where it mostly shows them.
+// lean least where it mostly shows them. In the middle, where they pass to the other camera, it stays near a
+// half.
 FUNCTION float4 bent_direction(IN(SeamStrip) strips, int strip_count, IN(SeamColumn) state, int camera,
                                float4 towards) {
   for (int i = 0; i < strip_count; ++i) {
@@ -95,7 +96,7 @@ FUNCTION float4 bent_direction(IN(SeamStrip) strips, int strip_count, IN(SeamCol
     const float4 seam = seam_at(strip, state, place);
     const float below =
         clamp((place.y - float(strip.rows)) / max(float(strip.rows), strip.fade), -1.0f, 1.0f);
-    const float share = 0.5f * below + (strip.a == camera ? -0.5f : 0.5f);
+    const float share = 0.5f * below * fabs(below) + (strip.a == camera ? -0.5f : 0.5f);
     if (seam.x != 0.0f || seam.y != 0.0f)
       towards = strip_direction(strip, place.x + share * seam.x, place.y + share * seam.y);
   }
