@@ -46,7 +46,6 @@ class FileBytes final : public ByteSink {
  public:
   explicit FileBytes(const std::string& location) {
     if (location == "-") return;
-    require_replaceable(location);
     file_.emplace(location, OutputFile::Remains::partial_file);
   }
 
@@ -81,12 +80,23 @@ class FileSink final : public VideoSink {
                   ? create_y4m(bytes_, options)
                   : ffmpeg_for(location).open_sink(location, location, container, &bytes_, options)) {
     encoder = sink_->encoder;
+    pixels = sink_->pixels;
+    lends_surfaces = sink_->lends_surfaces;
+    if (container == nullptr && is_turned(options)) options.warn(lost_orientation(location));
   }
   // If an error elsewhere ends the run, the playable part is kept too, since a recording cannot be repeated.
   ~FileSink() override { bytes_.salvage(); }
 
   void write(std::span<const std::uint8_t> planes, double time) override {
     salvaging([&] { sink_->write(planes, time); });
+  }
+  void write_in_place(const FillSurface& fill, double time) override {
+    salvaging([&] { sink_->write_in_place(fill, time); });
+  }
+  void break_off() override {
+    salvaging([&] { sink_->finish(); });
+    bytes_.seek(0, SEEK_END);
+    bytes_.mark_playable();
   }
   void finish() override {
     salvaging([&] {
@@ -132,16 +142,33 @@ Sound read_sound(const std::string& path, const SourceOptions& options) {
   return ffmpeg_for(path).read_sound(path, options);
 }
 
+bool writes_y4m(const std::string& location) { return container_of(location) == nullptr; }
+
+// AVI and FLV have no colour tags of their own, and what plays them expects eight bits.
 bool holds_hdr(const std::string& location) {
   const char* container = container_of(location);
-  return container != nullptr && container != std::string_view("avi") && container != std::string_view("flv");
+  return container != nullptr && container != std::string_view("avi") &&
+         container != std::string_view("flv") &&
+         ffmpeg_for(public_name(location)).can_encode_ten_bits(container);
 }
 
 void require_writable_video(const std::string& location) {
   if (container_of(location) != nullptr) ffmpeg_for(public_name(location));
 }
 
+void require_video_output(const std::string& location, bool force) {
+  require_writable_video(location);
+  if (is_url(location) || location == "-") return;
+  // Messages about a file give its whole path, which for a mistyped address would show the password.
+  if (public_name(location) != location)
+    fail<InputError>("{}: an address starts in lower case, as rtsp:// does", public_name(location));
+  require_replaceable(location, named_or_forced(force));
+}
+
 std::unique_ptr<VideoSink> create_video(const std::string& location, const SinkOptions& options) {
+  require_video_output(location, options.force);
+  if (options.format.pixels != PixelFormat::i420 && options.format.pixels != PixelFormat::i420_10)
+    fail<InputError>("{}: video is written from i420 or i420_10", public_name(location));
   const char* container = container_of(location);
   if (!is_url(location)) return std::make_unique<FileSink>(location, container, options);
   return ffmpeg_for(public_name(location))

@@ -99,28 +99,54 @@ class ByteSink {
 };
 
 struct SinkOptions {
-  VideoFormat format;  ///< i420.
+  VideoFormat format;  ///< i420 or i420_10, in limited range.
   FrameRate rate{};
   bool is_live = false;  ///< The encoder then holds no frame back.
   int quality = 20;      ///< As x264's CRF.
   std::shared_ptr<AudioTrack> audio{};
   double audio_offset = 0;  ///< Added to the audio's times to put them on the frames' clock.
-  /// The FFmpeg encoders to try, in order. NVENC's H.264 is limited to 4096 pixels a side.
-  std::vector<std::string> encoders{"h264_nvenc",  "hevc_nvenc", "libx264",
-                                    "libopenh264", "libvpx-vp9", "mpeg4"};
+  /// The FFmpeg encoders to try, in order; by default those that suit the format's depth.
+  std::vector<std::string> encoders{};
   WarningHandler warn = [](const Warning& warning) { pixmoor::warn(warning); };
   std::optional<SphereCoverage> sphere{};
+  /// If given, NVENC takes its frames in this context's memory. The context must outlive the sink.
+  CUctx_st* cuda_context = nullptr;
+  int quarter_turns = 0;  ///< As a VideoSource's.
+  bool force = false;     ///< Replaces any file.
+  /// The option that sets the size, for messages. Empty if there is none.
+  std::string size_option = "`width`";
 };
+
+inline bool is_turned(const SinkOptions& options) {
+  return options.format.mirrored || options.quarter_turns % 4 != 0;
+}
+
+inline Warning lost_orientation(const std::string& name) {
+  return {"no_orientation_tags",
+          name +
+              ": it cannot be tagged as turned or mirrored, so players will show its frames as they are "
+              "stored; .mp4 and .mov can"};
+}
+
+using FillSurface = std::function<void(const DecodedFrame& surface)>;
 
 class VideoSink {
  public:
   virtual ~VideoSink() = default;
 
-  /// The planes are packed. Times never fall.
+  /// The planes are packed, and laid out as `pixels` says. Times never fall.
   virtual void write(std::span<const std::uint8_t> planes, double time) = 0;
+  /// Takes the place of write() if `lends_surfaces`. It calls `fill`, which must have put the frame in the
+  /// encoder's own memory when it returns.
+  virtual void write_in_place(const FillSurface& /*fill*/, double /*time*/) {}
   virtual void finish() = 0;
+  /// As finish(), for a video that is not whole: its file does not replace an earlier one.
+  virtual void break_off() { finish(); }
 
   std::string encoder;
+  /// The layout that it takes: that of the options' format, or nv12 or p010 of the same depth.
+  PixelFormat pixels = PixelFormat::i420;
+  bool lends_surfaces = false;
 };
 
 /// Fills the buffer with what has come, at least a byte; 0 at the end.
@@ -136,6 +162,8 @@ struct VideoModule {
                                           const char* container, ByteSink* bytes, const SinkOptions& options);
   /// Decodes a file's audio. It has no samples if there is none.
   Sound (*read_sound)(const std::string& path, const SourceOptions& options);
+  /// Whether an encoder of ten bits opens here, whose video the container can hold.
+  bool (*can_encode_ten_bits)(const char* container);
 };
 
 }  // namespace pixmoor

@@ -1,10 +1,12 @@
 #include "io/video/y4m.h"
 
+#include <algorithm>
 #include <charconv>
 #include <sstream>
 
 #include "base/fail.h"
 #include "colour/video_format.h"
+#include "io/video/fraction.h"
 
 namespace pixmoor {
 namespace {
@@ -139,14 +141,28 @@ class Y4mSource final : public VideoSource {
   std::uint64_t count_ = 0;
 };
 
+/// Only the forms of eight bits tell where chroma lies.
+std::string_view sampling_tag(const VideoFormat& format) {
+  return std::ranges::find_if(
+             samplings,
+             [&](const Sampling& sampling) {
+               return sampling.pixels == format.pixels &&
+                      (sampling.siting == format.siting || format.pixels != PixelFormat::i420);
+             })
+      ->tag;
+}
+
 class Y4mSink final : public VideoSink {
  public:
   Y4mSink(ByteSink& bytes, const SinkOptions& options) : bytes_(bytes) {
     encoder = "y4m";
+    pixels = options.format.pixels;
     // FFmpeg reads a header of at most 96 bytes.
-    write_text(fmt::format("{} W{} H{} F{}:{} Ip A1:1 C420jpeg XCOLORRANGE=LIMITED X{}\n", y4m_signature,
-                           options.format.width, options.format.height, options.rate.frames,
-                           options.rate.seconds, video_mark));
+    const VideoFormat& format = options.format;
+    const auto [across, down] = nearest_fraction(format.pixel_aspect, 99);
+    write_text(fmt::format("{} W{} H{} F{}:{} Ip A{}:{} C{} XCOLORRANGE=LIMITED X{}\n", y4m_signature,
+                           format.width, format.height, options.rate.frames, options.rate.seconds, across,
+                           down, sampling_tag(format), video_mark));
   }
 
   void write(std::span<const std::uint8_t> planes, double /*time*/) override {

@@ -2,17 +2,28 @@
 
 #include <utility>
 
+#include "colour/frame_conversion.h"
+#include "colour/video_format.h"
+#include "video/capture/decoded_frames.h"
 #include "video/compose/renderer.h"
 
 namespace pixmoor {
 
 OutputWriter::OutputWriter(const Device& device, const VideoFormat& format, VideoSink& sink,
                            double deadline_ms)
-    : stream_(device), sink_(sink), deadline_ms_(deadline_ms) {
+    : stream_(device),
+      surface_stream_(sink.lends_surfaces ? Stream(device) : stream_),
+      sink_(sink),
+      sink_format_(format),
+      is_staged_(!sink.lends_surfaces && (!is_cpu(stream_) || sink.pixels != format.pixels)),
+      deadline_ms_(deadline_ms) {
+  sink_format_.pixels = sink.pixels;
+  if (is_staged_ && sink.pixels != format.pixels) repacked_ = allocate_frame(stream_, sink_format_);
   ring_.resize(ring_length);
   for (Slot& slot : ring_) {
-    if (!is_cpu(stream_))
-      slot.panorama.planes = frame_over(DeviceArray::mapped(device, packed_shape(format)), format).planes;
+    if (is_staged_)
+      slot.panorama.planes =
+          frame_over(DeviceArray::mapped(device, packed_shape(sink_format_)), sink_format_).planes;
   }
   thread_ = std::thread(&OutputWriter::write_all, this);
 }
@@ -24,16 +35,30 @@ void OutputWriter::send(const VideoPanorama& panorama) {
   Slot& slot = ring_[sent_ % ring_length];
   lock.unlock();
   const auto pinned = std::exchange(slot.panorama, panorama).planes;
-  // The CPU's panorama is written from where it lies. One more is pulled before send() waits for a free slot.
+  // A panorama that is not staged is read where it lies. One more is pulled before send() waits for a slot.
   static_assert(ring_length < Renderer::lifetime, "a panorama must last until it has been written");
-  if (!is_cpu(stream_)) {
+  if (is_staged_) {
+    slot.panorama.format = sink_format_;
     slot.panorama.planes = pinned;
-    copy_frame(stream_, panorama, slot.panorama);
+    if (repacked_) move_samples(stream_, panorama, *repacked_);
+    copy_frame(stream_, repacked_ ? *repacked_ : static_cast<const Frame&>(panorama), slot.panorama);
   }
   slot.arrived = stream_.record();
   lock.lock();
   ++sent_;
   changed_.notify_all();
+}
+
+void OutputWriter::write(const VideoPanorama& panorama) {
+  if (!sink_.lends_surfaces) {
+    sink_.write({panorama.planes[0].host_view().row(0), packed_offset(sink_format_, 3)}, panorama.time);
+    return;
+  }
+  const auto fill = [&](const DecodedFrame& surface) {
+    move_samples(surface_stream_, panorama, view_on_device(surface_stream_, surface, sink_format_));
+    surface_stream_.synchronize();
+  };
+  sink_.write_in_place(fill, panorama.time);
 }
 
 void OutputWriter::write_all() try {
@@ -44,8 +69,7 @@ void OutputWriter::write_all() try {
     const Slot& slot = ring_[written_ % ring_length];
     lock.unlock();
     slot.arrived.synchronize();
-    sink_.write({slot.panorama.planes[0].host_view().row(0), packed_offset(slot.panorama.format, 3)},
-                slot.panorama.time);
+    write(slot.panorama);
     const double milliseconds =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - slot.panorama.arrival)
             .count();

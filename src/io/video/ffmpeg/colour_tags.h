@@ -26,9 +26,17 @@ inline ColourEncoding encoding_of(const AVFrame& frame) {
                          : static_cast<TransferCurve>(index_in(transfer_tags, frame.color_trc))};
 }
 
-inline void set_colour_tags(AVCodecContext& context, const ColourEncoding& encoding) {
-  context.color_primaries = primaries_tags.at(static_cast<std::size_t>(encoding.primaries));
-  context.color_trc = transfer_tags.at(static_cast<std::size_t>(encoding.transfer));
+inline void set_colour_tags(AVCodecContext& context, const VideoFormat& format) {
+  const ColourMatrix matrix = format.chosen_matrix();
+  context.colorspace = matrix == ColourMatrix::bt2020  ? AVCOL_SPC_BT2020_NCL
+                       : matrix == ColourMatrix::bt709 ? AVCOL_SPC_BT709
+                                                       : AVCOL_SPC_SMPTE170M;
+  context.color_primaries = primaries_tags.at(static_cast<std::size_t>(format.encoding.primaries));
+  context.color_trc = transfer_tags.at(static_cast<std::size_t>(format.encoding.transfer));
+  context.color_range = AVCOL_RANGE_MPEG;
+  context.chroma_sample_location = format.siting == ChromaSiting::centre     ? AVCHROMA_LOC_CENTER
+                                   : format.siting == ChromaSiting::top_left ? AVCHROMA_LOC_TOPLEFT
+                                                                             : AVCHROMA_LOC_LEFT;
 }
 
 }  // namespace pixmoor::ffmpeg

@@ -73,6 +73,7 @@ std::unique_ptr<VideoSource> open_source(const std::string& location, const std:
                                          const SourceOptions& options);
 std::unique_ptr<VideoSink> open_sink(const std::string& location, const std::string& name,
                                      const char* container, ByteSink* bytes, const SinkOptions& options);
+bool can_encode_ten_bits(const char* container);
 Sound read_sound(const std::string& path, const SourceOptions& options);
 
 }  // namespace pixmoor::ffmpeg

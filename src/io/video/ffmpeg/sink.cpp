@@ -1,11 +1,14 @@
 // A VideoSink that encodes frames with FFmpeg, and muxes them with a source's audio.
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "io/video/ffmpeg/audio_output.h"
-#include "io/video/ffmpeg/colour_tags.h"
+#include "io/video/ffmpeg/encoder.h"
+#include "io/video/ffmpeg/view_tags.h"
 
 extern "C" {
+#include <libavutil/hwcontext.h>
 #include <libavutil/imgutils.h>
 }
 
@@ -18,51 +21,9 @@ using WrittenBytes = std::uint8_t*;
 using WrittenBytes = const std::uint8_t*;
 #endif
 
-constexpr int ticks_per_second = 90000;
 // How many seconds of video to wait for the first audio packet. Containers interleave their streams more
 // closely than this.
 constexpr double audio_timeout = 2;
-
-Owner<AVCodecContext> open_encoder(const AVCodec& codec, const AVOutputFormat& container,
-                                   const SinkOptions& options) {
-  Owner<AVCodecContext> context(allocated(avcodec_alloc_context3(&codec)));
-  const bool is_709 = options.format.matrix == ColourMatrix::bt709;
-  const bool has_timestamps = std::string_view(container.name) != "avi" && codec.id != AV_CODEC_ID_MPEG4;
-  context->width = options.format.width;
-  context->height = options.format.height;
-  context->pix_fmt = AV_PIX_FMT_YUV420P;
-  context->sample_aspect_ratio = {1, 1};
-  context->framerate = {options.rate.frames, options.rate.seconds};
-  context->time_base = has_timestamps ? AVRational{1, ticks_per_second} : av_inv_q(context->framerate);
-  context->colorspace = is_709 ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
-  set_colour_tags(*context, options.format.encoding);
-  context->color_range = AVCOL_RANGE_MPEG;
-  context->chroma_sample_location = AVCHROMA_LOC_CENTER;
-  context->gop_size = std::max(1, static_cast<int>(std::lround(2 * options.rate.value())));
-  context->max_b_frames = 0;  // so that a file may be cut after any frame, and starts at time 0
-  context->bit_rate = 0;
-  context->thread_count = 0;
-  if ((container.flags & AVFMT_GLOBALHEADER) != 0) context->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
-  Dictionary settings;
-  const std::string_view name = codec.name;
-  if (name.ends_with("nvenc")) {
-    settings.set("cq", std::to_string(options.quality));
-    if (options.is_live) settings.set("delay", "0");
-  } else if (name == "libx264") {
-    settings.set("crf", std::to_string(options.quality));
-    settings.set("preset", "veryfast");
-    if (options.is_live) settings.set("tune", "zerolatency");
-  } else if (name == "libvpx-vp9") {
-    settings.set("crf", std::to_string(options.quality * 63 / 51));
-    settings.set("deadline", "realtime");
-    settings.set("cpu-used", "8");
-    settings.set("lag-in-frames", "0");
-  } else {
-    context->bit_rate = static_cast<std::int64_t>(4.0 * context->width * context->height *
-                                                  options.rate.value() / std::max(1, options.quality));
-  }
-  return avcodec_open2(context.get(), &codec, &settings.entries) >= 0 ? std::move(context) : nullptr;
-}
 
 class Sink final : public VideoSink {
  public:
@@ -70,14 +31,17 @@ class Sink final : public VideoSink {
        SinkOptions options)
       : name_(std::move(name)), bytes_(bytes), options_(std::move(options)) {
     if (options_.format.width % 2 != 0 || options_.format.height % 2 != 0) {
-      fail<InputError>("{}: encoders need even sides, and the panorama is {}x{}; give another `width`", name_,
-                       options_.format.width, options_.format.height);
+      fail<InputError>("{}: encoders need even sides, and the frames are {}x{}; {}", name_,
+                       options_.format.width, options_.format.height, remedy("give another"));
     }
+    // FFmpeg writes a sphere's boxes only in MP4, which QuickTime's players open under either name.
+    if (options_.sphere && container == std::string_view("mov")) container = "mp4";
     AVFormatContext* output = nullptr;
     check(avformat_alloc_output_context2(&output, nullptr, container,
                                          bytes == nullptr ? location.c_str() : nullptr));
     output_.reset(output);
     add_video();
+    add_view_tags();
     Dictionary settings;
     settings.set("rw_timeout", "10000000");
     if (bytes != nullptr) {
@@ -91,19 +55,24 @@ class Sink final : public VideoSink {
   }
 
   void write(std::span<const std::uint8_t> planes, double time) override {
-    if (!origin_) origin_ = time;
     AVFrame& frame = *frame_;
     frame.format = codec_->pix_fmt;
     frame.width = codec_->width;
     frame.height = codec_->height;
     av_image_fill_arrays(frame.data, frame.linesize, planes.data(), codec_->pix_fmt, frame.width,
                          frame.height, 1);
-    // Some containers count in milliseconds, and none takes two frames at one time.
-    frame.pts = std::max(ticks(time, codec_->time_base), earliest_ticks_);
-    earliest_ticks_ = frame.pts + std::max(1, codec_->time_base.den / codec_->time_base.num / 1000);
-    encode(&frame);
-    end_time_ = time + 1 / options_.rate.value();
-    write_audio(false);
+    write_frame(time);
+  }
+
+  // The encoder keeps a reference to each surface until it has read it, and the pool then lends it again.
+  void write_in_place(const FillSurface& fill, double time) override {
+    av_frame_unref(frame_.get());
+    check(av_hwframe_get_buffer(codec_->hw_frames_ctx, frame_.get(), 0));
+    DecodedFrame surface{.is_on_device = true};
+    std::copy_n(frame_->data, surface.planes.size(), surface.planes.begin());
+    std::copy_n(frame_->linesize, surface.pitches.size(), surface.pitches.begin());
+    fill(surface);
+    write_frame(time);
   }
 
   void finish() override {
@@ -148,25 +117,55 @@ class Sink final : public VideoSink {
     return std::llround((time - *origin_) / av_q2d(unit));
   }
 
+  std::string remedy(std::string_view verb) const {
+    return options_.size_option.empty() ? "resize them, or write .y4m"
+                                        : fmt::format("{} {}, or write .y4m", verb, options_.size_option);
+  }
+
   void add_video() {
-    for (const std::string& name : options_.encoders) {
-      const AVCodec* codec = avcodec_find_encoder_by_name(name.c_str());
-      if (codec == nullptr || avformat_query_codec(output_->oformat, codec->id, FF_COMPLIANCE_NORMAL) == 0)
-        continue;
-      codec_ = open_encoder(*codec, *output_->oformat, options_);
-      if (!codec_) continue;
-      encoder = name;
-      video_ = allocated(avformat_new_stream(output_.get(), nullptr));
-      video_->time_base = codec_->time_base;
-      video_->avg_frame_rate = codec_->framerate;
-      check(avcodec_parameters_from_context(video_->codecpar, codec_.get()));
-      // Apple's players refuse HEVC under FFmpeg's usual tag.
-      if (codec->id == AV_CODEC_ID_HEVC && (is_container("mp4") || is_container("mov")))
-        video_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
-      return;
+    std::optional<Encoder> opened = open_encoder(*output_->oformat, options_);
+    const bool is_deep = options_.format.pixels == PixelFormat::i420_10;
+    if (!opened && is_deep && !can_encode_ten_bits(output_->oformat->name))
+      fail<InputError>("{}: FFmpeg has no encoder of ten bits for it; set `bit_depth` to 8", name_);
+    if (!opened) {
+      fail<InputError>("{}: no encoder takes frames of {}x{}; {}", name_, options_.format.width,
+                       options_.format.height, remedy("ask for less with"));
     }
-    fail<InputError>("{}: no encoder takes frames of {}x{}; ask for less with `width`, or write .y4m", name_,
-                     options_.format.width, options_.format.height);
+    codec_ = std::move(opened->context);
+    encoder = codec_->codec->name;
+    pixels = opened->pixels;
+    lends_surfaces = codec_->hw_frames_ctx != nullptr;
+    video_ = allocated(avformat_new_stream(output_.get(), nullptr));
+    video_->time_base = codec_->time_base;
+    video_->avg_frame_rate = codec_->framerate;
+    if (options_.format.pixel_aspect != 1) video_->sample_aspect_ratio = codec_->sample_aspect_ratio;
+    check(avcodec_parameters_from_context(video_->codecpar, codec_.get()));
+    // Apple's players refuse HEVC under FFmpeg's usual tag.
+    if (codec_->codec_id == AV_CODEC_ID_HEVC && (is_container("mp4") || is_container("mov")))
+      video_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+  }
+
+  void add_view_tags() {
+    const bool is_pipe = bytes_ != nullptr && bytes_->seek(0, SEEK_CUR) < 0;
+    if (options_.sphere && !tag_sphere(*output_, *video_, *options_.sphere) && !is_pipe) {
+      options_.warn(
+          {"no_sphere_tags", fmt::format("{}: it cannot be tagged as a sphere, so players will show "
+                                         "it flat; .mp4, .mov, .mkv and .webm can",
+                                         name_)});
+    }
+    if (is_turned(options_) &&
+        !tag_orientation(*output_, *video_, options_.format.mirrored, options_.quarter_turns))
+      options_.warn(lost_orientation(name_));
+  }
+
+  void write_frame(double time) {
+    if (!origin_) origin_ = time;
+    // Some containers count in milliseconds, and none takes two frames at one time.
+    frame_->pts = std::max(ticks(time, codec_->time_base), earliest_ticks_);
+    earliest_ticks_ = frame_->pts + std::max(1, codec_->time_base.den / codec_->time_base.num / 1000);
+    encode(frame_.get());
+    end_time_ = time + 1 / options_.rate.value();
+    write_audio(false);
   }
 
   /// Adds the audio stream. If no packet has come yet, the track starts with encoded silence, since an MP4
