@@ -17,6 +17,7 @@ add_example(stitch_in_stages.cpp)
 add_example(stitch_in_c.c)
 add_example(match_pair.cpp)
 add_example(stitch_frames.cpp)
+add_example(halve_video.cpp)
 
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)

@@ -39,6 +39,7 @@
 #include "pixmoor/video.h"
 #include "pixmoor/video_files.h"
 #include "pixmoor/video_frame.h"
+#include "pixmoor/video_io.h"
 #include "pixmoor/volume.h"
 #include "pixmoor/volume_views.h"
 #include "pixmoor/warning.h"
