@@ -1,149 +1,12 @@
 #include <deque>
 
-#include "base/fail.h"
 #include "call.h"
-#include "colour/video_format.h"
+#include "frames.h"
 #include "parts.h"
 #include "records.h"
 
 namespace pixmoor::python {
 namespace {
-
-using Planes =
-    Annotated<nb::detail::const_name("pixmoor.ArrayLike | collections.abc.Sequence[pixmoor.ArrayLike]")>;
-
-/// A video frame whose planes stay in the library that made them until a call uses the frame.
-struct PythonFrame {
-  VideoFormat format;
-  nb::tuple planes;
-  double time = 0;
-  std::vector<double> camera_times{};
-  double arrival = 0;
-};
-
-int plane_count(const VideoFormat& format) {
-  VideoFormat probe = format;
-  probe.width = probe.height = 2;
-  return 1 + (probe.plane(1).empty() ? 0 : 1) + (probe.plane(2).empty() ? 0 : 1);
-}
-
-PythonFrame frame_to_python(const Frame& frame, const Device& device) {
-  nb::list planes;
-  for (int i = 0; i < plane_count(frame.format); ++i) planes.append(Array(frame.planes[i], device));
-  return {frame.format, nb::tuple(planes), frame.time};
-}
-
-void make_frame(PythonFrame* self, const VideoFormat& format, const Planes& given, double time) {
-  const bool is_list = nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given);
-  const nb::tuple planes = is_list ? nb::tuple(given) : nb::make_tuple(given);
-  if (planes.size() != 1 && static_cast<int>(planes.size()) != plane_count(format))
-    fail<InputError>("the frame has {} planes; expected {}, or one array that packs them", planes.size(),
-                     plane_count(format));
-  new (self) PythonFrame{format, planes, time};
-}
-
-class FrameOperand {
- public:
-  FrameOperand(Call& call, const PythonFrame& frame, bool is_written = false)
-      : format_(frame.format),
-        time_(frame.time),
-        is_packed_(static_cast<int>(frame.planes.size()) < plane_count(format_)) {
-    for (const nb::handle plane : frame.planes)
-      call.add(planes_.emplace_back(plane, is_packed_ ? Form::flat : Form::image, "a plane", is_written));
-  }
-
-  bool is_on_host() const { return std::ranges::all_of(planes_, &Operand::is_on_host); }
-  Frame on(Stream& stream) {
-    return assemble<DeviceArray>([&](Operand& plane) { return plane.on(stream); });
-  }
-  HostFrame on_host() {
-    return assemble<Image>([](Operand& plane) { return plane.on_host(); });
-  }
-  /// Returns a frame that stays valid after the call, by copying the planes that another library owns.
-  Frame kept(Stream& stream) {
-    return assemble<DeviceArray>([&](Operand& plane) {
-      const DeviceArray& pixels = plane.on(stream);
-      return plane.is_own() || plane.is_copy() ? pixels : copy(stream, pixels);
-    });
-  }
-
- private:
-  template <class Plane, class Take>
-  BasicFrame<Plane> assemble(const Take& take) {
-    BasicFrame<Plane> frame{format_};
-    for (std::size_t i = 0; i < planes_.size(); ++i) frame.planes[i] = take(planes_[i]);
-    if (is_packed_) {
-      require_format(format_, "the frame");
-      const std::size_t bytes = frame.planes[0].shape().row_bytes();
-      if (bytes != packed_shape(format_).row_bytes())
-        fail<InputError>("the frame has {} bytes; {} takes {}", bytes, describe(format_),
-                         packed_shape(format_).row_bytes());
-      frame = frame_over(frame.planes[0], format_);
-    }
-    frame.time = time_;
-    return frame;
-  }
-
-  VideoFormat format_;
-  double time_;
-  bool is_packed_;
-  std::deque<Operand> planes_;
-};
-
-Result frame_to_rgb(const PythonFrame& frame, Out& out, const DeviceChoice& device,
-                    const StreamChoice& stream) {
-  Call call(device, stream);
-  FrameOperand source(call, frame);
-  return call.result(call.add(out).run([&](Stream& on) {
-    if (out.is_given()) to_rgb(on, source.on(on), out.on(on));
-    return Array(out.is_given() ? out.on(on) : to_rgb(on, source.on(on)), on.device());
-  }));
-}
-
-PythonFrame new_frame(const VideoFormat& format, const DeviceChoice& device, const StreamChoice& stream) {
-  Call call(device, stream);
-  const Frame frame = call.run([&](Stream& on) { return allocate_frame(on, format); });
-  return frame_to_python(frame, call.queue()->device());
-}
-
-void fill_frame(In& source, const PythonFrame& frame, const DeviceChoice& device,
-                const StreamChoice& stream) {
-  Call call(device, stream);
-  FrameOperand target(call.add(source), frame, true);
-  call.run([&](Stream& on) { from_rgb(on, source.on(on), target.on(on)); });
-}
-
-void bind_frames(nb::module_& module) {
-  def_record<VideoFormat>(
-      module, "VideoFormat", "How a frame's samples lie, and what they mean.",
-      field("width", &VideoFormat::width), field("height", &VideoFormat::height),
-      field("pixels", &VideoFormat::pixels),
-      field("matrix", &VideoFormat::matrix, "'auto' is BT.601 below 720 lines, and else BT.709."),
-      field("range", &VideoFormat::range), field("siting", &VideoFormat::siting),
-      field("pixel_aspect", &VideoFormat::pixel_aspect, "A pixel's width over its height."),
-      field("mirrored", &VideoFormat::mirrored, "Whether it is stored with left and right exchanged."),
-      field("encoding", &VideoFormat::encoding));
-  nb::class_<PythonFrame> frame(module, "Frame", "A video frame, whose planes are any library's arrays.");
-  frame.def("__init__", make_frame, "format"_a, "planes"_a, "time"_a = 0.0,
-            "Takes an array for each plane, or one that packs them all. The time is in seconds, on any clock "
-            "that all cameras share.");
-  def_fields<PythonFrame>(
-      frame, field("format", &PythonFrame::format),
-      field<Annotated<nb::detail::const_name("tuple[typing.Any, ...]")>>("planes", &PythonFrame::planes),
-      field("time", &PythonFrame::time),
-      field("camera_times", &PythonFrame::camera_times,
-            "Of a panorama: the times of the frames shown; NaN where there is none."),
-      field("arrival", &PythonFrame::arrival,
-            "Of a panorama: when the first of its new frames was pushed, as time.monotonic() tells."));
-  const auto device = "device"_a = nb::none();
-  const auto stream = "stream"_a = nb::none();
-  module.def("allocate_frame", new_frame, "format"_a, nb::kw_only(), device, stream,
-             "An uninitialised frame on the device.");
-  module.def("to_rgb", frame_to_rgb, "frame"_a, nb::kw_only(), "out"_a = nb::none(), device, stream,
-             "Converts a frame to RGB, or to the form of `out`.");
-  module.def("from_rgb", fill_frame, "source"_a, "frame"_a, nb::kw_only(), device, stream,
-             "Converts RGB or RGBA into a frame's planes.");
-}
 
 Rig calibrate_rig(const std::vector<std::vector<PythonFrame>>& moments, Model model, Lens lens,
                   FeatureKind features, const std::vector<std::string>& names,
@@ -261,7 +124,6 @@ void bind_stitcher(nb::module_& module) {
 }  // namespace
 
 void bind_video(nb::module_& module) {
-  bind_frames(module);
   const CalibrationOptions usual;
   module.def("calibrate", calibrate_rig, "moments"_a, nb::kw_only(), "model"_a = usual.model,
              "lens"_a = usual.lens, "features"_a = usual.features, "names"_a = usual.names,
