@@ -43,6 +43,8 @@ class Installation(CommandTest):
         self.assertGreater(int(tool(build / "stitch_frames", small, *views[:2]).split()[0]), 900)
         # The installed command finds its FFmpeg module.
         tool(self.command, "video", "calibrate", *views[:2], "-o", self.folder / "rig.json")
+        halved = tool(build / "halve_video", views[0], self.folder / "half.mp4")
+        self.assertTrue(halved.startswith("1 frames"), halved)
         # So do the library and the command, for DICOM and the viewer.
         ball = write_ball(self.folder / "ball")
         self.assertIn("mean value", tool(build / "edit_slices", ball, small))

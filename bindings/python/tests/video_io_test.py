@@ -277,6 +277,22 @@ def test_an_exception_keeps_every_frame_and_the_earlier_file(clip, tmp_path, ext
     assert len(samples(tmp_path / f"out.partial.{extension}")) == 7
 
 
+def test_a_full_disk_keeps_what_can_be_played(tmp_path, run_python):
+    script = f"""
+import resource, sys, numpy, pixmoor
+writer = pixmoor.VideoWriter(sys.argv[1], 25, device="cpu")
+resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+try:
+    with writer:
+        for _ in range(10):
+            writer.write(numpy.zeros(({HEIGHT}, {WIDTH}, 3), "u1"))
+except pixmoor.ResourceError as error:
+    print(error)
+"""
+    assert "out.y4m, and can be played" in run_python(script, tmp_path / "out.y4m")
+    assert len(samples(tmp_path / "out.y4m")) == 3
+
+
 def test_errors_name_the_file_and_the_cause(clip, tmp_path):
     (junk := tmp_path / "junk.mp4").write_text("no video")
     with pytest.raises(pixmoor.InputError, match=r"junk\.mp4: cannot open it as a video"):
@@ -286,6 +302,12 @@ def test_errors_name_the_file_and_the_cause(clip, tmp_path):
     with pytest.raises(pixmoor.InputError, match=r"odd\.mp4: encoders need even sides.*255x144; resize"):
         pixmoor.VideoWriter(tmp_path / "odd.mp4", 25).write(grey(0)[:, 1:])
     assert list(tmp_path.iterdir()) == [junk]
+
+
+def test_demuxer_options_reach_ffmpeg(tmp_path):
+    (path := tmp_path / "raw.yuv").write_bytes(bytes(2 * 16 * 8 * 3 // 2))
+    reader = pixmoor.VideoReader(path, demuxer_options={"video_size": "16x8", "framerate": 10})
+    assert (reader.format.width, reader.frame_rate, len(list(reader))) == (16, 10, 2)
 
 
 def test_no_error_shows_a_password():

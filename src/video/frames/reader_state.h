@@ -5,6 +5,8 @@
 #include <limits>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <string>
 
 #include "pixmoor/video_io.h"
 #include "video/capture/decoded_frames.h"
@@ -33,6 +35,7 @@ struct VideoReader::State {
  private:
   bool should_stop() noexcept;
   void rethrow_interruption();
+  /// Null if it is stopped meanwhile.
   std::shared_ptr<VideoSource> open();
   std::shared_ptr<VideoSource> current();
 

@@ -234,6 +234,8 @@ TEST_P(VideoIo, NamesWhatIsWrong) {
   writer.finish();
   EXPECT_THAT([&] { writer.write(frame_of({9, 7, nv12})); }, throws<InputError>("closed"));
   EXPECT_EQ(read_clip(path).size(), 1U);
+  EXPECT_THAT([&] { VideoReader(device, path, {.should_stop = [] { return true; }}); },
+              throws<InputError>("a.y4m: it was stopped"));
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ VideoReader::State::State(const Device& device, std::string given_location, Vide
     source_options_.cuda_stream = cuda_stream(stream_);
   }
   const std::shared_ptr<VideoSource> source = open();
+  if (!source) fail<InputError>("{}: it was stopped while it was being opened", public_name(location));
   format = source->format;
   frame_rate = source->rate.value();
   duration = source->duration;
@@ -56,7 +57,7 @@ std::shared_ptr<VideoSource> VideoReader::State::open() {
     source = open_video(location, source_options_);
   } catch (const InputError&) {
     rethrow_interruption();
-    if (is_stopped_) fail<InputError>("{}: it was stopped while it was being opened", public_name(location));
+    if (is_stopped_) return nullptr;
     throw;
   }
   rethrow_interruption();
@@ -92,6 +93,7 @@ std::optional<Frame> VideoReader::State::read() {
   if (sought) {
     // A source only goes forwards, so to go back it is opened again.
     if (earliest <= passed_) source = open();
+    if (!source) return std::nullopt;
     source->skip_towards(*sought - time_shift);
     passed_ = earliest;
   }

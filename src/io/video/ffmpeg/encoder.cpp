@@ -29,9 +29,9 @@ AVPixelFormat layout_of(PixelFormat pixels) {
 bool is_nvenc(std::string_view encoder) { return encoder.ends_with("nvenc"); }
 
 bool can_hold(const AVOutputFormat& container, AVCodecID codec) {
-  // FFmpeg gives no answer for a transport stream, and would put VP9 in one as data that no player shows.
-  if (codec == AV_CODEC_ID_VP9 && container.name == std::string_view("mpegts")) return false;
-  return avformat_query_codec(&container, codec, FF_COMPLIANCE_NORMAL) != 0;
+  // FFmpeg gives no answer for MPEG-TS and RTSP. They hold the MPEG codecs, but no VP9 that players show.
+  const int answer = avformat_query_codec(&container, codec, FF_COMPLIANCE_NORMAL);
+  return codec == AV_CODEC_ID_VP9 ? answer > 0 : answer != 0;
 }
 
 void set_quality(AVCodecContext& context, Dictionary& settings, const SinkOptions& options) {
