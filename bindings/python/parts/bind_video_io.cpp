@@ -121,7 +121,7 @@ void finish_writer(OwnedWriter& self) {
 }
 
 void leave_writer(OwnedWriter& self, const nb::args& exception) {
-  if (exception.size() == 0 || exception[0].is_none()) {
+  if (exception.empty() || exception[0].is_none()) {
     finish_writer(self);
   } else {
     in_turn(self, [](VideoWriter& writer) { writer.break_off(); });
