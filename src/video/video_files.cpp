@@ -7,6 +7,7 @@
 #include "base/stopwatch.h"
 #include "colour/colour_codes.h"
 #include "imgproc/arguments.h"
+#include "pixmoor/interop.h"
 #include "video/calibration/calibration.h"
 #include "video/calibration/rig.h"
 #include "video/capture/feeds.h"
@@ -21,7 +22,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-SinkOptions sink_options(const VideoJob& job, Feeds& feeds) {
+SinkOptions sink_options(const Device& device, const VideoJob& job, Feeds& feeds) {
   const std::vector<VideoInput>& inputs = feeds.stitcher().inputs();
   const auto fastest = std::ranges::max_element(inputs, {}, &VideoInput::frame_rate) - inputs.begin();
   SinkOptions options{.format = feeds.stitcher().format(),
@@ -30,6 +31,7 @@ SinkOptions sink_options(const VideoJob& job, Feeds& feeds) {
                       .quality = job.quality,
                       .warn = job.feeds.warn,
                       .sphere = feeds.stitcher().sphere()};
+  if (device.info().api == Api::cuda) options.cuda_context = cuda_context(device);
   for (int i = 0; i < feeds.size() && !options.audio; ++i) {
     if (job.audio_camera.value_or(i) != i) continue;
     options.audio = feeds.source(i).audio;
@@ -110,7 +112,7 @@ class Run {
     stages.begin("plan", 0.2);
     stitcher_.set_rig(*job_.rig);
     warn_of_another_order(*job_.rig, stitcher_.inputs(), job_.feeds.warn);
-    const std::unique_ptr<VideoSink> sink = create_video(job_.output, sink_options(job_, feeds_));
+    const std::unique_ptr<VideoSink> sink = create_video(job_.output, sink_options(device_, job_, feeds_));
     OutputWriter writer(device_, stitcher_.format(), *sink, job_.deadline_ms);
     if (has_rig) feeds_.start();
 

@@ -8,11 +8,15 @@
 namespace pixmoor::python {
 namespace {
 
+using Mask = Annotated<nb::detail::const_name("pixmoor.ArrayLike | None")>;
+
 Rig calibrate_rig(const std::vector<std::vector<PythonFrame>>& moments, Model model, Lens lens,
                   FeatureKind features, const std::vector<std::string>& names,
-                  const std::vector<int>& quarter_turns, const DeviceChoice& device,
-                  const StreamChoice& stream) {
+                  const std::vector<int>& quarter_turns, const std::vector<Mask>& masks,
+                  const DeviceChoice& device, const StreamChoice& stream) {
   Call call(device, stream);
+  CalibrationOptions options{model, lens, features, names, quarter_turns};
+  for (const Mask& mask : masks) options.masks.push_back(image_from_python(mask));
   std::deque<FrameOperand> operands;
   for (const std::vector<PythonFrame>& moment : moments) {
     for (const PythonFrame& frame : moment) operands.emplace_back(call, frame);
@@ -23,7 +27,7 @@ Rig calibrate_rig(const std::vector<std::vector<PythonFrame>>& moments, Model mo
     for (const std::vector<PythonFrame>& moment : moments)
       std::generate_n(std::back_inserter(frames.emplace_back()), moment.size(),
                       [&] { return (next++)->on(on); });
-    return calibrate(on, frames, {model, lens, features, names, quarter_turns});
+    return calibrate(on, frames, options);
   });
 }
 
@@ -35,10 +39,12 @@ using OwnedStitcher = Owned<VideoStitcher>;
 // through them.
 void make_stitcher(nb::pointer_and_handle<OwnedStitcher> self, const Rig& rig,
                    const std::vector<VideoInput>& inputs, Projection projection, bool full_sphere, int width,
-                   PixelFormat pixels, bool track, SeamMode seams, double tolerance, int queue_length,
-                   const Stage& stage, const OnCamera& on_camera, const DeviceChoice& choice) {
-  VideoOptions options{projection, full_sphere, width, pixels, track, tolerance, queue_length};
-  options.seams = seams;
+                   PixelFormat pixels, bool track, SeamMode seams, bool crop, std::optional<double> yaw,
+                   std::optional<double> pitch, std::optional<double> roll, std::array<double, 2> fov,
+                   bool steady, double tolerance, int queue_length, const Stage& stage,
+                   const OnCamera& on_camera, const DeviceChoice& choice) {
+  VideoOptions options{projection, full_sphere, width, pixels, track, tolerance, queue_length, {},
+                       {},         seams,       crop,  yaw,    pitch, roll,      fov,          steady};
   const nb::handle object = self.h;
   object.attr("_stage") = stage;
   object.attr("_on_camera") = on_camera;
@@ -91,12 +97,17 @@ void bind_stitcher(nb::module_& module) {
                             nb::dynamic_attr())
       .def("__init__", make_stitcher, "rig"_a, "inputs"_a, nb::kw_only(), "projection"_a = usual.projection,
            "full_sphere"_a = false, "width"_a = 0, "pixels"_a = usual.pixels, "track"_a = false,
-           "seams"_a = usual.seams, "tolerance"_a = usual.tolerance, "queue_length"_a = usual.queue_length,
-           "stage"_a = nb::none(), "on_camera"_a = nb::none(), "device"_a = nb::none(),
+           "seams"_a = usual.seams, "crop"_a = false, "yaw"_a = nb::none(), "pitch"_a = nb::none(),
+           "roll"_a = nb::none(), "fov"_a = usual.fov, "steady"_a = false, "tolerance"_a = usual.tolerance,
+           "queue_length"_a = usual.queue_length, "stage"_a = nb::none(), "on_camera"_a = nb::none(),
+           "device"_a = nb::none(),
            "Inside pull, `stage` gets each panorama on a stream that runs beside the next stitch, and "
            "`on_camera` hears of stalls and ends.")
       .def_prop_ro(
           "format", [](const OwnedStitcher& self) { return self.handle.format(); }, "Of the panoramas.")
+      .def_prop_ro(
+          "sphere", [](const OwnedStitcher& self) { return self.handle.sphere(); },
+          "For a VideoWriter, if players can show the panoramas as a sphere; else None.")
       .def_prop_ro(
           "dropped", [](const OwnedStitcher& self) { return self.handle.dropped(); },
           "The frames that will never be shown.")
@@ -127,15 +138,18 @@ void bind_video(nb::module_& module) {
   const CalibrationOptions usual;
   module.def("calibrate", calibrate_rig, "moments"_a, nb::kw_only(), "model"_a = usual.model,
              "lens"_a = usual.lens, "features"_a = usual.features, "names"_a = usual.names,
-             "quarter_turns"_a = usual.quarter_turns, "device"_a = nb::none(), "stream"_a = nb::none(),
+             "quarter_turns"_a = usual.quarter_turns, "masks"_a = nb::tuple(), "device"_a = nb::none(),
+             "stream"_a = nb::none(),
              "Finds a rig from the pooled matches of several moments, each a frame of every camera.");
-  def_record<VideoInput>(module, "VideoInput", "One camera of a VideoStitcher.",
-                         field("format", &VideoInput::format), field("frame_rate", &VideoInput::frame_rate),
-                         field("offset", &VideoInput::offset, "Seconds to add to its frames' times."),
-                         field("live", &VideoInput::live, "If so, a full queue drops its oldest frame."),
-                         field("stall_timeout", &VideoInput::stall_timeout,
-                               "The seconds without a frame after which the rest go on; 0 means never."),
-                         field("name", &VideoInput::name));
+  def_record<VideoInput>(
+      module, "VideoInput", "One camera of a VideoStitcher.", field("format", &VideoInput::format),
+      field("frame_rate", &VideoInput::frame_rate),
+      field("offset", &VideoInput::offset, "Seconds to add to its frames' times."),
+      field("live", &VideoInput::live, "If so, a full queue drops its oldest frame."),
+      field("stall_timeout", &VideoInput::stall_timeout,
+            "The seconds without a frame after which the rest go on; 0 means never."),
+      field("name", &VideoInput::name),
+      field("mask", &VideoInput::mask, "None, or a uint8 picture over the frame: 0 hides."));
   bind_stitcher(module);
 }
 

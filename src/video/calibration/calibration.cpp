@@ -241,7 +241,7 @@ std::vector<View> views_of(Stream& stream, std::span<const std::vector<Frame>> m
   if (views.size() == 1) {
     fail<InputError>(
         "{} is one view, and a rig has 2 to {} cameras; a 360-degree camera's file has two discs or two "
-        "tracks",
+        "tracks, and `lens` dual-fisheye assumes discs that are hard to see",
         camera_name(0, options.names[0]), max_rig_cameras);
   }
   require_camera_count(views.size());

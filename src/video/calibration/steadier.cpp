@@ -72,13 +72,12 @@ void SmoothedView::follow(const Matrix3& step, double seconds) {
   constexpr double lag_frequency = 2 * pi * 1.2;
   // The filter is stable only in steps that are short beside its own swing.
   seconds = std::min(seconds, 0.1);
-  turn_ = turn_ * step;
+  turn_ = rotation_about(velocity_ * -seconds) * turn_ * step;
   lag_ = lag_ + (rotation_vector(turn_) + lag_ * -1) * (1 - std::exp(-lag_frequency * seconds));
   // The spring stiffens towards the limit, so that the view seldom strikes it.
   const double frequency = natural_frequency * (1 + 3 * dot(lag_, lag_) / (largest_turn_ * largest_turn_));
   velocity_ = velocity_ + lag_ * (frequency * frequency * seconds);
-  const Vector3 left =
-      rotation_vector(rotation_about((velocity_ + lag_ * (2 * frequency)) * -seconds) * turn_);
+  const Vector3 left = rotation_vector(rotation_about(lag_ * (-2 * frequency * seconds)) * turn_);
   turn_ = rotation_about(left * std::min(1.0, largest_turn_ / std::sqrt(dot(left, left) + 1e-30)));
 }
 

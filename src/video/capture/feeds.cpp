@@ -3,10 +3,9 @@
 #include <future>
 
 #include "base/fail.h"
-#include "colour/video_format.h"
-#include "io/video/deinterlacer.h"
 #include "pixmoor/interop.h"
 #include "video/calibration/rig.h"
+#include "video/capture/decoded_frames.h"
 #include "video/capture/input_masks.h"
 
 namespace pixmoor {
@@ -132,18 +131,9 @@ std::vector<VideoInput> Feeds::describe_inputs() const {
 
 bool Feeds::push(int camera, const DecodedFrame& decoded) {
   const VideoFormat& format = sources_[camera]->format;
-  if (!decoded.is_on_device) {
-    HostFrame frame{format, {}, decoded.time};
-    for (int i = 0; i < 3 && !format.plane(i).empty(); ++i)
-      frame.planes[i] = Image::wrap(decoded.planes[i], format.plane(i), decoded.pitches[i]);
-    return stitcher_->push(camera, frame);
-  }
+  if (!decoded.is_on_device) return stitcher_->push(camera, view_on_host(decoded, format));
   Stream& decoding = decoding_[camera];
-  Frame frame{format, {}, decoded.time};
-  for (int i = 0; i < 3 && !format.plane(i).empty(); ++i) {
-    frame.planes[i] = view(device_, CudaPointer{decoded.planes[i]}, format.plane(i), decoded.pitches[i]);
-    frame.planes[i].hand_to(decoding);
-  }
+  const Frame frame = view_on_device(decoding, decoded, format);
   const bool is_open = stitcher_->push(camera, frame);
   // The source reuses the decoded frame's memory at the next read, so the copy must finish first.
   for (const DeviceArray& plane : frame.planes) plane.hand_to(decoding);
@@ -157,8 +147,8 @@ void Feeds::feed(int camera) {
   // Cameras send a report about every 5 s.
   constexpr Seconds wait_for_reports(12);
   const double to_epoch = timing_.begin ? shift(camera) - *timing_.begin : -timing_.clocks[camera].origin;
-  const std::string name = camera_name(camera, options_.locations[camera]);
-  std::optional<Deinterlacer> deinterlacer;
+  ProgressiveFrames progressive(source.format, camera_name(camera, options_.locations[camera]),
+                                options_.warn);
   try {
     if (timing_.begin) source.skip_towards(timing_.stamp_of(camera, *timing_.begin));
     while (std::optional<DecodedFrame> frame = source.read()) {
@@ -167,14 +157,7 @@ void Feeds::feed(int camera) {
         continue;
       frame->time += drift(camera) * (frame->time - source.start_time) - head_start(camera);
       if (std::chrono::steady_clock::now() - epoch_ > wait_for_reports) warn_of_sender_clocks();
-      if (frame->scan != Scan::progressive && !deinterlacer) {
-        deinterlacer.emplace(source.format);
-        options_.warn(
-            {"interlaced",
-             fmt::format("{} is interlaced; each frame is made from its first field where the picture moves",
-                         name)});
-      }
-      if (frame->scan != Scan::progressive) frame = deinterlacer->run(*frame);
+      frame = progressive.run(*frame);
       const auto early = [&] {
         return Seconds(frame->time + to_epoch) - (std::chrono::steady_clock::now() - epoch_);
       };

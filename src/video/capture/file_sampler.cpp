@@ -2,9 +2,9 @@
 
 #include "base/checkpoint.h"
 #include "base/median.h"
-#include "io/video/deinterlacer.h"
 #include "video/capture/calibration_sampler.h"
 #include "video/capture/coarse_luma.h"
+#include "video/capture/decoded_frames.h"
 
 namespace pixmoor {
 namespace {
@@ -43,13 +43,8 @@ class Cursors {
     std::vector<Frame> sent;
     for (std::size_t i = 0; i < sources_.size(); ++i) {
       const VideoFormat& format = sources_[i]->format;
-      std::optional<Deinterlacer> deinterlacer;
-      const DecodedFrame frame =
-          frames_[i].scan == Scan::progressive ? frames_[i] : deinterlacer.emplace(format).run(frames_[i]);
-      const Frame& target = sent.emplace_back(allocate_frame(stream, format));
-      for (int k = 0; k < 3 && !format.plane(k).empty(); ++k)
-        upload(stream, Image::wrap(frame.planes[k], format.plane(k), frame.pitches[k]), target.planes[k]);
-      stream.synchronize();
+      ProgressiveFrames progressive(format, {}, [](const Warning&) {});
+      sent.push_back(copy_to_device(stream, progressive.run(frames_[i]), format));
     }
     return sent;
   }

@@ -57,6 +57,8 @@ Compositor::Compositor(Stream& stream, const Rig& rig, const PreparedFrames& pre
     views.push_back(frames.view(inputs_[i], without_offsets));
     pictures_.push_back(
         {frames.formats()[inputs_[i]], rig.looks.empty() ? RigCameraLook() : rig.looks[i], masks[i]});
+    // Cameras that state no curve get the others', or their exposures would seem to differ.
+    pictures_.back().format.encoding = format_.encoding;
   }
   frames_ = {Buffer<std::uint8_t>(frames.bytes()), Buffer<kernels::FrameView>(stream, views)};
   target_view_ = Buffer<kernels::FrameView>(stream, std::array{packed_view(format_, 0, {})});

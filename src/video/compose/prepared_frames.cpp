@@ -94,13 +94,14 @@ PreparedFrames::PreparedFrames(Stream& stream, const FrameSet& given, std::span<
     : given_(given),
       frames_(given),
       encoding_(common_encoding(given.formats(), bit_depth(options.pixels) > 8)),
-      fills_(stream, plan_fills(given, inputs)) {
+      fills_(stream, plan_fills(given, inputs)),
+      graph_([this](Stream& on, Arrays) { enqueue(on); }) {
   std::vector<VideoInput> recoded(inputs.begin(), inputs.end());
   for (int i = 0; i < given.size(); ++i) {
     VideoFormat& format = recoded[i].format;
     if (ColourEncoding merged = encoding_; merge_encoding(merged, format.encoding)) continue;
     if (is_hdr(format.encoding.transfer) && !is_hdr(encoding_.transfer)) {
-      warn("tone_mapped", "{} is HDR, which is tone-mapped since {}", camera_name(i, inputs[i].name),
+      warn("hdr_video", "{} is HDR, which is tone-mapped since {}", camera_name(i, inputs[i].name),
            is_hdr(common_encoding(given.formats(), true).transfer) ? "the output has 8 bits"
                                                                    : "another camera is not");
     }
@@ -114,6 +115,10 @@ PreparedFrames::PreparedFrames(Stream& stream, const FrameSet& given, std::span<
 }
 
 void PreparedFrames::update(Stream& stream) const {
+  if (fills_.size() > 0 || !recoders_.empty()) graph_.run(stream, {});
+}
+
+void PreparedFrames::enqueue(Stream& stream) const {
   const int count = static_cast<int>(fills_.size() / 2);
   const Buffer<std::uint8_t> bytes(given_.bytes());
   if (count > 0 && is_cpu(stream)) {

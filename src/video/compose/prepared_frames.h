@@ -1,6 +1,7 @@
 #pragma once
 
 #include "colour/recoding.h"
+#include "pixmoor/graph.h"
 #include "video/capture/frame_set.h"
 
 namespace pixmoor {
@@ -17,6 +18,9 @@ class PreparedFrames {
   PreparedFrames(Stream& stream, const FrameSet& given, std::span<const VideoInput> inputs,
                  const VideoOptions& options);
 
+  PreparedFrames(const PreparedFrames&) = delete;
+  PreparedFrames& operator=(const PreparedFrames&) = delete;
+
   const FrameSet& frames() const { return frames_; }
   const ColourEncoding& encoding() const { return encoding_; }
 
@@ -24,11 +28,14 @@ class PreparedFrames {
   void update(Stream& stream) const;
 
  private:
+  void enqueue(Stream& stream) const;
+
   FrameSet given_;
   FrameSet frames_;  // shares the given set's memory unless a camera is recoded
   ColourEncoding encoding_;
   std::vector<std::optional<FrameRecoder>> recoders_;  // empty unless a camera is recoded
   Buffer<int> fills_;  // pairs of offsets: a masked byte, and the one that replaces it
+  Graph<> graph_;
 };
 
 }  // namespace pixmoor

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "colour/colour_codes.h"
 #include "colour/video_format.h"
 #include "imgproc/arguments.h"
 
@@ -60,6 +61,13 @@ Image table_of(const Normalisation& normalisation, int channels) {
   return table;
 }
 
+VideoFormat tone_mapped(const VideoFormat& format) {
+  return {.width = format.width,
+          .height = format.height,
+          .pixels = PixelFormat::rgb,
+          .encoding = standard_video_encoding};
+}
+
 Letterbox fit(const VideoFormat& format, Size size) {
   const double shown_width = display_width(format);
   const double scale = std::min(size.width / shown_width, 1.0 * size.height / format.height);
@@ -104,12 +112,18 @@ TensorMaker::TensorMaker(Stream& stream, const ModelInput& input, const NetworkO
 
 void TensorMaker::prepare(Stream& stream, const VideoFormat& format) {
   rgb_ = DeviceArray(stream, {format.width, format.height, 3});
+  tone_mapper_.reset();
+  if (is_hdr(format.encoding.transfer)) tone_mapper_.emplace(stream, format, tone_mapped(format));
   letterbox_ = fit(format, size_);
   clear_canvas(stream);
 }
 
 void TensorMaker::make(Stream& stream, const Frame& frame) {
-  to_rgb(stream, frame, rgb_);
+  if (tone_mapper_) {
+    tone_mapper_->run(stream, frame, {tone_mapped(frame.format), {rgb_}});
+  } else {
+    to_rgb(stream, frame, rgb_);
+  }
   // A panorama shrinks many times over, and linear sampling would miss what is small in it.
   const bool shrinks = letterbox_.scale_x >= 1 && letterbox_.scale_y >= 1;
   resize(stream, rgb_, {letterbox_.width, letterbox_.height},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "colour/recoding.h"
 #include "video/network/model_session.h"
 
 namespace pixmoor {
@@ -31,11 +32,12 @@ class TensorMaker {
   Normalisation normalisation_;
   std::uint8_t padding_;
   Letterbox letterbox_;
-  DeviceArray rgb_;         // the whole frame
-  DeviceArray canvas_;      // the frame between its bars, at the model's size
-  DeviceArray recoloured_;  // only for grey and BGR
-  DeviceArray table_;       // only for interleaved channels
-  DeviceArray floats_;      // the same as the tensor, if that is of f32
+  std::optional<FrameRecoder> tone_mapper_;  // for HDR, on which few models were trained
+  DeviceArray rgb_;                          // the whole frame
+  DeviceArray canvas_;                       // the frame between its bars, at the model's size
+  DeviceArray recoloured_;                   // only for grey and BGR
+  DeviceArray table_;                        // only for interleaved channels
+  DeviceArray floats_;                       // the same as the tensor, if that is of f32
   DeviceArray tensor_;
 };
 

@@ -4,15 +4,11 @@
 #include <cmath>
 
 #include "io/video/ffmpeg/colour_tags.h"
+#include "io/video/ffmpeg/cuda_frames.h"
 #include "io/video/ffmpeg/picture.h"
 
-// FFmpeg's hwcontext_cuda.h needs only these two CUDA types, and skips cuda.h if CUDA_VERSION is defined.
-#define CUDA_VERSION 1
-using CUcontext = CUctx_st*;
-using CUstream = CUstream_st*;
 extern "C" {
 #include <libavutil/hwcontext.h>
-#include <libavutil/hwcontext_cuda.h>
 #include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
@@ -107,16 +103,6 @@ std::pair<int, int> unstretched_size(const AVFrame& frame, double pixel_aspect, 
   return {even(width * scale), even(frame.height * scale)};
 }
 
-Owner<AVBufferRef> adopt_cuda(const SourceOptions& options) {
-  Owner<AVBufferRef> device(options.cuda_context != nullptr ? av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA)
-                                                            : nullptr);
-  if (!device) return nullptr;
-  auto& cuda = *static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
-  cuda.cuda_ctx = options.cuda_context;
-  cuda.stream = options.cuda_stream;
-  return av_hwdevice_ctx_init(device.get()) >= 0 ? std::move(device) : nullptr;
-}
-
 }  // namespace
 
 // Given a hardware device, FFmpeg decodes on it if it supports the stream, and falls back to software if not.
@@ -127,7 +113,8 @@ Owner<AVCodecContext> open_decoder(const AVStream& stream, const SourceOptions& 
   if (avcodec_parameters_to_context(context.get(), stream.codecpar) < 0) return nullptr;
   context->pkt_timebase = stream.time_base;
   context->max_pixels = max_frame_pixels;
-  if (avcodec_get_hw_config(codec, 0) != nullptr) context->hw_device_ctx = adopt_cuda(options).release();
+  if (avcodec_get_hw_config(codec, 0) != nullptr)
+    context->hw_device_ctx = adopt_cuda(options.cuda_context, options.cuda_stream).release();
   // With frame threading, each thread delays the output by a frame and occupies a surface on the GPU, so
   // hardware decoding uses few threads.
   constexpr int threads_beside_a_card = 2;
