@@ -14,6 +14,7 @@
 #include "video/capture/file_sampler.h"
 #include "video/capture/input_masks.h"
 #include "video/compose/prepared_frames.h"
+#include "video/compose/video_canvas.h"
 #include "video/output/output_writer.h"
 #include "video/sync/file_sync.h"
 
@@ -300,6 +301,8 @@ VideoSummary stitch_videos(const Device& device, VideoJob job, StageTimer& stage
     fail<InputError>("`bit_depth` is {}; expected 8 or 10", job.bit_depth);
   stages.begin("read", 0.1);
   job = with_tracks(std::move(job));
+  if (job.calibration.model == Model::automatic && needs_rotation(job.options))
+    job.calibration.model = Model::rotation;
   require_files_for_lenses(job);
   std::optional<FileSync> sync(job);
   if (job.rig) {

@@ -139,6 +139,17 @@ class FinishTest(CommandTest):
         report = self.stitch(*self.clips, "--fov", "30x30", "--yaw", 5, "--width", 200)
         self.assertEqual((report["width"], report["height"], black_share(self.output)), (200, 200, 0))
 
+    def test_a_view_that_needs_a_turning_rig_gets_one(self):
+        inputs = [self.folder / f"{i}.y4m" for i in range(2)]
+        for left, path in zip((0, 100), inputs, strict=True):
+            ffmpeg("-i", self.clips[0], "-vf", f"crop=300:300:{left}:0", path)
+        rig = self.folder / "rig.json"
+        self.assertEqual(self.report_of("video", "calibrate", *inputs, "-o", rig)["model"], "flat")
+        self.assertEqual(self.stitch(*inputs, "--steady")["frames"], 4)
+        self.assert_fails(
+            2, "--model rotation", "video", "stitch", *inputs, "--steady", "--rig", rig, "-o", self.output
+        )
+
     def test_a_mask_is_drawn_on_the_upright_picture(self):
         inputs = self.converted(".mov", "-vf", "drawbox=20:30:90:40:red:fill,transpose=cclock", *LOSSLESS)
         for path in inputs:

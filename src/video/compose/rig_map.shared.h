@@ -129,7 +129,7 @@ FUNCTION int luma_sample(int own, int change, int words, int quantum) {
 // How much of a correction may darken or tint a luma. What was burnt out had at least that light, so it stays
 // white.
 CONSTANT float nearly_burnt_luma = 190.0f;
-CONSTANT float burnt_per_luma = 1.0f / (video_white - video_black - nearly_burnt_luma);
+CONSTANT float burnt_per_luma = 1.0f / 29.0f;  // so that white, at 219, is wholly burnt
 FUNCTION float unburnt_share(float luma) {
   const float burnt = clamp((luma - nearly_burnt_luma) * burnt_per_luma, 0.0f, 1.0f);
   return 1.0f - burnt * burnt;

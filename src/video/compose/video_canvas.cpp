@@ -11,15 +11,19 @@
 namespace pixmoor {
 namespace {
 
+StitchOptions still_options(const VideoOptions& options) {
+  return {.projection = options.projection,
+          .full_sphere = options.full_sphere,
+          .width = options.crop ? 0 : options.width,
+          .crop = options.crop,
+          .yaw = options.yaw,
+          .pitch = options.pitch,
+          .roll = options.roll,
+          .fov = options.fov};
+}
+
 Canvas plan_whole(const Rig& rig, const VideoOptions& options) {
-  StitchOptions still{.projection = options.projection,
-                      .full_sphere = options.full_sphere,
-                      .width = options.crop ? 0 : options.width,
-                      .crop = options.crop,
-                      .yaw = options.yaw,
-                      .pitch = options.pitch,
-                      .roll = options.roll,
-                      .fov = options.fov};
+  StitchOptions still = still_options(options);
   require_valid(still);
   const std::vector<Camera> cameras = cameras_of(rig);
   const std::optional<Framing> framing = framing_of(rig, still);
@@ -96,6 +100,10 @@ Canvas cropped(Canvas canvas, Rect part, int width) {
 
 }  // namespace
 
+bool needs_rotation(const VideoOptions& options) {
+  return options.steady || needs_rotation(still_options(options));
+}
+
 std::optional<SphereCoverage> VideoCanvas::sphere() const {
   if (!canvas.wraps || canvas.projection != Projection::spherical) return std::nullopt;
   const auto share = [&](double radians) { return radians > canvas.step.y ? radians / pi : 0; };
@@ -106,7 +114,8 @@ std::optional<SphereCoverage> VideoCanvas::sphere() const {
 VideoCanvas plan_video_canvas(const Rig& rig, std::span<const Image> masks, const VideoOptions& options) {
   const std::vector<Camera> cameras = cameras_of(rig);
   if (options.steady && cameras[0].is_flat)
-    fail<InputError>("`steady` is for a rig that turns, and this is of a flat scene; use `model` rotation");
+    fail<InputError>(
+        "`steady` is for a rig that turns, and this is of a flat scene; calibrate with `model` rotation");
   VideoCanvas view{plan_whole(rig, options)};
   const bool sees_all =
       !cameras[0].is_flat && is_seen_throughout(plan_canvas(cameras, {.full_sphere = true}), cameras);

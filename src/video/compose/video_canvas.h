@@ -15,6 +15,9 @@ struct VideoCanvas {
   std::optional<SphereCoverage> sphere() const;
 };
 
+/// Whether the options can be met only by a rig of cameras that turn about one spot.
+bool needs_rotation(const VideoOptions& options);
+
 /// `masks` has one for each camera, which may be empty. Sides that the options do not fix are even, as 4:2:0
 /// encoders require.
 VideoCanvas plan_video_canvas(const Rig& rig, std::span<const Image> masks, const VideoOptions& options);
