@@ -56,10 +56,25 @@ struct SiftOptions {
   float edge_threshold = 10;
   bool double_image = true;  ///< Doubling finds the finest features, at four times the work.
   double data_range = 0;     ///< The value of white, such as 4095 for 12 bits; 0 finds the range in use.
+  DeviceArray mask{};        ///< Optional: one u8 a pixel, 0 where no keypoint may lie.
+  /// RootSIFT: each value is the square root of its share of their sum, scaled by 512. It matches better.
+  bool root = false;
 };
 
 /// Enqueues SIFT on a grey, RGB or RGBA image of u8, u16 or f32. Keypoints come strongest first.
 PIXMOOR_API Features sift(Stream& stream, const DeviceArray& image, const SiftOptions& options = {});
+
+/// The same for `count` pictures that lie one below another, in one set of launches. Each gets the features
+/// that it would alone, but all share one data range. A mask covers one picture, and so each, or the whole
+/// batch.
+PIXMOOR_API std::vector<Features> sift_batch(Stream& stream, const DeviceArray& pictures, int count,
+                                             const SiftOptions& options = {});
+
+/// Enqueues SIFT's descriptors of the caller's keypoints, in their order. Only their positions, which must
+/// lie in the image, their sizes and their angles are read; an angle of -1 counts as 0. Of the options, the
+/// detector's have no effect.
+PIXMOOR_API Features describe_sift(Stream& stream, const DeviceArray& image,
+                                   std::span<const Keypoint> keypoints, const SiftOptions& options = {});
 
 /// One bit of ORB: it is 1 if the blurred image is darker at (x1, y1) than at (x2, y2). The four are in that
 /// order, in pixels from a keypoint whose angle is 0.
@@ -79,6 +94,10 @@ struct OrbOptions {
 
 /// Enqueues ORB on the same image types as sift(). Keypoints are sorted by level, and then strongest first.
 PIXMOOR_API Features orb(Stream& stream, const DeviceArray& image, const OrbOptions& options = {});
+
+/// The same for a batch, as sift_batch() takes it.
+PIXMOOR_API std::vector<Features> orb_batch(Stream& stream, const DeviceArray& pictures, int count,
+                                            const OrbOptions& options = {});
 
 enum class FeatureKind : std::uint8_t { sift, orb };
 

@@ -58,6 +58,32 @@ PreparedCase prepare_detector(Stream& stream, const Photos& photos, const Detect
   return {run, finish};
 }
 
+// 64 small pictures, as a data loader gives them: the photos in turn, each shrunk whole.
+template <FeatureKind Kind, bool IsBatched>
+PreparedCase prepare_many(Stream& stream, const Photos& photos) {
+  constexpr int count = 64;
+  const Size size = in_proportion({640, 480}, photos);
+  const DeviceArray all(
+      stream, {size.width, count * size.height, photos[0].image.channels(), photos[0].image.shape().type});
+  const auto picture = [all, size](int i) { return all.region(0, i * size.height, size.width, size.height); };
+  for (int i = 0; i < count; ++i)
+    resize(stream, upload(stream, photos[i % photos.size()].image), size, Interpolation::area, picture(i));
+  const auto found = std::make_shared<std::vector<Features>>();
+  const auto run = [&stream, all, picture, found] {
+    constexpr bool is_sift = Kind == FeatureKind::sift;
+    found->clear();
+    if (IsBatched) *found = is_sift ? sift_batch(stream, all, count) : orb_batch(stream, all, count);
+    for (int i = 0; i < count && !IsBatched; ++i)
+      found->push_back(is_sift ? sift(stream, picture(i)) : orb(stream, picture(i)));
+  };
+  const auto finish = [&stream, found](const fs::path&) {
+    int total = 0;
+    for (const Features& features : *found) total += features.size(stream);
+    return fmt::format("{} keypoints", total);
+  };
+  return {run, finish};
+}
+
 // Collects `count` real features, starting with photo `first` and going on to the next photos as needed.
 Features gather_features(Stream& stream, const Photos& photos, std::size_t first, int count) {
   std::vector<Keypoint> keypoints;
@@ -177,6 +203,10 @@ std::span<const BenchCase> operator_cases() {
                 [](Stream& stream, const Photos& photos) {
                   return prepare_detector(stream, photos, with({.max_features = 8000}));
                 }},
+      BenchCase{"sift_64_calls", prepare_many<FeatureKind::sift, false>},
+      BenchCase{"sift_64_batch", prepare_many<FeatureKind::sift, true>},
+      BenchCase{"orb_64_calls", prepare_many<FeatureKind::orb, false>},
+      BenchCase{"orb_64_batch", prepare_many<FeatureKind::orb, true>},
       BenchCase{"sift_1080p_graph",
                 [](Stream& stream, const Photos& photos) {
                   return prepare_detector(stream, photos, with({.max_features = 8000}), true);

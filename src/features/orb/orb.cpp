@@ -12,6 +12,7 @@
 
 #include "base/fail.h"
 #include "features/orb/orb.launch.h"
+#include "features/picture_batch.h"
 #include "imgproc/statistics/data_range.h"
 #include "imgproc/to_grey.h"
 #include "runtime/profiling/section.h"
@@ -27,7 +28,6 @@ static_assert(sizeof(kernels::OrbKeypoint) == sizeof(Keypoint));
 void check(const Shape& image, const OrbOptions& options) {
   constexpr int max_side = 65535;
   constexpr int most_features = 1 << 20;
-  require_picture(image, "the image");
   if (std::max(image.width, image.height) > max_side)
     fail<InputError>("the image is {}; ORB takes {} pixels a side", describe(image), max_side);
   if (options.max_features < 1 || options.max_features > most_features)
@@ -38,8 +38,6 @@ void check(const Shape& image, const OrbOptions& options) {
     fail<InputError>("scale_factor is {}; expected more than 1 and at most 2", options.scale_factor);
   if (options.fast_threshold < 0 || options.fast_threshold > 254)
     fail<InputError>("fast_threshold is {}; expected 0 to 254", options.fast_threshold);
-  if (!options.mask.shape().empty())
-    require_shape(options.mask.shape(), {image.width, image.height}, "the mask");
 }
 
 std::vector<kernels::float4> checked_pattern(std::span<const OrbTest> tests) {
@@ -103,71 +101,88 @@ OrbPlan plan_for(const Shape& image, const OrbOptions& options) {
   return plan;
 }
 
-Buffer<std::uint8_t> build_pyramid(Stream& stream, const DeviceArray& image, const OrbPlan& plan) {
-  Buffer<std::uint8_t> pyramid(stream, plan.pyramid_bytes);
+Buffer<std::uint8_t> build_pyramid(Stream& stream, const PictureBatch& batch, const OrbPlan& plan) {
+  const DeviceArray& image = batch.pictures;
+  const auto length = static_cast<std::size_t>(plan.pyramid_bytes);
+  Buffer<std::uint8_t> pyramid(stream, length * batch.count);
+  // From that level of the first picture to that of the last.
   const auto pixels_of = [&](const OrbLevel& level) {
-    return pyramid.slice(level.offset, static_cast<std::size_t>(level.pitch) * level.height);
+    return pyramid.slice(level.offset,
+                         length * (batch.count - 1) + static_cast<std::size_t>(level.pitch) * level.height);
   };
-  launch_over(stream, image.width(), image.height(),
+  launch_over(stream, image.width(), batch.height, batch.count,
               kernels::StartOrbPyramid{.pixel = image.shape().type,
                                        .image = image,
                                        .pyramid = pyramid,
                                        .width = image.width(),
-                                       .height = image.height(),
+                                       .height = batch.height,
                                        .channels = image.channels(),
                                        .image_pitch = element_pitch(image),
                                        .pitch = plan.levels[0].pitch,
+                                       .pyramid_length = plan.pyramid_bytes,
                                        .scale = level_scale(image.shape().type)});
   for (std::size_t i = 1; i < plan.levels.size(); ++i) {
     const OrbLevel& level = plan.levels[i];
-    launch_over(stream, level.width, level.height,
+    launch_over(stream, level.width, level.height, batch.count,
                 kernels::ShrinkOrbLevel{.fine = pixels_of(plan.levels[i - 1]),
                                         .coarse = pixels_of(level),
                                         .width = level.width,
                                         .height = level.height,
                                         .fine_pitch = plan.levels[i - 1].pitch,
                                         .pitch = level.pitch,
+                                        .pyramid_length = plan.pyramid_bytes,
                                         .stride = plan.stride});
   }
   return pyramid;
 }
 
-FeatureSet orb_gpu(Stream& stream, const DeviceArray& image, const DeviceArray& mask, const OrbPlan& plan) {
+std::vector<OrbLevel> levels_of_each(const OrbPlan& plan, int pictures) {
+  std::vector<OrbLevel> levels;
+  for (int picture = 0; picture < pictures; ++picture) {
+    for (OrbLevel level : plan.levels) {
+      level.offset += picture * plan.pyramid_bytes;
+      level.first_corner += picture * plan.corners;
+      levels.push_back(level);
+    }
+  }
+  return levels;
+}
+
+std::vector<FeatureSet> orb_gpu(Stream& stream, const PictureBatch& batch, const OrbPlan& plan) {
+  const int count = batch.count;
   const int level_count = static_cast<int>(plan.levels.size());
-  const Buffer<std::uint8_t> pyramid = build_pyramid(stream, image, plan);
-  const Buffer<OrbLevel> levels(stream, plan.levels);
+  const int tally_length = kernels::orb_tally_cells + plan.cells;
+  const Buffer<std::uint8_t> pyramid = build_pyramid(stream, batch, plan);
+  const Buffer<OrbLevel> levels(stream, levels_of_each(plan, count));
   const Buffer<kernels::float4> pattern(stream, plan.pattern);
-  const Buffer<int> tally(stream, kernels::orb_tally_cells + plan.cells);
-  const Buffer<kernels::Corner> corners(stream, plan.corners);
-  const Buffer<kernels::RankedCorner> shortlist(stream, plan.corners);
-  const Buffer<int> chosen(stream, plan.capacity);
+  const Buffer<int> tally(stream, count * tally_length);
+  const Buffer<kernels::Corner> corners(stream, count * plan.corners);
+  const Buffer<kernels::RankedCorner> shortlist(stream, corners.size());
+  const Buffer<int> chosen(stream, count * plan.capacity);
   FeatureSet set;
-  set.reserve(stream, plan.capacity, binary_descriptor_bytes);
-  set.counts = Buffer<int>(stream, 2);
+  set.reserve(stream, count * plan.capacity, binary_descriptor_bytes);
+  set.counts = Buffer<int>(stream, 2 * count);
   tally.clear(stream);
-  launch(stream, linear_grid(plan.tiles),
+  const Grid tiles = linear_grid(plan.tiles);
+  launch(stream, {tiles.x, tiles.y, count},
          kernels::FindCorners{.pyramid = pyramid,
                               .levels = levels,
-                              .mask = mask.shape().empty() ? pyramid : Buffer<std::uint8_t>(mask),
+                              .mask = batch.mask.shape().empty() ? pyramid : Buffer<std::uint8_t>(batch.mask),
                               .corners = corners,
                               .tally = tally,
                               .level_count = level_count,
                               .tile_count = plan.tiles,
-                              .mask_pitch = element_pitch(mask),
+                              .tally_length = tally_length,
+                              .mask_pitch = element_pitch(batch.mask),
+                              .mask_stride = batch.mask_stride(),
                               .threshold = plan.threshold});
   // Only the device knows the counts, so a bounded number of workgroups take the corners in turn.
-  launch(
-      stream, {std::min(divide_up(plan.tiles, 32), 1024), level_count},
-      kernels::ShortlistCorners{
-          .pyramid = pyramid, .levels = levels, .corners = corners, .shortlist = shortlist, .tally = tally});
-  launch(stream, {std::min(plan.levels[0].quota / 6 + 8, 1024), level_count},
-         kernels::RankCorners{.levels = levels,
-                              .shortlist = shortlist,
-                              .tally = tally,
-                              .chosen = chosen,
-                              .stored = set.counts,
-                              .level_count = level_count});
-  launch(stream, {std::min(plan.capacity, 16384)},
+  launch(stream, {std::min(divide_up(plan.tiles, 32), 1024), level_count, count},
+         kernels::ShortlistCorners{pyramid, levels, corners, shortlist, tally, level_count, tally_length});
+  launch(stream, {std::min(plan.levels[0].quota / 6 + 8, 1024), level_count, count},
+         kernels::RankCorners{levels, shortlist, tally, chosen, set.counts, level_count, tally_length,
+                              plan.capacity});
+  launch(stream, groups_in_turn(plan.capacity, count),
          kernels::DescribeCorners{.pyramid = pyramid,
                                   .levels = levels,
                                   .shortlist = shortlist,
@@ -176,20 +191,35 @@ FeatureSet orb_gpu(Stream& stream, const DeviceArray& image, const DeviceArray& 
                                   .pattern = pattern,
                                   .keypoints = Buffer<kernels::OrbKeypoint>(set.keypoints),
                                   .descriptors = set.descriptors,
-                                  .level_count = level_count});
-  return set;
+                                  .level_count = level_count,
+                                  .capacity = plan.capacity});
+  return split_by_picture(set, count, 2);
 }
 
 }  // namespace
 
 Features orb(Stream& stream, const DeviceArray& image, const OrbOptions& options) {
+  return orb_batch(stream, image, 1, options)[0];
+}
+
+std::vector<Features> orb_batch(Stream& stream, const DeviceArray& pictures, int count,
+                                const OrbOptions& options) {
   const Section section("orb");
-  const OrbPlan plan = plan_for(image.shape(), options);
-  if (plan.levels.empty()) return {stream, {}, Image({binary_descriptor_bytes, 0})};
-  const DeviceArray pixels = stretch_to_white(stream, image, options.data_range);
-  return FeatureSet::handle(
-      stream, is_cpu(stream) ? orb_cpu(stream, on_cpu(stream, pixels), on_cpu(stream, options.mask), plan)
-                             : orb_gpu(stream, pixels, options.mask, plan));
+  PictureBatch batch(pictures, count, options.mask);
+  const OrbPlan plan =
+      plan_for({pictures.width(), batch.height, pictures.channels(), pictures.shape().type}, options);
+  if (plan.levels.empty())
+    return std::vector(count, Features(stream, {}, Image({binary_descriptor_bytes, 0})));
+  batch.pictures = stretch_to_white(stream, pictures, options.data_range);
+  const std::int64_t bytes_each =
+      plan.pyramid_bytes +
+      std::int64_t{sizeof(kernels::Corner) + sizeof(kernels::RankedCorner)} * plan.corners +
+      std::int64_t{sizeof(Keypoint) + binary_descriptor_bytes} * plan.capacity;
+  return batch.in_parts(stream, bytes_each, [&](const PictureBatch& part) {
+    return is_cpu(stream)
+               ? std::vector{orb_cpu(stream, on_cpu(stream, part.pictures), on_cpu(stream, part.mask), plan)}
+               : orb_gpu(stream, part, plan);
+  });
 }
 
 }  // namespace pixmoor

@@ -1,29 +1,32 @@
-// The kernels of ORB, which orb.cpp describes.
+// The kernels of ORB, which orb.cpp describes. GROUP_Z selects a picture of the batch. Each has its own run
+// of every buffer, and its own levels, which say where its pixels and corners lie.
 #include "features/orb/orb.shared.h"
 #include "imgproc/to_grey.shared.h"
 #include "runtime/group_scan.device.h"
 
 KERNEL(start_orb_pyramid, GROUP(64, 4), VARIANTS(PIXEL, u8, u16, f32), READS(PIXEL, image),
        WRITES(u8, pyramid), VALUE(int, width), VALUE(int, height), VALUE(int, channels),
-       VALUE(int, image_pitch), VALUE(int, pitch), VALUE(float, scale)) {
+       VALUE(int, image_pitch), VALUE(int, pitch), VALUE(int, pyramid_length), VALUE(float, scale)) {
   if (GLOBAL_X >= width || GLOBAL_Y >= height) return;
-  const int at = GLOBAL_Y * image_pitch + GLOBAL_X * channels;
+  const int at = (GROUP_Z * height + GLOBAL_Y) * image_pitch + GLOBAL_X * channels;
   const int next = channels > 1 ? 1 : 0;
-  AT(pyramid, GLOBAL_Y * pitch + GLOBAL_X) =
+  AT(pyramid, GROUP_Z * pyramid_length + GLOBAL_Y * pitch + GLOBAL_X) =
       u8(whole_luma(to_level(float(AT(image, at)), scale), to_level(float(AT(image, at + next)), scale),
                     to_level(float(AT(image, at + 2 * next)), scale)));
 }
 
 KERNEL(shrink_orb_level, GROUP(64, 4), READS(u8, fine), WRITES(u8, coarse), VALUE(int, width),
-       VALUE(int, height), VALUE(int, fine_pitch), VALUE(int, pitch), VALUE(uint, stride)) {
+       VALUE(int, height), VALUE(int, fine_pitch), VALUE(int, pitch), VALUE(int, pyramid_length),
+       VALUE(uint, stride)) {
   if (GLOBAL_X >= width || GLOBAL_Y >= height) return;
   const int x = finer_position(GLOBAL_X, stride);
   const int y = finer_position(GLOBAL_Y, stride);
-  const int at = (y >> 7) * fine_pitch + (x >> 7);
+  const int at = GROUP_Z * pyramid_length + (y >> 7) * fine_pitch + (x >> 7);
   const int left = int(AT(fine, at)) * (128 - (y & 127)) + int(AT(fine, at + fine_pitch)) * (y & 127);
   const int right =
       int(AT(fine, at + 1)) * (128 - (y & 127)) + int(AT(fine, at + fine_pitch + 1)) * (y & 127);
-  AT(coarse, GLOBAL_Y * pitch + GLOBAL_X) = u8((left * (128 - (x & 127)) + right * (x & 127) + 8192) >> 14);
+  AT(coarse, GROUP_Z * pyramid_length + GLOBAL_Y * pitch + GLOBAL_X) =
+      u8((left * (128 - (x & 127)) + right * (x & 127) + 8192) >> 14);
 }
 
 // FAST-9 with non-maximum suppression, for all levels in one launch. A corner's score is the least contrast
@@ -31,10 +34,12 @@ KERNEL(shrink_orb_level, GROUP(64, 4), READS(u8, fine), WRITES(u8, coarse), VALU
 KERNEL(find_corners, GROUP(32, 8), SHARED(uint, pixels, 38 * 38), SHARED(int, scores, 32 * 32),
        SHARED(int, slots, 2), READS(u8, pyramid), READS(OrbLevel, levels), READS(u8, mask),
        WRITES(Corner, corners), WRITES(int, tally), VALUE(int, level_count), VALUE(int, tile_count),
-       VALUE(int, mask_pitch), VALUE(int, threshold), WORK(600)) {
+       VALUE(int, tally_length), VALUE(int, mask_pitch), VALUE(int, mask_stride), VALUE(int, threshold),
+       WORK(600)) {
   int index = 0;
-  for (int i = 1; i < level_count; ++i) index = GROUP_INDEX >= AT(levels, i).first_tile ? i : index;
-  const OrbLevel level = AT(levels, index);
+  for (int i = 1; i < level_count; ++i)
+    index = GROUP_INDEX >= AT(levels, GROUP_Z * level_count + i).first_tile ? i : index;
+  const OrbLevel level = AT(levels, GROUP_Z * level_count + index);
   const int tile = min(GROUP_INDEX, tile_count - 1) - level.first_tile;
   const int left = orb_border - 1 + tile % orb_tiles(level.width) * ORB_TILE;
   const int top = orb_border - 1 + tile / orb_tiles(level.width) * ORB_TILE;
@@ -79,11 +84,13 @@ KERNEL(find_corners, GROUP(32, 8), SHARED(uint, pixels, 38 * 38), SHARED(int, sc
     const int before = max(max(scores[at - 33], scores[at - 32]), max(scores[at - 31], scores[at - 1]));
     const int after = max(max(scores[at + 33], scores[at + 32]), max(scores[at + 31], scores[at + 1]));
     if (scores[at] <= max(threshold, before) || scores[at] < after) continue;
-    if (mask_pitch == 0 || is_unmasked(mask, mask_pitch, level, left + LOCAL_X, top + row))
+    if (mask_pitch == 0 ||
+        is_unmasked(mask, GROUP_Z * mask_stride, mask_pitch, level, left + LOCAL_X, top + row))
       own_slots[i] = ATOMIC_ADD(slots[0], 1);
   }
   BARRIER();
-  if (LOCAL_INDEX == 0 && slots[0] > 0) slots[1] = ATOMIC_ADD(AT(tally, orb_tally_corners + index), slots[0]);
+  if (LOCAL_INDEX == 0 && slots[0] > 0)
+    slots[1] = ATOMIC_ADD(AT(tally, GROUP_Z * tally_length + orb_tally_corners + index), slots[0]);
   BARRIER();
   UNROLL
   for (int i = 0; i < 4; ++i) {
@@ -92,9 +99,10 @@ KERNEL(find_corners, GROUP(32, 8), SHARED(uint, pixels, 38 * 38), SHARED(int, sc
     const Corner corner = make_corner(left + LOCAL_X, top + at / 32, scores[at], scores[at - 1],
                                       scores[at + 1], scores[at - 32], scores[at + 32]);
     AT(corners, level.first_corner + slots[1] + own_slots[i]) = corner;
-    ATOMIC_ADD(AT(tally, orb_tally_scores + index * 256 + scores[at]), 1);
+    ATOMIC_ADD(AT(tally, GROUP_Z * tally_length + orb_tally_scores + index * 256 + scores[at]), 1);
     if (level.cell_side > 0)
-      ATOMIC_MAX(AT(tally, orb_tally_cells + cell_of(level, corner)), cell_priority(level, corner));
+      ATOMIC_MAX(AT(tally, GROUP_Z * tally_length + orb_tally_cells + cell_of(level, corner)),
+                 cell_priority(level, corner));
   }
 }
 
@@ -102,20 +110,22 @@ KERNEL(find_corners, GROUP(32, 8), SHARED(uint, pixels, 38 * 38), SHARED(int, sc
 // the quota plus any ties, and the best corner of each cell.
 KERNEL(shortlist_corners, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(u8, pyramid),
        READS(OrbLevel, levels), READS(Corner, corners), WRITES(RankedCorner, shortlist), WRITES(int, tally),
-       WORK(100 + 100 * COUNT(corners) / INVOCATIONS)) {
-  const OrbLevel level = AT(levels, GROUP_Y);
-  GROUP_SCAN(sums, AT(tally, orb_tally_scores + GROUP_Y * 256 + 255 - LOCAL_X));
-  for (int i = GLOBAL_X; i < AT(tally, orb_tally_corners + GROUP_Y); i += GROUPS_X * 256) {
+       VALUE(int, level_count), VALUE(int, tally_length), WORK(100 + 100 * COUNT(corners) / INVOCATIONS)) {
+  const OrbLevel level = AT(levels, GROUP_Z * level_count + GROUP_Y);
+  GROUP_SCAN(sums, AT(tally, GROUP_Z * tally_length + orb_tally_scores + GROUP_Y * 256 + 255 - LOCAL_X));
+  for (int i = GLOBAL_X; i < AT(tally, GROUP_Z * tally_length + orb_tally_corners + GROUP_Y);
+       i += GROUPS_X * 256) {
     RankedCorner ranked;
     ranked.corner = AT(corners, level.first_corner + i);
     ranked.leads_cell = 0;
     if (level.cell_side > 0 &&
-        AT(tally, orb_tally_cells + cell_of(level, ranked.corner)) == cell_priority(level, ranked.corner))
+        AT(tally, GROUP_Z * tally_length + orb_tally_cells + cell_of(level, ranked.corner)) ==
+            cell_priority(level, ranked.corner))
       ranked.leads_cell = 1;
     const int bin = 255 - (ranked.corner.detail & 255);
     if (ranked.leads_cell == 0 && sums[bin] + sums[256 + bin / 16] >= 2 * level.quota) continue;
     ranked.response = harris_response(pyramid, pixel_of(level, ranked.corner), level.pitch);
-    const int slot = ATOMIC_ADD(AT(tally, orb_tally_shortlist + GROUP_Y), 1);
+    const int slot = ATOMIC_ADD(AT(tally, GROUP_Z * tally_length + orb_tally_shortlist + GROUP_Y), 1);
     AT(shortlist, level.first_corner + slot) = ranked;
   }
 }
@@ -124,14 +134,17 @@ KERNEL(shortlist_corners, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(u
 // shortlist indices of each level's best, in order.
 KERNEL(rank_corners, GROUP(16, 16), SHARED(int, ranks, 16), READS(OrbLevel, levels),
        READS(RankedCorner, shortlist), READS(int, tally), WRITES(int, chosen), WRITES(int, stored),
-       VALUE(int, level_count), WORK(COUNT(shortlist) * COUNT(chosen) / INVOCATIONS)) {
-  const OrbLevel level = AT(levels, GROUP_Y);
-  const int count = AT(tally, orb_tally_shortlist + GROUP_Y);
+       VALUE(int, level_count), VALUE(int, tally_length), VALUE(int, capacity),
+       WORK(1.0 * COUNT(shortlist) * capacity / INVOCATIONS)) {
+  const OrbLevel level = AT(levels, GROUP_Z * level_count + GROUP_Y);
+  const int count = AT(tally, GROUP_Z * tally_length + orb_tally_shortlist + GROUP_Y);
   int start = 0;
-  for (int i = 0; i < GROUP_Y; ++i) start += min(AT(levels, i).quota, AT(tally, orb_tally_shortlist + i));
+  for (int i = 0; i < GROUP_Y; ++i)
+    start += min(AT(levels, GROUP_Z * level_count + i).quota,
+                 AT(tally, GROUP_Z * tally_length + orb_tally_shortlist + i));
   if (GROUP_Y == level_count - 1 && GROUP_X == 0 && LOCAL_INDEX == 0) {
-    AT(stored, 0) = start + min(level.quota, count);
-    AT(stored, 1) = 0;
+    AT(stored, 2 * GROUP_Z) = start + min(level.quota, count);
+    AT(stored, 2 * GROUP_Z + 1) = 0;
   }
   for (int first = GROUP_X * 16; first < count; first += GROUPS_X * 16) {
     const int own = level.first_corner + min(first + LOCAL_X, count - 1);
@@ -143,7 +156,8 @@ KERNEL(rank_corners, GROUP(16, 16), SHARED(int, ranks, 16), READS(OrbLevel, leve
       rank += outranks(AT(shortlist, level.first_corner + i), corner) ? 1 : 0;
     ATOMIC_ADD(ranks[LOCAL_X], rank);
     BARRIER();
-    if (LOCAL_Y == 0 && ranks[LOCAL_X] < level.quota) AT(chosen, start + ranks[LOCAL_X]) = own;
+    if (LOCAL_Y == 0 && ranks[LOCAL_X] < level.quota)
+      AT(chosen, GROUP_Z * capacity + start + ranks[LOCAL_X]) = own;
   }
 }
 
@@ -155,12 +169,15 @@ KERNEL(describe_corners, GROUP(256, 1), SHARED(int, pixels, ORB_PATCH* ORB_PATCH
        SHARED(int, columns, 37 * ORB_PATCH), SHARED(int, words, 10), READS(u8, pyramid),
        READS(OrbLevel, levels), READS(RankedCorner, shortlist), READS(int, chosen), READS(int, stored),
        READS(float4, pattern), WRITES(OrbKeypoint, keypoints), WRITES(uint, descriptors),
-       VALUE(int, level_count), WORK(60000 * COUNT(chosen) / INVOCATIONS)) {
-  for (int item = GROUP_X; item < AT(stored, 0); item += GROUPS_X) {
+       VALUE(int, level_count), VALUE(int, capacity), WORK(60000 * COUNT(chosen) / INVOCATIONS)) {
+  for (int item = GROUP_X; item < AT(stored, 2 * GROUP_Z); item += GROUPS_X) {
     int index = 0;
-    for (int i = 1; i < level_count; ++i) index = AT(chosen, item) >= AT(levels, i).first_corner ? i : index;
-    const OrbLevel level = AT(levels, index);
-    const RankedCorner ranked = AT(shortlist, AT(chosen, item));
+    for (int i = 1; i < level_count; ++i)
+      index = AT(chosen, GROUP_Z * capacity + item) >= AT(levels, GROUP_Z * level_count + i).first_corner
+                  ? i
+                  : index;
+    const OrbLevel level = AT(levels, GROUP_Z * level_count + index);
+    const RankedCorner ranked = AT(shortlist, AT(chosen, GROUP_Z * capacity + item));
     const int origin = pixel_of(level, ranked.corner) - orb_border * (level.pitch + 1);
     BARRIER();
     for (int i = LOCAL_X; i < ORB_PATCH * ORB_PATCH; i += 256)
@@ -196,7 +213,7 @@ KERNEL(describe_corners, GROUP(256, 1), SHARED(int, pixels, ORB_PATCH* ORB_PATCH
       rise += (orb_blur_tap(k) * columns[second + k] >> 8) - (orb_blur_tap(k) * columns[first + k] >> 8);
     if (rise > 0) ATOMIC_ADD(words[LOCAL_X >> 5], 1 << (LOCAL_X & 31));
     BARRIER();
-    if (LOCAL_X < 8) AT(descriptors, item * 8 + LOCAL_X) = uint(words[LOCAL_X]);
-    if (LOCAL_X == 0) AT(keypoints, item) = make_keypoint(level, index, ranked, heading);
+    if (LOCAL_X < 8) AT(descriptors, (GROUP_Z * capacity + item) * 8 + LOCAL_X) = uint(words[LOCAL_X]);
+    if (LOCAL_X == 0) AT(keypoints, GROUP_Z * capacity + item) = make_keypoint(level, index, ranked, heading);
   }
 }

@@ -81,9 +81,9 @@ FUNCTION Corner make_corner(int x, int y, int score, int left, int right, int ab
   return corner;
 }
 
-FUNCTION bool is_unmasked(IN(u8) mask, int pitch, OrbLevel level, int x, int y) {
-  return int(AT(mask, int((float(y) + 0.5f) * level.scale) * pitch + int((float(x) + 0.5f) * level.scale))) !=
-         0;
+FUNCTION bool is_unmasked(IN(u8) mask, int start, int pitch, OrbLevel level, int x, int y) {
+  return int(AT(mask, start + int((float(y) + 0.5f) * level.scale) * pitch +
+                          int((float(x) + 0.5f) * level.scale))) != 0;
 }
 
 FUNCTION int cell_of(OrbLevel level, Corner corner) {

@@ -131,8 +131,9 @@ void find_corners(const std::uint8_t* pyramid, const OrbLevel& level, const Imag
                         reinterpret_cast<std::uint8_t*>(&found));
       for (; found != 0; found &= found - 1) {
         const int x = first + __builtin_ctzll(found);
-        if (x >= right || (!mask.shape().empty() &&
-                           !kernels::is_unmasked(mask.row(0), static_cast<int>(mask.pitch()), level, x, y)))
+        if (x >= right ||
+            (!mask.shape().empty() &&
+             !kernels::is_unmasked(mask.row(0), 0, static_cast<int>(mask.pitch()), level, x, y)))
           continue;
         corners.push_back(
             kernels::make_corner(x, y, row[x], row[x - 1], row[x + 1], row[x - pitch], row[x + pitch]));

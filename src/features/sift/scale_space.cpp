@@ -78,20 +78,25 @@ std::vector<Octave> plan_octaves(int width, int height, int scale) {
   return octaves;
 }
 
-void double_size(Stream& stream, const DeviceArray& grey, const Buffer<float>& target, int target_pitch) {
+void double_size(Stream& stream, const ScaleSpace& space, const DeviceArray& grey,
+                 const Buffer<float>& target) {
+  const int pitch = space.octaves.front().pitch;
   if (is_cpu(stream)) {
-    double_size_cpu(on_cpu(stream, grey), target.on_cpu(stream).data(), target_pitch);
+    double_size_cpu(on_cpu(stream, grey), target.on_cpu(stream).data(), pitch);
     return;
   }
-  launch_over(stream, divide_up(grey.width(), 2), grey.height(),
+  const int height = grey.height() / space.pictures;
+  launch_over(stream, divide_up(grey.width(), 2), height, space.pictures,
               kernels::DoubleSize{.source = grey,
                                   .target = target,
                                   .width = grey.width(),
-                                  .height = grey.height(),
-                                  .target_pitch = target_pitch});
+                                  .height = height,
+                                  .target_pitch = pitch,
+                                  .target_stride = space.size_each()});
 }
 
-void blur_level(Stream& stream, const BlurStep& step, const Buffer<float>& whole_taps = {}) {
+void blur_level(Stream& stream, const ScaleSpace& space, const BlurStep& step,
+                const Buffer<float>& whole_taps = {}) {
   if (is_cpu(stream)) {
     blur_level_cpu(stream, step);
     return;
@@ -100,7 +105,7 @@ void blur_level(Stream& stream, const BlurStep& step, const Buffer<float>& whole
   launch(
       stream,
       {divide_up(octave.width, BLUR_COLUMNS(step.radius)), divide_up(octave.height, BLUR_ROWS(step.radius)),
-       step.radius == WHOLE_RADIUS ? sift_levels - 1 : 1},
+       space.pictures * (step.radius == WHOLE_RADIUS ? sift_levels - 1 : 1)},
       kernels::BlurLevel{.radius = step.radius,
                          .source = step.source,
                          .whole_taps = whole_taps,
@@ -111,18 +116,24 @@ void blur_level(Stream& stream, const BlurStep& step, const Buffer<float>& whole
                          .source_pitch = step.source_pitch,
                          .target_pitch = octave.pitch,
                          .halved_pitch = step.halved.size() > 0 ? kernels::next_octave(octave).pitch : 0,
+                         .source_stride = step.source_stride,
+                         .target_stride = space.size_each(),
                          .taps = step.taps});
 }
 
 }  // namespace
 
-ScaleSpace build_scale_space(Stream& stream, const DeviceArray& grey, bool double_image) {
+ScaleSpace build_scale_space(Stream& stream, const DeviceArray& grey, bool double_image, int pictures) {
   const int scale = double_image ? 2 : 1;
-  ScaleSpace space{plan_octaves(grey.width(), grey.height(), scale), {}};
+  const int height = grey.height() / pictures;
+  ScaleSpace space{plan_octaves(grey.width(), height, scale), {}, pictures};
   if (space.octaves.empty()) return space;
-  space.levels = Buffer<float>(stream, kernels::octave_end(space.octaves.back()));
-  const auto level = [&](const Octave& octave, int index) {
-    return space.levels.slice(kernels::place_of(octave, index, 0, 0), octave.level_size);
+  const int stride = space.size_each();
+  space.levels = Buffer<float>(stream, static_cast<std::size_t>(stride) * pictures);
+  // From these levels of the first picture to those of the last.
+  const auto level = [&](const Octave& octave, int index, int count = 1) {
+    return space.levels.slice(kernels::place_of(octave, index, 0, 0),
+                              (pictures - 1) * stride + count * octave.level_size);
   };
 
   static const Steps steps = steps_between_levels();
@@ -131,29 +142,39 @@ ScaleSpace build_scale_space(Stream& stream, const DeviceArray& grey, bool doubl
 
   const Octave& first = space.octaves.front();
   // The second level is free until the first is done, so the doubled image borrows it.
-  if (double_image) double_size(stream, grey, level(first, 1), first.pitch);
+  if (double_image) double_size(stream, space, grey, level(first, 1));
   constexpr double camera_sigma = 0.5;
   const Gaussian base = gaussian_between(camera_sigma * scale, sigma_of(0));
-  blur_level(stream, {double_image ? level(first, 1) : Buffer<float>(grey),
-                      double_image ? first.pitch : grey.width(),
-                      level(first, 0),
-                      {},
-                      first,
-                      base.radius,
-                      base.taps});
+  blur_level(stream, space,
+             {double_image ? level(first, 1) : Buffer<float>(grey),
+              double_image ? first.pitch : grey.width(),
+              double_image ? stride : grey.width() * height,
+              level(first, 0),
+              {},
+              first,
+              base.radius,
+              base.taps});
 
   for (const Octave& octave : space.octaves) {
     const Buffer<float> next =
         &octave != &space.octaves.back() ? level(kernels::next_octave(octave), 0) : Buffer<float>();
     if (!is_cpu(stream) && octave.level_size <= small_octave) {
-      const Buffer<float> rest =
-          space.levels.slice(kernels::place_of(octave, 1, 0, 0), (sift_levels - 1) * octave.level_size);
-      blur_level(stream, {level(octave, 0), octave.pitch, rest, next, octave, WHOLE_RADIUS, {}}, whole_taps);
+      blur_level(stream, space,
+                 {level(octave, 0),
+                  octave.pitch,
+                  stride,
+                  level(octave, 1, sift_levels - 1),
+                  next,
+                  octave,
+                  WHOLE_RADIUS,
+                  {}},
+                 whole_taps);
       continue;
     }
     for (int i = 1; i < sift_levels; ++i) {
-      blur_level(stream, {level(octave, i - 1), octave.pitch, level(octave, i),
-                          i == sift_layers ? next : Buffer<float>(), octave, steps[i].radius, steps[i].taps});
+      blur_level(stream, space,
+                 {level(octave, i - 1), octave.pitch, stride, level(octave, i),
+                  i == sift_layers ? next : Buffer<float>(), octave, steps[i].radius, steps[i].taps});
     }
   }
   return space;

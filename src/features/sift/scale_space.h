@@ -7,16 +7,21 @@ namespace pixmoor {
 
 struct ScaleSpace {
   std::vector<kernels::Octave> octaves;  ///< Only those large enough to hold an extremum.
-  Buffer<float> levels;
+  Buffer<float> levels;                  ///< Each picture's pyramid after the last one's.
+  int pictures = 1;
+
+  int size_each() const { return kernels::octave_end(octaves.back()); }
 };
 
-/// Enqueues SIFT's Gaussian pyramid of a packed float image.
-ScaleSpace build_scale_space(Stream& stream, const DeviceArray& grey, bool double_image);
+/// Enqueues SIFT's Gaussian pyramid of a packed float image. On a GPU, that may be several pictures, one
+/// below another.
+ScaleSpace build_scale_space(Stream& stream, const DeviceArray& grey, bool double_image, int pictures = 1);
 
 /// One separable blur with mirrored borders, from a plane to a level of `octave`.
 struct BlurStep {
   Buffer<float> source;
   int source_pitch;
+  int source_stride;  ///< From one picture to the next.
   Buffer<float> target;
   Buffer<float> halved;  ///< If not empty, the next octave's first level, which takes every other pixel.
   kernels::Octave octave;

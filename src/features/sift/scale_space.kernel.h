@@ -1,42 +1,47 @@
+// In a batch, these kernels' buffers overlap, but no picture's source overlaps any target.
 #include "features/sift/scale_space.shared.h"
 #include "imgproc/border.shared.h"
 
 // Bilinear doubling with half-pixel centres. Each invocation turns two source pixels into 4 x 2.
 KERNEL(double_size, GROUP(32, 8), READS(float, source), WRITES(float, target), VALUE(int, width),
-       VALUE(int, height), VALUE(int, target_pitch)) {
+       VALUE(int, height), VALUE(int, target_pitch), VALUE(int, target_stride)) {
   const int x = GLOBAL_X * 2;
   const int y = GLOBAL_Y;
   if (x >= width || y >= height) return;
   float4 rows[3];
   UNROLL
   for (int i = 0; i < 3; ++i) {
-    const int row = clamp(y + i - 1, 0, height - 1) * width;
+    const int row = (GROUP_Z * height + clamp(y + i - 1, 0, height - 1)) * width;
     const float before = AT(source, row + max(x - 1, 0));
     const float first = AT(source, row + x);
     const float second = AT(source, row + min(x + 1, width - 1));
     const float after = AT(source, row + min(x + 2, width - 1));
     rows[i] = float4(first, first, second, second) * 0.75f + float4(before, second, first, after) * 0.25f;
   }
-  STORE4(target, 2 * y * target_pitch + 2 * x, rows[1] * 0.75f + rows[0] * 0.25f);
-  STORE4(target, (2 * y + 1) * target_pitch + 2 * x, rows[1] * 0.75f + rows[2] * 0.25f);
+  const int at = GROUP_Z * target_stride + 2 * y * target_pitch + 2 * x;
+  STORE4(target, at, rows[1] * 0.75f + rows[0] * 0.25f);
+  STORE4(target, at + target_pitch, rows[1] * 0.75f + rows[2] * 0.25f);
 }
 
 // A separable Gaussian blur. Each invocation blurs one column in registers; then the rows are blurred from
-// shared memory, four pixels at a time. With WHOLE_RADIUS, GROUP_Z selects one of the levels after the first,
-// whose filter is in `whole_taps`.
+// shared memory, four pixels at a time. GROUP_Z selects the picture, and with WHOLE_RADIUS also one of the
+// levels after the first, whose filter is in `whole_taps`.
 KERNEL(blur_level, GROUP(128, 1), VARIANTS(RADIUS, 5, 6, 8, 10, 13, 24), SHARED(float, tile, 16 * 128),
        READS(float, source), READS(float, whole_taps), WRITES(float, target), WRITES(float, halved),
        VALUE(int, width), VALUE(int, height), VALUE(int, source_pitch), VALUE(int, target_pitch),
-       VALUE(int, halved_pitch), VALUE(Taps, taps), WORK(100.0 * RADIUS)) {
+       VALUE(int, halved_pitch), VALUE(int, source_stride), VALUE(int, target_stride), VALUE(Taps, taps),
+       WORK(100.0 * RADIUS)) {
+  const int picture = RADIUS == WHOLE_RADIUS ? GROUP_Z / (sift_levels - 1) : GROUP_Z;
+  const int level = RADIUS == WHOLE_RADIUS ? GROUP_Z % (sift_levels - 1) : 0;
   float weight[RADIUS + 1];
   UNROLL
   for (int i = 0; i <= RADIUS; ++i) {
-    weight[i] = RADIUS == WHOLE_RADIUS ? AT(whole_taps, GROUP_Z * (RADIUS + 1) + i) : taps.weight[min(i, 13)];
+    weight[i] = RADIUS == WHOLE_RADIUS ? AT(whole_taps, level * (RADIUS + 1) + i) : taps.weight[min(i, 13)];
   }
-  const bool feeds_next = halved_pitch > 0 && (RADIUS != WHOLE_RADIUS || GROUP_Z + 1 == sift_layers);
+  const bool feeds_next = halved_pitch > 0 && (RADIUS != WHOLE_RADIUS || level + 1 == sift_layers);
   const int left = GROUP_X * BLUR_COLUMNS(RADIUS);
   const int top = GROUP_Y * BLUR_ROWS(RADIUS);
-  const int source_x = mirror(left - BLUR_HALO(RADIUS) + LOCAL_X, width);
+  const int source_x = picture * source_stride + mirror(left - BLUR_HALO(RADIUS) + LOCAL_X, width);
   float column[BLUR_ROWS(RADIUS) + 2 * RADIUS];
   if (top >= RADIUS && top + BLUR_ROWS(RADIUS) + RADIUS <= height) {
     const int first = (top - RADIUS) * source_pitch + source_x;
@@ -88,10 +93,12 @@ KERNEL(blur_level, GROUP(128, 1), VARIANTS(RADIUS, 5, 6, 8, 10, 13, 24), SHARED(
         sums[k] += (line[BLUR_HALO(RADIUS) + k - i] + line[BLUR_HALO(RADIUS) + k + i]) * weight[i];
       }
     }
-    STORE4(target, (GROUP_Z * height + y) * target_pitch + x, float4(sums[0], sums[1], sums[2], sums[3]));
+    STORE4(target, picture * target_stride + (level * height + y) * target_pitch + x,
+           float4(sums[0], sums[1], sums[2], sums[3]));
     if (feeds_next && (y & 1) == 0 && y + 1 < height) {
-      if (x + 1 < width) AT(halved, y / 2 * halved_pitch + x / 2) = sums[0];
-      if (x + 3 < width) AT(halved, y / 2 * halved_pitch + x / 2 + 1) = sums[2];
+      const int half_at = picture * target_stride + y / 2 * halved_pitch + x / 2;
+      if (x + 1 < width) AT(halved, half_at) = sums[0];
+      if (x + 3 < width) AT(halved, half_at + 1) = sums[2];
     }
   }
 }

@@ -8,9 +8,8 @@
 // The extrema are sorted by response before step 3, so that only those within max_features are described.
 #include "features/sift/sift.h"
 
-#include <array>
-
 #include "base/fail.h"
+#include "features/picture_batch.h"
 #include "features/sift/sift_describe.launch.h"
 #include "features/sift/sift_detect.launch.h"
 #include "imgproc/statistics/data_range.h"
@@ -45,62 +44,76 @@ SiftSettings checked(const SiftOptions& options) {
   const float least_difference = half >= 1 ? std::floor(half) : std::max(half, 0.01F);
   return {{least_difference, least_response, options.edge_threshold},
           options.max_features > 0 ? std::min(options.max_features, no_cap) : no_cap,
-          options.double_image};
+          options.double_image,
+          options.root};
 }
 
-Buffer<Extremum> find_extrema(Stream& stream, const ScaleSpace& space, const SiftSettings& settings,
-                              const Buffer<int>& tally, int candidate_capacity) {
-  const kernels::Octave& first = space.octaves.front();
+/// The launch of a kernel for the same work on each picture.
+Grid for_each(const ScaleSpace& space, Grid grid) { return {grid.x, grid.y, space.pictures}; }
+
+template <class Kernel>
+void launch_for_candidates(Stream& stream, const ScaleSpace& space, const Kernel& kernel) {
+  launch(stream, for_each(space, linear_grid(divide_up(kernel.runs.candidates, Kernel::group_width))),
+         kernel);
+}
+
+Buffer<Extremum> find_extrema(Stream& stream, const ScaleSpace& space, const PictureBatch& batch,
+                              const SiftSettings& settings, const Buffer<int>& tally,
+                              const kernels::SiftLayout& runs) {
   int tiles = 0;
   for (const kernels::Octave& octave : space.octaves) tiles += kernels::search_tiles(octave);
-  const Buffer<int> places(stream, candidate_capacity);
-  const Buffer<int> cursors(stream, kernels::bucket_count);
-  const Buffer<Extremum> bucketed(stream, candidate_capacity);
-  Buffer<Extremum> extrema(stream, candidate_capacity);
+  const Buffer<int> places(stream, batch.count * runs.candidates);
+  const Buffer<int> cursors(stream, batch.count * kernels::bucket_count);
+  const Buffer<Extremum> bucketed(stream, places.size());
+  Buffer<Extremum> extrema(stream, places.size());
+  const bool has_mask = !batch.mask.shape().empty();
 
-  launch(stream, linear_grid(tiles),
+  launch(stream, for_each(space, linear_grid(tiles)),
          kernels::FindExtrema{.levels = space.levels,
                               .fours = Buffer<kernels::float4>(space.levels),
                               .places = places,
                               .tally = tally,
-                              .first = first,
+                              .runs = runs,
                               .tile_count = tiles,
-                              .candidate_capacity = candidate_capacity,
                               .least_difference = settings.limits.least_difference});
-  launch_along(stream, candidate_capacity,
-               kernels::RefineExtrema{.levels = space.levels,
-                                      .places = places,
-                                      .refined = extrema,
-                                      .tally = tally,
-                                      .first = first,
-                                      .candidate_capacity = candidate_capacity,
-                                      .limits = settings.limits});
-  launch(stream, {}, kernels::PlaceBuckets{.tally = tally, .cursors = cursors});
-  launch_along(
-      stream, candidate_capacity,
-      kernels::FillBuckets{.refined = extrema, .tally = tally, .cursors = cursors, .bucketed = bucketed});
-  launch_along(
-      stream, candidate_capacity,
-      kernels::SortBuckets{.bucketed = bucketed, .cursors = cursors, .tally = tally, .sorted = extrema});
+  launch_for_candidates(stream, space,
+                        kernels::RefineExtrema{.levels = space.levels,
+                                               .places = places,
+                                               .mask = has_mask ? Buffer<std::uint8_t>(batch.mask)
+                                                                : Buffer<std::uint8_t>(places),
+                                               .refined = extrema,
+                                               .tally = tally,
+                                               .runs = runs,
+                                               .limits = settings.limits,
+                                               .mask_pitch = has_mask ? element_pitch(batch.mask) : 0,
+                                               .mask_stride = batch.mask_stride(),
+                                               .doubled = settings.doubled ? 1 : 0});
+  launch(stream, for_each(space, {}),
+         kernels::PlaceBuckets{.tally = tally, .cursors = cursors, .runs = runs});
+  launch_for_candidates(
+      stream, space,
+      kernels::FillBuckets{
+          .refined = extrema, .tally = tally, .cursors = cursors, .bucketed = bucketed, .runs = runs});
+  launch_for_candidates(
+      stream, space,
+      kernels::SortBuckets{
+          .bucketed = bucketed, .cursors = cursors, .tally = tally, .sorted = extrema, .runs = runs});
   return extrema;
 }
 
 FeatureSet describe(Stream& stream, const ScaleSpace& space, const Buffer<Extremum>& sorted,
-                    const SiftSettings& settings, const Buffer<int>& tally, int candidate_capacity) {
-  const kernels::Octave& first = space.octaves.front();
-  const int capacity = std::min(candidate_capacity, settings.max_features);
+                    const SiftSettings& settings, const Buffer<int>& tally, const kernels::SiftLayout& runs) {
   FeatureSet set;
-  set.reserve(stream, capacity);
-  set.counts = tally.slice(0, 2);
-  set.candidate_capacity = candidate_capacity;
+  set.reserve(stream, space.pictures * runs.keypoints);
+  set.counts = tally;
+  set.candidate_capacity = runs.candidates;
   const Buffer<StoredKeypoint> keypoints(set.keypoints);
   const Buffer<float> angles(
-      stream,
-      checked_count(std::int64_t{candidate_capacity} * kernels::max_orientations, "the list of keypoints"));
-  const Buffer<int> angle_counts(stream, candidate_capacity);
-  const Buffer<int> owners(stream, capacity);
-  // Only the device knows the count, so a bounded number of workgroups take the points in turn.
-  const Grid in_turn{std::min(capacity, 16384)};
+      stream, checked_count(static_cast<std::int64_t>(sorted.size()) * kernels::max_orientations,
+                            "the list of keypoints"));
+  const Buffer<int> angle_counts(stream, sorted.size());
+  const Buffer<int> owners(stream, keypoints.size());
+  const Grid in_turn = groups_in_turn(runs.keypoints, space.pictures);
 
   launch(stream, in_turn,
          kernels::FindOrientations{.levels = space.levels,
@@ -108,19 +121,18 @@ FeatureSet describe(Stream& stream, const ScaleSpace& space, const Buffer<Extrem
                                    .tally = tally,
                                    .angles = angles,
                                    .angle_counts = angle_counts,
-                                   .first = first,
+                                   .runs = runs,
                                    .max_features = settings.max_features});
-  launch_along(stream, candidate_capacity,
-               kernels::ListKeypoints{.sorted = sorted,
-                                      .angles = angles,
-                                      .angle_counts = angle_counts,
-                                      .tally = tally,
-                                      .keypoints = keypoints,
-                                      .owners = owners,
-                                      .first = first,
-                                      .max_features = settings.max_features,
-                                      .capacity = capacity,
-                                      .doubled = settings.doubled ? 1 : 0});
+  launch_for_candidates(stream, space,
+                        kernels::ListKeypoints{.sorted = sorted,
+                                               .angles = angles,
+                                               .angle_counts = angle_counts,
+                                               .tally = tally,
+                                               .keypoints = keypoints,
+                                               .owners = owners,
+                                               .runs = runs,
+                                               .max_features = settings.max_features,
+                                               .doubled = settings.doubled ? 1 : 0});
   launch(stream, in_turn,
          kernels::DescribeKeypoints{.levels = space.levels,
                                     .sorted = sorted,
@@ -128,45 +140,78 @@ FeatureSet describe(Stream& stream, const ScaleSpace& space, const Buffer<Extrem
                                     .owners = owners,
                                     .tally = tally,
                                     .descriptors = set.descriptors,
-                                    .first = first});
+                                    .runs = runs,
+                                    .is_root = settings.is_root ? 1 : 0});
   return set;
 }
 
-FeatureSet detect(Stream& stream, const DeviceArray& grey, const SiftSettings& settings,
-                  int candidate_capacity) {
-  const ScaleSpace space = build_scale_space(stream, grey, settings.doubled);
-  if (space.octaves.empty()) return FeatureSet::of(Features(stream, {}, {}));
-  if (is_cpu(stream)) {
-    const auto extrema = find_extrema_cpu(space.levels.on_cpu(stream).data(), space.octaves, settings.limits);
-    return describe_cpu(stream, space, extrema, settings);
-  }
-  const Buffer<int> tally(stream, kernels::tally_runs + divide_up(candidate_capacity, 256));
+FeatureSet detect_on_cpu(Stream& stream, const ScaleSpace& space, const Image& mask,
+                         const SiftSettings& settings) {
+  auto extrema = find_extrema_cpu(space.levels.on_cpu(stream).data(), space.octaves, settings.limits);
+  std::erase_if(extrema, [&](const Extremum& extremum) {
+    return !mask.shape().empty() &&
+           !kernels::is_unmasked(mask.row(0), 0, static_cast<int>(mask.pitch()),
+                                 kernels::octave_holding(space.octaves.front(), extremum.place), extremum,
+                                 settings.doubled ? 1 : 0);
+  });
+  return describe_cpu(stream, space, extrema, settings);
+}
+
+/// The batch's grey pictures and its mask must be our own copies, so that the caller may overwrite the
+/// originals before a second run.
+std::vector<FeatureSet> detect(Stream& stream, const PictureBatch& grey, const SiftSettings& settings,
+                               int candidate_capacity) {
+  const ScaleSpace space = build_scale_space(stream, grey.pictures, settings.doubled, grey.count);
+  if (space.octaves.empty()) return std::vector(grey.count, FeatureSet::of(Features(stream, {}, {})));
+  if (is_cpu(stream)) return {detect_on_cpu(stream, space, on_cpu(stream, grey.mask), settings)};
+  const kernels::SiftLayout runs{space.octaves.front(), space.size_each(),
+                                 kernels::tally_runs + divide_up(candidate_capacity, 256), candidate_capacity,
+                                 std::min(candidate_capacity, settings.max_features)};
+  const Buffer<int> tally(stream, grey.count * runs.tally);
   tally.clear(stream);
-  FeatureSet set = describe(stream, space, find_extrema(stream, space, settings, tally, candidate_capacity),
-                            settings, tally, candidate_capacity);
-  // `grey` is our own copy, so the caller may overwrite the image before a second run.
-  set.detect_again = [grey, settings](Stream& later, int more) {
-    return detect(later, grey, settings, more);
-  };
-  return set;
+  const Buffer<Extremum> extrema = find_extrema(stream, space, grey, settings, tally, runs);
+  std::vector<FeatureSet> sets =
+      split_by_picture(describe(stream, space, extrema, settings, tally, runs), grey.count, runs.tally);
+  for (int i = 0; i < grey.count; ++i) {
+    sets[i].detect_again = [grey, i, settings](Stream& later, int more) {
+      return detect(later, grey.part(i, 1), settings, more)[0];
+    };
+  }
+  return sets;
+}
+
+std::vector<Features> detect_all(Stream& stream, const DeviceArray& pictures, int count,
+                                 const SiftOptions& options, std::optional<int> candidate_capacity) {
+  // Even noise has fewer extrema than this, so only a regular pattern overflows the buffers.
+  constexpr int pixels_per_extremum = 48;
+  constexpr int bytes_per_pixel = 40;
+  const Section section("sift");
+  const SiftSettings settings = checked(options);
+  PictureBatch batch(pictures, count, options.mask);
+  batch.pictures = stretch_to_white(stream, pictures, options.data_range);
+  if (!batch.mask.shape().empty() && !is_cpu(stream)) batch.mask = copy(stream, batch.mask);
+  const std::int64_t pixels = std::int64_t{pictures.width()} * batch.height * (options.double_image ? 4 : 1);
+  const int capacity =
+      candidate_capacity.value_or(checked_count(256 + pixels / pixels_per_extremum, "the image"));
+  return batch.in_parts(stream, pixels * bytes_per_pixel, [&](const PictureBatch& part) {
+    return detect(stream, {to_grey(stream, part.pictures), part.count, part.mask}, settings, capacity);
+  });
 }
 
 }  // namespace
 
 Features sift_with_capacity(Stream& stream, const DeviceArray& image, const SiftOptions& options,
                             int candidate_capacity) {
-  const Section section("sift");
-  const SiftSettings settings = checked(options);
-  const DeviceArray grey = to_grey(stream, stretch_to_white(stream, image, options.data_range));
-  return FeatureSet::handle(stream, detect(stream, grey, settings, candidate_capacity));
+  return detect_all(stream, image, 1, options, candidate_capacity)[0];
 }
 
 Features sift(Stream& stream, const DeviceArray& image, const SiftOptions& options) {
-  // Even noise has fewer extrema than this, so only a regular pattern overflows the buffers.
-  constexpr int pixels_per_extremum = 48;
-  const std::int64_t pixels = std::int64_t{image.width()} * image.height() * (options.double_image ? 4 : 1);
-  return sift_with_capacity(stream, image, options,
-                            checked_count(256 + pixels / pixels_per_extremum, "the image"));
+  return sift_batch(stream, image, 1, options)[0];
+}
+
+std::vector<Features> sift_batch(Stream& stream, const DeviceArray& pictures, int count,
+                                 const SiftOptions& options) {
+  return detect_all(stream, pictures, count, options, std::nullopt);
 }
 
 }  // namespace pixmoor

@@ -11,6 +11,7 @@ struct SiftSettings {
   kernels::SiftLimits limits;
   int max_features;
   bool doubled;
+  bool is_root;
 };
 
 /// As sift(), but the first try has buffers for only `candidate_capacity` points.
@@ -23,5 +24,9 @@ std::vector<kernels::Extremum> find_extrema_cpu(const float* levels, std::span<c
 
 FeatureSet describe_cpu(Stream& stream, const ScaleSpace& space, std::span<const kernels::Extremum> extrema,
                         const SiftSettings& settings);
+
+/// Writes the descriptors of a set whose keypoints lie at these places of the pyramid.
+void describe_given_cpu(Stream& stream, const ScaleSpace& space, std::span<const kernels::Extremum> places,
+                        bool is_root, const FeatureSet& set);
 
 }  // namespace pixmoor

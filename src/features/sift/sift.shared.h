@@ -44,6 +44,25 @@ CONSTANT int bucket_count = 4096;
 // It ends with the number of keypoints from each run of 256 sorted extrema.
 CONSTANT int tally_runs = tally_buckets + bucket_count;
 
+// In a batch, each picture has its own run of each buffer, and GROUP_Z selects it. These are the runs'
+// lengths.
+RECORD(SiftLayout) {
+  Octave first;  // of the first picture
+  int levels;
+  int tally;
+  int candidates;
+  int keypoints;
+};
+
+FUNCTION Octave first_octave(SiftLayout runs, int picture) {
+  Octave octave = runs.first;
+  octave.offset = picture * runs.levels;
+  return octave;
+}
+
+#define TALLY(index) AT(tally, GROUP_Z* runs.tally + (index))
+#define CANDIDATE(buffer, index) AT(buffer, GROUP_Z* runs.candidates + (index))
+
 #define ORIENTATION_BINS 36
 // Two peaks are never in neighbouring bins, so at most half the bins are peaks.
 CONSTANT int max_orientations = 18;
@@ -220,6 +239,12 @@ FUNCTION uint descriptor_byte(float clipped, float clipped_length) {
   return uint(clamp(rint(clipped * (512.0f / max(clipped_length, 1e-7f))), 0.0f, 255.0f));
 }
 
+// RootSIFT (Arandjelovic and Zisserman, "Three things everyone should know to improve object retrieval", CVPR
+// 2012).
+FUNCTION uint root_descriptor_byte(float clipped, float clipped_sum) {
+  return descriptor_byte(sqrt(clipped), sqrt(clipped_sum));
+}
+
 FUNCTION StoredKeypoint make_keypoint(Octave octave, Extremum extremum, float angle, int doubled) {
   const float scale = float(1 << octave.index) * (doubled != 0 ? 0.5f : 1.0f);
   const float shift = doubled != 0 ? -0.25f : 0.0f;
@@ -232,6 +257,12 @@ FUNCTION StoredKeypoint make_keypoint(Octave octave, Extremum extremum, float an
   keypoint.octave = ((octave.index - doubled) & 255) + (extremum.layer << 8) +
                     (int(rint((extremum.layer_offset + 0.5f) * 255.0f)) << 16);
   return keypoint;
+}
+
+// Whether the mask lets a keypoint lie at the pixel nearest to an extremum.
+FUNCTION bool is_unmasked(IN(u8) mask, int start, int pitch, Octave octave, Extremum extremum, int doubled) {
+  const StoredKeypoint keypoint = make_keypoint(octave, extremum, 0.0f, doubled);
+  return int(AT(mask, start + int(keypoint.y + 0.5f) * pitch + int(keypoint.x + 0.5f))) != 0;
 }
 
 END_SHARED

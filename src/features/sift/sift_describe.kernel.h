@@ -7,7 +7,7 @@
 #define COPIES 8
 
 // Every extremum that is not a duplicate gives a keypoint, so this many are enough to reach max_features.
-#define EXTREMA_TO_DESCRIBE min(AT(tally, tally_refined), max_features + AT(tally, tally_repeats))
+#define EXTREMA_TO_DESCRIBE min(TALLY(tally_refined), max_features + TALLY(tally_repeats))
 
 RECORD(Gradient) {
   float magnitude;
@@ -36,15 +36,15 @@ FUNCTION int row_of(int index, float inverse_width) { return int((float(index) +
 KERNEL(find_orientations, GROUP(64, 1), SHARED(int, copies, ORIENTATION_BINS* COPIES),
        SHARED(float, summed, ORIENTATION_BINS), SHARED(float, smoothed, ORIENTATION_BINS),
        SHARED(int, is_peak, ORIENTATION_BINS), READS(float, levels), READS(Extremum, sorted),
-       WRITES(int, tally), WRITES(float, angles), WRITES(int, angle_counts), VALUE(Octave, first),
+       WRITES(int, tally), WRITES(float, angles), WRITES(int, angle_counts), VALUE(SiftLayout, runs),
        VALUE(int, max_features), WORK(20000 * COUNT(sorted) / INVOCATIONS)) {
   const int count = EXTREMA_TO_DESCRIBE;
   for (int index = GROUP_X; index < count; index += GROUPS_X) {
     for (int i = LOCAL_X; i < ORIENTATION_BINS * COPIES; i += 64) copies[i] = 0;
     BARRIER();
 
-    const Extremum extremum = AT(sorted, index);
-    const Octave octave = octave_holding(first, extremum.place);
+    const Extremum extremum = CANDIDATE(sorted, index);
+    const Octave octave = octave_holding(first_octave(runs, GROUP_Z), extremum.place);
     const float sigma = extremum_sigma(extremum);
     const Window window = window_round(octave, extremum, orientation_radius(sigma));
     const float falloff = orientation_falloff(sigma);
@@ -90,12 +90,13 @@ KERNEL(find_orientations, GROUP(64, 1), SHARED(int, copies, ORIENTATION_BINS* CO
     UNROLL
     for (int i = 0; i < ORIENTATION_BINS; ++i) earlier += i < LOCAL_X ? is_peak[i] : 0;
     if (peaks)
-      AT(angles, index * max_orientations + earlier) = orientation_angle(bin, before, smoothed[bin], after);
+      AT(angles, (GROUP_Z * runs.candidates + index) * max_orientations + earlier) =
+          orientation_angle(bin, before, smoothed[bin], after);
     if (LOCAL_X == 63) {
-      if (earlier == 0) AT(angles, index * max_orientations) = 0.0f;
+      if (earlier == 0) AT(angles, (GROUP_Z * runs.candidates + index) * max_orientations) = 0.0f;
       const int found = extremum.response < 0.0f ? 0 : max(earlier, 1);
-      AT(angle_counts, index) = found;
-      ATOMIC_ADD(AT(tally, tally_runs + index / 256), found);
+      CANDIDATE(angle_counts, index) = found;
+      ATOMIC_ADD(TALLY(tally_runs + index / 256), found);
     }
   }
 }
@@ -104,14 +105,13 @@ KERNEL(find_orientations, GROUP(64, 1), SHARED(int, copies, ORIENTATION_BINS* CO
 // takes a run of 256 extrema.
 KERNEL(list_keypoints, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(Extremum, sorted),
        READS(float, angles), READS(int, angle_counts), WRITES(int, tally), WRITES(StoredKeypoint, keypoints),
-       WRITES(int, owners), VALUE(Octave, first), VALUE(int, max_features), VALUE(int, capacity),
-       VALUE(int, doubled)) {
+       WRITES(int, owners), VALUE(SiftLayout, runs), VALUE(int, max_features), VALUE(int, doubled)) {
   const int extrema = EXTREMA_TO_DESCRIBE;
   const int index = LINEAR_INDEX;
-  const int own = index < extrema ? AT(angle_counts, index) : 0;
+  const int own = index < extrema ? CANDIDATE(angle_counts, index) : 0;
   int start = 0;
   for (int run = LOCAL_X; run < GROUP_INDEX && GROUP_INDEX * 256 < extrema; run += 256)
-    start += AT(tally, tally_runs + run);
+    start += TALLY(tally_runs + run);
   {
     GROUP_SCAN(sums, start);
     start = SCAN_TOTAL(sums);
@@ -121,15 +121,15 @@ KERNEL(list_keypoints, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(Extr
   if (index >= extrema) return;
   if (index == extrema - 1) {
     const int wanted = min(start + own, max_features);
-    AT(tally, tally_stored) = min(wanted, capacity);
-    AT(tally, tally_capacity_needed) = max(AT(tally, tally_capacity_needed), wanted);
+    TALLY(tally_stored) = min(wanted, runs.keypoints);
+    TALLY(tally_capacity_needed) = max(TALLY(tally_capacity_needed), wanted);
   }
-  const Extremum extremum = AT(sorted, index);
-  const Octave octave = octave_holding(first, extremum.place);
-  for (int i = 0; i < min(own, capacity - start); ++i) {
-    AT(keypoints, start + i) =
-        make_keypoint(octave, extremum, AT(angles, index * max_orientations + i), doubled);
-    AT(owners, start + i) = index;
+  const Extremum extremum = CANDIDATE(sorted, index);
+  const Octave octave = octave_holding(first_octave(runs, GROUP_Z), extremum.place);
+  for (int i = 0; i < min(own, runs.keypoints - start); ++i) {
+    AT(keypoints, GROUP_Z * runs.keypoints + start + i) = make_keypoint(
+        octave, extremum, AT(angles, (GROUP_Z * runs.candidates + index) * max_orientations + i), doubled);
+    AT(owners, GROUP_Z * runs.keypoints + start + i) = index;
   }
 }
 
@@ -150,17 +150,18 @@ FUNCTION float clipped_squares(float4 four, float limit) {
 // The workgroup covers the window in tiles of 8 x 16, and each column of a tile has a copy of the sums.
 KERNEL(describe_keypoints, GROUP(128, 1), SHARED(int, copies, 6 * ROW_STEP), SHARED(float, summed, 128),
        READS(float, levels), READS(Extremum, sorted), READS(StoredKeypoint, keypoints), READS(int, owners),
-       READS(int, tally), WRITES(uint, descriptors), VALUE(Octave, first),
+       READS(int, tally), WRITES(uint, descriptors), VALUE(SiftLayout, runs), VALUE(int, is_root),
        WORK(200000 * COUNT(keypoints) / INVOCATIONS)) {
-  const int count = AT(tally, tally_stored);
+  const int count = TALLY(tally_stored);
   for (int index = GROUP_X; index < count; index += GROUPS_X) {
     UNROLL
     for (int i = 0; i < 6 * ROW_STEP; i += 128) copies[i + LOCAL_X] = 0;
     BARRIER();
 
-    const Extremum extremum = AT(sorted, AT(owners, index));
-    const Octave octave = octave_holding(first, extremum.place);
-    const DescriptorFrame frame = descriptor_frame(extremum_sigma(extremum), AT(keypoints, index).angle);
+    const Extremum extremum = CANDIDATE(sorted, AT(owners, GROUP_Z * runs.keypoints + index));
+    const Octave octave = octave_holding(first_octave(runs, GROUP_Z), extremum.place);
+    const DescriptorFrame frame =
+        descriptor_frame(extremum_sigma(extremum), AT(keypoints, GROUP_Z * runs.keypoints + index).angle);
     const Window window = window_round(octave, extremum, frame.radius);
     // A term stays below 2, and a sum below 2^30.
     const float scale =
@@ -216,12 +217,17 @@ KERNEL(describe_keypoints, GROUP(128, 1), SHARED(int, copies, 6 * ROW_STEP), SHA
       const float limit = sqrt(squares) * descriptor_clip;
       squares = 0.0f;
       for (int i = 0; i < 128; i += 4) squares += clipped_squares(SHARED_LOAD4(summed, i), limit);
+      float total = 0.0f;
+      for (int i = 0; i < 128 && is_root != 0; ++i) total += min(summed[i], limit);
       uint word = 0u;
       UNROLL
       for (int i = 0; i < 4; ++i) {
-        word |= descriptor_byte(min(summed[LOCAL_X * 4 + i], limit), sqrt(squares)) << (8 * i);
+        const float clipped = min(summed[LOCAL_X * 4 + i], limit);
+        word |=
+            (is_root != 0 ? root_descriptor_byte(clipped, total) : descriptor_byte(clipped, sqrt(squares)))
+            << (8 * i);
       }
-      AT(descriptors, index * 32 + LOCAL_X) = word;
+      AT(descriptors, (GROUP_Z * runs.keypoints + index) * 32 + LOCAL_X) = word;
     }
   }
 }

@@ -196,7 +196,7 @@ HWY_INLINE void keep_inside(float inverse_slope, float offset, float& first, flo
 }
 
 void describe_keypoint(const float* levels, const Octave& octave, const Extremum& extremum, float angle,
-                       std::uint8_t* descriptor) {
+                       bool is_root, std::uint8_t* descriptor) {
   const kernels::DescriptorFrame frame = kernels::descriptor_frame(kernels::extremum_sigma(extremum), angle);
   const Window window = kernels::window_round(octave, extremum, frame.radius);
   const float falloff = -0.125F / (frame.cell_width * frame.cell_width);
@@ -247,8 +247,10 @@ void describe_keypoint(const float* levels, const Octave& octave, const Extremum
   const float limit = length() * kernels::descriptor_clip;
   for (float& value : values) value = std::min(value, limit);
   const float clipped_length = length();
+  const float total = is_root ? std::reduce(values.begin(), values.end()) : 0;
   for (int i = 0; i < descriptor_bytes; ++i) {
-    descriptor[i] = kernels::descriptor_byte(values[i], clipped_length);
+    descriptor[i] = is_root ? kernels::root_descriptor_byte(values[i], total)
+                            : kernels::descriptor_byte(values[i], clipped_length);
   }
 }
 
@@ -260,6 +262,20 @@ namespace pixmoor {
 
 HWY_EXPORT(find_orientations);
 HWY_EXPORT(describe_keypoint);
+
+void describe_given_cpu(Stream& stream, const ScaleSpace& space, std::span<const kernels::Extremum> places,
+                        bool is_root, const FeatureSet& set) {
+  const float* levels = space.levels.on_cpu(stream).data();
+  const std::span<Keypoint> keypoints = set.keypoints.on_cpu(stream);
+  const Image descriptors = on_cpu(stream, set.descriptors);
+  parallel_strips(static_cast<int>(places.size()), 32, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      const kernels::Octave octave = kernels::octave_holding(space.octaves.front(), places[i].place);
+      HWY_DYNAMIC_DISPATCH(describe_keypoint)(levels, octave, places[i], keypoints[i].angle, is_root,
+                                              descriptors.row(i));
+    }
+  });
+}
 
 FeatureSet describe_cpu(Stream& stream, const ScaleSpace& space, std::span<const kernels::Extremum> extrema,
                         const SiftSettings& settings) {
@@ -297,7 +313,8 @@ FeatureSet describe_cpu(Stream& stream, const ScaleSpace& space, std::span<const
       const float angle = angles[i][k - starts[i]];
       keypoints[k] = std::bit_cast<Keypoint>(
           kernels::make_keypoint(octave, extrema[i], angle, settings.doubled ? 1 : 0));
-      HWY_DYNAMIC_DISPATCH(describe_keypoint)(levels, octave, extrema[i], angle, descriptors.row(k));
+      HWY_DYNAMIC_DISPATCH(describe_keypoint)(levels, octave, extrema[i], angle, settings.is_root,
+                                              descriptors.row(k));
     }
   });
   return set;

@@ -15,9 +15,9 @@ FUNCTION int bucket_of(float response) {
 // Gaussians exist only in its registers. Arrays of 12 hold the three layers of those columns. `fours` is the
 // same buffer as `levels`, read as vectors.
 KERNEL(find_extrema, GROUP(32, 2), READS(float, levels), READS(float4, fours), WRITES(int, places),
-       WRITES(int, tally), VALUE(Octave, first), VALUE(int, tile_count), VALUE(int, candidate_capacity),
-       VALUE(float, least_difference), WORK(5000)) {
-  Octave octave = first;
+       WRITES(int, tally), VALUE(SiftLayout, runs), VALUE(int, tile_count), VALUE(float, least_difference),
+       WORK(5000)) {
+  Octave octave = first_octave(runs, GROUP_Z);
   int tile = GROUP_INDEX;
   if (tile >= tile_count) return;
   while (tile >= search_tiles(octave)) {
@@ -84,73 +84,76 @@ KERNEL(find_extrema, GROUP(32, 2), READS(float, levels), READS(float4, fours), W
       const int i = int(count_bits(uint((found & -found) - 1)));
       const int x = left + i % 4;
       if (x < sift_border || x >= octave.width - sift_border) continue;
-      const int slot = ATOMIC_ADD(AT(tally, tally_capacity_needed), 1);
-      if (slot < candidate_capacity) AT(places, slot) = place_of(octave, i / 4 + 1, x, y - 1);
+      const int slot = ATOMIC_ADD(TALLY(tally_capacity_needed), 1);
+      if (slot < runs.candidates) CANDIDATE(places, slot) = place_of(octave, i / 4 + 1, x, y - 1);
     }
   }
 }
 
-KERNEL(refine_extrema, GROUP(64, 1), READS(float, levels), READS(int, places), WRITES(Extremum, refined),
-       WRITES(int, tally), VALUE(Octave, first), VALUE(int, candidate_capacity), VALUE(SiftLimits, limits),
-       WORK(1000)) {
+KERNEL(refine_extrema, GROUP(64, 1), READS(float, levels), READS(int, places), READS(u8, mask),
+       WRITES(Extremum, refined), WRITES(int, tally), VALUE(SiftLayout, runs), VALUE(SiftLimits, limits),
+       VALUE(int, mask_pitch), VALUE(int, mask_stride), VALUE(int, doubled), WORK(1000)) {
   const int index = LINEAR_INDEX;
-  if (index >= min(AT(tally, tally_capacity_needed), candidate_capacity)) return;
-  const int place = AT(places, index);
-  const Extremum extremum = refine_extremum(levels, octave_holding(first, place), place, limits);
+  if (index >= min(TALLY(tally_capacity_needed), runs.candidates)) return;
+  const int place = CANDIDATE(places, index);
+  const Octave octave = octave_holding(first_octave(runs, GROUP_Z), place);
+  const Extremum extremum = refine_extremum(levels, octave, place, limits);
   if (extremum.response < 0.0f) return;
-  const int slot = ATOMIC_ADD(AT(tally, tally_refined), 1);
-  AT(refined, slot) = extremum;
-  ATOMIC_ADD(AT(tally, tally_buckets + bucket_of(extremum.response)), 1);
+  if (mask_pitch > 0 && !is_unmasked(mask, GROUP_Z * mask_stride, mask_pitch, octave, extremum, doubled))
+    return;
+  const int slot = ATOMIC_ADD(TALLY(tally_refined), 1);
+  CANDIDATE(refined, slot) = extremum;
+  ATOMIC_ADD(TALLY(tally_buckets + bucket_of(extremum.response)), 1);
 }
 
 // A prefix sum sets each cursor to the start of its bucket. fill_buckets then advances it to the end.
-KERNEL(place_buckets, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(int, tally),
-       WRITES(int, cursors)) {
+KERNEL(place_buckets, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(int, tally), WRITES(int, cursors),
+       VALUE(SiftLayout, runs)) {
   int sizes[16];
   int total = 0;
   UNROLL
   for (int i = 0; i < 16; ++i) {
-    sizes[i] = AT(tally, tally_buckets + LOCAL_X * 16 + i);
+    sizes[i] = TALLY(tally_buckets + LOCAL_X * 16 + i);
     total += sizes[i];
   }
   GROUP_SCAN(sums, total);
   int start = SCAN_BEFORE(sums);
   UNROLL
   for (int i = 0; i < 16; ++i) {
-    AT(cursors, LOCAL_X * 16 + i) = start;
+    AT(cursors, GROUP_Z * bucket_count + LOCAL_X * 16 + i) = start;
     start += sizes[i];
   }
 }
 
 KERNEL(fill_buckets, GROUP(128, 1), READS(Extremum, refined), READS(int, tally), WRITES(int, cursors),
-       WRITES(Extremum, bucketed)) {
+       WRITES(Extremum, bucketed), VALUE(SiftLayout, runs)) {
   const int index = LINEAR_INDEX;
-  if (index >= AT(tally, tally_refined)) return;
-  const Extremum extremum = AT(refined, index);
-  const int slot = ATOMIC_ADD(AT(cursors, bucket_of(extremum.response)), 1);
-  AT(bucketed, slot) = extremum;
+  if (index >= TALLY(tally_refined)) return;
+  const Extremum extremum = CANDIDATE(refined, index);
+  const int slot = ATOMIC_ADD(AT(cursors, GROUP_Z * bucket_count + bucket_of(extremum.response)), 1);
+  CANDIDATE(bucketed, slot) = extremum;
 }
 
 // Ranks each extremum within its bucket. Two samples can refine to the same point; all but one are rejected.
 KERNEL(sort_buckets, GROUP(64, 1), READS(Extremum, bucketed), READS(int, cursors), WRITES(int, tally),
-       WRITES(Extremum, sorted), WORK(COUNT(bucketed) / 2)) {
+       WRITES(Extremum, sorted), VALUE(SiftLayout, runs), WORK(runs.candidates / 2)) {
   const int index = LINEAR_INDEX;
-  if (index >= AT(tally, tally_refined)) return;
-  Extremum extremum = AT(bucketed, index);
+  if (index >= TALLY(tally_refined)) return;
+  Extremum extremum = CANDIDATE(bucketed, index);
   const int bucket = bucket_of(extremum.response);
-  const int end = AT(cursors, bucket);
-  const int begin = end - AT(tally, tally_buckets + bucket);
+  const int end = AT(cursors, GROUP_Z * bucket_count + bucket);
+  const int begin = end - TALLY(tally_buckets + bucket);
   int rank = begin;
   int repeats = 0;
   for (int other = begin; other < end; ++other) {
-    const float response = AT(bucketed, other).response;
-    const int place = AT(bucketed, other).place;
+    const float response = CANDIDATE(bucketed, other).response;
+    const int place = CANDIDATE(bucketed, other).place;
     rank += comes_before(response, place, extremum) ? 1 : 0;
     repeats += place == extremum.place && response == extremum.response && other < index ? 1 : 0;
   }
   if (repeats > 0) {
     extremum.response = -1.0f;
-    ATOMIC_ADD(AT(tally, tally_repeats), 1);
+    ATOMIC_ADD(TALLY(tally_repeats), 1);
   }
-  AT(sorted, rank + repeats) = extremum;
+  CANDIDATE(sorted, rank + repeats) = extremum;
 }

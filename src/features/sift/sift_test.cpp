@@ -1,6 +1,7 @@
 #include "features/sift/sift.h"
 
 #include <limits>
+#include <numeric>
 #include <opencv2/features2d.hpp>
 
 #include "base/linear_algebra.h"
@@ -89,6 +90,65 @@ TEST_P(Sift, OrdersEqualResponsesTheSameEachRun) {
   const HostFeatures first = fetch(stream, sift(stream, upload(stream, dots)));
   ASSERT_GT(first.keypoints.size(), 150U);
   expect_prefix(fetch(stream, sift(stream, upload(stream, dots), {.max_features = 101})), first, 101);
+}
+
+TEST_P(Sift, AMaskKeepsTheKeypointsOnItAndFillsTheCap) {
+  const DeviceArray image = upload(stream, town());
+  const Image mask =
+      make_image({image.width(), image.height()}, [](int x, int y, int) { return (x / 23 + y / 17) % 2; });
+  std::vector<Keypoint> expected = sift(stream, image).keypoints(stream);
+  std::erase_if(expected,
+                [&](const Keypoint& k) { return mask.row(std::lround(k.y))[std::lround(k.x)] == 0; });
+  ASSERT_GT(expected.size(), 60U);
+  const DeviceArray given = upload_padded(mask);
+  const Features cramped = sift_with_capacity(stream, image, {.mask = given}, 20);
+  EXPECT_EQ(sift(stream, image, {.max_features = 60, .mask = given}).keypoints(stream),
+            std::vector(expected.begin(), expected.begin() + 60));
+  upload(stream, flat_image(mask.shape(), 0), given);
+  EXPECT_EQ(cramped.keypoints(stream), expected);
+  EXPECT_THAT([&] { sift(stream, image, {.mask = given.region(0, 0, 9, 9)}); },
+              throws<InputError>("the mask"));
+}
+
+TEST_P(Sift, RootSiftIsTheRootOfEachValuesShare) {
+  const DeviceArray image = upload(stream, town());
+  const HostFeatures plain = fetch(stream, sift(stream, image, {.max_features = 50}));
+  const HostFeatures root = fetch(stream, sift(stream, image, {.max_features = 50, .root = true}));
+  ASSERT_EQ(root.keypoints, plain.keypoints);
+  for (int k = 0; k < 50; ++k) {
+    const std::uint8_t* values = plain.descriptors.row(k);
+    const double sum = std::accumulate(values, values + 128, 0);
+    // Squaring the root undoes it, to within the rounding of both.
+    for (int i = 0; i < 128; ++i)
+      ASSERT_NEAR(std::pow(root.descriptors.row(k)[i] / 512.0, 2) * sum, values[i], 1 + 0.02 * values[i]);
+  }
+}
+
+TEST_P(Sift, DescribesGivenKeypointsAsOpenCvDoes) {
+  const HostFeatures theirs = detect_with_opencv(*cv::SIFT::create(), town());
+  std::vector<Keypoint> given;
+  for (const Keypoint& k : theirs.keypoints) given.push_back({k.x - 0.25F, k.y - 0.25F, k.size, k.angle});
+  const DeviceArray image = upload_padded(town());
+  const HostFeatures ours = fetch(stream, describe_sift(stream, image, given));
+  ASSERT_EQ(ours.keypoints, given);
+  int same = 0;
+  for (int i = 0; i < std::ssize(given); ++i)
+    same += max_difference(rows_of(ours.descriptors, i, 1), rows_of(theirs.descriptors, i, 1)) <= 2 ? 1 : 0;
+  EXPECT_GE(same, 0.98 * static_cast<double>(given.size()));
+}
+
+TEST_P(Sift, DescribesAnySizeAtTheCornersAndNamesAKeypointOutside) {
+  const DeviceArray image = upload(stream, random_image({41, 33}, 3));
+  const std::vector<Keypoint> given{{-0.5F, -0.5F, 1e-3F, -1}, {40.5F, 32.5F, 1e6F, -90}, {20, 16, 6, 725}};
+  const HostFeatures found = fetch(stream, describe_sift(stream, image, given, {.double_image = false}));
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_EQ(found.keypoints[i].angle, (std::array{0, 270, 5}[i]));
+    const std::uint8_t* values = found.descriptors.row(i);
+    EXPECT_GT(std::inner_product(values, values + 128, values, 0), 400 * 400) << i;
+  }
+  EXPECT_EQ(describe_sift(stream, image, {}).size(stream), 0);
+  EXPECT_THAT([&] { describe_sift(stream, image, std::array{given[2], Keypoint{41, 3, 2}}); },
+              throws<InputError>("keypoint 1"));
 }
 
 TEST_P(Sift, OnlyEnqueues) {
