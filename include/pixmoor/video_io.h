@@ -23,6 +23,7 @@ struct VideoReaderOptions {
   /// Polled while it opens and reads. Once it is true, the reader is stopped.
   std::function<bool()> should_stop = [] { return false; };
   WarningHandler warn = [](const Warning& warning) { pixmoor::warn(warning); };
+  int track = 0;  ///< Which of its video tracks of one size, as a 360-degree camera's file has two.
 };
 
 /// Decodes on the thread that reads. Copies share it, for one thread at a time; but any may call stop().

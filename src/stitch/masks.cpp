@@ -95,7 +95,8 @@ std::vector<std::filesystem::path> find_masks(const std::filesystem::path& folde
   for (const auto& path : found.photos) by_stem[path.stem()] = path;
   for (std::size_t i = 0; i < photos.size(); ++i) masks[i] = by_stem[photos[i].stem()];
   if (std::ranges::all_of(masks, &std::filesystem::path::empty)) {
-    fail<InputError>("{}: no mask there has the name of an input", folder.string());
+    fail<InputError>("{}: no mask there has the name of an input, such as {}.png", folder.string(),
+                     photos.empty() ? "photo" : photos[0].stem().string());
   }
   return masks;
 }

@@ -102,7 +102,9 @@ class FinishTest(CommandTest):
         self.assertEqual((report["width"], black_share(self.output)), (2 * report["height"], 0))
 
     def test_one_plain_camera_is_refused(self):
-        self.assert_fails(2, "two discs or two tracks", "video", "stitch", self.clips[0], "-o", self.output)
+        self.assert_fails(
+            2, "gives two discs, or two tracks", "video", "stitch", self.clips[0], "-o", self.output
+        )
 
     def test_hdr_goes_through_or_is_tone_mapped(self):
         rig = self.folder / "rig.json"

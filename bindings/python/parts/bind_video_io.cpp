@@ -25,8 +25,9 @@ auto in_turn(Owned<Handle>& self, const Body& body) {
 }
 
 void make_reader(OwnedReader* self, const Location& location, bool software_decoding,
-                 const DemuxerOptions& demuxer_options, const DeviceChoice& choice) {
+                 const DemuxerOptions& demuxer_options, int track, const DeviceChoice& choice) {
   VideoReaderOptions options{software_decoding};
+  options.track = track;
   if (!demuxer_options.is_none()) {
     for (const nb::handle key : demuxer_options)
       options.demuxer_options.emplace_back(nb::str(key).c_str(),
@@ -57,7 +58,7 @@ void bind_reader(nb::module_& module) {
   const auto itself = [](OwnedReader& self) -> OwnedReader& { return self; };
   nb::class_<OwnedReader>(module, "VideoReader", "Reads a video as frames on a device. Iterate over it.")
       .def("__init__", make_reader, "location"_a, nb::kw_only(), "software_decoding"_a = false,
-           "demuxer_options"_a = nb::none(), "device"_a = nb::none(),
+           "demuxer_options"_a = nb::none(), "track"_a = 0, "device"_a = nb::none(),
            "Opens a file, a pipe ('-' is standard input), a V4L2 device or an address.")
       .def_prop_ro("format", reader_property<&VideoReader::format>, "Of every frame.")
       .def_prop_ro("frame_rate", reader_property<&VideoReader::frame_rate>)

@@ -259,7 +259,12 @@ Photometry estimate_photometry(const LowResWarps& low_res, std::span<const Image
                                std::span<const Camera> cameras, const ResponsePrior& response,
                                const PhotometryOptions& options) {
   const std::vector<OverlapSamples> pairs = sample_overlaps(low_res, options.samples_per_overlap);
-  const PhotometricSolver solved(pairs, photos, lens_groups(cameras), response, options);
+  PhotometryOptions used = options;
+  // Two discs back to back share only their rims, which tell nothing of how bright a centre is beside them.
+  const bool is_sphere =
+      cameras.size() == 2 && cameras[0].has_circle() && dot(cameras[0].axis(), cameras[1].axis()) < -0.95;
+  if (is_sphere) used.vignetting_prior = {1e3, 1e3};
+  const PhotometricSolver solved(pairs, photos, lens_groups(cameras), response, used);
   Photometry photometry{{}, solved.response};
   const double gamma = solved.response.gamma;
   for (int photo = 0; photo < std::ssize(photos); ++photo) {

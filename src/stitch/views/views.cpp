@@ -84,9 +84,12 @@ std::vector<ImageCircle> find_circles(const Raster<std::uint8_t>& grey, bool is_
                                                      : circle.centre.y - (grey.height - 1) / 2.0;
     circle.radius = std::min(circle.radius, std::abs(to_other));
   }
-  if (seen == 2 || (is_dual && !halves.empty())) return circles;
+  if (seen == 2) return circles;
   const Rect whole{0, 0, grey.width, grey.height};
-  if (const std::optional<ImageCircle> circle = find_image_circle(grey, whole)) return {*circle};
+  const std::optional<ImageCircle> lone = find_image_circle(grey, whole);
+  // A wide frame may hold just one of a 360-degree camera's discs.
+  if (is_dual && !halves.empty() && !(lone && seen == 0)) return circles;
+  if (lone) return {*lone};
   return is_dual ? std::vector{filling(whole)} : std::vector<ImageCircle>();
 }
 

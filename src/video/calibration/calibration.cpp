@@ -213,6 +213,14 @@ void apply_display_rotations(std::vector<Camera>& cameras, std::span<const int> 
   for (std::size_t i = 0; i < cameras.size(); ++i) cameras[i] = quarter_turned(cameras[i], quarter_turns[i]);
 }
 
+// A rig that sees all round faces where its first camera does. The scene must have no say, since it changes.
+void face_first_camera(std::vector<Camera>& cameras) {
+  const Vector3 axis = cameras[0].axis();
+  if (cameras[0].is_flat || !is_full_circle(cameras) || std::hypot(axis.x, axis.z) < 0.1) return;
+  for (Camera& camera : cameras)
+    camera.pose = rotation_about({0, -std::atan2(axis.x, axis.z), 0}) * camera.pose;
+}
+
 void require_like_moments(std::span<const std::vector<Frame>> moments) {
   if (moments.empty()) fail<InputError>("a calibration needs at least one frame of each camera");
   const std::vector<Frame>& first = moments[0];
@@ -240,8 +248,8 @@ std::vector<View> views_of(Stream& stream, std::span<const std::vector<Frame>> m
       find_views(stream, photos, options.lens, pixels_of(stream, moments[moments.size() / 2]));
   if (views.size() == 1) {
     fail<InputError>(
-        "{} is one view, and a rig has 2 to {} cameras; a 360-degree camera's file has two discs or two "
-        "tracks, and `lens` dual-fisheye assumes discs that are hard to see",
+        "{} is one view, and a rig has 2 to {} cameras; a 360-degree camera gives two discs, or two tracks "
+        "in a file that is named, not piped; `lens` dual-fisheye assumes discs that are hard to see",
         camera_name(0, options.names[0]), max_rig_cameras);
   }
   require_camera_count(views.size());
@@ -363,6 +371,7 @@ RigCalibration calibrate_rig(Stream& stream, std::span<const std::vector<Frame>>
   Alignment alignment = align_cameras(problem, hints);
   judge_alignment(alignment, problem, hints, named.names);
   apply_display_rotations(alignment.cameras, named.quarter_turns);
+  face_first_camera(alignment.cameras);
   Rig rig{{model_of(alignment.cameras[0]), alignment.rms_px, {}, alignment.overlaps},
           find_looks(alignment.cameras, views, mean)};
   for (std::size_t i = 0; i < views.size(); ++i) {

@@ -70,8 +70,12 @@ void require_input_count(std::size_t count) {
 }
 
 void require_mask(const Image& mask, const std::string& name) {
-  if (!mask.shape().empty() && mask.shape().pixel_bytes() != 1)
-    fail<InputError>("the mask of {} must have one u8 a pixel", name);
+  if (mask.shape().empty()) return;
+  if (mask.shape().pixel_bytes() != 1) fail<InputError>("the mask of {} must have one u8 a pixel", name);
+  for (int y = 0; y < mask.height(); ++y) {
+    if (std::count(mask.row(y), mask.row(y) + mask.width(), 0) < mask.width()) return;
+  }
+  fail<InputError>("the mask of {} hides all of it", name);
 }
 
 std::vector<int> inputs_of(const Rig& rig) {

@@ -13,7 +13,7 @@ void require_camera_count(std::size_t count);
 /// The same for inputs, of which one may hold two cameras.
 void require_input_count(std::size_t count);
 
-/// Throws InputError, with that name, unless a camera's mask is empty or has one u8 a pixel.
+/// Throws InputError, with that name, unless a camera's mask is empty, or has one u8 a pixel and keeps some.
 void require_mask(const Image& mask, const std::string& name);
 
 /// The input of each of the rig's cameras. Two neighbours share one if they are discs apart in one frame.

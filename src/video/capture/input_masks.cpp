@@ -1,11 +1,26 @@
 #include "video/capture/input_masks.h"
 
 #include "colour/video_format.h"
+#include "io/image/photo_files.h"
 #include "io/image/pixel_forms.h"
 #include "stitch/masks.h"
 #include "video/calibration/rig.h"
 
 namespace pixmoor {
+
+namespace {
+
+// A mask may be all that keeps something private, so one with a wrong name must not pass unnoticed.
+void warn_of_unused(const FeedOptions& options, std::span<const std::filesystem::path> used) {
+  if (options.masks.empty()) return;
+  for (const std::filesystem::path& file : find_photo_files({&options.masks, 1}).photos) {
+    if (std::ranges::count(used, file) == 0)
+      options.warn(
+          {"unused_mask", fmt::format("{}: no input has its name, so it hides nothing", file.string())});
+  }
+}
+
+}  // namespace
 
 std::vector<Image> read_masks(const FeedOptions& options, const Sources& sources) {
   std::vector<std::filesystem::path> names;
@@ -14,6 +29,7 @@ std::vector<Image> read_masks(const FeedOptions& options, const Sources& sources
     names.emplace_back(has_own_name ? location : std::to_string(names.size() + 1));
   }
   const std::vector<std::filesystem::path> files = find_masks(options.masks, names);
+  warn_of_unused(options, files);
   std::vector<Image> masks(sources.size());
   for (int i = 0; i < std::ssize(sources); ++i) {
     if (files[i].empty()) continue;

@@ -45,11 +45,12 @@ KERNEL(warp_rig, GROUP(32, 8), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(F
   const RigCamera camera = AT(cameras, layer.camera);
   const float4 exposure = AT(exposures, layer.camera);
   const float gain = exposure.w * centre.w;
+  const float4 inward = step_into_disc(camera.map, centre);
   float second = 0.0f;
   float third = 0.0f;
   if (view.is_rgb == 0) {
-    second = sample_box(frames, view.components[1], centre, across * 2.0f, down * 2.0f, camera.taps);
-    third = sample_box(frames, view.components[2], centre, across * 2.0f, down * 2.0f, camera.taps);
+    second = sample_box(frames, view.components[1], centre + inward, across * 2.0f, down * 2.0f, camera.taps);
+    third = sample_box(frames, view.components[2], centre + inward, across * 2.0f, down * 2.0f, camera.taps);
   }
   float4 sums = float4(0.0f, 0.0f, 0.0f, 0.0f);
   const bool is_shown = camera.is_shown != 0 && mask_distance(fields, camera, centre) >= -camera.overreach;
@@ -60,10 +61,10 @@ KERNEL(warp_rig, GROUP(32, 8), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(F
   UNROLL
   for (int i = 0; i < 4; ++i) {
     const float4 place = centre + across * (float(i & 1) - 0.5f) + down * (float(i >> 1) - 0.5f);
-    const float value = sample_box(frames, view.components[0], place, across, down, camera.taps);
+    const float value = sample_box(frames, view.components[0], place + inward, across, down, camera.taps);
     if (view.is_rgb != 0) {
-      second = sample_box(frames, view.components[1], place, across, down, camera.taps);
-      third = sample_box(frames, view.components[2], place, across, down, camera.taps);
+      second = sample_box(frames, view.components[1], place + inward, across, down, camera.taps);
+      third = sample_box(frames, view.components[2], place + inward, across, down, camera.taps);
     }
     const float luma = colour_channel(view, 0, value, second, third);
     const float light = power_law_luma(camera.tone, luma);

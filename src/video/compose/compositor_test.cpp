@@ -116,6 +116,12 @@ TEST_P(Compositing, TwoDiscsOfOneFrameMakeAWholeSphere) {
     EXPECT_GT(psnr(horizon_of(picture, 50), horizon_of(smooth_sphere(), 50)), 38);
     EXPECT_EQ(stitcher.sphere(), SphereCoverage());
   }
+  const auto is_in_disc = [](int x, int y) { return std::hypot(x % 160 - 79.5, y - 79.5) < 79.5; };
+  frames = {frame_of(
+      stream, make_image({320, 160, 3}, [&](int x, int y, int) { return is_in_disc(x, y) ? 190 : 0; }))};
+  VideoStitcher flat(device, rig, {{frames[0].format}}, {.width = 512});
+  EXPECT_LE(max_difference(next_picture(flat), flat_image({512, 256, 3}, 190)), 1)
+      << "the black round the discs shows";
   const VideoInput input{frames[0].format};
   EXPECT_THAT([&] { VideoStitcher(device, rig, {input, input}); }, throws<InputError>("from 1 input"));
   EXPECT_THAT([&] { VideoStitcher(device, rig, {input}, {.track = true}); }, throws<InputError>("`steady`"));
@@ -138,6 +144,7 @@ TEST_P(Compositing, FramesAndCrops) {
   EXPECT_GT(psnr(view, render_view(smooth_sphere(), seen)), 36);
 
   film(sweep({121, 91, 130}, 3, 30));
+  EXPECT_THAT([&] { make({.yaw = 210, .fov = {60, 0}}); }, throws<InputError>("no camera sees"));
   const Image whole = picture_with({});
   const Image cropped = picture_with({.crop = true});
   EXPECT_GT(black_pixels(whole), 100);

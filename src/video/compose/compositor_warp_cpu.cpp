@@ -164,12 +164,26 @@ struct Blocks {
   Positions down;
   Floats lead;
   Floats falloff;
+  Positions inward;  ///< The step by which `centre` has been brought into the camera's disc.
 
   HWY_INLINE Positions pixel(int i) const {
     return stepped(stepped(centre, across, static_cast<float>(i & 1) - 0.5F), down,
                    static_cast<float>(i >> 1) - 0.5F);
   }
 };
+
+// The vector form of step_into_disc().
+HWY_INLINE Positions step_into_disc(const kernels::DeviceMap& map, Positions place) {
+  if (map.circle == 0) return {splat(0), splat(0)};
+  const Positions offset{place.x - splat(map.centre_x), place.y - splat(map.centre_y)};
+  const Floats across = offset.x * splat(1 / map.half_diagonal_x);
+  const Floats down = offset.y * splat(1 / map.half_diagonal_y);
+  const Floats radius = splat(map.circle - kernels::rim_margin / map.half_diagonal_y);
+  const Floats share =
+      hn::Min(radius / hn::Sqrt(hn::MulAdd(across, across, hn::MulAdd(down, down, splat(1e-12F)))) - splat(1),
+              splat(0));
+  return {offset.x * share, offset.y * share};
+}
 
 /// The three components at each pixel of the blocks.
 using Samples = std::array<std::array<Floats, 4>, 3>;
@@ -293,7 +307,8 @@ HWY_INLINE void finish_blocks(const LayerSource& source, const Blocks& blocks, c
         to_level(luma + change + splat(kernels::video_black), kernels::video_white, fraction_bits);
     light_sum += unburnt;
     total += level;
-    const Ints shown = IsInside ? level : if_inside(camera, blocks.pixel(i), level);
+    const Ints shown =
+        IsInside ? level : if_inside(camera, stepped(blocks.pixel(i), blocks.inward, -1), level);
     four = four | hn::ShiftLeftSame(hn::ShiftRight<fraction_bits>(shown), 8 * i);
     fractions = fractions | hn::ShiftLeftSame(shown & low_byte, 8 * i);
   }
@@ -378,7 +393,10 @@ HWY_INLINE void warp_run(const LayerSource& source, const float* lines, int pitc
   const RigCamera& camera = source.camera;
   const auto blocks_at = [&](int i) HWY_ATTR {
     const auto line = [&](int k) HWY_ATTR { return hn::LoadU(floats, lines + k * pitch + i * lanes); };
-    return Blocks{{line(0), line(1)}, {line(2), line(3)}, {line(4), line(5)}, line(6), line(7)};
+    const Positions centre{line(0), line(1)};
+    const Positions inward = step_into_disc(camera.map, centre);
+    return Blocks{
+        stepped(centre, inward, 1), {line(2), line(3)}, {line(4), line(5)}, line(6), line(7), inward};
   };
   std::array<std::array<Floats, 6>, run_length> picked;
   std::array<FastPath, run_length> kinds{};
@@ -404,8 +422,8 @@ HWY_INLINE void warp_run(const LayerSource& source, const float* lines, int pitc
       return Samples{{{picked[i][0], picked[i][1], picked[i][2], picked[i][3]}, four(4), four(5)}};
     };
     if (kinds[i] == FastPath::hidden) {
-      const Blocks point{
-          blocks.centre, {splat(0), splat(0)}, {splat(0), splat(0)}, blocks.lead, blocks.falloff};
+      const Blocks point{blocks.centre, {splat(0), splat(0)}, {splat(0), splat(0)},
+                         blocks.lead,   blocks.falloff,       blocks.inward};
       finish(std::false_type(), point, {four(0), four(4), four(5)});
     } else if (kinds[i] == FastPath::inside) {
       camera.map.circle == 0 && camera.mask.width == 0 ? finish(std::true_type(), blocks, inside())

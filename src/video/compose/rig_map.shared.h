@@ -47,6 +47,19 @@ FUNCTION float4 project_to_frame(RigCamera camera, IN(float) displacements, floa
   return float4(pixel.x, pixel.y, 0.0f, falloff_gain(camera.tone, pixel.z));
 }
 
+// Samples stay so many pixels inside a disc, so that the black round it does not enter the blend.
+CONSTANT float rim_margin = 2.0f;
+
+// The step that brings a place back to a camera's disc; 0 inside it, or without one.
+FUNCTION float4 step_into_disc(DeviceMap map, float4 place) {
+  if (map.circle == 0.0f) return float4(0.0f, 0.0f, 0.0f, 0.0f);
+  const float across = (place.x - map.centre_x) / map.half_diagonal_x;
+  const float down = (place.y - map.centre_y) / map.half_diagonal_y;
+  const float radius = map.circle - rim_margin / map.half_diagonal_y;
+  const float share = min(radius / sqrt(across * across + down * down + 1.0e-12f) - 1.0f, 0.0f);
+  return float4((place.x - map.centre_x) * share, (place.y - map.centre_y) * share, 0.0f, 0.0f);
+}
+
 // How many of its frame's pixels a place lies clear of what the camera's mask hides.
 FUNCTION float mask_distance(IN(u8) fields, RigCamera camera, float4 place) {
   if (camera.mask.width == 0) return 1.0e9f;

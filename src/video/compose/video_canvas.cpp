@@ -36,16 +36,18 @@ Canvas plan_whole(const Rig& rig, const VideoOptions& options) {
   return canvas;
 }
 
-/// Whether some camera sees the direction of each cell of a coarse grid over the canvas. Masks do not count.
-bool is_seen_throughout(const Canvas& canvas, std::span<const Camera> cameras) {
+/// The share of a coarse grid over the canvas that some camera sees. Masks do not count.
+double seen_share(const Canvas& canvas, std::span<const Camera> cameras) {
   const Canvas grid = canvas.resampled(128, 64);
-  for (int i = 0; i < grid.width * grid.height; ++i) {
-    const int row = i / grid.width;
-    const Vector3 direction = grid.orientation * grid.direction(i % grid.width, row);
-    if (std::ranges::none_of(cameras, [&](const Camera& camera) { return camera.sees(direction); }))
-      return false;
+  int seen = 0;
+  for (int y = 0; y < grid.height; ++y) {
+    for (int x = 0; x < grid.width; ++x) {
+      const Vector3 direction = grid.orientation * grid.direction(x, y);
+      seen +=
+          std::ranges::any_of(cameras, [&](const Camera& camera) { return camera.sees(direction); }) ? 1 : 0;
+    }
   }
-  return true;
+  return 1.0 * seen / (grid.width * grid.height);
 }
 
 Rect largest_seen(const Rig& rig, std::span<const Image> masks, const Canvas& canvas) {
@@ -118,7 +120,7 @@ VideoCanvas plan_video_canvas(const Rig& rig, std::span<const Image> masks, cons
         "`steady` is for a rig that turns, and this is of a flat scene; calibrate with `model` rotation");
   VideoCanvas view{plan_whole(rig, options)};
   const bool sees_all =
-      !cameras[0].is_flat && is_seen_throughout(plan_canvas(cameras, {.full_sphere = true}), cameras);
+      !cameras[0].is_flat && seen_share(plan_canvas(cameras, {.full_sphere = true}), cameras) == 1;
   if (options.steady) {
     // A turn costs a rig that sees everything nothing. Any other loses this share of a frame at each side.
     constexpr double spared_share = 0.05;
@@ -126,6 +128,8 @@ VideoCanvas plan_video_canvas(const Rig& rig, std::span<const Image> masks, cons
     view.largest_turn =
         sees_all ? radians(25) : spared_share * std::min(camera.width, camera.height) / camera.focal;
   }
+  if ((options.yaw || options.pitch || options.fov[0] > 0) && seen_share(view.canvas, cameras) == 0)
+    fail<InputError>("no camera sees the view that `yaw`, `pitch` and `fov` ask for");
   if (options.crop) {
     Rect part = largest_seen(rig, masks, view.canvas);
     if (options.steady && !sees_all) {

@@ -15,6 +15,7 @@ VideoReader::State::State(const Device& device, std::string given_location, Vide
     : location(std::move(given_location)), options_(std::move(given_options)), stream_(device) {
   source_options_.should_stop = [this] { return should_stop(); };
   source_options_.warn = options_.warn;
+  source_options_.track = options_.track;
   source_options_.demuxer_options = options_.demuxer_options;
   if (device.info().api == Api::cuda && !options_.software_decoding) {
     source_options_.cuda_context = cuda_context(device);

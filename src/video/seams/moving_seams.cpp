@@ -77,7 +77,7 @@ MovingSeams::MovingSeams(Stream& stream, SeamStrips plan)
 
 void MovingSeams::restart(Stream& stream, const RigFrames& frames, const RigMap& map,
                           const Buffer<kernels::float4>& exposures) const {
-  constexpr int rounds = 6;
+  constexpr int rounds = 10;
   copy_bytes(stream, first_state_.bytes(), state_.bytes());
   for (int round = 0; round < rounds; ++round) {
     sample(stream, frames, map, exposures);
@@ -131,10 +131,10 @@ void MovingSeams::follow(Stream& stream, int is_first) const {
     launch(stream, {1, 1, count()}, kernels::SweepSeams{costs_, strips_, origins_, last_totals_});
     launch_over(stream, count(), 1, kernels::TraceSeams{origins_, last_totals_, strips_, path_, count()});
     launch_over(stream, pitch / 2, 1, count(),
-                kernels::FollowShifts{strips_, state_, path_, flows_.vectors, flows_.confidence, next_state_,
-                                      pitch, is_first});
+                kernels::FollowShifts{strips_, state_, path_, cells_, flows_.vectors, flows_.confidence,
+                                      next_state_, pitch, is_first});
+    launch_over(stream, pitch / 2, 1, count(), kernels::LimitShifts{strips_, next_state_, state_});
   }
-  copy_bytes(stream, next_state_.bytes(), state_.bytes());
 }
 
 void MovingSeams::follow_on_cpu(Stream& stream, int is_first) const {
@@ -142,7 +142,7 @@ void MovingSeams::follow_on_cpu(Stream& stream, int is_first) const {
   const auto* atlas = on_cpu(stream, atlas_).row<std::uint32_t>(0);
   const float* flows = on_cpu(stream, flows_.vectors).row<float>(0);
   const float* confidences = on_cpu(stream, flows_.confidence).row<float>(0);
-  const kernels::SeamColumn* state = state_.on_cpu(stream).data();
+  kernels::SeamColumn* state = state_.on_cpu(stream).data();
   kernels::SeamCell* cells = cells_.on_cpu(stream).data();
   float* costs = costs_.on_cpu(stream).data();
   int* path = path_.on_cpu(stream).data();
@@ -167,7 +167,9 @@ void MovingSeams::follow_on_cpu(Stream& stream, int is_first) const {
     cheapest_path(strip, costs + strip.first_cell, &origins[strip.first_cell], path + strip.first_column);
     for (int x = 0; x < strip.columns; ++x)
       next[strip.first_column + x] =
-          kernels::followed_column(strip, state, path, flows, confidences, pitch, x, is_first);
+          kernels::followed_column(strip, state, path, cells, flows, confidences, pitch, x, is_first);
+    for (int x = 0; x < strip.columns; ++x)
+      state[strip.first_column + x] = kernels::gentle_column(strip, next.data(), x);
   });
 }
 

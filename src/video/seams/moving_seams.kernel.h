@@ -74,12 +74,19 @@ KERNEL(trace_seams, GROUP(64, 1), READS(u8, origins), READS(float, last_totals),
 }
 
 KERNEL(follow_shifts, GROUP(64, 1), READS(SeamStrip, strips), READS(SeamColumn, state), READS(int, path),
-       READS(float, flows), READS(float, confidences), WRITES(SeamColumn, next), VALUE(int, pitch),
-       VALUE(int, is_first), WORK(1000)) {
+       READS(SeamCell, cells), READS(float, flows), READS(float, confidences), WRITES(SeamColumn, next),
+       VALUE(int, pitch), VALUE(int, is_first), WORK(1000)) {
   const SeamStrip strip = AT(strips, GROUP_Z);
   if (GLOBAL_X >= strip.columns) return;
   AT(next, strip.first_column + GLOBAL_X) =
-      followed_column(strip, state, path, flows, confidences, pitch, GLOBAL_X, is_first);
+      followed_column(strip, state, path, cells, flows, confidences, pitch, GLOBAL_X, is_first);
+}
+
+KERNEL(limit_shifts, GROUP(64, 1), READS(SeamStrip, strips), READS(SeamColumn, next),
+       WRITES(SeamColumn, state), WORK(1500)) {
+  const SeamStrip strip = AT(strips, GROUP_Z);
+  if (GLOBAL_X < strip.columns)
+    AT(state, strip.first_column + GLOBAL_X) = gentle_column(strip, next, GLOBAL_X);
 }
 
 KERNEL(bend_rig, GROUP(32, 8), READS(RigCamera, cameras), READS(RigLayer, layers), READS(u8, seams),

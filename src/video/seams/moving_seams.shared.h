@@ -8,6 +8,13 @@ BEGIN_SHARED
 CONSTANT int steepest_seam = 4;  // Rows for each column.
 CONSTANT int shift_radius = 14;  // The columns on each side over which shifts are smoothed.
 
+CONSTANT int frames_to_settle = 8;
+// The most that a shift may change for each pixel along the seam. Parallax lies across a seam, and that of
+// level ground grows by the cameras' distance apart over their height. Anything steeper would melt what it
+// bends.
+CONSTANT float steepest_shift_along = 0.1f;
+CONSTANT float steepest_shift_across = 0.3f;
+
 // What is known of a cell.
 RECORD(SeamCell) {
   float difference;  // Between the two cameras, as they are shown. It is negative if either lacks the cell.
@@ -112,12 +119,15 @@ FUNCTION float price_of_moving(SeamColumn before, int y, int is_first) {
 FUNCTION float cost_of_step(float cost, int rows) { return cost + fabs(float(rows)) * (1.5f + 0.6f * cost); }
 
 // A column's new state. Its shift follows the flow that remains along the seam, where that can be trusted.
-FUNCTION SeamColumn followed_column(SeamStrip strip, IN(SeamColumn) state, IN(int) path, IN(float) flows,
-                                    IN(float) confidences, int pitch, int x, int is_first) {
+// Flow never quite settles on a pattern or a depth edge, so the shift rests unless the cameras' difference
+// has changed.
+FUNCTION SeamColumn followed_column(SeamStrip strip, IN(SeamColumn) state, IN(int) path, IN(SeamCell) cells,
+                                    IN(float) flows, IN(float) confidences, int pitch, int x, int is_first) {
   SeamColumn column = AT(state, strip.first_column + x);
   float sum_x = 0.0f;
   float sum_y = 0.0f;
   float total = 0.0f;
+  float difference = 0.0f;
   for (int dx = -shift_radius; dx <= shift_radius; ++dx) {
     if (strip.wraps == 0 && (x + dx < 0 || x + dx >= strip.columns)) continue;
     const int index = column_index(strip, x + dx);
@@ -131,15 +141,41 @@ FUNCTION SeamColumn followed_column(SeamStrip strip, IN(SeamColumn) state, IN(in
     sum_y +=
         weight * (other.shift_y - column.shift_y) + closeness * closeness * trust * AT(flows, 2 * at + 1);
     total += weight;
+    const int cell = strip.first_cell + (index - strip.first_column) * strip.rows + AT(path, index);
+    difference += max(AT(cells, cell).difference, 0.0f) * closeness * (0.75f / float(shift_radius + 1));
   }
+  if (column.unrest == 0 &&
+      fabs(difference - column.settled) > 1.5f + 0.25f * min(difference, column.settled))
+    column.unrest = frames_to_settle;
+  const bool may_change = is_first != 0 || column.unrest > 0;
+  if (may_change) column.settled = difference;
+  column.unrest = is_first != 0 ? 0 : max(column.unrest - 1, 0);
   // A shift that is nearly right stays as it is, and a wrong one changes by at most two pixels a frame.
   const float error = sqrt(sum_x * sum_x + sum_y * sum_y) / total;
   const float change = is_first != 0 ? max(error - 0.1f, 0.0f) : min(0.6f * max(error - 0.3f, 0.0f), 2.0f);
-  const float share = change / max(error * total, 1.0e-9f);
+  const float share = may_change ? change / max(error * total, 1.0e-9f) : 0.0f;
   const float largest = 0.8f * float(strip.rows);
   column.shift_x = clamp(column.shift_x + share * sum_x, -largest, largest);
   column.shift_y = clamp(column.shift_y + share * sum_y, -largest, largest);
   column.seam = float(AT(path, strip.first_column + x));
+  return column;
+}
+
+// Limits the slope of the shifts. Each becomes the mean of the lowest and the highest curve of that slope
+// that enclose them (McShane's extension), which leaves shifts that are gentle enough as they are.
+FUNCTION SeamColumn gentle_column(SeamStrip strip, IN(SeamColumn) state, int x) {
+  SeamColumn column = AT(state, strip.first_column + x);
+  float4 bounds = float4(column.shift_x, column.shift_x, column.shift_y, column.shift_y);
+  for (int dx = -48; dx <= 48; ++dx) {
+    const SeamColumn other = AT(state, column_index(strip, x + dx));
+    const float pixels = 2.0f * fabs(float(dx));
+    bounds = float4(max(bounds.x, other.shift_x - steepest_shift_along * pixels),
+                    min(bounds.y, other.shift_x + steepest_shift_along * pixels),
+                    max(bounds.z, other.shift_y - steepest_shift_across * pixels),
+                    min(bounds.w, other.shift_y + steepest_shift_across * pixels));
+  }
+  column.shift_x = 0.5f * (bounds.x + bounds.y);
+  column.shift_y = 0.5f * (bounds.z + bounds.w);
   return column;
 }
 

@@ -84,5 +84,23 @@ TEST_P(SeamsThatMove, CamerasMeetHalfWayAndThenStayStill) {
   EXPECT_LE(max_difference(stitched(moving, views), settled), 2);
 }
 
+TEST_P(SeamsThatMove, AStillSceneThatCannotBeMatchedStaysStill) {
+  // Each camera sees a near pattern of its own across the whole overlap, as on a keyboard.
+  std::array views{render_view(town(), cameras[0]), render_view(town(), cameras[1])};
+  for (int i = 0; i < 2; ++i) {
+    for (int k = 0; k < 322 * 120; ++k) {
+      const int x = k % 322;
+      const int y = 100 + k / 322;
+      std::fill_n(views[i].row(y) + 3 * x, 3,
+                  (x + (2 * i - 1) * y / 2 + 200) % (11 + 2 * i) < 6 && y % (9 + i) < 6 ? 200 : 40);
+    }
+  }
+  VideoStitcher moving = make(SeamMode::moving);
+  for (int frame = 0; frame < 20; ++frame) stitched(moving, views);
+  const Image settled = stitched(moving, views);
+  for (int frame = 0; frame < 4; ++frame) stitched(moving, views);
+  EXPECT_LE(max_difference(stitched(moving, views), settled), 3);
+}
+
 }  // namespace
 }  // namespace pixmoor::testing

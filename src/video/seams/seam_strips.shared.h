@@ -34,7 +34,9 @@ BUFFER_OF(SeamStrip)
 RECORD(SeamColumn) {
   float shift_x;  // How far the second camera's detail lies from the first's, in the strip's pixels.
   float shift_y;
-  float seam;  // The row of cells.
+  float seam;     // The row of cells.
+  float settled;  // How much the cameras differed along the seam when the shift came to rest.
+  int unrest;     // For how many more frames the shift may change.
 };
 BUFFER_OF(SeamColumn)
 

@@ -123,7 +123,11 @@ class Sink final : public VideoSink {
   }
 
   void add_video() {
-    std::optional<Encoder> opened = open_encoder(*output_->oformat, options_);
+    // Some encoders open for longer sides than this, and then write what no decoder takes.
+    constexpr int longest_side = 16384;
+    std::optional<Encoder> opened;
+    if (std::max(options_.format.width, options_.format.height) <= longest_side)
+      opened = open_encoder(*output_->oformat, options_);
     const bool is_deep = options_.format.pixels == PixelFormat::i420_10;
     if (!opened && is_deep && !can_encode_ten_bits(output_->oformat->name))
       fail<InputError>("{}: FFmpeg has no encoder of ten bits for it; set `bit_depth` to 8", name_);
