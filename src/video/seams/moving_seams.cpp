@@ -4,8 +4,8 @@
 //      SIGGRAPH 2001). A cell costs what the cameras differ by round it, plus any motion nearby, plus a
 //      price for having moved.
 //   3. Dense optical flow finds what the bend has left. It is read along the seam only, as for photos, and
-//      corrects the shift of each column. The whole width of the overlap takes that shift, so that a seam
-//      can move without bending the picture.
+//      corrects the shift of each column. The rest of the overlap takes a smoother form of that shift, so
+//      that straight lines stay straight and a seam can move with little change to the picture.
 //   4. The rig's mesh is computed again, with each camera moved by its share of the shift.
 #include "video/seams/moving_seams.h"
 

@@ -83,7 +83,7 @@ KERNEL(follow_shifts, GROUP(64, 1), READS(SeamStrip, strips), READS(SeamColumn, 
 }
 
 KERNEL(limit_shifts, GROUP(64, 1), READS(SeamStrip, strips), READS(SeamColumn, next),
-       WRITES(SeamColumn, state), WORK(1500)) {
+       WRITES(SeamColumn, state), WORK(3000)) {
   const SeamStrip strip = AT(strips, GROUP_Z);
   if (GLOBAL_X < strip.columns)
     AT(state, strip.first_column + GLOBAL_X) = gentle_column(strip, next, GLOBAL_X);

@@ -8,6 +8,7 @@ BEGIN_SHARED
 CONSTANT int steepest_seam = 4;  // Rows for each column.
 CONSTANT int shift_radius = 14;  // The columns on each side over which shifts are smoothed.
 
+CONSTANT int broad_radius = 48;  // The same for the broad shifts.
 CONSTANT int frames_to_settle = 8;
 // The most that a shift may change for each pixel along the seam. Parallax lies across a seam, and that of
 // level ground grows by the cameras' distance apart over their height. Anything steeper would melt what it
@@ -32,7 +33,7 @@ FUNCTION uint strip_pixel(IN(u8) frames, IN(FrameView) views, IN(RigCamera) came
   const int index = y < 2 * strip.rows ? strip.a : strip.b;
   const float4 towards = strip_direction(strip, float(x), float(y % (2 * strip.rows)));
   const float4 place = project_to_frame(AT(cameras, index), displacements,
-                                        bent_direction(strips, strip_count, state, index, towards));
+                                        bent_direction(strips, strip_count, state, index, towards, true));
   if (AT(cameras, index).is_shown == 0 || cells_inside(fields, AT(cameras, index), place) < 0.5f) return 0u;
   const FrameView view = AT(views, index);
   float first = 0.0f;
@@ -162,12 +163,22 @@ FUNCTION SeamColumn followed_column(SeamStrip strip, IN(SeamColumn) state, IN(in
 }
 
 // Limits the slope of the shifts. Each becomes the mean of the lowest and the highest curve of that slope
-// that enclose them (McShane's extension), which leaves shifts that are gentle enough as they are.
+// that enclose them (McShane's extension), which leaves shifts that are gentle enough as they are. It also
+// finds the broad shift.
 FUNCTION SeamColumn gentle_column(SeamStrip strip, IN(SeamColumn) state, int x) {
   SeamColumn column = AT(state, strip.first_column + x);
   float4 bounds = float4(column.shift_x, column.shift_x, column.shift_y, column.shift_y);
-  for (int dx = -48; dx <= 48; ++dx) {
+  column.broad_x = 0.0f;
+  column.broad_y = 0.0f;
+  for (int dx = -broad_radius; dx <= broad_radius; ++dx) {
     const SeamColumn other = AT(state, column_index(strip, x + dx));
+    // Past an end, the shifts are mirrored about the last one, so that a steady slope stays as it is.
+    const int end = strip.wraps != 0 ? x + dx : clamp(x + dx, 0, strip.columns - 1);
+    const SeamColumn mirrored = AT(state, column_index(strip, 2 * end - x - dx));
+    const float weight =
+        (float(broad_radius + 1) - fabs(float(dx))) / float((broad_radius + 1) * (broad_radius + 1));
+    column.broad_x += weight * (2.0f * other.shift_x - mirrored.shift_x);
+    column.broad_y += weight * (2.0f * other.shift_y - mirrored.shift_y);
     const float pixels = 2.0f * fabs(float(dx));
     bounds = float4(max(bounds.x, other.shift_x - steepest_shift_along * pixels),
                     min(bounds.y, other.shift_x + steepest_shift_along * pixels),

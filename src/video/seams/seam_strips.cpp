@@ -113,7 +113,8 @@ SeamStrips plan_strips(std::span<const WarpMap> maps) {
       std::ranges::copy(canvas.orientation.transposed().values, strip.to_surface);
       all.strips.push_back(strip);
       all.fixed_costs.insert(all.fixed_costs.end(), costs.begin(), costs.end());
-      all.first_state.insert(all.first_state.end(), columns, {0, 0, 0.5F * static_cast<float>(rows), 0, 0});
+      all.first_state.insert(all.first_state.end(), columns,
+                             {0, 0, 0.5F * static_cast<float>(rows), 0, 0, 0, 0});
       all.atlas_width = std::max(all.atlas_width, canvas.width);
       all.atlas_height += 2 * canvas.height;
     }

@@ -37,6 +37,8 @@ RECORD(SeamColumn) {
   float seam;     // The row of cells.
   float settled;  // How much the cameras differed along the seam when the shift came to rest.
   int unrest;     // For how many more frames the shift may change.
+  float broad_x;  // The shift, smoothed far along the seam.
+  float broad_y;
 };
 BUFFER_OF(SeamColumn)
 
@@ -69,8 +71,13 @@ FUNCTION int column_index(SeamStrip strip, int column) {
                                                 : clamp(column, 0, strip.columns - 1));
 }
 
-// At a place of a strip: the faded shift in x and y, and in z how many pixels below the seam it lies.
-FUNCTION float4 seam_at(SeamStrip strip, IN(SeamColumn) state, float4 place) {
+// The pixels beside a seam over which the exact shift gives way to the broad one, which bows no straight
+// line.
+CONSTANT float exact_reach = 30.0f;
+
+// At a place of a strip: the faded shift in x and y, and in z how many pixels below the seam it lies. With
+// `is_exact`, the shift is the one that a seam would have there.
+FUNCTION float4 seam_at(SeamStrip strip, IN(SeamColumn) state, float4 place, bool is_exact) {
   const float along = clamp(0.5f * (place.x - 0.5f), -1.0f, float(strip.columns));
   const float share = along - floor(along);
   const SeamColumn before = AT(state, column_index(strip, int(floor(along))));
@@ -80,9 +87,15 @@ FUNCTION float4 seam_at(SeamStrip strip, IN(SeamColumn) state, float4 place) {
   const float near_share = clamp(1.0f - outside / strip.fade, 0.0f, 1.0f);
   const float weight = near_share * near_share * (3.0f - 2.0f * near_share);
   const float slope = after.seam - before.seam;
-  return float4(weight * (before.shift_x + share * (after.shift_x - before.shift_x)),
-                weight * (before.shift_y + share * (after.shift_y - before.shift_y)),
-                (place.y - 0.5f - 2.0f * (before.seam + share * slope)) / sqrt(1.0f + slope * slope), 0.0f);
+  const float below = place.y - 0.5f - 2.0f * (before.seam + share * slope);
+  const float far_share = is_exact ? 0.0f : min(fabs(below) / exact_reach, 1.0f);
+  const float broad = far_share * far_share * (3.0f - 2.0f * far_share);
+  const float first_x = before.shift_x + broad * (before.broad_x - before.shift_x);
+  const float first_y = before.shift_y + broad * (before.broad_y - before.shift_y);
+  const float second_x = after.shift_x + broad * (after.broad_x - after.shift_x);
+  const float second_y = after.shift_y + broad * (after.broad_y - after.shift_y);
+  return float4(weight * (first_x + share * (second_x - first_x)),
+                weight * (first_y + share * (second_y - first_y)), below / sqrt(1.0f + slope * slope), 0.0f);
 }
 
 // The direction in which a camera is read, so that it meets each of its neighbours wherever the seam runs.
@@ -90,12 +103,12 @@ FUNCTION float4 seam_at(SeamStrip strip, IN(SeamColumn) state, float4 place) {
 // lean least where it mostly shows them. In the middle, where they pass to the other camera, it stays near a
 // half.
 FUNCTION float4 bent_direction(IN(SeamStrip) strips, int strip_count, IN(SeamColumn) state, int camera,
-                               float4 towards) {
+                               float4 towards, bool is_exact) {
   for (int i = 0; i < strip_count; ++i) {
     if (AT(strips, i).a != camera && AT(strips, i).b != camera) continue;
     const SeamStrip strip = AT(strips, i);
     const float4 place = place_in_strip(strip, towards);
-    const float4 seam = seam_at(strip, state, place);
+    const float4 seam = seam_at(strip, state, place, is_exact);
     const float below =
         clamp((place.y - float(strip.rows)) / max(float(strip.rows), strip.fade), -1.0f, 1.0f);
     const float share = 0.5f * below * fabs(below) + (strip.a == camera ? -0.5f : 0.5f);
@@ -128,7 +141,7 @@ FUNCTION float4 make_moving_node(IN(RigCamera) cameras, int count, IN(u8) seams,
   }
   const float4 towards = node_direction(AT(cameras, own), column, row);
   float4 node = project_to_frame(AT(cameras, own), displacements,
-                                 bent_direction(strips, strip_count, state, own, towards));
+                                 bent_direction(strips, strip_count, state, own, towards, false));
   float lead = 1000.0f;
   for (int rival = 0; rival < count; ++rival) {
     if (rival == own) continue;
@@ -138,12 +151,13 @@ FUNCTION float4 make_moving_node(IN(RigCamera) cameras, int count, IN(u8) seams,
           AT(strips, i).a == min(own, rival) && AT(strips, i).b == max(own, rival) ? i : shared_strip;
     const float4 other = project_to_frame(
         AT(cameras, rival), displacements,
-        shared_strip < 0 ? towards : bent_direction(strips, strip_count, state, rival, towards));
+        shared_strip < 0 ? towards : bent_direction(strips, strip_count, state, rival, towards, false));
     float on_own_side =
         150.0f * (radius_in_frame(AT(cameras, rival), other) - radius_in_frame(AT(cameras, own), node));
     if (shared_strip >= 0) {
       const SeamStrip strip = AT(strips, shared_strip);
-      on_own_side = (own < rival ? 1.0f : -1.0f) * seam_at(strip, state, place_in_strip(strip, towards)).z;
+      on_own_side =
+          (own < rival ? 1.0f : -1.0f) * seam_at(strip, state, place_in_strip(strip, towards), true).z;
     }
     lead = min(lead, moving_seam_weight(seams, AT(cameras, own), node, on_own_side) -
                          moving_seam_weight(seams, AT(cameras, rival), other, -on_own_side));
