@@ -81,14 +81,14 @@ Features describe_sift(Stream& stream, const DeviceArray& image, std::span<const
   std::vector<int> owners(count);
   std::iota(owners.begin(), owners.end(), 0);
   launch(stream, groups_in_turn(count, 1),
-         kernels::DescribeKeypoints{.levels = space.levels,
+         kernels::DescribeKeypoints{.is_root = options.root ? 1 : 0,
+                                    .levels = space.levels,
                                     .sorted = Buffer<Extremum>(stream, places),
                                     .keypoints = Buffer<kernels::StoredKeypoint>(set.keypoints),
                                     .owners = Buffer<int>(stream, owners),
                                     .tally = set.counts,
                                     .descriptors = set.descriptors,
-                                    .runs = {space.octaves.front(), 0, 0, count, count},
-                                    .is_root = options.root ? 1 : 0});
+                                    .runs = {space.octaves.front(), 0, 0, count, count}});
   return FeatureSet::handle(stream, std::move(set));
 }
 

@@ -134,14 +134,14 @@ FeatureSet describe(Stream& stream, const ScaleSpace& space, const Buffer<Extrem
                                                .max_features = settings.max_features,
                                                .doubled = settings.doubled ? 1 : 0});
   launch(stream, in_turn,
-         kernels::DescribeKeypoints{.levels = space.levels,
+         kernels::DescribeKeypoints{.is_root = settings.is_root ? 1 : 0,
+                                    .levels = space.levels,
                                     .sorted = sorted,
                                     .keypoints = keypoints,
                                     .owners = owners,
                                     .tally = tally,
                                     .descriptors = set.descriptors,
-                                    .runs = runs,
-                                    .is_root = settings.is_root ? 1 : 0});
+                                    .runs = runs});
   return set;
 }
 

@@ -138,6 +138,10 @@ FUNCTION float clipped_squares(float4 four, float limit) {
   return low.x * low.x + low.y * low.y + low.z * low.z + low.w * low.w;
 }
 
+FUNCTION float away_from_zero(float slope) {
+  return slope < 0.0f ? min(slope, -1.0e-9f) : max(slope, 1.0e-9f);
+}
+
 // The 4 x 4 cells are padded to 6 x 6, so that no addition needs a bounds check.
 #define CELL_STEP (8 * COPIES)
 #define ROW_STEP (6 * CELL_STEP)
@@ -147,11 +151,11 @@ FUNCTION float clipped_squares(float4 four, float limit) {
 #define AS_TERM(value) float_bits(2.0f + (value))
 #define SUM_OF_TERMS(sum) ((sum) & 0x3FFFFFFF)
 
-// The workgroup covers the window in tiles of 8 x 16, and each column of a tile has a copy of the sums.
-KERNEL(describe_keypoints, GROUP(128, 1), SHARED(int, copies, 6 * ROW_STEP), SHARED(float, summed, 128),
-       READS(float, levels), READS(Extremum, sorted), READS(StoredKeypoint, keypoints), READS(int, owners),
-       READS(int, tally), WRITES(uint, descriptors), VALUE(SiftLayout, runs), VALUE(int, is_root),
-       WORK(200000 * COUNT(keypoints) / INVOCATIONS)) {
+// Eight invocations walk along each of 16 rows at a time, and each of the eight has a copy of the sums.
+KERNEL(describe_keypoints, GROUP(128, 1), VARIANTS(IS_ROOT, 0, 1), SHARED(int, copies, 6 * ROW_STEP),
+       SHARED(float, summed, 128), READS(float, levels), READS(Extremum, sorted),
+       READS(StoredKeypoint, keypoints), READS(int, owners), READS(int, tally), WRITES(uint, descriptors),
+       VALUE(SiftLayout, runs), WORK(200000 * COUNT(keypoints) / INVOCATIONS)) {
   const int count = TALLY(tally_stored);
   for (int index = GROUP_X; index < count; index += GROUPS_X) {
     UNROLL
@@ -167,15 +171,21 @@ KERNEL(describe_keypoints, GROUP(128, 1), SHARED(int, copies, 6 * ROW_STEP), SHA
     const float scale =
         fixed_point_scale(max(2.0f * frame.cell_width * frame.cell_width, 256.0f)) / 4194304.0f;
     const int own_copy = LOCAL_X & (COPIES - 1);
-    for (int top = window.top; top < window.top + window.height; top += 16) {
-      for (int left = window.left; left < window.left + window.width; left += 8) {
-        const int x = left + own_copy;
-        const int y = top + LOCAL_X / 8;
+    const float inverse_cosine = fast_divide(1.0f, away_from_zero(frame.cosine));
+    const float inverse_sine = fast_divide(1.0f, away_from_zero(frame.sine));
+    for (int y = window.top + LOCAL_X / 8; y < window.top + window.height; y += 16) {
+      // Where this row enters and leaves the turned square.
+      const float middle_across = float(y) * frame.sine * inverse_cosine;
+      const float middle_down = -float(y) * frame.cosine * inverse_sine;
+      const float enters =
+          max(middle_across - 2.5f * fabs(inverse_cosine), middle_down - 2.5f * fabs(inverse_sine));
+      const float leaves =
+          min(middle_across + 2.5f * fabs(inverse_cosine), middle_down + 2.5f * fabs(inverse_sine));
+      const int last = int(floor(clamp(leaves, -1000.0f, float(window.left + window.width - 1))));
+      for (int x = int(ceil(clamp(enters, float(window.left), 1000.0f))) + own_copy; x <= last; x += 8) {
         const float across = float(x) * frame.cosine - float(y) * frame.sine;
         const float down = float(x) * frame.sine + float(y) * frame.cosine;
-        if (x >= window.left + window.width || y >= window.top + window.height ||
-            max(fabs(across), fabs(down)) >= 2.499f)
-          continue;
+        if (max(fabs(across), fabs(down)) >= 2.499f) continue;
         const Gradient gradient = gradient_at(levels, extremum.place + y * octave.pitch + x, octave.pitch);
         const float weight =
             min(gradient.magnitude, 361.0f) * fast_exp((across * across + down * down) * -0.125f) * scale;
@@ -218,13 +228,13 @@ KERNEL(describe_keypoints, GROUP(128, 1), SHARED(int, copies, 6 * ROW_STEP), SHA
       squares = 0.0f;
       for (int i = 0; i < 128; i += 4) squares += clipped_squares(SHARED_LOAD4(summed, i), limit);
       float total = 0.0f;
-      for (int i = 0; i < 128 && is_root != 0; ++i) total += min(summed[i], limit);
+      for (int i = 0; i < 128 && IS_ROOT != 0; ++i) total += min(summed[i], limit);
       uint word = 0u;
       UNROLL
       for (int i = 0; i < 4; ++i) {
         const float clipped = min(summed[LOCAL_X * 4 + i], limit);
         word |=
-            (is_root != 0 ? root_descriptor_byte(clipped, total) : descriptor_byte(clipped, sqrt(squares)))
+            (IS_ROOT != 0 ? root_descriptor_byte(clipped, total) : descriptor_byte(clipped, sqrt(squares)))
             << (8 * i);
       }
       AT(descriptors, (GROUP_Z * runs.keypoints + index) * 32 + LOCAL_X) = word;
