@@ -25,11 +25,13 @@ std::int64_t product(const Sizes& sizes, int begin, int end) {
 std::optional<std::pair<int, bool>> roles_of(const Axes& axes, Form form) {
   const int count = axes.count;
   const bool can_be_channels = count > 2 && axes.sizes[count - 1] <= 4;
+  if (form == Form::pictures && count == 4 && can_be_channels) return {{2, true}};
   switch (form) {
     case Form::row:
       if (count == 2 && axes.sizes[0] > 1) return {{0, true}};
       [[fallthrough]];
     case Form::image:
+    case Form::pictures:
       if (count == 4 || (count == 3 && !can_be_channels)) return {};
       return {{count > 1 ? 1 : 0, count == 3}};
     case Form::elements:
@@ -50,6 +52,9 @@ std::optional<std::pair<int, bool>> roles_of(const Axes& axes, Form form) {
 const char* expected(Form form) {
   if (form == Form::planes) return "(planes, rows, columns), or a batch of one";
   if (form == Form::volume) return "(slices, rows, columns), with any channels last";
+  if (form == Form::pictures)
+    return "(rows, columns), (rows, columns, channels) or (pictures, rows, columns, channels), with up to 4 "
+           "channels";
   return "(rows, columns), or (rows, columns, channels) with up to 4 channels";
 }
 

@@ -12,6 +12,7 @@ namespace pixmoor::python {
 /// What the axes of an argument mean.
 enum class Form : std::uint8_t {
   image,     ///< (rows, columns[, channels]), or one row.
+  pictures,  ///< As `image`, or a batch: (pictures, rows, columns, channels), one below another.
   elements,  ///< Any shape, for elementwise operators.
   row,       ///< (columns[, channels]).
   planes,    ///< ([1,] planes, rows, columns).

@@ -29,6 +29,17 @@ bool text_from_python(nb::handle source, std::string& text) noexcept {
   return true;
 }
 
+bool truth_from_python(nb::handle source, bool& truth) noexcept {
+  if (!PyBool_Check(source.ptr())) {
+    // The type is known by its name, so that NumPy need not be imported. NumPy 1 ends it with an underscore.
+    const nb::str name = nb::inst_name(source);
+    const std::string_view text = name.c_str();
+    if (text != "numpy.bool" && text != "numpy.bool_") return false;
+  }
+  truth = PyObject_IsTrue(source.ptr()) == 1;
+  return true;
+}
+
 void refuse_choice(const std::string& given, std::span<const std::string_view> names) {
   fail<InputError>("'{}' is not one of '{}'", given, fmt::join(names, "', '"));
 }

@@ -24,6 +24,10 @@ using namespace nb::literals;
 nb::handle text_to_python(std::string_view text) noexcept;
 bool text_from_python(nb::handle source, std::string& text) noexcept;
 
+/// Stands for bool in the choice of a caster.
+struct Truth;
+bool truth_from_python(nb::handle source, bool& truth) noexcept;
+
 [[noreturn]] void refuse_choice(const std::string& given, std::span<const std::string_view> names);
 
 /// Reads at least `least` numbers from a flat or nested sequence. Each nested row must have `columns`
@@ -79,6 +83,24 @@ using Anything = Annotated<nb::detail::const_name("typing.Any")>;
 }  // namespace pixmoor::python
 
 namespace nanobind::detail {
+
+// nanobind's own caster takes only True and False, and cannot be replaced. So bool is sent to another, which
+// also takes NumPy's booleans, such as the result of comparing two NumPy numbers.
+template <>
+struct intrinsic_type<bool> {
+  using type = pixmoor::python::Truth;
+};
+
+template <>
+struct type_caster<pixmoor::python::Truth> : type_caster<bool> {
+  template <class>
+  using Cast = bool;
+
+  bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
+    return pixmoor::python::truth_from_python(source, value);
+  }
+  explicit operator bool() const { return value; }
+};
 
 template <>
 struct type_caster<std::string> {

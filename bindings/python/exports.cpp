@@ -89,6 +89,11 @@ std::shared_ptr<dlpack::Tensor> hand_over(const Array& array, std::optional<std:
   });
 }
 
+// PyTorch and JAX cannot take negative strides.
+bool runs_backwards(const Array& array) {
+  return std::ranges::any_of(array.steps(), [](std::int64_t step) { return step < 0; });
+}
+
 Anything dlpack_of(const Array& self, std::optional<std::int64_t> stream, std::optional<Pair> max_version,
                    const Annotated<nb::detail::const_name("tuple[int, int]")>& dl_device,
                    std::optional<bool> copy) {
@@ -104,7 +109,9 @@ Anything dlpack_of(const Array& self, std::optional<std::int64_t> stream, std::o
   const Device device = !moves                ? self.device
                         : place == Place::cpu ? shared_device("cpu")
                                               : cuda_device(wanted.second);
-  const bool is_copy = moves || copy == true;
+  if (runs_backwards(self) && copy == false)
+    refuse("the slice has a negative step, so exporting it needs a copy");
+  const bool is_copy = moves || copy == true || runs_backwards(self);
   const Array array = is_copy ? copied_to(self, device) : self;
   const bool has_version = max_version && max_version->first >= static_cast<int>(dlpack::major_version);
   if (!has_version && array.is_read_only())
@@ -123,14 +130,14 @@ Anything cuda_interface_of(Array& self) {
   const auto lent = hand_over(self, {});
   self.export_owner = lent;
   const Steps steps = self.steps();
-  const bool is_packed = self.pixels.pitch() == self.pixels.shape().row_bytes();
+  const bool is_packed = !self.view_steps && self.pixels.pitch() == self.pixels.shape().row_bytes();
   const ElementType type = self.pixels.shape().type;
   nb::dict interface;
   interface["version"] = 3;
   interface["shape"] = to_tuple(self.axes);
   interface["typestr"] =
       fmt::format("{}{}{}", type == ElementType::u8 ? '|' : '<', name_of(type)[0], element_bytes(type));
-  interface["data"] = std::pair(address_of(lent->data), self.is_read_only());
+  interface["data"] = std::pair(address_of(lent->data) + self.first_offset(), self.is_read_only());
   interface["strides"] =
       is_packed ? nb::object(nb::none())
                 : nb::tuple(nb::cast(std::vector(steps.begin(), steps.begin() + self.axes.count)));
@@ -139,13 +146,14 @@ Anything cuda_interface_of(Array& self) {
 }
 
 NumpyArray downloaded(const Array& self, const StreamChoice& stream) {
-  return to_numpy(
-      Call(nb::none(), stream).add(self).run([&](Stream& on) { return to_host(on, self.pixels); }),
-      self.axes);
+  return to_numpy(Call(nb::none(), stream).add(self).run([&](Stream& on) {
+    return to_host(on, gathered(on, self).pixels);
+  }),
+                  self.axes);
 }
 
 NumpyArray host_view_of(const Array& self) {
-  const nb::object view = to_numpy(self.pixels.host_view(), self.axes);
+  const nb::object view = to_numpy(self.pixels.host_view(), self.axes, self.view_steps);
   if (self.is_read_only()) view.attr("setflags")("write"_a = false);
   return view;
 }

@@ -33,6 +33,7 @@ void Operand::prepare(const Queue& queue) {
     fail<InputError>("{} is on {}, and the call runs on {}; move it with .to()", name_,
                      own_->device.info().id, info.id);
   }
+  if (own_ != nullptr && is_written_ && own_->is_read_only()) fail<InputError>("{} is read-only", name_);
   if (!tensor_) return;
   const bool is_cuda = tensor_->place == Place::cuda;
   const bool is_other_card =
@@ -120,9 +121,11 @@ DeviceArray Operand::view_of(Stream& stream, std::int64_t offset, const Shape& s
 }
 
 StridedCopy Operand::strided_copy(bool inwards) const {
-  const Steps packed = packed_steps(axes_.sizes, element_bytes(tensor_->type));
-  return {axes_.sizes, inwards ? tensor_->steps : packed, inwards ? packed : tensor_->steps, tensor_->type,
-          tensor_->is_double};
+  const ElementType type = axis_mapping_->shape.type;
+  const Steps packed = packed_steps(axes().sizes, element_bytes(type));
+  const Steps given = own_ != nullptr ? own_->steps() : tensor_->steps;
+  return {axes().sizes, inwards ? given : packed, inwards ? packed : given, type,
+          own_ == nullptr && tensor_->is_double};
 }
 
 Image Operand::on_host(bool must_be_writable) const {
@@ -144,7 +147,10 @@ DeviceArray Operand::pinned(const Device& device) const {
 void Operand::transfer(Stream& stream, bool inwards) {
   const Shape& shape = axis_mapping_->shape;
   const auto word = static_cast<std::int64_t>(element_bytes(shape.type));
-  if (!is_on_host()) {
+  if (own_ != nullptr) {
+    const DeviceArray whole = own_->span();
+    copy_strided(stream, inwards ? whole : *array_, inwards ? *array_ : whole, strided_copy(inwards));
+  } else if (!is_on_host()) {
     if (std::ranges::any_of(tensor_->steps, [&](std::int64_t step) { return step % word != 0; }))
       fail<InputError>("{} has strides that are not whole elements", name_);
     const Reach reach = reach_of(axes_.sizes, tensor_->steps, tensor_->element_size());
@@ -169,16 +175,18 @@ const DeviceArray& Operand::on(Stream& stream) {
   if (!axis_mapping_) return array_.emplace();
   const Shape& shape = axis_mapping_->shape;
   if (own_ != nullptr) {
-    const auto pitch = own_->pixels.shape() == shape ? own_->pixels.pitch()
-                                                     : axis_mapping_->pitch(own_->axes, own_->steps());
-    if (!pitch) fail<InputError>("{} has gaps between its rows; pass its .copy()", name_);
-    const DeviceArray pixels = runtime::Access::array(bytes_of(own_->pixels), shape, *pitch);
-    return array_.emplace(is_copy_ ? copy(stream, pixels) : pixels);
-  }
-  if (shape.empty()) return array_.emplace(stream, shape);
-  // A host array is viewed only by the CPU back end, since pinning it for a GPU is slower than an upload.
-  if (const auto pitch = viewable_pitch(); pitch && !is_copy_ && (!is_on_host() || is_cpu(stream)))
+    const bool is_as_stored = own_->pixels.shape() == shape && !own_->view_steps;
+    if (const auto pitch =
+            is_as_stored ? own_->pixels.pitch() : axis_mapping_->pitch(own_->axes, own_->steps())) {
+      const DeviceArray pixels = runtime::Access::array(bytes_of(own_->pixels), shape, *pitch);
+      return array_.emplace(is_copy_ ? copy(stream, pixels) : pixels);
+    }
+  } else if (shape.empty()) {
+    return array_.emplace(stream, shape);
+  } else if (const auto pitch = viewable_pitch(); pitch && !is_copy_ && (!is_on_host() || is_cpu(stream))) {
+    // A host array is viewed only by the CPU back end, since pinning it for a GPU is slower than an upload.
     return array_.emplace(view_of(stream, 0, shape, *pitch));
+  }
   is_copy_ = true;
   array_.emplace(stream, shape);
   if (!is_written_) transfer(stream, true);

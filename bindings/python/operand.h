@@ -42,6 +42,10 @@ class Operand {
   void release(const Stream& stream);
 
   const Axes& axes() const { return own_ != nullptr ? own_->axes : axes_; }
+  /// For Form::pictures: true if the array has an axis of pictures, even of one or none.
+  bool is_batch() const { return axes().count == 4; }
+  /// For Form::pictures: how many pictures lie one below another in the array that on() returns.
+  int picture_count() const { return is_batch() ? axes().sizes[0] : 1; }
   /// Returns the stream of the library that owns the array, or null if there is none to synchronise with.
   CUstream_st* producer() const;
   /// True if `on` gave a copy.
@@ -85,6 +89,8 @@ struct Parameter : Operand {
 };
 using In = Parameter<Form::image>;
 using Out = Parameter<Form::image, true>;
+using Pictures = Parameter<Form::pictures>;
+using PicturesOut = Parameter<Form::pictures, true>;
 using Elements = Parameter<Form::elements>;
 using ElementsOut = Parameter<Form::elements, true>;
 

@@ -43,7 +43,14 @@ void hand_to(const Array& self, const StreamChoice& consumer, bool writes) {
   without_gil([&] { self.pixels.hand_to(other, writes ? Usage::write : Usage::read); });
 }
 
+std::size_t pitch_of(const Array& self) {
+  if (self.view_steps)
+    fail<InputError>("this slice has no packed rows; see its .strides, or take its .copy()");
+  return self.pixels.pitch();
+}
+
 Array region_of(const Array& self, int x, int y, int width, int height) {
+  if (self.view_steps) fail<InputError>("this slice has no packed rows; index it again to get a rectangle");
   if (AxisMapping(self.axes, Form::image, self.pixels.shape().type, "the array").shape != self.pixels.shape())
     fail<InputError>("an array of {} is no image", self.axes.text());
   return {self.pixels.region(x, y, width, height), self.device};
@@ -70,12 +77,19 @@ void bind_array(nb::module_& module) {
           "size", [](const Array& self) { return self.axes.elements(); }, "The number of elements.")
       .def_prop_ro(
           "dtype", [](const Array& self) { return self.pixels.shape().type; }, "As NumPy's.")
+      .def_prop_ro("pitch", pitch_of, "Bytes from one row to the next.")
       .def_prop_ro(
-          "pitch", [](const Array& self) { return self.pixels.pitch(); }, "Bytes from one row to the next.")
+          "strides",
+          [](const Array& self) {
+            const Steps steps = self.steps();
+            return IntTuple(nb::tuple(nb::cast(std::vector(steps.begin(), steps.begin() + self.axes.count))));
+          },
+          "As NumPy's, in bytes.")
       .def_prop_ro(
           "device", [](const Array& self) { return self.device; }, "Where it lies.")
       .def_prop_ro(
-          "pointer", [](const Array& self) { return address_of(self.pixels.device_pointer()); },
+          "pointer",
+          [](const Array& self) { return address_of(self.pixels.device_pointer()) + self.first_offset(); },
           "The address of the first pixel, on CUDA or the CPU. It orders nothing.")
       .def_prop_ro("handles", handles_of, "The addresses of its API's own objects, by name.")
       .def("region", region_of, "x"_a, "y"_a, "width"_a, "height"_a, "A view of a rectangle.")
@@ -100,6 +114,7 @@ void bind_array(nb::module_& module) {
                            dtype_name(self.pixels.shape().type), self.device.info().id);
       });
   bind_exports(array);
+  bind_slicing(array);
 }
 
 }  // namespace
