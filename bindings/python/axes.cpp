@@ -37,7 +37,7 @@ std::optional<std::pair<int, bool>> roles_of(const Axes& axes, Form form) {
     case Form::elements:
       return {{std::max(count - (can_be_channels ? 2 : 1), 0), can_be_channels}};
     case Form::planes:
-      if (count < 2 || (count == 4 && axes.sizes[0] != 1)) return {};
+      if (count < 2) return {};
       return {{count - 1, false}};
     case Form::volume:
       if (count < 3) return {};
@@ -50,7 +50,7 @@ std::optional<std::pair<int, bool>> roles_of(const Axes& axes, Form form) {
 }
 
 const char* expected(Form form) {
-  if (form == Form::planes) return "(planes, rows, columns), or a batch of one";
+  if (form == Form::planes) return "(planes, rows, columns), or a batch of those";
   if (form == Form::volume) return "(slices, rows, columns), with any channels last";
   if (form == Form::pictures)
     return "(rows, columns), (rows, columns, channels) or (pictures, rows, columns, channels), with up to 4 "

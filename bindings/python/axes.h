@@ -15,7 +15,7 @@ enum class Form : std::uint8_t {
   pictures,  ///< As `image`, or a batch: (pictures, rows, columns, channels), one below another.
   elements,  ///< Any shape, for elementwise operators.
   row,       ///< (columns[, channels]).
-  planes,    ///< ([1,] planes, rows, columns).
+  planes,    ///< ([pictures,] planes, rows, columns).
   volume,    ///< (slices, rows, columns[, channels]).
   matrix,    ///< The first axis is the rows, and the rest are flattened.
   flat,      ///< All in one row.

@@ -29,19 +29,26 @@ struct Keypoint {
   bool operator==(const Keypoint&) const = default;
 };
 
-/// Keypoints and their descriptors, on a device: 128 bytes each as in SIFT, or 32 of bits as in ORB. Copies
-/// share them; use them from one thread at a time.
+/// Keypoints and their descriptors, on a device: 128 bytes each as in SIFT, 32 of bits as in ORB, or up to
+/// 4,096 floats, as networks give. Copies share them; use them from one thread at a time.
 class PIXMOOR_API Features {
  public:
-  /// Uploads features found elsewhere. `descriptors` has one row of 128 or 32 u8 for each keypoint.
+  /// Uploads features found elsewhere. `descriptors` has one row for each keypoint: 128 or 32 u8, or any
+  /// number of f32 or f16, which are kept as f32.
   Features(Stream& stream, std::span<const Keypoint> keypoints, const Image& descriptors);
+  /// The same for descriptors that are on the device, where they are copied.
+  static Features from_device(Stream& stream, std::span<const Keypoint> keypoints,
+                              const DeviceArray& descriptors);
 
   /// The number of keypoints. The first call of this or of the two below waits for the detector.
   int size(Stream& stream) const;
   /// Copies the keypoints to the host, and waits.
   std::vector<Keypoint> keypoints(Stream& stream) const;
-  /// One row of u8 for each keypoint, still on the device.
+  /// One row of u8 or f32 for each keypoint, still on the device.
   DeviceArray descriptors(Stream& stream) const;
+  /// Enqueues a copy of the features with these indices, in that order. It needs their number, as size()
+  /// does.
+  Features select(Stream& stream, std::span<const int> indices) const;
 
  private:
   friend struct FeatureSet;
@@ -115,6 +122,8 @@ class PIXMOOR_API Matches {
 };
 
 /// Enqueues an exact search for each query's two nearest train descriptors. Ties go to the lower index.
+/// Descriptors must be of one length; 128 floats may meet SIFT's bytes. One that is not finite matches
+/// nothing.
 PIXMOOR_API Matches match(Stream& stream, const Features& query, const Features& train,
                           const MatchOptions& options = {});
 /// The same for up to 32,767 pairs at once.

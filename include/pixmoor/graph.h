@@ -47,7 +47,8 @@ class Graph {
         }) {}
 
   /// Enqueues the chain on `arrays`, its inputs and outputs. It is recorded again when their shapes or
-  /// pitches change. On the CPU, each run calls the chain.
+  /// pitches change. On the CPU, each run calls the chain. Throws InputError if the chain writes an array
+  /// that overlaps another of them.
   Result run(Stream& stream, Arrays arrays) const {
     std::any result = graph_.run(stream, arrays);
     if constexpr (!std::is_void_v<Result>) return std::any_cast<Result>(std::move(result));

@@ -5,7 +5,9 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "pixmoor/colour.h"
@@ -63,10 +65,18 @@ struct Photo {
 /// the mask. Camera raw, OpenEXR and float TIFF give linear light. docs/files.md lists the formats.
 PIXMOOR_API Photo read_photo(const std::filesystem::path& path);
 
+/// read_photo() for a file's bytes. `name` is what the photo and errors call it. Its extension counts only
+/// for camera raw formats that begin as TIFF does, such as DNG.
+PIXMOOR_API Photo decode_photo(std::span<const std::uint8_t> bytes, const std::string& name = "the data");
+
 /// Writes grey, RGB or RGBA by the extension: u8 or u16 as JPEG (8 bits, no alpha), PNG or TIFF, and linear
 /// f16 or f32 as OpenEXR or TIFF. A failure leaves an earlier file as it was, and a read-only one stays.
 PIXMOOR_API void write_image(const std::filesystem::path& path, const Image& image, int jpeg_quality = 92,
                              const Metadata& metadata = {});
+
+/// Returns the bytes that write_image() would put in a file with that extension, such as ".png" or "png".
+PIXMOOR_API std::vector<std::uint8_t> encode_image(std::string_view extension, const Image& image,
+                                                   int jpeg_quality = 92, const Metadata& metadata = {});
 
 /// As write_image(), for a picture made from several photos. The file is marked as a composite, so that later
 /// stitches of its folder skip it.

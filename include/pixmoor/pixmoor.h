@@ -1,12 +1,14 @@
 // The whole public API, but for opencv.h.
 #pragma once
 
+#include "pixmoor/batch.h"
 #include "pixmoor/colour.h"
 #include "pixmoor/compare.h"
 #include "pixmoor/device.h"
 #include "pixmoor/device_array.h"
 #include "pixmoor/dicom.h"
 #include "pixmoor/dlpack.h"
+#include "pixmoor/drawing.h"
 #include "pixmoor/editor.h"
 #include "pixmoor/elastography.h"
 #include "pixmoor/error.h"

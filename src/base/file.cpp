@@ -106,6 +106,11 @@ OutputFile::OutputFile(fs::path path, Remains remains) : path_(std::move(path)),
   if (file_ == nullptr) fail(errno);
 }
 
+OutputFile::OutputFile(fs::path name, InMemory /*tag*/)
+    : path_(std::move(name)), file_(platform::create_memory_file()), remains_(Remains::nothing) {
+  if (file_ == nullptr) fail(errno);
+}
+
 OutputFile::OutputFile(OutputFile&& other) noexcept
     : path_(std::move(other.path_)),
       destination_(std::move(other.destination_)),
@@ -135,6 +140,14 @@ void OutputFile::create_partial_file() {
 
 void OutputFile::write(std::span<const std::uint8_t> bytes) {
   if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail(errno);
+}
+
+Bytes OutputFile::contents() {
+  const std::int64_t size = platform::seek(file_, 0, SEEK_END);
+  if (size < 0 || platform::seek(file_, 0, SEEK_SET) < 0) fail(errno);
+  Bytes bytes(size);
+  if (std::fread(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail(errno);
+  return bytes;
 }
 
 void OutputFile::commit() {

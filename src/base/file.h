@@ -37,6 +37,9 @@ class OutputFile {
   enum class Remains : std::uint8_t { nothing, partial_file };
 
   explicit OutputFile(std::filesystem::path path, Remains remains = Remains::nothing);
+  struct InMemory {};
+  /// A file that is never committed, but read back by contents(). `name` is for errors.
+  OutputFile(std::filesystem::path name, InMemory tag);
   OutputFile(OutputFile&& other) noexcept;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -44,6 +47,7 @@ class OutputFile {
   void write(std::span<const std::uint8_t> bytes);
   /// Puts the file in its place, or hands it to the OutputBatch that holds its path.
   void commit();
+  Bytes contents();
   /// Keeps the first `bytes` of a partial file that cannot be finished, and returns its path. That is the
   /// final path, or the partial name if a file already exists there. The result is empty if this fails too.
   std::filesystem::path salvage(std::uint64_t bytes) noexcept;

@@ -2,10 +2,48 @@
 
 #include <array>
 
+#include "base/fail.h"
 #include "base/integer_math.h"
+#include "pixmoor/imgproc.h"
 #include "runtime/shape.h"
 
 namespace pixmoor {
+namespace {
+
+constexpr int max_float_length = 4096;
+
+/// Uploads the keypoints, and allocates for descriptors that are given in that shape.
+FeatureSet with_keypoints(Stream& stream, std::span<const Keypoint> keypoints, const Shape& given) {
+  const int count = checked_count(std::ssize(keypoints), "the list of keypoints");
+  const bool is_float = given.type == ElementType::f32 || given.type == ElementType::f16;
+  const bool has_length =
+      is_float ? given.width > 0 && given.width <= max_float_length
+               : given.type == ElementType::u8 &&
+                     (given.width == descriptor_bytes || given.width == binary_descriptor_bytes);
+  if ((count > 0 || !given.empty()) && (!has_length || given.height != count || given.channels != 1)) {
+    fail<InputError>(
+        "`descriptors` is {}; expected a row for each of {} keypoints, of 128 or 32 u8, or of 1 to {} floats",
+        describe(given), count, max_float_length);
+  }
+  FeatureSet set = FeatureSet::of_size(
+      stream, has_length ? Shape{given.width, count, 1, is_float ? ElementType::f32 : ElementType::u8}
+                         : Shape{descriptor_bytes, 0});
+  upload_bytes(stream, keypoints.data(), set.keypoints.bytes());
+  return set;
+}
+
+}  // namespace
+
+FeatureSet FeatureSet::of_size(Stream& stream, const Shape& descriptors) {
+  const int count = descriptors.height;
+  FeatureSet set;
+  set.keypoints = Buffer<Keypoint>(stream, count);
+  set.descriptors = DeviceArray(stream, descriptors);
+  require_indexable(set.descriptors);
+  set.counts = Buffer<int>(stream, std::array{count, count});
+  set.size = count;
+  return set;
+}
 
 void FeatureSet::reserve(Stream& stream, int capacity, int bytes_each) {
   keypoints = Buffer<Keypoint>(stream, capacity);
@@ -64,18 +102,20 @@ Features strongest(Stream& stream, const Features& features, int count) {
 }
 
 Features::Features(Stream& stream, std::span<const Keypoint> keypoints, const Image& descriptors)
-    : set_(std::make_shared<FeatureSet>()) {
-  const int count = checked_count(std::ssize(keypoints), "the list of keypoints");
-  const int bytes_each =
-      descriptors.width() == binary_descriptor_bytes ? binary_descriptor_bytes : descriptor_bytes;
-  if (count > 0 || !descriptors.shape().empty()) {
-    require_shape(descriptors.shape(), {bytes_each, count}, "the image of descriptors");
+    : set_(std::make_shared<FeatureSet>(with_keypoints(stream, keypoints, descriptors.shape()))) {
+  if (keypoints.empty()) return;
+  if (descriptors.shape().type == ElementType::f16) {
+    convert(stream, upload(stream, descriptors), ElementType::f32, 1, 0, set_->descriptors);
+  } else {
+    upload(stream, descriptors, set_->descriptors);
   }
-  set_->reserve(stream, count, bytes_each);
-  upload_bytes(stream, keypoints.data(), set_->keypoints.bytes());
-  if (count > 0) upload(stream, descriptors, set_->descriptors);
-  set_->counts = Buffer<int>(stream, std::array{count, count});
-  set_->size = count;
+}
+
+Features Features::from_device(Stream& stream, std::span<const Keypoint> keypoints,
+                               const DeviceArray& descriptors) {
+  FeatureSet set = with_keypoints(stream, keypoints, descriptors.shape());
+  if (!keypoints.empty()) convert(stream, descriptors, set.descriptors.shape().type, 1, 0, set.descriptors);
+  return FeatureSet::handle(stream, std::move(set));
 }
 
 int Features::size(Stream& stream) const {

@@ -20,6 +20,8 @@ struct FeatureSet {
   }
   static FeatureSet& of(const Features& features) { return *features.set_; }
 
+  /// Allocates a set whose size is known: a keypoint for each row of `descriptors`, which is their shape.
+  static FeatureSet of_size(Stream& stream, const Shape& descriptors);
   /// Allocates for `capacity` keypoints.
   void reserve(Stream& stream, int capacity, int bytes_each = descriptor_bytes);
   /// The most keypoints that there can be, as far as the host knows.

@@ -42,7 +42,7 @@ PaddedFeatures pad_features(Stream& stream, const Features& features) {
                                   .descriptors = set.descriptors,
                                   .tally = tally,
                                   .rows = rows,
-                                  .words = set.descriptors.width() / 4,
+                                  .words = static_cast<int>(set.descriptors.pitch() / 4),
                                   .candidate_capacity =
                                       set.size ? std::numeric_limits<int>::max() : set.candidate_capacity});
   }

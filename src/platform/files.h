@@ -19,6 +19,8 @@ std::FILE* open_file(const std::filesystem::path& path, Opening opening);
 /// a path. Returns null if the file system does not support that.
 std::FILE* create_unnamed_file(const std::filesystem::path& folder);
 bool name_file(std::FILE* unnamed, const std::filesystem::path& path);
+/// Creates a file that lies in memory, and vanishes when it is closed. Returns null on failure.
+std::FILE* create_memory_file();
 /// Waits until the data that has been flushed is on the disk.
 bool sync_to_disk(std::FILE* file);
 /// Returns the new position, or -1.

@@ -5,10 +5,10 @@
 
 #include "base/fail.h"
 #include "base/file.h"
-#include "cli/images/drawing.h"
 #include "features/feature_set.h"
 #include "io/image/photo_files.h"
 #include "io/provenance.h"
+#include "pixmoor/drawing.h"
 #include "pixmoor/flow.h"
 #include "pixmoor/graph.h"
 #include "pixmoor/stitch.h"
@@ -92,6 +92,16 @@ PreparedCase prepare_match(Stream& stream, const Features& a, const Features& b)
 PreparedCase prepare_l2(Stream& stream, const Photos& photos, int count) {
   return prepare_match(stream, gather_features(stream, photos, 0, count),
                        gather_features(stream, photos, 1, count));
+}
+
+// The descriptors of match_l2_8k, as floats.
+PreparedCase prepare_floats(Stream& stream, const Photos& photos) {
+  const auto as_floats = [&](std::size_t first) {
+    const Features bytes = gather_features(stream, photos, first, 8192);
+    return Features::from_device(stream, bytes.keypoints(stream),
+                                 convert(stream, bytes.descriptors(stream), ElementType::f32));
+  };
+  return prepare_match(stream, as_floats(0), as_floats(1));
 }
 
 PreparedCase prepare_hamming(Stream& stream, const Photos& photos) {
@@ -199,6 +209,7 @@ std::span<const BenchCase> operator_cases() {
                   return prepare_detector(stream, photos, plain_orb, true);
                 }},
       BenchCase{"match_hamming_2k", prepare_hamming},
+      BenchCase{"match_floats_8k", prepare_floats},
       BenchCase{"flow_1080p", prepare_flow},
       BenchCase{"blend_pair", prepare_blend},
       BenchCase{"stitch_redrock", prepare_stitch},

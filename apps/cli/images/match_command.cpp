@@ -3,12 +3,12 @@
 #include <utility>
 
 #include "cli/console.h"
-#include "cli/images/drawing.h"
 #include "cli/images/floats.h"
 #include "cli/opening.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "pixmoor/drawing.h"
 
 namespace pixmoor::cli {
 namespace {

@@ -1,8 +1,41 @@
 #include "call.h"
+#include "io/image/image_reader.h"
 #include "parts.h"
 #include "records.h"
 
 namespace pixmoor::python {
+namespace {
+
+using Data = Annotated<nb::detail::const_name("bytes | bytearray | memoryview | NDArray[numpy.uint8]")>;
+
+Photo decode(const Data& data, const std::string& name) {
+  // Other buffers than bytes are copied, since another thread could change them while the GIL is released.
+  const nb::bytes bytes(nb::isinstance<nb::bytes>(data)
+                            ? nb::object(data)
+                            : nb::module_::import_("builtins").attr("memoryview")(data));
+  const std::span all(static_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+  return without_gil([&] { return decode_photo(all, name); });
+}
+
+void bind_bytes(nb::module_& module) {
+  module.def(
+      "decode_photo", decode, "data"_a, nb::kw_only(), "name"_a = "the data",
+      "As read_photo, for a file's bytes. `name` is what errors call it; a DNG or NEF needs its extension "
+      "there.");
+  module.def(
+      "decode_image", [](const Data& data, const std::string& name) { return decode(data, name).image; },
+      "data"_a, nb::kw_only(), "name"_a = "the data",
+      "The pixels of decode_photo, grey or RGB, as a NumPy array.");
+  module.def(
+      "encode_image",
+      [](const std::string& extension, const Image& image, int quality, const Metadata& metadata) {
+        return Binary{without_gil([&] { return encode_image(extension, image, quality, metadata); })};
+      },
+      "extension"_a, "image"_a, nb::kw_only(), "quality"_a = 92, "metadata"_a = Metadata(),
+      "The bytes that write_image would put in a file with that extension, such as '.png'.");
+}
+
+}  // namespace
 
 void bind_files(nb::module_& module) {
   using Path = std::filesystem::path;
@@ -64,6 +97,9 @@ void bind_files(nb::module_& module) {
       },
       "path"_a, "image"_a, nb::kw_only(), "dpi"_a = std::array<double, 2>(),
       "Writes one channel of uint8 as a PNG of one bit, or as a Group 4 TIFF. 0 is black.");
+  module.def("_stored_orientation",
+             [](const Path& path) { return without_gil([&] { return stored_orientation(path); }); });
+  bind_bytes(module);
 }
 
 }  // namespace pixmoor::python

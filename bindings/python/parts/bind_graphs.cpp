@@ -106,9 +106,10 @@ void bind_graphs(nb::module_& module) {
           "chain"_a,
           "The chain takes DeviceArrays. It cannot upload, download or wait, and its result is valid until "
           "the next run.")
-      .def("run", run_graph, "arrays"_a, "device"_a = nb::none(), "stream"_a = nb::none(),
-           "Enqueues the chain on its inputs and outputs, and returns what it returned. An output must "
-           "overlap no input, and is read-only if it would have to be copied to the device.");
+      .def(
+          "run", run_graph, "arrays"_a, "device"_a = nb::none(), "stream"_a = nb::none(),
+          "Enqueues the chain on its inputs and outputs, and returns what it returned. An output that "
+          "overlaps another argument is an error, and so is one that would have to be copied to the device.");
 
   def_record<KernelTime>(module, "KernelTime", "All launches of one kernel.",
                          field("name", &KernelTime::name), field("launches", &KernelTime::launches),

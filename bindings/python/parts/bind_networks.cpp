@@ -18,6 +18,9 @@ Array convolve(Stream& on, Planes& input, Parameter<Form::matrix>& weights, Para
   if (kernel.count != 4)
     fail<InputError>("weights has the shape {}; expected (outputs, inputs / groups, rows, columns)",
                      kernel.text());
+  if (given.count == 4 && given.sizes[0] != 1)
+    fail<InputError>("input has the shape {}; expected (planes, rows, columns), or a batch of one",
+                     given.text());
   const int planes = given.count > 2 ? given.sizes[given.count - 3] : 1;
   if (planes != std::int64_t{kernel.sizes[1]} * groups)
     fail<InputError>("input has {} planes, but weights of {} in {} groups take others", planes, kernel.text(),
@@ -50,17 +53,21 @@ void bind_networks(nb::module_& module) {
   const Normalisation usual;
   def_operator(
       module, "to_tensor",
-      [](Stream& on, In& picture, Size size, std::array<float, 3> mean, std::array<float, 3> deviation,
+      [](Stream& on, Pictures& picture, Size size, std::array<float, 3> mean, std::array<float, 3> deviation,
          bool reverse_channels, ElementType type, PlanesOut& out) {
-        const DeviceArray result =
-            to_tensor(on, picture.on(on), size, {mean, deviation, reverse_channels, type}, out.on(on));
-        return Array(result, on.device(),
-                     Axes::of_stack(result.shape(), picture.on(on).channels() > 1 ? 3 : 1));
+        const int count = picture.picture_count();
+        const int planes = picture.on(on).channels() > 1 ? 3 : 1;
+        const Axes axes = picture.is_batch() ? Axes::of({count, planes, size.height, size.width})
+                                             : Axes::of({planes, size.height, size.width});
+        out.require_axes(axes);
+        return Array(to_tensor_batch(on, picture.on(on), count, size,
+                                     {mean, deviation, reverse_channels, type}, out.on(on)),
+                     on.device(), axes);
       },
       "picture"_a, "size"_a, nb::kw_only(), "mean"_a = usual.mean, "deviation"_a = usual.deviation,
       "reverse_channels"_a = false, "dtype"_a = "float32", "out"_a = nb::none(),
       "Resizes to (width, height), and gives (value - mean) / deviation as (planes, rows, columns), where "
-      "white is 1.");
+      "white is 1. A batch of (N, H, W, C) gives (N, planes, rows, columns).");
 }
 
 }  // namespace pixmoor::python

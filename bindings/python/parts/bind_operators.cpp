@@ -116,40 +116,67 @@ void bind_measures(nb::module_& module) {
       "From 0 for unrelated pictures to 1, by features; it bears cropping, turning and scaling. Waits.");
 }
 
-void bind_geometry(nb::module_& module) {
+/// Runs `operate(pixels, count, target)`, whose pictures are of that size, and gives its result the source's
+/// kind of axes.
+template <class Operate>
+Array on_pictures(Stream& on, Pictures& source, Size size, PicturesOut& out, const Operate& operate) {
+  const int channels = source.on(on).channels();
+  const Axes axes = source.is_batch() ? Axes::of({source.picture_count(), size.height, size.width, channels})
+                    : source.axes().count == 3 ? Axes::of({size.height, size.width, channels})
+                                               : Axes::of({size.height, size.width});
+  if (source.is_batch()) out.require_axes(axes);
+  return {operate(source.on(on), source.picture_count(), out.on(on)), on.device(), axes};
+}
+
+template <std::size_t Rows, auto Warp>
+Array warp(Stream& on, Pictures& source, const std::variant<Matrix<Rows>, std::vector<Matrix<Rows>>>& given,
+           Size size, Interpolation interpolation, Border border, const Fill& fill, PicturesOut& out) {
+  const std::span all =
+      given.index() == 0 ? std::span(&std::get<0>(given), 1) : std::span(std::get<1>(given));
+  const std::vector<std::array<double, 3 * Rows>> matrices(all.begin(), all.end());
+  return on_pictures(
+      on, source, size, out, [&](const DeviceArray& pixels, int count, const DeviceArray& target) {
+        return Warp(on, pixels, count, matrices, size, sampling_of(interpolation, border, fill), target);
+      });
+}
+
+void bind_warps(nb::module_& module) {
   def_operator(
       module, "resize",
-      [](Stream& on, In& source, Size size, Interpolation interpolation, Out& out) {
-        return resize(on, source.on(on), size, interpolation, out.on(on));
+      [](Stream& on, Pictures& source, Size size, Interpolation interpolation, PicturesOut& out) {
+        return on_pictures(on, source, size, out,
+                           [&](const DeviceArray& pixels, int count, const DeviceArray& target) {
+                             return resize_batch(on, pixels, count, size, interpolation, target);
+                           });
       },
       "source"_a, "size"_a, nb::kw_only(), "interpolation"_a = Interpolation::linear, "out"_a = nb::none(),
-      "To (width, height).");
+      "To (width, height). The source may be a batch of (N, H, W, C).");
   def_sampler(
       module, "remap",
-      [](Stream& on, In& source, In& map, Interpolation interpolation, Border border, const Fill& fill,
-         Out& out) {
-        return remap(on, source.on(on), map.on(on), sampling_of(interpolation, border, fill), out.on(on));
+      [](Stream& on, Pictures& source, Pictures& map, Interpolation interpolation, Border border,
+         const Fill& fill, PicturesOut& out) {
+        const DeviceArray& maps = map.on(on);
+        const Size size{maps.width(), map.is_batch() ? map.axes().sizes[1] : maps.height()};
+        return on_pictures(on, source, size, out,
+                           [&](const DeviceArray& pixels, int count, const DeviceArray& target) {
+                             return remap_batch(on, pixels, count, maps, map.picture_count(),
+                                                sampling_of(interpolation, border, fill), target);
+                           });
       },
-      "The map has two float32 for each pixel of the result: its x and y in the source.", "source"_a,
-      "map"_a);
+      "The map has two float32 for each pixel of the result: its x and y in the source. A batch of (N, H, W, "
+      "C) "
+      "takes one map, or N.",
+      "source"_a, "map"_a);
   def_sampler(
-      module, "warp_affine",
-      [](Stream& on, In& source, const Matrix<2>& matrix, Size size, Interpolation interpolation,
-         Border border, const Fill& fill, Out& out) {
-        return warp_affine(on, source.on(on), matrix, size, sampling_of(interpolation, border, fill),
-                           out.on(on));
-      },
-      "The 2x3 matrix goes from the source to a result of (width, height).", "source"_a, "matrix"_a,
-      "size"_a);
-  def_sampler(
-      module, "warp_perspective",
-      [](Stream& on, In& source, const Matrix<3>& matrix, Size size, Interpolation interpolation,
-         Border border, const Fill& fill, Out& out) {
-        return warp_perspective(on, source.on(on), matrix, size, sampling_of(interpolation, border, fill),
-                                out.on(on));
-      },
-      "The 3x3 matrix goes from the source to a result of (width, height).", "source"_a, "matrix"_a,
-      "size"_a);
+      module, "warp_affine", warp<2, warp_affine_batch>,
+      "The 2x3 matrix goes from the source to a result of (width, height). A batch of (N, H, W, C) takes one "
+      "matrix, or N.",
+      "source"_a, "matrix"_a, "size"_a);
+  def_sampler(module, "warp_perspective", warp<3, warp_perspective_batch>,
+              "As warp_affine, with matrices of 3x3.", "source"_a, "matrix"_a, "size"_a);
+}
+
+void bind_geometry(nb::module_& module) {
   def_record<Intrinsics>(module, "Intrinsics",
                          "A camera's focal lengths, centre and distortion, as in OpenCV.",
                          field("fx", &Intrinsics::fx), field("fy", &Intrinsics::fy),
@@ -176,6 +203,7 @@ void bind_geometry(nb::module_& module) {
 void bind_operators(nb::module_& module) {
   bind_arithmetic(module);
   bind_measures(module);
+  bind_warps(module);
   bind_geometry(module);
 }
 

@@ -1,8 +1,5 @@
 """Renders arrays as PNG images for Jupyter."""
 
-import tempfile
-from pathlib import Path
-
 import pixmoor
 
 LONGEST_SIDE = 1600
@@ -21,7 +18,4 @@ def png(array: pixmoor.DeviceArray) -> bytes | None:
     if (factor := LONGEST_SIDE / max(width, height)) < 1:
         size = max(1, round(width * factor)), max(1, round(height * factor))
         array = pixmoor.resize(array, size, interpolation="area")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "array.png")
-        pixmoor.write_image(path, array)
-        return path.read_bytes()
+    return pixmoor.encode_image(".png", array)

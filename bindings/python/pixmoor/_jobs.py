@@ -3,10 +3,11 @@
 import importlib
 import os
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 import numpy
 
@@ -71,6 +72,18 @@ class Job:
             number += 1
 
 
+@contextmanager
+def replacing(output: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `output` once it is whole."""
+    partial = output.with_name(f".pixmoor-{uuid.uuid4().hex}.tmp")
+    try:
+        with partial.open("xb") as file:
+            yield file
+        os.replace(partial, output)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def stitch_folder(source: Path, output: Path, quality: int, **options: Any) -> list[str]:
     stitcher = pixmoor.Stitcher(source, **options)
     project = stitcher.align()
@@ -90,17 +103,12 @@ def extract(source: Path, output: Path, kind: str, **options: Any) -> list[str]:
         # The detectors' thresholds suit what the eye sees, not linear light.
         image = image.astype("float32").clip(0) ** (1 / 2.2)
     features = getattr(pixmoor, kind)(image, **options)
-    partial = output.with_name(f".pixmoor-{uuid.uuid4().hex}.tmp")
-    try:
-        with partial.open("xb") as file:
-            numpy.savez(
-                file,
-                version=FEATURES_VERSION,
-                keypoints=features.keypoints,
-                descriptors=features.descriptors.numpy(),
-                size=(image.shape[1], image.shape[0]),
-            )
-        os.replace(partial, output)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(output) as file:
+        numpy.savez(
+            file,
+            version=FEATURES_VERSION,
+            keypoints=features.keypoints,
+            descriptors=features.descriptors.numpy(),
+            size=(image.shape[1], image.shape[0]),
+        )
     return []

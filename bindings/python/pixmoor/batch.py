@@ -5,7 +5,7 @@ An output that exists is finished, since each is renamed into place, so a second
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,11 +13,11 @@ import numpy
 
 import pixmoor
 
-from . import _jobs
+from . import _colmap, _jobs
 from ._jobs import FEATURES_VERSION, Job, Outcome
 from ._search import PICTURES, Search
 
-__all__ = ["Outcome", "Report", "extract_features", "load_features", "stitch"]
+__all__ = ["Outcome", "Report", "export_colmap", "extract_features", "load_features", "stitch"]
 
 _Path = str | os.PathLike[str]
 
@@ -112,6 +112,54 @@ def load_features(path: _Path, *, device: pixmoor.Device | str | None = None) ->
     except Exception as error:  # NumPy, zipfile and zlib each raise their own exception types.
         raise pixmoor.InputError(f"{os.fspath(path)}: cannot read its features: {error}") from error
     return pixmoor.Features(keypoints, descriptors, device=device)
+
+
+def export_colmap(
+    images: _Path,
+    output: _Path,
+    *,
+    pairs: int | Iterable[tuple[str, str]] | None = None,
+    ratio: float = 0.8,
+    cross_check: bool = True,
+    device: pixmoor.Device | str | None = None,
+    **options: Any,
+) -> Report:
+    """Makes OUTPUT/features/NAME.jpg.txt and OUTPUT/matches.txt of a folder of pictures, for COLMAP.
+
+    It matches all pairs; or each picture with the next `pairs`, by name; or the given pairs of names, which
+    are relative to `images`. `options` are those of `extract_features`, whose files lie beside the text.
+    """
+    if not os.path.isdir(images):
+        raise pixmoor.InputError(f"{os.fspath(images)}: there is no such folder")
+    folder = Path(os.path.abspath(output), "features")
+    named = {path: name.as_posix() for path, name in Search(images, folder).pictures.items()}
+    names = sorted(named.values())
+    chosen = _colmap.choose_pairs(pairs, names)
+    pixmoor.match_pairs([], [], ratio=ratio, cross_check=cross_check, device="cpu")
+
+    def load(name: str) -> pixmoor.Features:
+        return load_features(folder / f"{name}.npz", device=device)
+
+    def export(outcome: Outcome) -> Outcome:
+        if outcome.status == "failed":
+            return outcome
+        name = named[outcome.source]
+        try:
+            if cause := _colmap.refusal(name):
+                raise pixmoor.InputError(cause)
+            _colmap.write_features(outcome.source, outcome.output, folder / f"{name}.txt", load(name))
+        except pixmoor.InputError as error:
+            return replace(outcome, status="failed", error=str(error))
+        return outcome
+
+    outcomes = [export(one) for one in extract_features(images, folder, device=device, **options).outcomes]
+    good = {named[outcome.source] for outcome in outcomes if outcome.status != "failed"}
+    chosen = [(a, b) for a, b in chosen if names[a] in good and names[b] in good]
+    folder.mkdir(parents=True, exist_ok=True)
+    _colmap.write_matches(
+        folder.parent / "matches.txt", names, chosen, load, ratio=ratio, cross_check=cross_check
+    )
+    return Report(outcomes)
 
 
 def _run(

@@ -163,6 +163,25 @@ def test_graphs(device, random):
         pixmoor.Graph(lambda array: 1 / 0).run(target)
 
 
+def test_a_graph_refuses_an_output_that_overlaps(device):
+    graph = pixmoor.Graph(lambda source, target: pixmoor.copy(pixmoor.convert(source, "uint8"), target))
+    for whole in [pixmoor.empty((9, 9))] + [numpy.zeros((9, 9), "uint8")] * (device.info.api == "cpu"):
+        graph.run(whole[:, :4], whole[:, 4:8])
+        with pytest.raises(pixmoor.InputError, match="arguments 0 and 1 of the Graph overlap"):
+            graph.run(whole[:, :4], whole[:, 3:7])
+
+
+def test_numpys_booleans_are_taken(grey):
+    colour = numpy.dstack([grey, grey // 2, grey // 3])
+    for truth in (numpy.True_, numpy.False_):
+        expected = pixmoor.to_tensor(colour, 5, reverse_channels=bool(truth))
+        assert_array_equal(pixmoor.to_tensor(colour, 5, reverse_channels=truth), expected)
+        assert pixmoor.Location(is_heading_magnetic=truth).is_heading_magnetic is bool(truth)
+    for other in ("no", 1, None):
+        with pytest.raises(TypeError):
+            pixmoor.to_tensor(colour, 5, reverse_channels=other)
+
+
 def test_profiler(device, grey, tmp_path):
     with pixmoor.Profiler(tmp_path / "trace.json") as profiler:
         pixmoor.median_blur(grey, 3)

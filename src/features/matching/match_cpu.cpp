@@ -6,6 +6,7 @@
 
 #include "base/integer_math.h"
 #include "base/parallel.h"
+#include "features/matching/float_match.h"
 #include "features/matching/match.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -220,27 +221,35 @@ std::vector<kernels::Nearest> search(const Image& queries, const Image& train) {
 }  // namespace
 
 std::vector<std::vector<kernels::StoredMatch>> match_cpu(std::span<const Image> descriptors,
-                                                         std::span<const FeaturePair> pairs,
-                                                         const MatchOptions& options, bool is_binary) {
+                                                         const MatchBatch& batch) {
+  const std::span<const FeaturePair> pairs = batch.pairs;
+  const MatchOptions& options = batch.options;
+  const bool is_binary = batch.is_binary;
+  const bool is_float = batch.float_length > 0;
   std::vector<bool> used(descriptors.size());
   for (const FeaturePair& pair : pairs) used[pair.query] = used[pair.train] = true;
   std::vector<Blocks> sets(descriptors.size());
+  std::vector<FloatBlocks> floats(descriptors.size());
   parallel_for(static_cast<int>(sets.size()), [&](int i) {
-    if (used[i] && !is_binary) sets[i] = transpose(descriptors[i]);
+    if (used[i] && is_float) floats[i] = FloatBlocks(descriptors[i]);
+    if (used[i] && !is_float && !is_binary) sets[i] = transpose(descriptors[i]);
   });
-  const auto nearest_of = [&](int query, int train) {
+  const float ratio = stored_ratio(options, is_binary);
+  // The search of floats makes the ratio test itself.
+  const auto nearest_of = [&](int query, int train, float float_ratio) {
+    if (is_float) return search_floats_cpu(floats[query], floats[train], float_ratio);
     return is_binary ? search(descriptors[query], descriptors[train]) : search(sets[query], sets[train]);
   };
 
   std::vector<std::vector<kernels::StoredMatch>> matches(pairs.size());
   parallel_for(static_cast<int>(pairs.size()), [&](int i) {
     const FeaturePair& pair = pairs[i];
-    const auto forward = nearest_of(pair.query, pair.train);
+    const auto forward = nearest_of(pair.query, pair.train, ratio);
     const auto reverse =
-        options.cross_check ? nearest_of(pair.train, pair.query) : std::vector<kernels::Nearest>();
+        options.cross_check ? nearest_of(pair.train, pair.query, 1) : std::vector<kernels::Nearest>();
     for (int query = 0; query < descriptors[pair.query].height(); ++query) {
       const kernels::Nearest& nearest = forward[query];
-      if (!kernels::passes_ratio(nearest, stored_ratio(options, is_binary))) continue;
+      if (!kernels::passes_ratio(nearest, is_float ? 1 : ratio)) continue;
       if (!options.cross_check || reverse[nearest.index].index == query) {
         matches[i].push_back({query, nearest});
       }

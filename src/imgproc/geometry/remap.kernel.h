@@ -12,10 +12,11 @@ KERNEL(sample_image, GROUP(32, 4), VARIANTS(PIXEL, u8, u16, i16, f32), VARIANTS(
   float xs[sampled_rows];
   float ys[sampled_rows];
   const int top_row = GLOBAL_Y * sampled_rows;
-  if (mapping.kind == from_map) {
+  if (mapping.kind == from_map || mapping.kind == from_own_map) {
+    const int map_top = mapping.kind == from_own_map ? GROUP_Z * size.height : 0;
     UNROLL
     for (int i = 0; i < sampled_rows; ++i) {
-      const int at = min(top_row + i, size.height - 1) * map_pitch + 2 * x;
+      const int at = (map_top + min(top_row + i, size.height - 1)) * map_pitch + 2 * x;
       xs[i] = tamed(AT(map, at));
       ys[i] = tamed(AT(map, at + 1));
     }
@@ -27,13 +28,20 @@ KERNEL(sample_image, GROUP(32, 4), VARIANTS(PIXEL, u8, u16, i16, f32), VARIANTS(
           scaled_place(TAPS, min(top_row + i, size.height - 1), from.height, size.height, mapping.matrix[4]);
     }
   } else {
+    float m[9];
+    UNROLL
+    for (int i = 0; i < 9; ++i) m[i] = mapping.matrix[i];
+    if (mapping.kind == from_own_matrix) {
+      UNROLL
+      for (int i = 0; i < 9; ++i) m[i] = AT(map, GROUP_Z * map_pitch + i);
+    }
     UNROLL
     for (int i = 0; i < sampled_rows; ++i) {
       const float y = float(top_row + i);
-      const float depth = mapping.matrix[6] * float(x) + mapping.matrix[7] * y + mapping.matrix[8];
+      const float depth = m[6] * float(x) + m[7] * y + m[8];
       const float scale = mapping.kind == from_affine ? 1.0f : 1.0f / depth;
-      xs[i] = tamed((mapping.matrix[0] * float(x) + mapping.matrix[1] * y + mapping.matrix[2]) * scale);
-      ys[i] = tamed((mapping.matrix[3] * float(x) + mapping.matrix[4] * y + mapping.matrix[5]) * scale);
+      xs[i] = tamed((m[0] * float(x) + m[1] * y + m[2]) * scale);
+      ys[i] = tamed((m[3] * float(x) + m[4] * y + m[5]) * scale);
     }
   }
   float results[sampled_rows * CHANNELS];
@@ -48,7 +56,7 @@ KERNEL(sample_image, GROUP(32, 4), VARIANTS(PIXEL, u8, u16, i16, f32), VARIANTS(
   for (int i = 0; i < sampled_rows * CHANNELS; ++i) {
     const int y = top_row + i / CHANNELS;
     if (y < size.height)
-      AT(target, y * size.pitch + x * CHANNELS + i % CHANNELS) =
+      AT(target, (GROUP_Z * size.height + y) * size.pitch + x * CHANNELS + i % CHANNELS) =
           IS_FLOAT(PIXEL) ? PIXEL(results[i]) : PIXEL(nearest_whole(limits, results[i]));
   }
 }

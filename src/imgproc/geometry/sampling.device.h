@@ -13,13 +13,14 @@ FUNCTION int nearest_whole(Limits limits, float value) {
                    : float(int(AT(source, at)) - int(AT(source, base))))
 
 // Interpolates the first `count` channels of `source` at (place_x, place_y) into `sums`. A pixel has
-// `channels` elements. The caller must have `source`, `from` and `border_rule` in scope.
+// `channels` elements. The caller must have `source`, `from` and `border_rule` in scope. In a batch,
+// `from` describes one picture, and GROUP_Z says which.
 #define SAMPLE_SOURCE(sums, count, channels, taps, place_x, place_y)                                        \
   {                                                                                                         \
     const int left = first_tap(taps, place_x);                                                              \
     const int top = first_tap(taps, place_y);                                                               \
     if (left >= 0 && top >= 0 && left + taps <= from.width && top + taps <= from.height) {                  \
-      const int first = top * from.pitch + left * channels;                                                 \
+      const int first = (GROUP_Z * from.height + top) * from.pitch + left * channels;                       \
       UNROLL                                                                                                \
       for (int c = 0; c < count; ++c) sums[c] = float(AT(source, first + c));                               \
       UNROLL                                                                                                \
@@ -36,7 +37,7 @@ FUNCTION int nearest_whole(Limits limits, float value) {
         const float weight = tap_weight(taps, tap % taps, place_x) * tap_weight(taps, tap / taps, place_y); \
         const int column = inside_border(border_rule.border, left + tap % taps, from.width);                \
         const int row = inside_border(border_rule.border, top + tap / taps, from.height);                   \
-        const int at = max(row, 0) * from.pitch + max(column, 0) * channels;                                \
+        const int at = (GROUP_Z * from.height + max(row, 0)) * from.pitch + max(column, 0) * channels;      \
         UNROLL                                                                                              \
         for (int c = 0; c < count; ++c)                                                                     \
           sums[c] += weight * (min(column, row) < 0 ? border_rule.fill[c] : float(AT(source, at + c)));     \

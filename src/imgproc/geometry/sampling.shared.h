@@ -10,6 +10,9 @@ CONSTANT int from_map = 0;
 CONSTANT int from_scale = 1;
 CONSTANT int from_affine = 2;
 CONSTANT int from_perspective = 3;
+// In a batch, each picture may have its own map, or its own matrix as a row of the map's buffer.
+CONSTANT int from_own_map = 4;
+CONSTANT int from_own_matrix = 5;
 
 RECORD(SourceMapping) {
   int kind;

@@ -5,8 +5,10 @@
 // row at a time. to_tensor() resizes and normalises a picture into such planes.
 #include "base/parallel.h"
 #include "imgproc/arguments.h"
+#include "imgproc/batches.h"
 #include "imgproc/geometry/resampling.h"
 #include "imgproc/nn/convolution.launch.h"
+#include "pixmoor/batch.h"
 #include "pixmoor/network.h"
 
 namespace pixmoor {
@@ -164,10 +166,11 @@ DeviceArray conv2d(Stream& stream, const DeviceArray& input, const Convolution& 
   return result;
 }
 
-DeviceArray to_tensor(Stream& stream, const DeviceArray& picture, Size size,
-                      const Normalisation& normalisation, const DeviceArray& target) {
-  require_picture(picture.shape(), "picture");
-  require_size(size, 0, picture.shape().empty() ? 0 : 1 << 20);
+DeviceArray to_tensor_batch(Stream& stream, const DeviceArray& pictures, int count, Size size,
+                            const Normalisation& normalisation, const DeviceArray& target) {
+  require_picture(pictures.shape(), "picture");
+  picture_height(pictures, count, "the batch");
+  require_size(size, 0, pictures.shape().empty() && count > 0 ? 0 : 1 << 20);
   const ElementType type = normalisation.type;
   if (type != ElementType::f32 && type != ElementType::f16)
     fail<InputError>("normalisation's type must be f32 or f16");
@@ -175,20 +178,22 @@ DeviceArray to_tensor(Stream& stream, const DeviceArray& picture, Size size,
   for (int plane = 0; plane < 3; ++plane) {
     require_within(normalisation.mean[plane], -1e9, 1e9, "mean");
     require_within(normalisation.deviation[plane], 1e-9, 1e9, "deviation");
-    scales.scale[plane] = 1 / (white_of(picture.shape().type) * normalisation.deviation[plane]);
+    scales.scale[plane] = 1 / (white_of(pictures.shape().type) * normalisation.deviation[plane]);
     scales.offset[plane] = -normalisation.mean[plane] / normalisation.deviation[plane];
   }
-  const int channels = picture.channels();
+  const int channels = pictures.channels();
   const int planes = std::min(channels, 3);
-  DeviceArray result = make_target(stream, target, {size.width, size.height * planes, 1, type}, {picture});
+  DeviceArray result = make_target(
+      stream, target, {size.width, batch_height(size.height * planes, count), 1, type}, {pictures});
+  if (result.shape().empty()) return result;
   if (!is_cpu(stream)) {
-    launch_over(stream, size.width, size.height,
-                kernels::MakeTensor{picture.shape().type,
+    launch_over(stream, size.width, size.height, count,
+                kernels::MakeTensor{pictures.shape().type,
                                     stored_as(type),
                                     planes,
-                                    picture,
+                                    pictures,
                                     result,
-                                    pixels_of(picture),
+                                    one_of(pixels_of(pictures), count),
                                     {size.width, size.height, element_pitch(result)},
                                     channels,
                                     normalisation.reverse_channels ? 1 : 0,
@@ -196,19 +201,26 @@ DeviceArray to_tensor(Stream& stream, const DeviceArray& picture, Size size,
                                     scales});
     return result;
   }
-  if (result.shape().empty()) return result;
-  const Image resized({size.width, size.height, channels, ElementType::f32});
-  resize_cpu(on_cpu(stream, picture), Interpolation::linear, resized);
-  rows::fill(on_cpu(stream, result), [&] {
-    return [&](int row, float* values) {
-      const int plane = row / size.height;
-      const float* from = resized.row<float>(row % size.height) +
-                          (normalisation.reverse_channels ? planes - 1 - plane : plane);
-      for (int x = 0; x < size.width; ++x)
-        values[x] = from[x * channels] * scales.scale[plane] + scales.offset[plane];
-    };
-  });
+  const auto make_one = [&](int /*index*/, const Image& picture, const Image& tensor) {
+    const Image resized({size.width, size.height, channels, ElementType::f32});
+    resize_cpu(picture, Interpolation::linear, resized);
+    rows::fill(tensor, [&] {
+      return [&](int row, float* values) {
+        const int plane = row / size.height;
+        const float* from = resized.row<float>(row % size.height) +
+                            (normalisation.reverse_channels ? planes - 1 - plane : plane);
+        for (int x = 0; x < size.width; ++x)
+          values[x] = from[x * channels] * scales.scale[plane] + scales.offset[plane];
+      };
+    });
+  };
+  for_each_picture(on_cpu(stream, pictures), on_cpu(stream, result), count, make_one);
   return result;
+}
+
+DeviceArray to_tensor(Stream& stream, const DeviceArray& picture, Size size,
+                      const Normalisation& normalisation, const DeviceArray& target) {
+  return to_tensor_batch(stream, picture, 1, size, normalisation, target);
 }
 
 }  // namespace pixmoor

@@ -171,6 +171,7 @@ KERNEL(make_tensor, GROUP(32, 8), VARIANTS(PIXEL, u8, u16, f32), VARIANTS(NUMBER
   for (int plane = 0; plane < PLANES; ++plane) {
     const float value =
         (reverses != 0 ? sums[PLANES - 1 - plane] : sums[plane]) * scales.scale[plane] + scales.offset[plane];
-    AT(target, (plane * size.height + GLOBAL_Y) * size.pitch + GLOBAL_X) = TO_NUMBER(value);
+    AT(target, ((GROUP_Z * PLANES + plane) * size.height + GLOBAL_Y) * size.pitch + GLOBAL_X) =
+        TO_NUMBER(value);
   }
 }

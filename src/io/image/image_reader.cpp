@@ -131,6 +131,10 @@ int stored_orientation(const fs::path& path) try {
   return 1;
 }
 
+Photo decode_photo(std::span<const std::uint8_t> bytes, const std::string& name) {
+  return decode_photo(PhotoFile{name, readable_kind(name, bytes), {bytes.begin(), bytes.end()}});
+}
+
 Photo read_photo(const fs::path& path) { return decode_photo(load_photo_file(path)); }
 
 }  // namespace pixmoor

@@ -20,12 +20,30 @@ namespace fs = std::filesystem;
                    path.string(), describe(shape));
 }
 
-Shape checked(const fs::path& path, const Shape& shape, int jpeg_quality) {
-  require_writable_size(path, shape.width, shape.height);
+OutputFormat format_of(const fs::path& path) {
+  const std::string extension = lowercase_extension(path);
+  if (extension == ".jpg" || extension == ".jpeg") return OutputFormat::jpeg;
+  if (extension == ".tif" || extension == ".tiff") return OutputFormat::tiff;
+  if (extension == ".png") return OutputFormat::png;
+  if (extension != ".exr")
+    fail<InputError>("{}: the name must end in .jpg, .jpeg, .png, .tif, .tiff or .exr", path.string());
+  require_exr_module(path);
+  return OutputFormat::exr;
+}
+
+void require_sides_fit(const fs::path& path, int width, int height) {
+  if (format_of(path) == OutputFormat::jpeg && std::max(width, height) > max_jpeg_side) {
+    fail<InputError>("{}: {}x{} exceeds JPEG's {} pixels a side; write a .tif or .png, or a smaller `width`",
+                     path.string(), width, height, max_jpeg_side);
+  }
+}
+
+void require_encodable(const fs::path& path, const Shape& shape, int jpeg_quality) {
+  require_sides_fit(path, shape.width, shape.height);
   const bool type_fits =
       shape.type == ElementType::u8 || shape.type == ElementType::u16 || is_float(shape.type);
   if (shape.empty() || !type_fits || shape.channels > 4) refuse_shape(path, shape);
-  const OutputFormat format = require_writable_image(path);
+  const OutputFormat format = format_of(path);
   if (is_float(shape.type) && format != OutputFormat::tiff && format != OutputFormat::exr) {
     fail<InputError>("{}: JPEG and PNG cannot hold {}; write a .exr or .tif, or convert it to u8 or u16",
                      path.string(), describe(shape));
@@ -37,7 +55,30 @@ Shape checked(const fs::path& path, const Shape& shape, int jpeg_quality) {
   if (jpeg_quality < 1 || jpeg_quality > 100) {
     fail<InputError>("{}: the JPEG quality is {}; expected 1 to 100", path.string(), jpeg_quality);
   }
+}
+
+Shape checked(const fs::path& path, const Shape& shape, int jpeg_quality) {
+  require_writable_image(path);
+  require_encodable(path, shape, jpeg_quality);
   return shape;
+}
+
+std::unique_ptr<StripEncoder> start_encoder(OutputFile& file, const fs::path& path, const Shape& shape,
+                                            int jpeg_quality, const Metadata& metadata, const PlaneAxes& axes,
+                                            const std::optional<PagePosition>& placement) {
+  if (metadata.location && !is_valid(*metadata.location)) {
+    fail<InputError>(
+        "{}: the `location` is not valid; expected finite numbers, with a latitude within 90 degrees and a "
+        "longitude within 180",
+        path.string());
+  }
+  const OutputFormat format = format_of(path);
+  if (format == OutputFormat::exr) return start_exr(file, shape, metadata);
+  const Metadata kept = with_profile_for(shape, metadata);
+  if (format == OutputFormat::png) return start_png(file, shape, kept);
+  if (format == OutputFormat::jpeg)
+    return start_jpeg([&file](ByteSpan bytes) { file.write(bytes); }, shape, kept, jpeg_quality);
+  return start_tiff(file, shape, kept, axes, is_ome_tiff(path, axes), placement);
 }
 
 void encode_rows(StripEncoder& encoder, const Image& band, int first_row) {
@@ -59,25 +100,14 @@ void encode_rows(StripEncoder& encoder, const Image& band, int first_row) {
 }  // namespace
 
 OutputFormat require_writable_image(const fs::path& path) {
-  const std::string extension = lowercase_extension(path);
-  const bool is_jpeg = extension == ".jpg" || extension == ".jpeg";
-  const bool is_tiff = extension == ".tif" || extension == ".tiff";
-  if (!is_jpeg && !is_tiff && extension != ".png" && extension != ".exr") {
-    fail<InputError>("{}: the name must end in .jpg, .jpeg, .png, .tif, .tiff or .exr", path.string());
-  }
+  const OutputFormat format = format_of(path);
   require_writable(path);
-  if (extension == ".exr") {
-    require_exr_module(path);
-    return OutputFormat::exr;
-  }
-  return is_jpeg ? OutputFormat::jpeg : is_tiff ? OutputFormat::tiff : OutputFormat::png;
+  return format;
 }
 
 void require_writable_size(const fs::path& path, int width, int height) {
-  if (require_writable_image(path) == OutputFormat::jpeg && std::max(width, height) > max_jpeg_side) {
-    fail<InputError>("{}: {}x{} exceeds JPEG's {} pixels a side; write a .tif or .png, or a smaller `width`",
-                     path.string(), width, height, max_jpeg_side);
-  }
+  require_writable_image(path);
+  require_sides_fit(path, width, height);
 }
 
 bool is_ome_tiff(const fs::path& path, const PlaneAxes& axes) {
@@ -86,22 +116,10 @@ bool is_ome_tiff(const fs::path& path, const PlaneAxes& axes) {
 
 PageWriter::PageWriter(const fs::path& path, const Shape& shape, int jpeg_quality, const Metadata& metadata,
                        const PlaneAxes& axes, const std::optional<PagePosition>& placement)
-    : height_(checked(path, shape, jpeg_quality).height), pages_left_(axes.count()), file_(path) {
-  const OutputFormat format = require_writable_image(path);
-  if (metadata.location && !is_valid(*metadata.location)) {
-    fail<InputError>(
-        "{}: the `location` is not valid; expected finite numbers, with a latitude within 90 degrees and a "
-        "longitude within 180",
-        path.string());
-  }
-  const Metadata kept = with_profile_for(shape, metadata);
-  encoder_ = format == OutputFormat::jpeg
-                 ? start_jpeg([this](ByteSpan bytes) { file_.write(bytes); }, shape, kept, jpeg_quality)
-             : format == OutputFormat::png ? start_png(file_, shape, kept)
-             : format == OutputFormat::exr
-                 ? start_exr(file_, shape, metadata)
-                 : start_tiff(file_, shape, kept, axes, is_ome_tiff(path, axes), placement);
-}
+    : height_(checked(path, shape, jpeg_quality).height),
+      pages_left_(axes.count()),
+      file_(path),
+      encoder_(start_encoder(file_, path, shape, jpeg_quality, metadata, axes, placement)) {}
 
 void PageWriter::write(const Image& rows) {
   encode_rows(*encoder_, rows, rows_written_);
@@ -164,6 +182,18 @@ Bytes encode_jpeg(const Image& image, int quality, const Metadata& metadata) {
   encode_rows(*encoder, image, 0);
   encoder->finish();
   return bytes;
+}
+
+Bytes encode_image(std::string_view extension, const Image& image, int jpeg_quality,
+                   const Metadata& metadata) {
+  const fs::path name = fmt::format("picture{}{}", extension.starts_with('.') ? "" : ".", extension);
+  require_encodable(name, image.shape(), jpeg_quality);
+  if (image.channels() == 2) refuse_shape(name, image.shape());
+  OutputFile file(name, OutputFile::InMemory());
+  const auto encoder = start_encoder(file, name, image.shape(), jpeg_quality, metadata, {}, {});
+  encode_rows(*encoder, image, 0);
+  encoder->finish();
+  return file.contents();
 }
 
 void write_image(const fs::path& path, const Image& image, int jpeg_quality, const Metadata& metadata) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,6 +33,14 @@ std::FILE* create_unnamed_file(const std::filesystem::path& folder) {
 
 bool name_file(std::FILE* unnamed, const std::filesystem::path& path) {
   return linkat(AT_FDCWD, link_to(fileno(unnamed)).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+std::FILE* create_memory_file() {
+  const int descriptor = memfd_create("pixmoor", MFD_CLOEXEC);
+  if (descriptor < 0) return nullptr;
+  std::FILE* file = fdopen(descriptor, "w+b");
+  if (file == nullptr) close(descriptor);
+  return file;
 }
 
 bool sync_to_disk(std::FILE* file) { return fdatasync(fileno(file)) == 0 || errno == EINVAL; }

@@ -7,7 +7,10 @@
 #include <list>
 #include <map>
 #include <optional>
+#include <string_view>
+#include <vector>
 
+#include "base/fail.h"
 #include "base/process_exit.h"
 #include "runtime/graph/chain.h"
 
@@ -33,6 +36,62 @@ std::any call_chain(const ChainFunction& function, Stream& stream, Arrays arrays
   } const scope{Access::state(stream)};
   scope.state.chain = &chain;
   return function(stream, arrays);
+}
+
+/// As overlap(), but it also knows two views of the same foreign memory, which have different blocks.
+bool share_memory(const DeviceArray& a, const DeviceArray& b) {
+  if (a.shape().empty() || b.shape().empty()) return false;
+  const std::shared_ptr<Block> block = bytes_of(a).block;
+  if (block == bytes_of(b).block) return overlap(a, b);
+  const auto address_of = [](const DeviceArray& array) -> std::size_t {
+    const backend::Range range = locate(bytes_of(array));
+    const std::uint64_t base = range.memory->host != nullptr
+                                   ? reinterpret_cast<std::uintptr_t>(range.memory->host)
+                                   : range.memory->address;
+    return base != 0 ? base + range.offset : 0;
+  };
+  // They are compared as if both lay in one block that begins at address 0.
+  const std::size_t first = address_of(a);
+  const std::size_t second = address_of(b);
+  return first != 0 && second != 0 &&
+         overlap(Access::array({block, first}, a.shape(), a.pitch()),
+                 Access::array({block, second}, b.shape(), b.pitch()));
+}
+
+/// Returns the index of another argument that overlaps this one.
+std::optional<std::size_t> overlapping(Arrays arrays, std::size_t index) {
+  for (std::size_t other = 0; other < arrays.size(); ++other) {
+    if (other != index && share_memory(arrays[index], arrays[other])) return other;
+  }
+  return {};
+}
+
+[[noreturn]] void refuse_overlap(std::size_t a, std::size_t b) {
+  fail<InputError>("arguments {} and {} of the Graph overlap, so its chain may write neither", std::min(a, b),
+                   std::max(a, b));
+}
+
+// The CPU runs the chain at once, and learns only then what it writes. So the chain gets read-only views of
+// the arguments that overlap, and an operator that would write one throws before it starts.
+std::any call_on_cpu(const ChainFunction& function, Stream& stream, Arrays arrays) {
+  std::vector<DeviceArray> guarded(arrays.begin(), arrays.end());
+  std::optional<std::pair<std::size_t, std::size_t>> clash;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    const auto other = overlapping(arrays, i);
+    if (!other) continue;
+    clash = {i, *other};
+    require_usable(bytes_of(arrays[i]), stream.device(), false);
+    guarded[i] = Access::array(view_host(stream.device(), arrays[i].host_view(), true), arrays[i].shape(),
+                               arrays[i].pitch());
+  }
+  try {
+    Chain unused;  // so that the CPU refuses what a GPU would
+    return call_chain(function, stream, guarded, unused);
+  } catch (const InputError& error) {
+    if (clash && std::string_view(error.what()).ends_with("read-only"))
+      refuse_overlap(clash->first, clash->second);
+    throw;
+  }
 }
 
 /// The captured commands for arguments of one shape and pitch, with a driver's recording for each recently
@@ -64,6 +123,11 @@ class Plan : public backend::Resource {
 
   void replay(Stream& stream, Arrays arrays) {
     const StreamState& state = Access::state(stream);
+    for (const BufferArgument& buffer : touched_) {
+      const auto argument = argument_of_.find(buffer.bytes.block.get());
+      if (!buffer.writes || argument == argument_of_.end()) continue;
+      if (const auto other = overlapping(arrays, argument->second)) refuse_overlap(argument->second, *other);
+    }
     bool touches_host = false;
     for (const BufferArgument& buffer : touched_) {
       touches_host |= state.use(bind(buffer.bytes, arrays), buffer.writes).memory->host != nullptr;
@@ -186,10 +250,7 @@ class GraphState {
   std::any run(Stream& stream, Arrays arrays) {
     // If another graph is capturing this stream, these commands become part of that graph.
     if (Access::state(stream).chain != nullptr) return function_(stream, arrays);
-    if (is_cpu(stream)) {
-      Chain unused;  // so that the CPU refuses what a GPU would
-      return call_chain(function_, stream, arrays, unused);
-    }
+    if (is_cpu(stream)) return call_on_cpu(function_, stream, arrays);
     if (!plan_ || !plan_->fits(stream, arrays)) plan_.emplace(function_, stream, arrays);
     plan_->replay(stream, arrays);
     return plan_->result;

@@ -2,6 +2,7 @@
 
 #include "features/sift/sift.h"
 #include "imgproc/to_grey.h"
+#include "pixmoor/imgproc.h"
 #include "testing/foreign.h"
 #include "testing/images.h"
 
@@ -77,6 +78,21 @@ TEST_P(Graphs, AReplayAllocatesNothingAndCountsItsCopies) {
   stream.synchronize();
   EXPECT_EQ(device.counters().to_host_bytes - before.to_host_bytes, is_cpu(stream) ? 0 : 16 * 8 * 4);
   EXPECT_EQ(max_difference(target.host_view(), flat_image(target.shape(), 4)), 0);
+}
+
+TEST_P(Graphs, AWrittenArgumentMayOverlapNoOther) {
+  const Graph<> graph([](Stream& on, Arrays arrays) {
+    copy(on, combine(on, arrays[0], Operation::add, arrays[1]), arrays[2]);
+  });
+  const DeviceArray whole = upload(stream, flat_image({16, 4}, 1));
+  const auto from = [&](int x) { return whole.region(x, 0, 8, 4); };
+  // Inputs may overlap, and the rows of an output may lie between theirs.
+  graph.run(stream, {from(0), from(0), from(8)});
+  const DeviceArray apart = upload(stream, flat_image({16, 4}, 5)).region(0, 0, 8, 4);
+  EXPECT_THAT([&] { graph.run(stream, {apart, from(0), from(7)}); },
+              throws<InputError>("arguments 1 and 2 of the Graph overlap"));
+  const Image expected = make_image({16, 4}, [](int x, int, int) { return x < 8 ? 1 : 2; });
+  EXPECT_EQ(max_difference(to_host(stream, whole), expected), 0);
 }
 
 TEST_P(Graphs, AChainCannotTalkToTheHost) {
