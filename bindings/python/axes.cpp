@@ -24,7 +24,7 @@ std::int64_t product(const Sizes& sizes, int begin, int end) {
 /// if the axes do not fit `form`.
 std::optional<std::pair<int, bool>> roles_of(const Axes& axes, Form form) {
   const int count = axes.count;
-  const bool can_be_channels = count > 2 && axes.sizes[count - 1] <= 4;
+  const bool can_be_channels = count > 2 && axes.sizes[count - 1] > 0 && axes.sizes[count - 1] <= 4;
   if (form == Form::pictures && count == 4 && can_be_channels) return {{2, true}};
   switch (form) {
     case Form::row:

@@ -90,7 +90,7 @@ Result Call::result(const DeviceArray& array) {
   if (!operands_.empty()) {
     const Axes& like = operands_.front()->axes();
     const Shape& shape = array.shape();
-    const bool is_image = like.count == 2 || (like.count == 3 && like.sizes[2] <= 4);
+    const bool is_image = like.count == 2 || (like.count == 3 && like.sizes[2] > 0 && like.sizes[2] <= 4);
     if (!is_image && AxisMapping(like, Form::elements, shape.type, "").shape == shape) wrapped.axes = like;
     if (like.count == 3 && like.sizes[2] == 1) wrapped.axes.count = 3;
   }

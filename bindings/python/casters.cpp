@@ -32,9 +32,12 @@ bool text_from_python(nb::handle source, std::string& text) noexcept {
 bool truth_from_python(nb::handle source, bool& truth) noexcept {
   if (!PyBool_Check(source.ptr())) {
     // The type is known by its name, so that NumPy need not be imported. NumPy 1 ends it with an underscore.
-    const nb::str name = nb::inst_name(source);
-    const std::string_view text = name.c_str();
-    if (text != "numpy.bool" && text != "numpy.bool_") return false;
+    const auto says = [&](const char* attribute, const char* text) {
+      const nb::object value = nb::getattr(source.type(), attribute, nb::none());
+      return nb::isinstance<nb::str>(value) && PyUnicode_CompareWithASCIIString(value.ptr(), text) == 0;
+    };
+    if (!says("__module__", "numpy") || !(says("__name__", "bool") || says("__name__", "bool_")))
+      return false;
   }
   truth = PyObject_IsTrue(source.ptr()) == 1;
   return true;

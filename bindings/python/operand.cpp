@@ -33,7 +33,7 @@ void Operand::prepare(const Queue& queue) {
     fail<InputError>("{} is on {}, and the call runs on {}; move it with .to()", name_,
                      own_->device.info().id, info.id);
   }
-  if (own_ != nullptr && is_written_ && own_->is_read_only()) fail<InputError>("{} is read-only", name_);
+  if (own_ != nullptr && is_written_) require_target(own_->pixels, own_->pixels.shape(), name_);
   if (!tensor_) return;
   const bool is_cuda = tensor_->place == Place::cuda;
   const bool is_other_card =

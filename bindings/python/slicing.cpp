@@ -40,7 +40,7 @@ std::vector<nb::object> spelled_out(nb::handle index, int axis_count) {
     throw nb::index_error(fmt::format("{} indices are too many for {} axes", named, axis_count).c_str());
   auto rest = std::ranges::find_if(entries, is_ellipsis);
   if (rest != entries.end()) rest = entries.erase(rest);
-  entries.insert(rest, axis_count - named, nb::slice());
+  entries.insert(rest, axis_count - named, nb::slice(nb::none(), nb::none(), nb::none()));
   return entries;
 }
 

@@ -27,13 +27,14 @@ Shape folded(const Axes& axes, ElementType type) {
 
 Handles handles_of(const Array& self) {
   const Api api = self.device.info().api;
+  const auto first = static_cast<std::size_t>(self.first_offset());
   if (api == Api::opencl) {
     const OpenClBuffer own = opencl_buffer(self.pixels);
-    return named({{"buffer", address_of(own.buffer)}, {"offset", own.offset}});
+    return named({{"buffer", address_of(own.buffer)}, {"offset", own.offset + first}});
   }
-  if (api != Api::vulkan) return named({{"pointer", address_of(self.pixels.device_pointer())}});
+  if (api != Api::vulkan) return named({{"pointer", address_of(self.pixels.device_pointer()) + first}});
   const VulkanBuffer own = vulkan_buffer(self.pixels);
-  return named({{"buffer", address_of(own.buffer)}, {"offset", own.offset}});
+  return named({{"buffer", address_of(own.buffer)}, {"offset", own.offset + first}});
 }
 
 void hand_to(const Array& self, const StreamChoice& consumer, bool writes) {

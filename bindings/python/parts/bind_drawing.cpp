@@ -47,8 +47,9 @@ void bind_drawing(nb::module_& module) {
         const std::vector<Keypoint> a_keypoints = keypoints_of(in_a);
         const std::vector<Keypoint> b_keypoints = keypoints_of(in_b);
         const std::vector<Match> matches = matches_of(given);
-        const std::vector<int> good = indices_from(inliers.is_none() ? nb::slice() : nb::object(inliers),
-                                                   static_cast<int>(matches.size()));
+        const std::vector<int> good = indices_from(
+            inliers.is_none() ? nb::slice(nb::none(), nb::none(), nb::none()) : nb::object(inliers),
+            static_cast<int>(matches.size()));
         return without_gil([&] { return draw_matches(a, a_keypoints, b, b_keypoints, matches, good); });
       },
       "a"_a, "a_keypoints"_a, "b"_a, "b_keypoints"_a, "matches"_a, nb::kw_only(), "inliers"_a = nb::none(),

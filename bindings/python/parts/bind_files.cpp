@@ -10,9 +10,8 @@ using Data = Annotated<nb::detail::const_name("bytes | bytearray | memoryview | 
 
 Photo decode(const Data& data, const std::string& name) {
   // Other buffers than bytes are copied, since another thread could change them while the GIL is released.
-  const nb::bytes bytes(nb::isinstance<nb::bytes>(data)
-                            ? nb::object(data)
-                            : nb::module_::import_("builtins").attr("memoryview")(data));
+  const nb::bytes bytes(nb::isinstance<nb::bytes>(data) ? nb::object(data)
+                                                        : nb::object(nb::memoryview(data)));
   const std::span all(static_cast<const std::uint8_t*>(bytes.data()), bytes.size());
   return without_gil([&] { return decode_photo(all, name); });
 }

@@ -89,7 +89,7 @@ def test_shapes_and_outputs_are_held_to(device):
         (lambda: pixmoor.box_blur(zeros((9, 9), "u1"), 3, out=zeros((0, 0), "u1")), r"expected \(9, 9\)"),
         (lambda: pixmoor.threshold(zeros((9, 9), "u1"), 3, out=zeros((9, 9), bool)), "out is of bool"),
         (lambda: pixmoor.copy(zeros((2, 2), "u1"), as_strided(zeros(2, "u1"), (2, 2), (0, 1))), "broadcast"),
-        (lambda: pixmoor.Features(zeros((1, 2)), zeros((1, 128)) + 0.1), "whole numbers"),
+        (lambda: pixmoor.Features(zeros((1, 2)), zeros((2, 128)) + 0.1), "each of 1 keypoints"),
         (lambda: bool(pixmoor.empty(2)), "one element"),
     ]:
         with pytest.raises(ValueError, match=text):

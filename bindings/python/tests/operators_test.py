@@ -167,7 +167,7 @@ def test_a_graph_refuses_an_output_that_overlaps(device):
     graph = pixmoor.Graph(lambda source, target: pixmoor.copy(pixmoor.convert(source, "uint8"), target))
     for whole in [pixmoor.empty((9, 9))] + [numpy.zeros((9, 9), "uint8")] * (device.info.api == "cpu"):
         graph.run(whole[:, :4], whole[:, 4:8])
-        with pytest.raises(pixmoor.InputError, match="arguments 0 and 1 of the Graph overlap"):
+        with pytest.raises(pixmoor.InputError, match="overlaps another argument"):
             graph.run(whole[:, :4], whole[:, 3:7])
 
 

@@ -7,7 +7,6 @@
 #include <list>
 #include <map>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "base/fail.h"
@@ -58,40 +57,27 @@ bool share_memory(const DeviceArray& a, const DeviceArray& b) {
                  Access::array({block, second}, b.shape(), b.pitch()));
 }
 
-/// Returns the index of another argument that overlaps this one.
-std::optional<std::size_t> overlapping(Arrays arrays, std::size_t index) {
-  for (std::size_t other = 0; other < arrays.size(); ++other) {
-    if (other != index && share_memory(arrays[index], arrays[other])) return other;
-  }
-  return {};
-}
+constexpr const char* overlap_fault = "overlaps another argument of the Graph";
 
-[[noreturn]] void refuse_overlap(std::size_t a, std::size_t b) {
-  fail<InputError>("arguments {} and {} of the Graph overlap, so its chain may write neither", std::min(a, b),
-                   std::max(a, b));
+bool overlaps_another(Arrays arrays, std::size_t index) {
+  return std::ranges::any_of(arrays, [&](const DeviceArray& other) {
+    return &other != &arrays[index] && share_memory(arrays[index], other);
+  });
 }
 
 // The CPU runs the chain at once, and learns only then what it writes. So the chain gets read-only views of
 // the arguments that overlap, and an operator that would write one throws before it starts.
 std::any call_on_cpu(const ChainFunction& function, Stream& stream, Arrays arrays) {
   std::vector<DeviceArray> guarded(arrays.begin(), arrays.end());
-  std::optional<std::pair<std::size_t, std::size_t>> clash;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
-    const auto other = overlapping(arrays, i);
-    if (!other) continue;
-    clash = {i, *other};
+    if (!overlaps_another(arrays, i)) continue;
     require_usable(bytes_of(arrays[i]), stream.device(), false);
-    guarded[i] = Access::array(view_host(stream.device(), arrays[i].host_view(), true), arrays[i].shape(),
-                               arrays[i].pitch());
+    const DeviceBytes view = view_host(stream.device(), arrays[i].host_view(), true);
+    view.block->why_read_only = overlap_fault;
+    guarded[i] = Access::array(view, arrays[i].shape(), arrays[i].pitch());
   }
-  try {
-    Chain unused;  // so that the CPU refuses what a GPU would
-    return call_chain(function, stream, guarded, unused);
-  } catch (const InputError& error) {
-    if (clash && std::string_view(error.what()).ends_with("read-only"))
-      refuse_overlap(clash->first, clash->second);
-    throw;
-  }
+  Chain unused;  // so that the CPU refuses what a GPU would
+  return call_chain(function, stream, guarded, unused);
 }
 
 /// The captured commands for arguments of one shape and pitch, with a driver's recording for each recently
@@ -125,8 +111,8 @@ class Plan : public backend::Resource {
     const StreamState& state = Access::state(stream);
     for (const BufferArgument& buffer : touched_) {
       const auto argument = argument_of_.find(buffer.bytes.block.get());
-      if (!buffer.writes || argument == argument_of_.end()) continue;
-      if (const auto other = overlapping(arrays, argument->second)) refuse_overlap(argument->second, *other);
+      if (buffer.writes && argument != argument_of_.end() && overlaps_another(arrays, argument->second))
+        fail<InputError>("cannot write to an array that {}", overlap_fault);
     }
     bool touches_host = false;
     for (const BufferArgument& buffer : touched_) {

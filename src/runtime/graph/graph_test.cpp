@@ -90,7 +90,7 @@ TEST_P(Graphs, AWrittenArgumentMayOverlapNoOther) {
   graph.run(stream, {from(0), from(0), from(8)});
   const DeviceArray apart = upload(stream, flat_image({16, 4}, 5)).region(0, 0, 8, 4);
   EXPECT_THAT([&] { graph.run(stream, {apart, from(0), from(7)}); },
-              throws<InputError>("arguments 1 and 2 of the Graph overlap"));
+              throws<InputError>("overlaps another argument"));
   const Image expected = make_image({16, 4}, [](int x, int, int) { return x < 8 ? 1 : 2; });
   EXPECT_EQ(max_difference(to_host(stream, whole), expected), 0);
 }

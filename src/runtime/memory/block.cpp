@@ -160,7 +160,7 @@ void require_usable(const DeviceBytes& bytes, const Device& device, bool writes)
                      bytes.block->device.info().id, device.info().id);
   }
   if (writes && bytes.block->read_only)
-    fail<InputError>("cannot write to an array that was imported as read-only");
+    fail<InputError>("cannot write to an array that {}", bytes.block->why_read_only);
 }
 
 }  // namespace pixmoor::runtime

@@ -27,6 +27,7 @@ class Block : public backend::Resource {
   Device device;
   backend::Range range;  ///< Its memory is null in a placeholder for the argument of a graph.
   bool read_only = false;
+  const char* why_read_only = "was imported as read-only";  ///< It ends the error's sentence.
 
  protected:
   Accessors accessors_;
