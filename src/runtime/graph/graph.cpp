@@ -7,7 +7,9 @@
 #include <list>
 #include <map>
 #include <optional>
+#include <vector>
 
+#include "base/fail.h"
 #include "base/process_exit.h"
 #include "runtime/graph/chain.h"
 
@@ -33,6 +35,49 @@ std::any call_chain(const ChainFunction& function, Stream& stream, Arrays arrays
   } const scope{Access::state(stream)};
   scope.state.chain = &chain;
   return function(stream, arrays);
+}
+
+/// As overlap(), but it also knows two views of the same foreign memory, which have different blocks.
+bool share_memory(const DeviceArray& a, const DeviceArray& b) {
+  if (a.shape().empty() || b.shape().empty()) return false;
+  const std::shared_ptr<Block> block = bytes_of(a).block;
+  if (block == bytes_of(b).block) return overlap(a, b);
+  const auto address_of = [](const DeviceArray& array) -> std::size_t {
+    const backend::Range range = locate(bytes_of(array));
+    const std::uint64_t base = range.memory->host != nullptr
+                                   ? reinterpret_cast<std::uintptr_t>(range.memory->host)
+                                   : range.memory->address;
+    return base != 0 ? base + range.offset : 0;
+  };
+  // They are compared as if both lay in one block that begins at address 0.
+  const std::size_t first = address_of(a);
+  const std::size_t second = address_of(b);
+  return first != 0 && second != 0 &&
+         overlap(Access::array({block, first}, a.shape(), a.pitch()),
+                 Access::array({block, second}, b.shape(), b.pitch()));
+}
+
+constexpr const char* overlap_fault = "overlaps another argument of the Graph";
+
+bool overlaps_another(Arrays arrays, std::size_t index) {
+  return std::ranges::any_of(arrays, [&](const DeviceArray& other) {
+    return &other != &arrays[index] && share_memory(arrays[index], other);
+  });
+}
+
+// The CPU runs the chain at once, and learns only then what it writes. So the chain gets read-only views of
+// the arguments that overlap, and an operator that would write one throws before it starts.
+std::any call_on_cpu(const ChainFunction& function, Stream& stream, Arrays arrays) {
+  std::vector<DeviceArray> guarded(arrays.begin(), arrays.end());
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    if (!overlaps_another(arrays, i)) continue;
+    require_usable(bytes_of(arrays[i]), stream.device(), false);
+    const DeviceBytes view = view_host(stream.device(), arrays[i].host_view(), true);
+    view.block->why_read_only = overlap_fault;
+    guarded[i] = Access::array(view, arrays[i].shape(), arrays[i].pitch());
+  }
+  Chain unused;  // so that the CPU refuses what a GPU would
+  return call_chain(function, stream, guarded, unused);
 }
 
 /// The captured commands for arguments of one shape and pitch, with a driver's recording for each recently
@@ -64,6 +109,11 @@ class Plan : public backend::Resource {
 
   void replay(Stream& stream, Arrays arrays) {
     const StreamState& state = Access::state(stream);
+    for (const BufferArgument& buffer : touched_) {
+      const auto argument = argument_of_.find(buffer.bytes.block.get());
+      if (buffer.writes && argument != argument_of_.end() && overlaps_another(arrays, argument->second))
+        fail<InputError>("cannot write to an array that {}", overlap_fault);
+    }
     bool touches_host = false;
     for (const BufferArgument& buffer : touched_) {
       touches_host |= state.use(bind(buffer.bytes, arrays), buffer.writes).memory->host != nullptr;
@@ -186,10 +236,7 @@ class GraphState {
   std::any run(Stream& stream, Arrays arrays) {
     // If another graph is capturing this stream, these commands become part of that graph.
     if (Access::state(stream).chain != nullptr) return function_(stream, arrays);
-    if (is_cpu(stream)) {
-      Chain unused;  // so that the CPU refuses what a GPU would
-      return call_chain(function_, stream, arrays, unused);
-    }
+    if (is_cpu(stream)) return call_on_cpu(function_, stream, arrays);
     if (!plan_ || !plan_->fits(stream, arrays)) plan_.emplace(function_, stream, arrays);
     plan_->replay(stream, arrays);
     return plan_->result;
