@@ -210,42 +210,6 @@ OwnedMatches match_pairs(Stream& on, const std::vector<OwnedFeatures>& all,
 
 void bind_features(nb::module_& module) {
   bind_results(module);
-  const SiftOptions blobs;
-  def_operator(
-      module, "sift",
-      [](Stream& on, In& image, int max_features, float contrast_threshold, float edge_threshold,
-         bool double_image, double data_range) {
-        return OwnedFeatures{
-            sift(on, image.on(on),
-                 {max_features, contrast_threshold, edge_threshold, double_image, data_range}),
-            on.device()};
-      },
-      "image"_a, nb::kw_only(), "max_features"_a = blobs.max_features,
-      "contrast_threshold"_a = as_written(blobs.contrast_threshold),
-      "edge_threshold"_a = blobs.edge_threshold, "double_image"_a = blobs.double_image, "data_range"_a = 0,
-      "Enqueues SIFT on grey, RGB or RGBA of uint8, uint16 or floats. Keypoints come strongest first; a cap "
-      "of 0 "
-      "keeps all. `data_range` is the value of white, and 0 finds the range in use.");
-  const OrbOptions corners;
-  def_operator(
-      module, "orb",
-      [](Stream& on, In& image, int max_features, int levels, float scale_factor, int fast_threshold,
-         bool spread, In& mask, const std::optional<std::vector<OrbTest>>& pattern, double data_range) {
-        const OrbOptions options{max_features,
-                                 levels,
-                                 scale_factor,
-                                 fast_threshold,
-                                 spread,
-                                 mask.on(on),
-                                 pattern.value_or(std::vector<OrbTest>()),
-                                 data_range};
-        return OwnedFeatures{orb(on, image.on(on), options), on.device()};
-      },
-      "image"_a, nb::kw_only(), "max_features"_a = corners.max_features, "levels"_a = corners.levels,
-      "scale_factor"_a = as_written(corners.scale_factor), "fast_threshold"_a = corners.fast_threshold,
-      "spread"_a = corners.spread, "mask"_a = nb::none(), "pattern"_a = nb::none(), "data_range"_a = 0,
-      "Enqueues ORB on an image as sift takes. `mask` is 0 where no keypoint may lie, and `pattern` has 256 "
-      "tests of x1, y1, x2, y2.");
   const double ratio = as_written(MatchOptions().ratio);
   def_operator(
       module, "match",
