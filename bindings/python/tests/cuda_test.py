@@ -163,3 +163,13 @@ cycle = [pixmoor.asarray(torch.ones(9, 9, device="cuda")), pixmoor.copy(cupy.one
 cycle.append(cycle)
 """
     assert run_python(script).strip() == "1.0"
+
+
+def test_cupy_takes_slices_where_they_lie(random):
+    values = random.integers(0, 256, (6, 8, 3), "uint8")
+    whole = pixmoor.asarray(cupy.asarray(values))
+    for index in [numpy.s_[1:4, 2:], numpy.s_[::2, :, 1], numpy.s_[::-1, :, ::-1]]:
+        assert_array_equal(cupy.from_dlpack(whole[index]).get(), values[index])
+        shared = cupy.asarray(whole[index])
+        assert_array_equal(shared.get(), values[index])
+        assert shared.data.ptr == whole[index].pointer

@@ -92,14 +92,3 @@ def test_bad_indices_are_named():
     frozen.flags.writeable = False
     with pytest.raises(pixmoor.InputError, match="read-only"):
         pixmoor.copy(frozen[:, :3], pixmoor.asarray(frozen, device="cpu")[:, ::2])
-
-
-def test_cupy_takes_slices_where_they_lie(random):
-    cupy = pytest.importorskip("cupy")
-    values = random.integers(0, 256, (6, 8, 3), "uint8")
-    whole = pixmoor.asarray(cupy.asarray(values))
-    for index in [numpy.s_[1:4, 2:], numpy.s_[::2, :, 1], numpy.s_[::-1, :, ::-1]]:
-        assert_array_equal(cupy.from_dlpack(whole[index]).get(), values[index])
-        shared = cupy.asarray(whole[index])
-        assert_array_equal(shared.get(), values[index])
-        assert shared.data.ptr == whole[index].pointer
