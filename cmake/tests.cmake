@@ -95,6 +95,7 @@ foreach(script IN ITEMS apps/cli/tests/cli_test.py apps/cli/tests/formats_test.p
                         apps/cli/tests/dicom_samples_test.py apps/cli/tests/folders_test.py
                         apps/cli/tests/web_test.py apps/cli/tests/hugin_test.py apps/cli/tests/video_sync_test.py
                         apps/cli/tests/video_finish_test.py
+                        tools/dotnet_declarations_test.py
                         apps/editor/editor_test.py)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/${script} -v)

@@ -1,6 +1,8 @@
 """Builds each package, and stitches with it outside the checkout."""
 
+import math
 import os
+import re
 import shutil
 import sys
 import unittest
@@ -18,6 +20,26 @@ OF_EVERY_LINUX = {"libc", "libm", "libz", "libgcc_s", "libstdc++"}
 
 def modules_in(folder):
     return [next(folder.glob(f"{name}-*.so")) for name in ("dicom", "exr", "raw", "webp")]
+
+
+def write_parts(folder):
+    """A good part, and a picture of two: a good one at 20, 15, and at 131, 42 one with two scratches."""
+
+    def part(x, y):
+        return 110 + 40 * math.sin(x * x / 150) + 40 * math.cos(y * y / 110 + x / 9)
+
+    def picture(x, y):
+        if (141 <= x < 171 and 60 <= y < 62) or (190 <= x < 192 and 80 <= y < 95):
+            return 255
+        for left, top in ((20, 15), (131, 42)):
+            if 0 <= x - left < 80 and 0 <= y - top < 64:
+                return part(x - left, y - top)
+        return 30
+
+    for name, width, height, value in (("good", 80, 64, part), ("picture", 240, 120, picture)):
+        pixels = bytes(round(value(x, y)) for y in range(height) for x in range(width))
+        (folder / f"{name}.pgm").write_bytes(b"P5 %d %d 255\n" % (width, height) + pixels)
+    return folder / "good.pgm", folder / "picture.pgm"
 
 
 class Packages(CommandTest):
@@ -58,6 +80,16 @@ class Packages(CommandTest):
         iphone = Path(os.environ.get("PIXMOOR_TEST_DATA", "absent"), "heic/iphone-gain-map.heic")
         if iphone.exists() and "too old" not in pixmoor("doctor").stdout:
             self.use(command, "compare", iphone, iphone)
+
+    def assert_lists_scratches(self, program):
+        printed = self.use(program, *write_parts(self.folder))
+        parts = [line for line in printed.splitlines() if line.startswith("part")]
+        self.assertEqual(parts, ["part at 20, 15: 0 scratches", "part at 131, 42: 2 scratches"])
+        boxes = re.findall(r"(\d+)x(\d+) at (\d+), (\d+)", printed)
+        # The comparison's blur widens a scratch by up to two pixels each way.
+        for box, (width, height, x, y) in zip(boxes, [(30, 2, 141, 60), (2, 15, 190, 80)], strict=True):
+            for found, expected in zip(box, (width + 2, height + 2, x - 1, y - 1), strict=True):
+                self.assertAlmostEqual(int(found), expected, delta=2)
 
     def install_with_pip(self, source, **variables):
         scripts = self.folder / "environment/bin"
@@ -116,27 +148,32 @@ class Packages(CommandTest):
     def test_nuget(self):
         feed = self.build("nuget").parent
         self.clean |= {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1"}
-        project = Path(shutil.copytree(EXAMPLES / "dotnet", self.folder / "project"))
 
-        def publish(source):
-            (project / "Program.cs").write_text(source)
+        def publish(example, *sources):
+            project = self.folder / "project"
+            shutil.rmtree(project, ignore_errors=True)
+            shutil.copytree(EXAMPLES / example, project)
+            for index, source in enumerate(sources):
+                (project / f"Program{index or ''}.cs").write_text(source)
             options = ["--source", feed, "--disable-build-servers", "-p:NuGetAudit=false", "-o", "published"]
             self.use("dotnet", "publish", project, *options)
-            return self.folder / "published/Stitch"
+            return self.folder / "published" / next(project.glob("*.csproj")).stem
 
-        self.assert_stitches(publish((EXAMPLES / "dotnet/Program.cs").read_text()), self.photos)
+        self.assert_stitches(publish("dotnet"), self.photos)
+        self.assert_lists_scratches(publish("dotnet_inspect"))
         native = self.folder / "published/runtimes/linux-x64/native"
         self.assert_self_contained(native / "libpixmoor.so", *modules_in(native))
         furnish(self.folder, self.views[:3], self.ball)
-        [snippet] = snippets("csharp").values()
-        self.assertRegex(self.use(publish(snippet)), r"^\d{2,} matches")
-        tests = ROOT / "bindings/dotnet/Tests.cs"
-        self.assertIn("passed", self.use(publish(tests.read_text()), self.demo / "views", self.ball))
+        manual = "".join(snippets("csharp").values())
+        self.assertRegex(self.use(publish("dotnet", manual)), r"^\d{2,} matches")
+        tests = sorted(ROOT.glob("bindings/dotnet/tests/*.cs"))
+        program = publish("dotnet", *(test.read_text() for test in tests))
+        self.assertIn("passed", self.use(program, self.demo / "views", self.ball))
 
         # Mono has the API of .NET Framework 4.7.2.
         shutil.copy(self.folder / "published/Pixmoor.Managed.dll", native)
         references = f"-r:{native}/Pixmoor.Managed.dll", "-r:Facades/netstandard.dll"
-        self.use("mcs", "-sdk:4.7.2", *references, tests, f"-out:{native}/Tests.exe")
+        self.use("mcs", "-sdk:4.7.2", *references, *tests, f"-out:{native}/Tests.exe")
         self.assertIn("passed", self.use("mono", native / "Tests.exe", self.demo / "views", self.ball))
 
 

@@ -62,6 +62,11 @@ pixmoor_status make_view(pixmoor_device device, const pixmoor_pixels* pixels, pi
 
 }  // namespace
 
+Image c::image_over(const pixmoor_pixels& pixels) {
+  pitch_of(pixels);
+  return stored_rows(&pixels);
+}
+
 pixmoor_status pixmoor_device_open(const char* name, pixmoor_device* device) {
   return make_handle(device, [&] { return Device::open(name != nullptr ? name : ""); });
 }
@@ -132,6 +137,11 @@ pixmoor_status pixmoor_array_describe(pixmoor_array array, pixmoor_pixels* pixel
                                   static_cast<int>(type),
                                   static_cast<std::int64_t>(found->pitch())};
   });
+}
+
+pixmoor_status pixmoor_array_region(pixmoor_array array, int32_t x, int32_t y, int32_t width, int32_t height,
+                                    pixmoor_array* region) {
+  return make_handle(region, [&] { return find(array, "array")->region(x, y, width, height); });
 }
 
 pixmoor_status pixmoor_array_hand_to(pixmoor_array array, pixmoor_stream stream) {

@@ -2,8 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "handles.h"
@@ -32,9 +36,7 @@ pixmoor_status guarded(const Body& body) noexcept {
 /// Calls `body` with the stream locked, so that threads can share a stream handle.
 template <class Body>
 void with_stream(pixmoor_stream handle, const Body& body) {
-  const auto shared = find(handle, "stream");
-  const std::scoped_lock lock(shared->mutex);
-  body(shared->stream);
+  with_locked(handle, "stream", body);
 }
 
 template <class Body>
@@ -82,6 +84,28 @@ pixmoor_status run_operator(pixmoor_stream stream, pixmoor_array* result, const 
   });
 }
 
+/// The same for an operator with a source: calls `write(stream, source, target)`.
+template <class Write>
+pixmoor_status run_operator(pixmoor_stream stream, pixmoor_array source, pixmoor_array* result,
+                            const Write& write) noexcept {
+  return run_operator(stream, result, [&](Stream& on, const DeviceArray& target) {
+    return write(on, *find(source, "source"), target);
+  });
+}
+
+/// Gives each object a new handle. After a failure, all the handles are NULL.
+template <class Handle, class Make>
+void make_handles(std::span<Handle> handles, const Make& make) {
+  std::ranges::fill(handles, nullptr);
+  try {
+    auto objects = make();
+    for (std::size_t i = 0; i < handles.size(); ++i) create(handles[i], std::move(objects.at(i)));
+  } catch (...) {
+    for (Handle& handle : handles) pixmoor_release(std::exchange(handle, nullptr));
+    throw;
+  }
+}
+
 template <class Enum>
 Enum choice(int value, Enum last, const char* name) {
   if (value < 0 || value > static_cast<int>(last))
@@ -89,8 +113,8 @@ Enum choice(int value, Enum last, const char* name) {
   return static_cast<Enum>(value);
 }
 
-template <class T>
-const T& element(const std::vector<T>& list, int index, const char* name) {
+template <class List>
+auto& element(List&& list, int index, const char* name) {
   if (index < 0 || index >= std::ssize(list)) fail<InputError>("no {} {} among {}", name, index, list.size());
   return list[index];
 }
@@ -100,6 +124,36 @@ std::span<T> list_of(T* first, int count, const char* name) {
   if (count < 0) fail<InputError>("the length of {} is {}", name, count);
   return {count > 0 ? &required(first, name) : nullptr, static_cast<std::size_t>(count)};
 }
+
+/// Copies the objects of a list of handles.
+template <class Handle>
+std::vector<ObjectOf<Handle>> objects_of(const Handle* first, int count, const char* name) {
+  std::vector<ObjectOf<Handle>> objects;
+  for (Handle handle : list_of(first, count, name)) objects.push_back(*find(handle, name));
+  return objects;
+}
+
+/// Writes as much of a list as fits, and its whole length. The two types have the same layout.
+template <class Ours, class Theirs>
+void copy_out(const std::vector<Ours>& found, std::span<Theirs> target, int32_t* count) {
+  required(count, "count") = static_cast<int32_t>(found.size());
+  std::ranges::transform(std::span(found).first(std::min(found.size(), target.size())), target.begin(),
+                         [](const Ours& one) { return std::bit_cast<Theirs>(one); });
+}
+
+template <std::size_t length>
+std::array<double, length> numbers(const double* first, const char* name) {
+  std::array<double, length> values{};
+  std::copy_n(&required(first, name), length, values.begin());
+  return values;
+}
+
+inline std::optional<double> optional_of(const pixmoor_optional& given) {
+  return given.is_set != 0 ? std::optional(given.value) : std::nullopt;
+}
+
+/// Wraps the caller's pixels, which must not be stored bottom up.
+Image image_over(const pixmoor_pixels& pixels);
 
 /// Returns how many bytes the caller's struct shares with ours, since the two may be from different releases.
 template <class Struct>
@@ -111,9 +165,15 @@ std::size_t known_size(const Struct* given, const char* name) {
 }
 
 template <class Options>
-Options options_or(const Options* given, Options defaults) {
-  if (given != nullptr) std::memcpy(&defaults, given, known_size(given, "options"));
+Options options_or(const Options* given, Options defaults, const char* name = "options") {
+  if (given != nullptr) std::memcpy(&defaults, given, known_size(given, name));
   return defaults;
+}
+
+/// The same for a struct that must be given.
+template <class Struct>
+Struct completed(const Struct* given, Struct defaults, const char* name) {
+  return options_or(&required(given, name), defaults, name);
 }
 
 template <class Info>

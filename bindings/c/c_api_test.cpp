@@ -2,10 +2,9 @@
 
 #include <thread>
 
+#include "fixture_test.h"
 #include "pixmoor/pixmoor.h"
 #include "testing/cameras.h"
-#include "testing/devices.h"
-#include "testing/images.h"
 #include "testing/panoramas.h"
 
 namespace pixmoor::testing {
@@ -13,53 +12,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-pixmoor_pixels pixels_of(const Image& image) {
-  return {image.row(0),
-          image.width(),
-          image.height(),
-          image.channels(),
-          static_cast<int>(image.shape().type),
-          static_cast<std::int64_t>(image.pitch())};
-}
-
-/// A fixture that releases the handles which a test has created.
-class FromC : public DeviceTest {
- protected:
-  void SetUp() override {
-    ASSERT_EQ(pixmoor_device_open(GetParam().c_str(), &own_device), PIXMOOR_OK);
-    ASSERT_EQ(pixmoor_stream_create(kept(own_device), &own_stream), PIXMOOR_OK);
-    kept(own_stream);
-  }
-  void TearDown() override {
-    for (void* handle : handles_) EXPECT_EQ(pixmoor_release(handle), PIXMOOR_OK);
-  }
-
-  template <class Handle>
-  Handle kept(Handle handle) {
-    handles_.push_back(handle);
-    return handle;
-  }
-  pixmoor_array sent(const Image& image) {
-    const pixmoor_pixels pixels = pixels_of(image);
-    pixmoor_array array = nullptr;
-    EXPECT_EQ(pixmoor_array_upload(own_stream, &pixels, &array), PIXMOOR_OK) << pixmoor_last_error();
-    return kept(array);
-  }
-  Image fetched(pixmoor_array array) {
-    pixmoor_pixels pixels{};
-    EXPECT_EQ(pixmoor_array_describe(array, &pixels), PIXMOOR_OK);
-    Image image({pixels.width, pixels.height, pixels.channels, static_cast<ElementType>(pixels.type)});
-    pixels = pixels_of(image);
-    EXPECT_EQ(pixmoor_array_download(own_stream, array, &pixels), PIXMOOR_OK);
-    return image;
-  }
-
-  pixmoor_device own_device = nullptr;
-  pixmoor_stream own_stream = nullptr;
-
- private:
-  std::vector<void*> handles_;
-};
 INSTANTIATE_TEST_SUITE_P(On, FromC, ::testing::ValuesIn(device_ids()), test_name);
 
 TEST_P(FromC, BadHandlesAndArgumentsAreStatuses) {
@@ -92,7 +44,7 @@ TEST_P(FromC, BadHandlesAndArgumentsAreStatuses) {
 
 TEST_P(FromC, AnOlderStructKeepsTheDefaultsOfWhatItLacks) {
   const Image page = random_image({61, 40}, 1);
-  pixmoor_sauvola_options options{offsetof(pixmoor_sauvola_options, k), 4, -99, -99, -99};
+  pixmoor_sauvola_options options{offsetof(pixmoor_sauvola_options, k), 4, -99, -99, -99, -99};
   pixmoor_array result = nullptr;
   ASSERT_EQ(pixmoor_sauvola(own_stream, sent(page), &options, &result), PIXMOOR_OK);
   EXPECT_EQ(max_difference(fetched(kept(result)),
@@ -106,6 +58,10 @@ TEST_P(FromC, AnOlderStructKeepsTheDefaultsOfWhatItLacks) {
   ASSERT_EQ(pixmoor_device_describe(own_device, &info), PIXMOOR_OK);
   EXPECT_EQ(std::string(info.id) + info.name, device.info().id + "untouched");
 }
+
+// Programs that were built against the first release pass structs of these sizes.
+static_assert(offsetof(pixmoor_stitch_options, user) == 56 && offsetof(pixmoor_stitch_options, lens) == 64);
+static_assert(offsetof(pixmoor_sauvola_options, data_range) == 32);
 
 TEST_P(FromC, AViewIsWrittenByTheTimeItIsReleased) {
   const Image source = random_image({31, 7, 3}, 1);

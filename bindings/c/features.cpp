@@ -7,26 +7,6 @@
 using namespace pixmoor;
 using namespace pixmoor::c;
 
-template <>
-struct c::Kind<pixmoor_features> {
-  using Object = Features;
-};
-template <>
-struct c::Kind<pixmoor_matches> {
-  using Object = Matches;
-};
-
-namespace {
-
-template <class Ours, class Theirs>
-void copy_out(const std::vector<Ours>& found, std::span<Theirs> target, int32_t* count) {
-  required(count, "count") = static_cast<int32_t>(found.size());
-  std::ranges::transform(std::span(found).first(std::min(found.size(), target.size())), target.begin(),
-                         [](const Ours& one) { return std::bit_cast<Theirs>(one); });
-}
-
-}  // namespace
-
 pixmoor_status pixmoor_sift(pixmoor_stream stream, pixmoor_array image, const pixmoor_sift_options* options,
                             pixmoor_features* features) {
   return make_handle(stream, features, [&](Stream& on) {

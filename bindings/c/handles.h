@@ -9,6 +9,11 @@
 #include "pixmoor/c_api.h"
 #include "pixmoor/device_array.h"
 
+namespace pixmoor {
+class Features;
+class Matches;
+}  // namespace pixmoor
+
 namespace pixmoor::c {
 
 class HandleError : public Error {
@@ -39,12 +44,22 @@ void create(Handle& handle, Arguments&&... arguments) {
       add_handle(std::make_shared<ObjectOf<Handle>>(std::forward<Arguments>(arguments)...), typeid(Handle)));
 }
 
-struct SharedStream {
-  explicit SharedStream(Stream made) : stream(std::move(made)) {}
+/// An object that threads use in turn.
+template <class Object>
+struct Shared {
+  explicit Shared(Object made) : object(std::move(made)) {}
 
-  Stream stream;
-  std::recursive_mutex mutex;  // Recursive, since a progress callback may call the API again.
+  Object object;
+  std::recursive_mutex mutex;  // Recursive, since a callback may call the API again.
 };
+
+/// Returns `body(object)`, with a Shared object locked.
+template <class Handle, class Body>
+auto with_locked(Handle handle, const char* name, const Body& body) {
+  const auto shared = find(handle, name);
+  const std::scoped_lock lock(shared->mutex);
+  return body(shared->object);
+}
 
 template <>
 struct Kind<pixmoor_device> {
@@ -52,11 +67,19 @@ struct Kind<pixmoor_device> {
 };
 template <>
 struct Kind<pixmoor_stream> {
-  using Object = SharedStream;
+  using Object = Shared<Stream>;
 };
 template <>
 struct Kind<pixmoor_array> {
   using Object = DeviceArray;
+};
+template <>
+struct Kind<pixmoor_features> {
+  using Object = Features;
+};
+template <>
+struct Kind<pixmoor_matches> {
+  using Object = Matches;
 };
 
 }  // namespace pixmoor::c

@@ -1,34 +1,9 @@
-#include "pixmoor/stitch.h"
-
-#include "boundary.h"
+#include "stitch.h"
 
 using namespace pixmoor;
 using namespace pixmoor::c;
 
-template <>
-struct c::Kind<pixmoor_panoramas> {
-  using Object = StitchResult;
-};
-
 namespace {
-
-StitchOptions stitch_options(const pixmoor_stitch_options* options) {
-  const auto given = options_or(options, PIXMOOR_STITCH_DEFAULTS);
-  const auto report = [given](std::string_view stage, double done) {
-    if (given.progress != nullptr && given.progress(std::string(stage).c_str(), done, given.user) != 0)
-      fail<Cancelled>("the progress callback cancelled the stitch");
-  };
-  return {.projection = choice(given.projection, Projection::transverse_mercator, "options.projection"),
-          .full_sphere = given.full_sphere != 0,
-          .width = given.width,
-          .crop = given.crop != 0,
-          .alpha = given.alpha != 0,
-          .model = choice(given.model, Model::flat, "options.model"),
-          .lens = given.fisheye != 0 ? Lens::fisheye : Lens::automatic,
-          .features = choice(given.features, FeatureKind::orb, "options.features"),
-          .max_memory_bytes = given.max_memory_bytes,
-          .progress = report};
-}
 
 std::shared_ptr<const Panorama> find_panorama(pixmoor_panoramas panoramas, int index) {
   const auto result = find(panoramas, "panoramas");
@@ -37,22 +12,38 @@ std::shared_ptr<const Panorama> find_panorama(pixmoor_panoramas panoramas, int i
 
 }  // namespace
 
+std::vector<std::filesystem::path> c::paths_of(const char* const* first, int count) {
+  std::vector<std::filesystem::path> paths;
+  for (const char* path : list_of(first, count, "the list of paths"))
+    paths.emplace_back(text(path, "a path"));
+  return paths;
+}
+
+void c::describe_camera(const Layout& layout, int camera, pixmoor_camera_info* info) {
+  const PlacedPhoto& photo = element(layout.photos, camera, "camera");
+  pixmoor_camera_info known{0, photo.index, photo.name.c_str(), photo.focal_px, photo.distortion, {}};
+  std::ranges::copy(layout.model == Model::flat ? photo.homography : photo.rotation, known.matrix);
+  fill_info(info, known);
+}
+
+void c::describe_left_out(const std::vector<LeftOut>& list, int index, const char** name,
+                          const char** reason) {
+  const LeftOut& photo = element(list, index, "left-out photo");
+  required(name, "name") = photo.name.c_str();
+  required(reason, "reason") = photo.reason.c_str();
+}
+
 pixmoor_status pixmoor_stitch_files(pixmoor_stream stream, const char* const* files_or_folders, int32_t count,
                                     const pixmoor_stitch_options* options, pixmoor_panoramas* panoramas) {
   return make_handle(stream, panoramas, [&](Stream& on) {
-    std::vector<std::filesystem::path> paths;
-    for (const char* path : list_of(files_or_folders, count, "files_or_folders"))
-      paths.emplace_back(text(path, "a path"));
-    return stitch(Stitcher::from_files(on, paths, stitch_options(options)));
+    return stitch(Stitcher::from_files(on, paths_of(files_or_folders, count), stitch_options(options)));
   });
 }
 
 pixmoor_status pixmoor_stitch_arrays(pixmoor_stream stream, const pixmoor_array* photos, int32_t count,
                                      const pixmoor_stitch_options* options, pixmoor_panoramas* panoramas) {
   return make_handle(stream, panoramas, [&](Stream& on) {
-    std::vector<DeviceArray> arrays;
-    for (pixmoor_array photo : list_of(photos, count, "photos")) arrays.push_back(*find(photo, "a photo"));
-    return stitch(Stitcher::from_arrays(on, arrays, stitch_options(options)));
+    return stitch(Stitcher::from_arrays(on, objects_of(photos, count, "photos"), stitch_options(options)));
   });
 }
 
@@ -66,12 +57,7 @@ pixmoor_status pixmoor_panoramas_count(pixmoor_panoramas panoramas, int32_t* cou
 
 pixmoor_status pixmoor_panoramas_left_out(pixmoor_panoramas panoramas, int32_t index, const char** name,
                                           const char** reason) {
-  return guarded([&] {
-    const auto result = find(panoramas, "panoramas");
-    const LeftOut& photo = element(result->left_out, index, "left-out photo");
-    required(name, "name") = photo.name.c_str();
-    required(reason, "reason") = photo.reason.c_str();
-  });
+  return guarded([&] { describe_left_out(find(panoramas, "panoramas")->left_out, index, name, reason); });
 }
 
 pixmoor_status pixmoor_panorama_describe(pixmoor_panoramas panoramas, int32_t index,
@@ -86,13 +72,7 @@ pixmoor_status pixmoor_panorama_describe(pixmoor_panoramas panoramas, int32_t in
 
 pixmoor_status pixmoor_panorama_camera(pixmoor_panoramas panoramas, int32_t index, int32_t camera,
                                        pixmoor_camera_info* info) {
-  return guarded([&] {
-    const auto panorama = find_panorama(panoramas, index);
-    const PlacedPhoto& photo = element(panorama->photos, camera, "camera");
-    pixmoor_camera_info known{0, photo.index, photo.name.c_str(), photo.focal_px, photo.distortion, {}};
-    std::ranges::copy(panorama->model == Model::flat ? photo.homography : photo.rotation, known.matrix);
-    fill_info(info, known);
-  });
+  return guarded([&] { describe_camera(*find_panorama(panoramas, index), camera, info); });
 }
 
 pixmoor_status pixmoor_panorama_image(pixmoor_panoramas panoramas, int32_t index, pixmoor_array* image) {

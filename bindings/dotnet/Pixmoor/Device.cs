@@ -1,5 +1,4 @@
 using System;
-using System.Runtime.InteropServices;
 using static Pixmoor.Native;
 
 namespace Pixmoor;
@@ -15,7 +14,7 @@ public sealed partial class Device : IDisposable
         device = opened;
         Check(pixmoor_stream_create(device, out stream));
         DeviceInfo info = Describe();
-        (Id, Name, IsGpu) = (Text(info.Id), Text(info.Name), info.IsGpu != 0);
+        (Id, Name, IsGpu) = (Text(info.Id), Text(info.Name), info.IsGpu);
     }
 
     /// <summary>"auto", "cuda", "vulkan", "opencl" or "cpu", with an optional ":N". The default is
@@ -35,10 +34,12 @@ public sealed partial class Device : IDisposable
     public bool IsGpu { get; }
 
     /// <summary>The bytes copied to and from the device since it was opened.</summary>
-    public long BytesUploaded => Describe().ToDeviceBytes;
-    public long BytesDownloaded => Describe().ToHostBytes;
+    public long BytesUploaded => (long)Describe().ToDeviceBytes;
+    public long BytesDownloaded => (long)Describe().ToHostBytes;
 
-    private Handle Stream => device.IsClosed ? throw new ObjectDisposedException(nameof(Device)) : stream;
+    internal Handle Handle => device;
+
+    internal Handle Stream => device.IsClosed ? throw new ObjectDisposedException(nameof(Device)) : stream;
 
     /// <summary>Waits until all work is done, and has reached the memory of views.</summary>
     public void Synchronize() => Check(pixmoor_stream_synchronize(Stream));
@@ -47,7 +48,7 @@ public sealed partial class Device : IDisposable
     public DeviceArray Create(int width, int height, PixelFormat format)
     {
         var form = new Pixels { Width = width, Height = height, Channels = format.Channels(), Type = format.Type() };
-        Check(pixmoor_array_create(Stream, ref form, out Handle array));
+        Check(pixmoor_array_create(Stream, form, out Handle array));
         return new DeviceArray(stream, array, format);
     }
 
@@ -55,7 +56,7 @@ public sealed partial class Device : IDisposable
     public DeviceArray Upload(PixelBuffer buffer)
     {
         using PixelBuffer.Pinned pinned = buffer.Pin();
-        Check(pixmoor_array_upload(Stream, ref pinned.Pixels, out Handle array));
+        Check(pixmoor_array_upload(Stream, pinned.Pixels, out Handle array));
         return new DeviceArray(stream, array, buffer.Format);
     }
 
@@ -66,7 +67,7 @@ public sealed partial class Device : IDisposable
         PixelBuffer.Pinned pinned = buffer.Pin();
         try
         {
-            Check(pixmoor_array_view_host(device, ref pinned.Pixels, out Handle array));
+            Check(pixmoor_array_view_host(device, pinned.Pixels, out Handle array));
             array.Pin(pinned);
             return new DeviceArray(stream, array, buffer.Format);
         }
@@ -92,8 +93,8 @@ public sealed partial class Device : IDisposable
 
     private DeviceInfo Describe()
     {
-        var info = new DeviceInfo { Size = Marshal.SizeOf<DeviceInfo>() };
-        Check(pixmoor_device_describe(device, ref info));
+        var info = new DeviceInfo();
+        Check(pixmoor_device_describe(device, info));
         return info;
     }
 }

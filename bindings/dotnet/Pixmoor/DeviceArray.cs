@@ -1,11 +1,10 @@
 using System;
-using System.Runtime.InteropServices;
 using static Pixmoor.Native;
 
 namespace Pixmoor;
 
 /// <summary>Pixels on a device. Operators only enqueue their work; those that return numbers wait for it.</summary>
-public sealed class DeviceArray : DeviceObject
+public sealed partial class DeviceArray : DeviceObject
 {
     internal DeviceArray(Handle stream, Handle handle, PixelFormat? format = null) : base(stream, handle)
     {
@@ -31,7 +30,7 @@ public sealed class DeviceArray : DeviceObject
     {
         using DeviceArray? converted = buffer.Format == Format ? null : Convert(buffer.Format);
         using PixelBuffer.Pinned pinned = buffer.Pin();
-        Check(pixmoor_array_download(Stream, (converted ?? this).Handle, ref pinned.Pixels));
+        Check(pixmoor_array_download(Stream, (converted ?? this).Handle, pinned.Pixels));
     }
 
     /// <summary>Downloads as packed rows. Waits.</summary>
@@ -42,11 +41,28 @@ public sealed class DeviceArray : DeviceObject
         return bytes;
     }
 
+    /// <summary>Downloads as packed rows of the element type, such as floats for GreyFloat. Waits.</summary>
+    public T[] ToArray<T>() where T : unmanaged
+    {
+        int bytes = Buffer.ByteLength(new T[1]);
+        if (bytes * Format.Channels() != Format.Bytes()) throw new InputException($"{Format} is not made of {typeof(T).Name}");
+        var values = new T[checked(Width * Height * Format.Channels())];
+        CopyTo(new PixelBuffer(values, Width, Height, Format));
+        return values;
+    }
+
     /// <summary>Writes JPEG, PNG or TIFF, by the extension. A failure leaves an earlier file as it was.</summary>
     public void Save(string path, int jpegQuality = 92)
     {
         using DeviceArray? rgb = RedFirst();
         Check(pixmoor_write_image(Stream, (rgb ?? this).Handle, Utf8(path), jpegQuality));
+    }
+
+    /// <summary>A view of a rectangle, which shares this array's memory and keeps it alive.</summary>
+    public DeviceArray Region(int x, int y, int width, int height)
+    {
+        Check(pixmoor_array_region(Handle, x, y, width, height, out Handle region));
+        return new DeviceArray(Stream, region.Holding(Handle), Format);
     }
 
     /// <summary>To other channels of the same depth.</summary>
@@ -59,15 +75,12 @@ public sealed class DeviceArray : DeviceObject
 
     /// <summary>Sauvola's method: ink is 0 and paper 255, in a new array or in a Grey8 target.</summary>
     public DeviceArray Binarize(int radius = 25, double k = 0.15, double gamma = 1, double offset = 0,
-                                DeviceArray? target = null)
+                                DeviceArray? target = null, double dataRange = 0)
     {
-        var options = new SauvolaOptions
-        {
-            Size = Marshal.SizeOf<SauvolaOptions>(), Radius = radius, K = k, Gamma = gamma, Offset = offset,
-        };
+        var options = new SauvolaOptions { Radius = radius, K = k, Gamma = gamma, Offset = offset, DataRange = dataRange };
         using DeviceArray? rgb = RedFirst();
         return Run(Stream, target, PixelFormat.Grey8, (ref IntPtr result) =>
-            pixmoor_sauvola(Stream, (rgb ?? this).Handle, ref options, ref result));
+            pixmoor_sauvola(Stream, (rgb ?? this).Handle, options, ref result));
     }
 
     /// <summary>From 0 for unrelated pictures to 1, by features; it bears cropping, turning and scaling.</summary>
@@ -85,11 +98,11 @@ public sealed class DeviceArray : DeviceObject
     {
         var options = new SiftOptions
         {
-            Size = Marshal.SizeOf<SiftOptions>(), MaxFeatures = maxFeatures, ContrastThreshold = contrastThreshold,
-            EdgeThreshold = edgeThreshold, DoubleImage = doubleImage ? 1 : 0,
+            MaxFeatures = maxFeatures, ContrastThreshold = contrastThreshold,
+            EdgeThreshold = edgeThreshold, DoubleImage = doubleImage,
         };
         using DeviceArray? rgb = RedFirst();
-        Check(pixmoor_sift(Stream, (rgb ?? this).Handle, ref options, out Handle features));
+        Check(pixmoor_sift(Stream, (rgb ?? this).Handle, options, out Handle features));
         return new Features(Stream, features);
     }
 
@@ -99,12 +112,12 @@ public sealed class DeviceArray : DeviceObject
     {
         var options = new OrbOptions
         {
-            Size = Marshal.SizeOf<OrbOptions>(), MaxFeatures = maxFeatures, Levels = levels,
-            ScaleFactor = scaleFactor, FastThreshold = fastThreshold, Spread = spread ? 1 : 0,
+            MaxFeatures = maxFeatures, Levels = levels,
+            ScaleFactor = scaleFactor, FastThreshold = fastThreshold, Spread = spread,
             Mask = mask?.Handle.Value ?? IntPtr.Zero,
         };
         using DeviceArray? rgb = RedFirst();
-        Check(pixmoor_orb(Stream, (rgb ?? this).Handle, ref options, out Handle features));
+        Check(pixmoor_orb(Stream, (rgb ?? this).Handle, options, out Handle features));
         GC.KeepAlive(mask);
         return new Features(Stream, features);
     }

@@ -32,8 +32,8 @@ public sealed class DicomSeries
     private DicomSeries(Handle dicom, int index)
     {
         (Dicom, Index) = (dicom, index);
-        var info = new SeriesInfo { Size = Marshal.SizeOf<SeriesInfo>() };
-        Check(pixmoor_dicom_describe(dicom, index, ref info));
+        var info = new SeriesInfo();
+        Check(pixmoor_dicom_describe(dicom, index, info));
         (Number, Modality, Description) = (info.Number, Text(info.Modality), Text(info.Description));
         (Columns, Rows, Slices, TimePoints) = (info.Columns, info.Rows, info.Slices, info.TimePoints);
         Warnings = Text(info.Warnings).Split(['\n'], StringSplitOptions.RemoveEmptyEntries);
@@ -88,17 +88,17 @@ public sealed class Volume : DeviceObject
     /// <summary>The plane through the middle that shows it all, in radiological orientation.</summary>
     public Plane FitPlane(Vector3 normal, int width = 512, int height = 512)
     {
-        Check(pixmoor_volume_fit_plane(Handle, ref normal, width, height, out Plane plane));
+        Check(pixmoor_volume_fit_plane(Handle, [normal.X, normal.Y, normal.Z], width, height, out Plane plane));
         return plane;
     }
 
     /// <summary>The values on a plane, as floats; NaN outside the volume.</summary>
     public DeviceArray Reslice(Plane plane, DeviceArray? target = null) =>
         DeviceArray.Run(Stream, target, null, (ref IntPtr result) =>
-            pixmoor_volume_reslice(Stream, Handle, ref plane, ref result));
+            pixmoor_volume_reslice(Stream, Handle, plane, ref result));
 
     /// <summary>A picture, as Rgba32. A window whose width is 0 means the series' own.</summary>
     public DeviceArray Render(Plane plane, double windowCentre = 0, double windowWidth = 0, DeviceArray? target = null) =>
         DeviceArray.Run(Stream, target, PixelFormat.Rgba32, (ref IntPtr result) =>
-            pixmoor_volume_render(Stream, Handle, ref plane, windowCentre, windowWidth, ref result));
+            pixmoor_volume_render(Stream, Handle, plane, windowCentre, windowWidth, ref result));
 }

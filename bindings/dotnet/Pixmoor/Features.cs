@@ -1,23 +1,6 @@
-using System.Runtime.InteropServices;
 using static Pixmoor.Native;
 
 namespace Pixmoor;
-
-/// <summary>As in OpenCV, with pixel centres at whole numbers.</summary>
-[StructLayout(LayoutKind.Sequential)]
-public struct Keypoint
-{
-    public float X, Y, Size, Angle, Response;
-    public int Octave;
-}
-
-/// <summary>Indices of two keypoints, with the distances to the nearest descriptor and to the next.</summary>
-[StructLayout(LayoutKind.Sequential)]
-public struct Match
-{
-    public int Query, Train;
-    public float Distance, SecondDistance;
-}
 
 /// <summary>Keypoints and their descriptors, on a device. The first read waits for the detector.</summary>
 public sealed class Features : DeviceObject
@@ -48,15 +31,19 @@ public sealed class Features : DeviceObject
     }
 
     /// <summary>An exact search, which keeps a match if Distance is below ratio times SecondDistance.</summary>
-    public Match[] Match(Features train, float ratio = 0.8f, bool crossCheck = false)
+    public Match[] Match(Features train, float ratio = 0.8f, bool crossCheck = false) =>
+        ReadMatches<Match>(pixmoor_matches_read, train, ratio, crossCheck);
+
+    /// <summary>The positions of the same matches, in the same order, for <see cref="Geometry"/>.</summary>
+    public Correspondence[] MatchPoints(Features train, float ratio = 0.8f, bool crossCheck = false) =>
+        ReadMatches<Correspondence>(pixmoor_matched_points, train, ratio, crossCheck);
+
+    private delegate int MatchReader<T>(Handle stream, Handle matches, T[]? list, int capacity, out int count);
+
+    private T[] ReadMatches<T>(MatchReader<T> read, Features train, float ratio, bool crossCheck)
     {
-        Check(pixmoor_match_features(Stream, Handle, train.Handle, ratio, crossCheck ? 1 : 0, out Handle matches));
+        Check(pixmoor_match_features(Stream, Handle, train.Handle, ratio, crossCheck, out Handle matches));
         using (matches)
-        {
-            Check(pixmoor_matches_read(Stream, matches, null, 0, out int count));
-            var list = new Match[count];
-            Check(pixmoor_matches_read(Stream, matches, list, count, out _));
-            return list;
-        }
+            return ReadList((T[]? list, int capacity, out int count) => read(Stream, matches, list, capacity, out count));
     }
 }

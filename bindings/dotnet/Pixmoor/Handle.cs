@@ -1,16 +1,20 @@
 using System;
+using System.Collections.Generic;
 using System.Runtime.InteropServices;
 
 namespace Pixmoor;
 
 internal sealed class Handle : SafeHandle
 {
-    private Handle? parent;
+    private readonly List<Handle> parents = [];
     private IDisposable? memory;
 
     public Handle() : base(IntPtr.Zero, true) { }
 
-    public Handle(IntPtr value) : this() => SetHandle(value);
+    public Handle(IntPtr value, bool owns = true) : base(IntPtr.Zero, owns) => SetHandle(value);
+
+    // For an argument that may be NULL.
+    public static Handle None { get; } = new();
 
     public override bool IsInvalid => handle == IntPtr.Zero;
 
@@ -22,7 +26,7 @@ internal sealed class Handle : SafeHandle
     {
         bool added = false;
         other.DangerousAddRef(ref added);
-        parent = other;
+        parents.Add(other);
         return this;
     }
 
@@ -33,9 +37,19 @@ internal sealed class Handle : SafeHandle
     {
         int status = Native.pixmoor_release(handle);
         memory?.Dispose();
-        parent?.DangerousRelease();
+        parents.ForEach(parent => parent.DangerousRelease());
         return status == 0;
     }
+}
+
+/// <summary>Something that the library holds on the host.</summary>
+public abstract class HostObject : IDisposable
+{
+    private protected HostObject(Handle handle) => Handle = handle;
+
+    internal Handle Handle { get; }
+
+    public void Dispose() => Handle.Dispose();
 }
 
 /// <summary>Something on a device. It stays usable after its Device has been disposed.</summary>

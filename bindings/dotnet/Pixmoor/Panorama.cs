@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
-using System.Runtime.InteropServices;
 using static Pixmoor.Native;
 
 namespace Pixmoor;
@@ -13,12 +12,10 @@ public sealed class StitchResult : DeviceObject
     {
         Check(pixmoor_panoramas_count(handle, out int count, out int leftOut));
         Panoramas = Enumerable.Range(0, count).Select(index => new Panorama(this, index)).ToArray();
-        LeftOut = Enumerable.Range(0, leftOut).Select(index =>
-        {
-            Check(pixmoor_panoramas_left_out(handle, index, out IntPtr name, out IntPtr reason));
-            return (Text(name), Text(reason));
-        }).ToArray();
+        LeftOut = ListLeftOut(pixmoor_panoramas_left_out, handle, leftOut);
     }
+
+    internal delegate int LeftOutReader(Handle handle, int index, out IntPtr name, out IntPtr reason);
 
     /// <summary>At least one; that of most photos first.</summary>
     public IReadOnlyList<Panorama> Panoramas { get; }
@@ -31,6 +28,13 @@ public sealed class StitchResult : DeviceObject
         foreach (Panorama panorama in Panoramas) panorama.Image.Dispose();
         base.Dispose();
     }
+
+    internal static (string, string)[] ListLeftOut(LeftOutReader read, Handle handle, int count) =>
+        Enumerable.Range(0, count).Select(index =>
+        {
+            Check(read(handle, index, out IntPtr name, out IntPtr reason));
+            return (Text(name), Text(reason));
+        }).ToArray();
 }
 
 public sealed class Panorama
@@ -41,11 +45,11 @@ public sealed class Panorama
     internal Panorama(StitchResult result, int index)
     {
         (panoramas, this.index) = (result.Handle, index);
-        var info = new PanoramaInfo { Size = Marshal.SizeOf<PanoramaInfo>() };
-        Check(pixmoor_panorama_describe(panoramas, index, ref info));
-        (Projection, Model) = ((Projection)info.Projection, (Model)info.Model);
-        (FullCircle, RmsPx) = (info.FullCircle != 0, info.RmsPx);
-        Cameras = Enumerable.Range(0, info.Cameras).Select(camera => new Camera(panoramas, index, camera)).ToArray();
+        var info = new PanoramaInfo();
+        Check(pixmoor_panorama_describe(panoramas, index, info));
+        (Projection, Model) = (info.Projection, info.Model);
+        (FullCircle, RmsPx) = (info.FullCircle, info.RmsPx);
+        Cameras = Camera.List(info.Cameras, (camera, into) => pixmoor_panorama_camera(panoramas, index, camera, into));
         Check(pixmoor_panorama_image(panoramas, index, out Handle image));
         Image = new DeviceArray(result.Stream, image);
     }
@@ -68,13 +72,19 @@ public sealed class Panorama
 /// <summary>A photo's place. Its axes are x right, y down, z forward.</summary>
 public sealed class Camera
 {
-    internal Camera(Handle panoramas, int panorama, int camera)
+    private Camera(CameraInfo info)
     {
-        var info = new CameraInfo { Size = Marshal.SizeOf<CameraInfo>(), Matrix = new double[9] };
-        Check(pixmoor_panorama_camera(panoramas, panorama, camera, ref info));
         (Name, Index, FocalPx) = (Text(info.Name), info.Index, info.FocalPx);
         (Distortion, Matrix) = (info.Distortion, info.Matrix);
     }
+
+    internal static Camera[] List(int count, Func<int, CameraInfo, int> describe) =>
+        Enumerable.Range(0, count).Select(camera =>
+        {
+            var info = new CameraInfo();
+            Check(describe(camera, info));
+            return new Camera(info);
+        }).ToArray();
 
     public string Name { get; }
 

@@ -18,24 +18,50 @@ public enum PixelFormat
     Rgba64 = 0x014,
     Bgr24 = 0x103,
     Bgra32 = 0x104,
+
+    /// <summary>Labels and counts.</summary>
+    GreySigned32 = 0x021,
+    GreyHalf = 0x051,
+
+    /// <summary>Two channels, as in the chroma plane of NV12, or with floats a map for Remap.</summary>
+    Pair8 = 0x002,
+    Pair16 = 0x012,
+    PairFloat = 0x032,
+    RgbHalf = 0x053,
+    RgbaFloat = 0x034,
+    BgrFloat = 0x133,
 }
 
 internal static class PixelFormats
 {
-    public static PixelFormat Of(Native.Pixels pixels) => (PixelFormat)(pixels.Channels | pixels.Type << 4);
+    public static PixelFormat Of(Native.Pixels pixels) => (PixelFormat)(pixels.Channels | (int)pixels.Type << 4);
 
     public static int Channels(this PixelFormat format) => (int)format & 15;
 
-    public static int Type(this PixelFormat format) => (int)format >> 4 & 15;
+    public static ElementType Type(this PixelFormat format) => (ElementType)((int)format >> 4 & 15);
+
+    public static PixelFormat With(this PixelFormat format, ElementType type) =>
+        (PixelFormat)((int)format & ~0x0f0 | (int)type << 4);
 
     public static PixelFormat RedFirst(this PixelFormat format) => (PixelFormat)((int)format & 255);
 
-    public static int Bytes(this PixelFormat format) =>
-        format.Channels() * format.Type() switch { 0 => 1, 2 or 3 => 4, _ => 2 };
+    public static bool IsBlueFirst(this PixelFormat format) => format != format.RedFirst();
 
-    // As PIXMOOR_GREY, PIXMOOR_RGB, PIXMOOR_BGR, PIXMOOR_RGBA and PIXMOOR_BGRA.
-    public static int Colours(this PixelFormat format) =>
-        format.Channels() == 1 ? 0 : (format.Channels() == 3 ? 1 : 3) + (format == format.RedFirst() ? 0 : 1);
+    public static PixelFormat Ordered(this PixelFormat format, bool blueFirst) =>
+        blueFirst && format.Channels() >= 3 ? (PixelFormat)((int)format | 0x100) : format.RedFirst();
+
+    public static int Bytes(this PixelFormat format) =>
+        format.Channels() * format.Type() switch { ElementType.U8 => 1, ElementType.I32 or ElementType.F32 => 4, _ => 2 };
+
+    public static Colours Colours(this PixelFormat format) => (format.Channels(), format == format.RedFirst()) switch
+    {
+        (1, _) => Pixmoor.Colours.Grey,
+        (3, true) => Pixmoor.Colours.Rgb,
+        (3, false) => Pixmoor.Colours.Bgr,
+        (4, true) => Pixmoor.Colours.Rgba,
+        (4, false) => Pixmoor.Colours.Bgra,
+        _ => throw new InputException($"{format} is neither grey nor colour"),
+    };
 }
 
 /// <summary>Your pixels on the host, with any stride. Making one copies nothing.</summary>

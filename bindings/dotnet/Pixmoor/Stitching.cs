@@ -1,19 +1,9 @@
 using System;
 using System.Collections.Generic;
-using System.Linq;
-using System.Runtime.ExceptionServices;
-using System.Runtime.InteropServices;
 using System.Threading;
 using static Pixmoor.Native;
 
 namespace Pixmoor;
-
-public enum Projection { Auto, Planar, Cylindrical, Spherical, Mercator, Stereographic, Panini, TransverseMercator }
-
-/// <summary>A camera that turns on one spot, or a flat scene such as a scan or a conveyor.</summary>
-public enum Model { Auto, Rotation, Flat }
-
-public enum FeatureKind { Sift, Orb }
 
 public sealed class StitchOptions
 {
@@ -39,77 +29,84 @@ public sealed class StitchOptions
 
     /// <summary>Called on the calling thread with each stage and the share done.</summary>
     public Action<string, double>? Progress { get; set; }
+
+    public Lens Lens { get; set; }
+    public Parallax Parallax { get; set; }
+    public ExposureMode Exposure { get; set; }
+
+    /// <summary>Keeps the photos' GPS position.</summary>
+    public bool KeepLocation { get; set; }
+
+    /// <summary>Makes up what no photo saw.</summary>
+    public bool Fill { get; set; }
+
+    /// <summary>For tiles: the columns and rows of the scan.</summary>
+    public int[] Grid { get; set; } = [0, 0];
+
+    /// <summary>For tiles from files: Fiji's TileConfiguration.txt.</summary>
+    public string? Positions { get; set; }
+
+    /// <summary>For files: a folder of masks with their photos' names.</summary>
+    public string? Masks { get; set; }
+
+    /// <summary>In degrees, the view turns right, then up, then clockwise.</summary>
+    public double? Yaw { get; set; }
+    public double? Pitch { get; set; }
+    public double? Roll { get; set; }
+
+    /// <summary>Degrees across and down; 0 fits the photos.</summary>
+    public double[] Fov { get; set; } = [0, 0];
+
+    public MatchingOptions Matching { get; set; } = new();
+    public OptimiseOptions Optimisation { get; set; } = new();
+    public PhotometryOptions Photometry { get; set; } = new();
+    public SeamOptions Seams { get; set; } = new();
+    public RenderOptions Rendering { get; set; } = new();
+
+    internal Native.StitchOptions ToNative(Arguments held, Callbacks callbacks, CancellationToken cancellation)
+    {
+        Action<string, double>? progress = Progress;
+        return new()
+        {
+            Projection = Projection, Model = Model, Features = Features, Fisheye = Fisheye, FullSphere = FullSphere,
+            Width = Width, Crop = Crop, Alpha = Alpha, MaxMemoryBytes = MaxMemoryBytes, Lens = Lens,
+            Parallax = Parallax, Exposure = Exposure, KeepLocation = KeepLocation, Fill = Fill,
+            Grid = Grid, Positions = held.Text(Positions), Masks = held.Text(Masks),
+            Yaw = OptionalOf(Yaw), Pitch = OptionalOf(Pitch), Roll = OptionalOf(Roll), Fov = Fov,
+            Matching = held.Structs(Matching), Optimisation = held.Structs(Optimisation),
+            Photometry = held.Structs(Photometry), Seams = held.Structs(Seams), Rendering = held.Structs(Rendering),
+            Progress = callbacks.Pointer<Progress>((stage, done, _) => callbacks.Run(() =>
+            {
+                cancellation.ThrowIfCancellationRequested();
+                progress?.Invoke(Text(stage), done);
+            })),
+        };
+    }
 }
 
 public sealed partial class Device
 {
-    private delegate int StitchCall(Handle stream, IntPtr[] sources, int count, ref Native.StitchOptions options,
+    private delegate int StitchCall(Handle stream, IntPtr[] sources, int count, Native.StitchOptions options,
                                     out Handle panoramas);
 
     /// <summary>Stitches files or folders, in any order.</summary>
     public StitchResult Stitch(IEnumerable<string> filesOrFolders, StitchOptions? options = null,
-                               CancellationToken cancellation = default)
-    {
-        var pins = new List<GCHandle>();
-        try
-        {
-            foreach (string path in filesOrFolders) pins.Add(GCHandle.Alloc(Utf8(path), GCHandleType.Pinned));
-            return Stitch(pixmoor_stitch_files, pins.Select(pin => pin.AddrOfPinnedObject()), options, cancellation);
-        }
-        finally
-        {
-            pins.ForEach(pin => pin.Free());
-        }
-    }
+                               CancellationToken cancellation = default) =>
+        Stitch(pixmoor_stitch_files, held => held.Texts(filesOrFolders), options, cancellation);
 
     /// <summary>Stitches pictures of this device. An alpha of 0 hides a pixel.</summary>
     public StitchResult Stitch(IEnumerable<DeviceArray> photos, StitchOptions? options = null,
-                               CancellationToken cancellation = default)
-    {
-        List<(DeviceArray Given, DeviceArray? Rgb)> all = photos.Select(photo => (photo, photo.RedFirst())).ToList();
-        try
-        {
-            return Stitch(pixmoor_stitch_arrays, all.Select(one => (one.Rgb ?? one.Given).Handle.Value), options,
-                          cancellation);
-        }
-        finally
-        {
-            all.ForEach(one => one.Rgb?.Dispose());
-        }
-    }
+                               CancellationToken cancellation = default) =>
+        Stitch(pixmoor_stitch_arrays, held => held.Rgb(photos), options, cancellation);
 
-    private StitchResult Stitch(StitchCall call, IEnumerable<IntPtr> sources, StitchOptions? given,
+    private StitchResult Stitch(StitchCall call, Func<Arguments, IntPtr[]> sources, StitchOptions? options,
                                 CancellationToken cancellation)
     {
-        StitchOptions options = given ?? new StitchOptions();
-        // An exception must not unwind through the library, so it waits here.
-        ExceptionDispatchInfo? thrown = null;
-        Progress report = (stage, done, _) =>
-        {
-            try
-            {
-                cancellation.ThrowIfCancellationRequested();
-                options.Progress?.Invoke(Text(stage), done);
-            }
-            catch (Exception error)
-            {
-                thrown = ExceptionDispatchInfo.Capture(error);
-            }
-            return thrown == null ? 0 : 1;
-        };
-        var native = new Native.StitchOptions
-        {
-            Size = Marshal.SizeOf<Native.StitchOptions>(), Projection = (int)options.Projection,
-            Model = (int)options.Model, Features = (int)options.Features, Fisheye = options.Fisheye ? 1 : 0,
-            FullSphere = options.FullSphere ? 1 : 0, Width = options.Width, Crop = options.Crop ? 1 : 0,
-            Alpha = options.Alpha ? 1 : 0, MaxMemoryBytes = options.MaxMemoryBytes,
-            Progress = Marshal.GetFunctionPointerForDelegate(report),
-        };
-        IntPtr[] list = sources.ToArray();
-        int status = call(Stream, list, list.Length, ref native, out Handle panoramas);
-        GC.KeepAlive(report);
-        thrown?.Throw();
-        Check(status);
+        using var held = new Arguments();
+        var callbacks = new Callbacks();
+        IntPtr[] list = sources(held);
+        Native.StitchOptions native = (options ?? new()).ToNative(held, callbacks, cancellation);
+        callbacks.Check(call(Stream, list, list.Length, native, out Handle panoramas));
         return new StitchResult(stream, panoramas);
     }
 }

@@ -7,7 +7,7 @@ using System.Threading;
 using System.Threading.Tasks;
 using Pixmoor;
 
-static class Tests
+static partial class Tests
 {
     static string[] views;
 
@@ -129,6 +129,14 @@ static class Tests
             BottomUpBgrBecomesRgb(device);
             FeaturesMatch(device);
             Stitches(device);
+            OperatorsGiveKnownValues(device);
+            OperatorsKeepTheOrderOfChannels(device);
+            WarpsAndPyramids(device);
+            Inspects(device);
+            FitsGeometry(device);
+            StitchesInStages(device);
+            StitchesVideo(device);
+            WritesAndReadsVideo(device);
             ShowsDicom(device, arguments[1]);
         }
         ArraysOutliveTheirDevice();
