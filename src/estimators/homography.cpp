@@ -12,13 +12,13 @@
 #include <numeric>
 #include <random>
 
+#include "estimators/four_point.h"
 #include "estimators/linear_solvers.h"
 
 namespace pixmoor {
 namespace {
 
 using Points = std::span<const Correspondence>;
-using Quad = std::array<Vector3, 4>;
 
 constexpr int max_samples = 4000;
 // Local optimisation waits for this many samples: it costs as much as dozens of them, and the first few are
@@ -48,26 +48,6 @@ Model score(const Matrix3& homography, Points points, double squared_threshold) 
     model.inliers += error < squared_threshold ? 1 : 0;
   }
   return model;
-}
-
-/// Twice the signed area of the triangle that leaves out each corner.
-std::array<double, 4> triangle_areas(const Quad& q) {
-  const auto area = [](Vector3 a, Vector3 b, Vector3 c) { return dot(a, cross(b, c)); };
-  return {area(q[3], q[1], q[2]), area(q[0], q[3], q[2]), area(q[0], q[1], q[3]), area(q[0], q[1], q[2])};
-}
-
-// The minimal solver, which maps the points a to the projective basis, and that to the points b. Two views of
-// a surface preserve the orientation of every triangle, which rejects most bad samples before they are
-// scored.
-std::optional<Matrix3> four_point_homography(const Quad& a, const Quad& b) {
-  const std::array<double, 4> areas_a = triangle_areas(a);
-  const std::array<double, 4> areas_b = triangle_areas(b);
-  for (int i = 0; i < 4; ++i) {
-    if (!(areas_a[i] * areas_b[i] > 1)) return std::nullopt;
-  }
-  const auto scaled = [&](int i) { return b[i] * (areas_b[i] / areas_a[i] / areas_a[3]); };
-  return Matrix3::from_rows(scaled(0), scaled(1), scaled(2)).transposed() *
-         Matrix3::from_rows(a[0], a[1], a[2]).transposed().adjugate();
 }
 
 /// The similarity that gives one image's points a mean of zero and a variance of one, to condition the DLT.
@@ -179,7 +159,7 @@ std::optional<Homography> find_homography(Points points, double threshold) {
       a[i] = {point.a.x, point.a.y, 1};
       b[i] = {point.b.x, point.b.y, 1};
     }
-    const std::optional<Matrix3> homography = four_point_homography(a, b);
+    const std::optional<Matrix3> homography = four_point_homography(a, b, 1);
     const Model sampled = homography ? score(*homography, points, squared_threshold) : Model();
     if (sampled.cost < best_sample.cost) {
       best_sample = sampled;
