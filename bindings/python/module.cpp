@@ -68,7 +68,7 @@ NB_MODULE(_core, module) {
                           bind_files,  bind_operators,     bind_filters,       bind_networks, bind_features,
                           bind_flow,   bind_stage_options, bind_stage_results, bind_projects, bind_stitching,
                           bind_frames, bind_video,         bind_video_io,      bind_volumes,  bind_views,
-                          bind_dicom,  bind_elastography,  bind_network_stage}) {
+                          bind_dicom,  bind_elastography,  bind_network_stage, bind_two_view}) {
     bind(module);
   }
   module.attr("__name__") = own_name;

@@ -13,6 +13,7 @@ void bind_operators(nb::module_& module);
 void bind_filters(nb::module_& module);
 void bind_networks(nb::module_& module);
 void bind_features(nb::module_& module);
+void bind_two_view(nb::module_& module);
 void bind_flow(nb::module_& module);
 void bind_stage_options(nb::module_& module);
 void bind_stage_results(nb::module_& module);

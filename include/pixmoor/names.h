@@ -5,6 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "pixmoor/geometry.h"
 #include "pixmoor/imgproc.h"
 #include "pixmoor/measurements.h"
 #include "pixmoor/network.h"
@@ -46,6 +47,7 @@ PIXMOOR_NAMES(ElementType, "u8", "u16", "i32", "f32", "i16", "f16");
 PIXMOOR_NAMES(ExposureMode, "auto", "global", "off");
 PIXMOOR_NAMES(FeatureKind, "sift", "orb");
 PIXMOOR_NAMES(Footprint, "rectangle", "ellipse", "cross");
+PIXMOOR_NAMES(GeometryModel, "homography", "affine", "similarity", "fundamental", "essential");
 PIXMOOR_NAMES(Interpolation, "nearest", "linear", "cubic", "area");
 PIXMOOR_NAMES(Lens, PIXMOOR_LENS_MODELS(PIXMOOR_LENS_NAME) "auto", "dual-fisheye");
 PIXMOOR_NAMES(Mark::Kind, "ruler", "angle", "area");

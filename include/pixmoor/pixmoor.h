@@ -12,6 +12,7 @@
 #include "pixmoor/error.h"
 #include "pixmoor/features.h"
 #include "pixmoor/flow.h"
+#include "pixmoor/geometry.h"
 #include "pixmoor/graph.h"
 #include "pixmoor/homography.h"
 #include "pixmoor/image.h"

@@ -11,6 +11,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/checkpoint.h"
 #include "estimators/two_view/refinement.h"
 
 namespace pixmoor {
@@ -171,6 +172,7 @@ RansacResult ransac(const TwoViewModel& model, MatchSpan matches, const RansacOp
   Hypothesis best_sample;
   std::vector<Matrix3> solutions;
   for (int needed = options.max_samples; result.samples < needed;) {
+    if (result.samples % (256 * round_size) == 0) checkpoint();
     const double support_before = best_sample.support;
     for (int i = 0; i < round_size && result.samples < options.max_samples; ++i) {
       solutions.clear();
