@@ -17,6 +17,7 @@
 #include "pixmoor/image.h"
 #include "pixmoor/image_file.h"
 #include "pixmoor/imgproc.h"
+#include "pixmoor/inspection.h"
 #include "pixmoor/installation.h"
 #include "pixmoor/interop.h"
 #include "pixmoor/measurements.h"
