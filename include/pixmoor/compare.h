@@ -31,7 +31,7 @@ PIXMOOR_API double similarity(Stream& stream, const DeviceArray& a, const Device
 PIXMOOR_API double shared_data_range(Stream& stream, const DeviceArray& a, const DeviceArray& b);
 
 /// The rigid motion that takes a reference picture onto another.
-struct Alignment {
+struct RigidAlignment {
   double shift_x = 0;  ///< How far the reference's centre has moved, in pixels.
   double shift_y = 0;
   double degrees = 0;  ///< The turn about that centre, clockwise on the screen.
@@ -43,21 +43,21 @@ struct Alignment {
 
 /// Registers `picture` on `reference`, to a fraction of a pixel. It seeks turns of up to `max_degrees` each
 /// way. They have the same type and channels, and sides of at least 16; their sizes may differ.
-PIXMOOR_API Alignment align(Stream& stream, const DeviceArray& reference, const DeviceArray& picture,
-                            double max_degrees = 10);
+PIXMOOR_API RigidAlignment align_rigidly(Stream& stream, const DeviceArray& reference,
+                                         const DeviceArray& picture, double max_degrees = 10);
 
 struct DifferenceOptions {
   double threshold = 0.06;  ///< The least difference that counts, as a share of white, after a slight blur.
-  double tolerance = 0.5;   ///< What an edge that is this many pixels out of place would cause does not count.
-  int least_area = 8;       ///< Regions of fewer pixels are left out.
+  double tolerance = 0.5;  ///< What an edge that is this many pixels out of place would cause does not count.
+  int least_area = 8;      ///< Regions of fewer pixels are left out.
   double max_degrees = 10;
   double data_range = 0;
 };
 
 struct Differences {
-  Alignment alignment;
+  RigidAlignment alignment;
   /// The regions that differ, in the reference's coordinates, largest first.
-  std::vector<Component> regions;
+  std::vector<ConnectedComponent> regions;
   DeviceArray aligned;  ///< The picture in the reference's frame, and the reference where it does not reach.
   DeviceArray labels;   ///< i32: the pixels of each region have its label, as do those of smaller specks.
 };

@@ -1,5 +1,6 @@
 // Operators that find a part and inspect it, with OpenCV's conventions. Those that return an array follow the
-// rules of imgproc.h: they only enqueue, and write to `target` if it is given. The others wait for the device.
+// rules of imgproc.h: they only enqueue, and write to `target` if it is given. The others wait for the
+// device.
 #pragma once
 
 #include <array>
@@ -43,7 +44,7 @@ PIXMOOR_API DeviceArray canny(Stream& stream, const DeviceArray& source, double 
 PIXMOOR_API DeviceArray connected_components(Stream& stream, const DeviceArray& mask, int connectivity = 8,
                                              const DeviceArray& target = {});
 
-struct Component {
+struct ConnectedComponent {
   int label = 0;
   int x = 0;  ///< The bounding box.
   int y = 0;
@@ -55,7 +56,7 @@ struct Component {
 };
 
 /// Measures each label above 0 that occurs in one channel of i32, in the order of the labels.
-PIXMOOR_API std::vector<Component> component_statistics(Stream& stream, const DeviceArray& labels);
+PIXMOOR_API std::vector<ConnectedComponent> component_statistics(Stream& stream, const DeviceArray& labels);
 
 // Finding and registering
 
@@ -65,7 +66,7 @@ PIXMOOR_API std::vector<Component> component_statistics(Stream& stream, const De
 PIXMOOR_API DeviceArray match_template(Stream& stream, const DeviceArray& image, const DeviceArray& pattern,
                                        const DeviceArray& target = {});
 
-struct Peak {
+struct ScorePeak {
   double x = 0;  ///< To a fraction of a pixel.
   double y = 0;
   double score = 0;  ///< At the nearest whole pixel.
@@ -80,12 +81,12 @@ struct PeakOptions {
 };
 
 /// The local maxima of one channel of f32, best first.
-PIXMOOR_API std::vector<Peak> find_peaks(Stream& stream, const DeviceArray& scores,
-                                         const PeakOptions& options = {});
+PIXMOOR_API std::vector<ScorePeak> find_peaks(Stream& stream, const DeviceArray& scores,
+                                              const PeakOptions& options = {});
 
 /// Where the pattern's top left pixel lies in the image, for each repeat, best first.
-PIXMOOR_API std::vector<Peak> find_template(Stream& stream, const DeviceArray& image,
-                                            const DeviceArray& pattern, const PeakOptions& options = {});
+PIXMOOR_API std::vector<ScorePeak> find_template(Stream& stream, const DeviceArray& image,
+                                                 const DeviceArray& pattern, const PeakOptions& options = {});
 
 struct PhaseShift {
   double x = 0;
