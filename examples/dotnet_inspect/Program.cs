@@ -13,7 +13,7 @@ try
         // This aligns the two to a fraction of a pixel, and gives the connected components of what differs.
         using Differences differences = good.FindDifferences(part);
         Console.WriteLine($"part at {left}, {top}: {differences.Regions.Count} scratches");
-        foreach (Component scratch in differences.Regions)
+        foreach (ConnectedComponent scratch in differences.Regions)
             Console.WriteLine($"  {scratch.Width}x{scratch.Height} at {left + scratch.X}, {top + scratch.Y}");
     }
     return 0;

@@ -254,7 +254,7 @@ public sealed partial class FilterOptions
 
 /// <summary>Connected pixels, with their bounding box.</summary>
 [StructLayout(LayoutKind.Sequential)]
-public struct Component
+public struct ConnectedComponent
 {
     public int Label;
     public int X;
@@ -806,15 +806,15 @@ internal static partial class Native
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_filter_2d(Handle stream, Handle source, Handle kernel, FilterOptions? options, ref IntPtr result);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_canny(Handle stream, Handle source, double low, double high, int size, bool l2_gradient, ref IntPtr result);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_connected_components(Handle stream, Handle mask, int connectivity, ref IntPtr result);
-    [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_component_statistics(Handle stream, Handle labels, [Out] Component[]? components, int capacity, out int count);
+    [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_component_statistics(Handle stream, Handle labels, [Out] ConnectedComponent[]? components, int capacity, out int count);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_match_template(Handle stream, Handle image, Handle pattern, ref IntPtr result);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_find_peaks(Handle stream, Handle scores, PeakOptions? options, [Out] Peak[]? peaks, int capacity, out int count);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_find_template(Handle stream, Handle image, Handle pattern, PeakOptions? options, [Out] Peak[]? peaks, int capacity, out int count);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_phase_correlate(Handle stream, Handle a, Handle b, bool hann_window, out Peak shift);
-    [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_align(Handle stream, Handle reference, Handle picture, double max_degrees, [In, Out] Alignment alignment);
+    [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_align_rigidly(Handle stream, Handle reference, Handle picture, double max_degrees, [In, Out] Alignment alignment);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_find_differences(Handle stream, Handle reference, Handle picture, DifferenceOptions? options, out Handle differences);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_differences_alignment(Handle differences, [In, Out] Alignment alignment);
-    [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_differences_regions(Handle differences, [Out] Component[]? regions, int capacity, out int count);
+    [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_differences_regions(Handle differences, [Out] ConnectedComponent[]? regions, int capacity, out int count);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_differences_aligned(Handle differences, out Handle aligned);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_differences_labels(Handle differences, out Handle labels);
     [DllImport(Library, CallingConvention = C)] public static extern int pixmoor_fisheye_undistortion_map(Handle stream, FisheyeIntrinsics? camera, int width, int height, ref IntPtr result);

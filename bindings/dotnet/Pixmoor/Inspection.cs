@@ -25,8 +25,8 @@ public sealed partial class DeviceArray
             pixmoor_connected_components(Stream, Handle, connectivity, ref result));
 
     /// <summary>Measures each label above 0 in the result of ConnectedComponents.</summary>
-    public Component[] ComponentStatistics() =>
-        ReadList((Component[]? list, int capacity, out int count) =>
+    public ConnectedComponent[] ComponentStatistics() =>
+        ReadList((ConnectedComponent[]? list, int capacity, out int count) =>
             pixmoor_component_statistics(Stream, Handle, list, capacity, out count), UsualListLength);
 
     /// <summary>The zero-mean normalised correlation, for each place where the pattern lies inside.</summary>
@@ -64,7 +64,7 @@ public sealed partial class DeviceArray
     {
         using var held = new Arguments();
         var alignment = new Alignment();
-        Check(pixmoor_align(Stream, Handle, Alike(held, picture), maxDegrees, alignment));
+        Check(pixmoor_align_rigidly(Stream, Handle, Alike(held, picture), maxDegrees, alignment));
         return alignment;
     }
 
@@ -94,7 +94,7 @@ public sealed class Differences : IDisposable
     internal Differences(DeviceArray reference, Handle found)
     {
         Check(pixmoor_differences_alignment(found, Alignment));
-        Regions = ReadList((Component[]? list, int capacity, out int count) =>
+        Regions = ReadList((ConnectedComponent[]? list, int capacity, out int count) =>
             pixmoor_differences_regions(found, list, capacity, out count));
         Check(pixmoor_differences_aligned(found, out Handle aligned));
         Aligned = new DeviceArray(reference.Stream, aligned, reference.Format);
@@ -105,7 +105,7 @@ public sealed class Differences : IDisposable
     public Alignment Alignment { get; } = new();
 
     /// <summary>In the reference's coordinates, largest first.</summary>
-    public IReadOnlyList<Component> Regions { get; }
+    public IReadOnlyList<ConnectedComponent> Regions { get; }
 
     /// <summary>The picture in the reference's frame.</summary>
     public DeviceArray Aligned { get; }

@@ -74,7 +74,7 @@ static partial class Tests
         DeviceArray row = Grey(device, 5, 10, 0, 90, 40, 0);
         DeviceArray kernel = device.Upload(new PixelBuffer(new float[] { 1, -1 }, 2, 1, PixelFormat.GreyFloat));
         ExpectNear(row.Filter2D(kernel, new FilterOptions { AnchorX = 0, AsFloat = true }).ToArray<float>()[1], -90, 0, "a step");
-        Component second = row.ConnectedComponents().ComponentStatistics()[1];
+        ConnectedComponent second = row.ConnectedComponents().ComponentStatistics()[1];
         Expect(second.X == 2 && second.Area == 2 && second.CentroidX == 2.5, "a component");
         DeviceArray dots = Grey(device, 3000, Enumerable.Range(0, 3000).Select(i => (byte)(i % 2)).ToArray());
         Expect(dots.ConnectedComponents().ComponentStatistics().Last().Label == 1500, "a long list is whole");

@@ -35,7 +35,7 @@ PIXMOOR_API pixmoor_status pixmoor_canny(pixmoor_stream stream, pixmoor_array so
 /* Connected components */
 
 /* Connected pixels, with their bounding box. */
-typedef struct pixmoor_component {
+typedef struct pixmoor_connected_component {
   int32_t label;
   int32_t x;
   int32_t y;
@@ -44,15 +44,15 @@ typedef struct pixmoor_component {
   int32_t area; /* In pixels. */
   double centroid_x;
   double centroid_y;
-} pixmoor_component;
+} pixmoor_connected_component;
 
 /* Labels what is not 0 in one channel of u8, as i32 from 1 in raster order. `connectivity` is 4 or 8. */
 PIXMOOR_API pixmoor_status pixmoor_connected_components(pixmoor_stream stream, pixmoor_array mask,
                                                         int32_t connectivity, pixmoor_array* result);
 /* Measures each label above 0, in the order of the labels. */
 PIXMOOR_API pixmoor_status pixmoor_component_statistics(pixmoor_stream stream, pixmoor_array labels,
-                                                        pixmoor_component components[], int32_t capacity,
-                                                        int32_t* count);
+                                                        pixmoor_connected_component components[],
+                                                        int32_t capacity, int32_t* count);
 
 /* Finding and registering */
 
@@ -111,9 +111,9 @@ typedef struct pixmoor_difference_options {
 #define PIXMOOR_DIFFERENCE_DEFAULTS {sizeof(pixmoor_difference_options), 8, 0.06, 0.5, 10, 0}
 
 /* The two have the same type and channels. Their sizes may differ. */
-PIXMOOR_API pixmoor_status pixmoor_align(pixmoor_stream stream, pixmoor_array reference,
-                                         pixmoor_array picture, double max_degrees,
-                                         pixmoor_alignment* alignment);
+PIXMOOR_API pixmoor_status pixmoor_align_rigidly(pixmoor_stream stream, pixmoor_array reference,
+                                                 pixmoor_array picture, double max_degrees,
+                                                 pixmoor_alignment* alignment);
 /* Aligns the picture with the reference, and finds where they differ in any channel. */
 PIXMOOR_API pixmoor_status pixmoor_find_differences(pixmoor_stream stream, pixmoor_array reference,
                                                     pixmoor_array picture,
@@ -123,8 +123,8 @@ PIXMOOR_API pixmoor_status pixmoor_differences_alignment(pixmoor_differences dif
                                                          pixmoor_alignment* alignment);
 /* In the reference's coordinates, largest first. */
 PIXMOOR_API pixmoor_status pixmoor_differences_regions(pixmoor_differences differences,
-                                                       pixmoor_component regions[], int32_t capacity,
-                                                       int32_t* count);
+                                                       pixmoor_connected_component regions[],
+                                                       int32_t capacity, int32_t* count);
 /* The picture in the reference's frame. */
 PIXMOOR_API pixmoor_status pixmoor_differences_aligned(pixmoor_differences differences,
                                                        pixmoor_array* aligned);
