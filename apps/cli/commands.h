@@ -137,6 +137,8 @@ struct CompareFlags {
   std::string difference;
   double gain = 1;
   double data_range = 0;
+  bool align = false;
+  DifferenceOptions regions;
 };
 
 struct ElastographyFlags {

@@ -64,11 +64,11 @@ NB_MODULE(_core, module) {
   // say `pixmoor` and not `pixmoor._core`.
   const nb::object own_name = module.attr("__name__");
   module.attr("__name__") = "pixmoor";
-  for (const auto bind : {bind_errors, bind_warnings,      bind_devices,       bind_arrays,   bind_graphs,
-                          bind_files,  bind_operators,     bind_filters,       bind_networks, bind_features,
-                          bind_flow,   bind_stage_options, bind_stage_results, bind_projects, bind_stitching,
-                          bind_frames, bind_video,         bind_video_io,      bind_volumes,  bind_views,
-                          bind_dicom,  bind_elastography,  bind_network_stage}) {
+  for (const auto bind : {bind_errors, bind_warnings,      bind_devices,       bind_arrays,    bind_graphs,
+                          bind_files,  bind_operators,     bind_filters,       bind_networks,  bind_features,
+                          bind_flow,   bind_stage_options, bind_stage_results, bind_projects,  bind_stitching,
+                          bind_frames, bind_video,         bind_video_io,      bind_volumes,   bind_views,
+                          bind_dicom,  bind_elastography,  bind_network_stage, bind_inspection}) {
     bind(module);
   }
   module.attr("__name__") = own_name;

@@ -11,6 +11,7 @@ void bind_graphs(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_filters(nb::module_& module);
+void bind_inspection(nb::module_& module);
 void bind_networks(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_flow(nb::module_& module);

@@ -27,6 +27,7 @@
 #include "pixmoor/network_stage.h"
 #include "pixmoor/npy.h"
 #include "pixmoor/output_files.h"
+#include "pixmoor/pages.h"
 #include "pixmoor/photo_files.h"
 #include "pixmoor/plane_axes.h"
 #include "pixmoor/profiler.h"

@@ -1,7 +1,10 @@
+#include <fmt/core.h>
+
 #include <random>
 
 #include "cli/bench/bench_cases.h"
 #include "pixmoor/elastography.h"
+#include "pixmoor/inspection.h"
 #include "pixmoor/network.h"
 #include "pixmoor/samples.h"
 #include "runtime/shape.h"
@@ -62,6 +65,98 @@ PreparedCase prepare_blur(Stream& stream, const Photos& photos) {
   });
 }
 
+template <int Side>
+PreparedCase prepare_median(Stream& stream, const Photos& photos) {
+  return prepare_picture(stream,
+                         [&stream, photo = upload(stream, photos[0].image)](const DeviceArray& target) {
+                           return median_blur(stream, photo, Side, target);
+                         });
+}
+
+template <Colours To>
+PreparedCase prepare_colours(Stream& stream, const Photos& photos) {
+  return prepare_picture(stream, [&stream, photo = enlarged(stream, photos, uhd)](const DeviceArray& target) {
+    return convert_colours(stream, photo, Colours::rgb, To, target);
+  });
+}
+
+// bench/inspection_peers.py takes these inputs from what the case `inspect_input` saves.
+DeviceArray inspected(Stream& stream, const Photos& photos, Size size = uhd) {
+  const DeviceArray grey =
+      convert_colours(stream, enlarged(stream, photos, uhd), Colours::rgb, Colours::grey);
+  const Size part = in_proportion(size, photos);
+  return grey.region(0, 0, part.width, part.height);
+}
+
+PreparedCase prepare_inspected(Stream& stream, const Photos& photos) {
+  return prepare_picture(stream, [&stream, grey = inspected(stream, photos)](const DeviceArray& target) {
+    return convert(stream, grey, ElementType::u8, 1, 0, target);
+  });
+}
+
+template <int Side>
+PreparedCase prepare_filter(Stream& stream, const Photos& photos) {
+  const Image weights({Side, Side, 1, ElementType::f32});
+  std::fill_n(weights.row<float>(0), Side * Side, 1.0F / (Side * Side));
+  return prepare_picture(stream, [&stream, grey = inspected(stream, photos),
+                                  kernel = upload(stream, weights)](const DeviceArray& target) {
+    return filter_2d(stream, grey, kernel, {.border = Border::replicate}, target);
+  });
+}
+
+PreparedCase prepare_canny(Stream& stream, const Photos& photos) {
+  return prepare_picture(stream, [&stream, grey = inspected(stream, photos)](const DeviceArray& target) {
+    return canny(stream, grey, 20, 60, {}, target);
+  });
+}
+
+PreparedCase prepare_labels(Stream& stream, const Photos& photos) {
+  return prepare_picture(
+      stream, [&stream, mask = threshold(stream, inspected(stream, photos), 127, 255)](
+                  const DeviceArray& target) { return connected_components(stream, mask, 8, target); });
+}
+
+PreparedCase prepare_statistics(Stream& stream, const Photos& photos) {
+  const DeviceArray labels =
+      connected_components(stream, threshold(stream, inspected(stream, photos), 127, 255));
+  return {[&stream, labels] { component_statistics(stream, labels); },
+          [&stream, labels](const fs::path& stem) {
+            save_picture(stem, to_host(stream, convert(stream, labels, ElementType::u8)));
+            return std::to_string(component_statistics(stream, labels).size()) + " components";
+          }};
+}
+
+template <int Side>
+PreparedCase prepare_template(Stream& stream, const Photos& photos) {
+  const DeviceArray grey = inspected(stream, photos, {1920, 1080});
+  const int side = std::min({Side, grey.width() / 2, grey.height() / 2});
+  return prepare_picture(
+      stream, [&stream, grey, pattern = grey.region(grey.width() / 2, grey.height() / 2, side, side)](
+                  const DeviceArray& target) { return match_template(stream, grey, pattern, target); });
+}
+
+PreparedCase prepare_phase(Stream& stream, const Photos& photos) {
+  const DeviceArray grey = inspected(stream, photos);
+  const auto run = [&stream, a = grey.region(7, 3, grey.width() / 2, grey.height() / 2),
+                    b = grey.region(0, 0, grey.width() / 2, grey.height() / 2)] {
+    return phase_correlate(stream, a, b);
+  };
+  return {run, [&stream, run, grey](const fs::path& stem) {
+            save_picture(stem, to_host(stream, grey));
+            const PhaseShift shift = run();
+            return fmt::format("moved by ({:.2f}, {:.2f})", shift.x, shift.y);
+          }};
+}
+
+PreparedCase prepare_fisheye(Stream& stream, const Photos& photos) {
+  const DeviceArray grey = inspected(stream, photos);
+  const double focal = grey.width() / 3.0;
+  const FisheyeIntrinsics camera{focal, focal, grey.width() / 2.0, grey.height() / 2.0, {-0.02, 0.003}};
+  return prepare_picture(stream, [&stream, grey, camera](const DeviceArray& target) {
+    return undistort_fisheye(stream, grey, camera, {}, {}, target);
+  });
+}
+
 /// A 3x3 depthwise convolution and then a 1x1, each with a bias, a residual and a ReLU.
 template <bool IsFused>
 PreparedCase prepare_block(Stream& stream, const Photos& /*photos*/) {
@@ -112,6 +207,22 @@ std::span<const BenchCase> image_cases() {
                                     BenchCase{"resize_4k", prepare_resize},
                                     BenchCase{"gaussian5_4k", prepare_blur<5>},
                                     BenchCase{"gaussian13_4k", prepare_blur<13>},
+                                    BenchCase{"median3_1080p", prepare_median<3>},
+                                    BenchCase{"median5_1080p", prepare_median<5>},
+                                    BenchCase{"median11_1080p", prepare_median<11>},
+                                    BenchCase{"to_grey_4k", prepare_colours<Colours::grey>},
+                                    BenchCase{"to_hsv_4k", prepare_colours<Colours::hsv>},
+                                    BenchCase{"inspect_input", prepare_inspected},
+                                    BenchCase{"inspect_filter5_4k", prepare_filter<5>},
+                                    BenchCase{"inspect_filter15_4k", prepare_filter<15>},
+                                    BenchCase{"inspect_canny_4k", prepare_canny},
+                                    BenchCase{"inspect_labels_4k", prepare_labels},
+                                    BenchCase{"inspect_statistics_4k", prepare_statistics},
+                                    BenchCase{"inspect_match8_1080p", prepare_template<8>},
+                                    BenchCase{"inspect_match24_1080p", prepare_template<24>},
+                                    BenchCase{"inspect_match96_1080p", prepare_template<96>},
+                                    BenchCase{"inspect_phase_1080p", prepare_phase},
+                                    BenchCase{"inspect_fisheye_4k", prepare_fisheye},
                                     BenchCase{"conv_block_fused", prepare_block<true>},
                                     BenchCase{"conv_block_apart", prepare_block<false>},
                                     BenchCase{"elastography_16", prepare_elastography}};

@@ -12,6 +12,7 @@
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "pixmoor/pages.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -24,9 +25,20 @@ bool writes_one_file(const BinarizeFlags& flags) {
          !fs::is_directory(flags.output, ignored) && !flags.output.ends_with('/');
 }
 
-fs::path output_of(const BinarizeFlags& flags, const fs::path& scan) {
-  return writes_one_file(flags) ? fs::path(flags.output)
-                                : flags.output / scan.filename().replace_extension(flags.format);
+struct Scan {
+  fs::path path;
+  Pages pages;
+  Paths outputs;  ///< One TIFF, or a PNG for each page.
+};
+
+Scan scan_at(const BinarizeFlags& flags, const fs::path& path) {
+  const fs::path output = writes_one_file(flags)
+                              ? fs::path(flags.output)
+                              : flags.output / path.filename().replace_extension(flags.format);
+  Scan scan{path, Pages(path), {}};
+  for (int page = 0; page < (has_extension(output, ".png") ? scan.pages.count() : 1); ++page)
+    scan.outputs.push_back(numbered(output, page));
+  return scan;
 }
 
 fs::path identity_of(const fs::path& path) {
@@ -35,38 +47,43 @@ fs::path identity_of(const fs::path& path) {
 }
 
 /// Returns the scans to process, without the results that an earlier run wrote into the same folder.
-Paths scans_among(const PhotoFiles& found, const BinarizeFlags& flags) {
+std::vector<Scan> scans_among(const PhotoFiles& found, const BinarizeFlags& flags) {
+  std::vector<Scan> scans;
   std::set<fs::path> results;
-  for (const fs::path& scan : found.photos) {
-    const fs::path result = identity_of(output_of(flags, scan));
-    if (result != identity_of(scan)) results.insert(result);
+  for (const fs::path& path : found.photos) {
+    for (const fs::path& output : scans.emplace_back(scan_at(flags, path)).outputs) {
+      if (identity_of(output) != identity_of(path)) results.insert(identity_of(output));
+    }
   }
-  Paths scans = found.photos;
-  std::erase_if(scans, [&](const fs::path& scan) {
-    return found.optional.contains(scan) && results.contains(identity_of(scan)) &&
-           is_written_by_pixmoor(scan);
+  std::erase_if(scans, [&](const Scan& scan) {
+    return found.optional.contains(scan.path) && results.contains(identity_of(scan.path)) &&
+           is_written_by_pixmoor(scan.path);
   });
   return scans;
 }
 
-Paths claim_results(const CommonFlags& common, const BinarizeFlags& flags, const Paths& scans) {
+void claim_results(const CommonFlags& common, const BinarizeFlags& flags, const std::vector<Scan>& scans) {
+  Paths inputs;
+  for (const Scan& scan : scans) inputs.push_back(scan.path);
   if (writes_one_file(flags)) {
     require_writable_bilevel(flags.output);
-    claim_outputs(common, scans, {{flags.output}});
-    return {flags.output};
+    const Paths& outputs = scans.at(0).outputs;
+    claim_outputs(common, inputs, {{flags.output}, {outputs.begin() + 1, outputs.end()}});
+    return;
   }
   std::map<fs::path, fs::path> sources;
-  for (const fs::path& scan : scans) sources[identity_of(scan)] = scan;
+  for (const fs::path& input : inputs) sources[identity_of(input)] = input;
   Paths outputs;
-  for (const fs::path& scan : scans) {
-    const fs::path& output = outputs.emplace_back(output_of(flags, scan));
-    const auto [taken, is_free] = sources.try_emplace(identity_of(output), scan);
-    if (!is_free)
-      throw InputError(fmt::format("{}: it would replace {}, or what that becomes", output.string(),
-                                   taken->second.string()));
+  for (const Scan& scan : scans) {
+    for (const fs::path& output : scan.outputs) {
+      const auto [taken, is_free] = sources.try_emplace(identity_of(outputs.emplace_back(output)), scan.path);
+      if (!is_free)
+        throw InputError(fmt::format("{}: it would replace {}, or what that becomes", output.string(),
+                                     taken->second.string()));
+    }
   }
   make_folder(flags.output);
-  claim_outputs(common, scans);
+  claim_outputs(common, inputs);
   for (const fs::path& output : outputs) {
     if (OutputBatch::holds(output))
       throw InputError(fmt::format("{}: two outputs name the same file", output.string()));
@@ -75,7 +92,6 @@ Paths claim_results(const CommonFlags& common, const BinarizeFlags& flags, const
     // results.
     if (std::error_code ignored; fs::exists(output, ignored)) OutputBatch::hold(output);
   }
-  return outputs;
 }
 
 /// Treats transparent pixels as paper, by giving them the brightest visible value.
@@ -95,10 +111,39 @@ void whiten_hidden(const Photo& scan) {
   for_each_pixel(true, [&](std::span<T> pixel) { std::ranges::fill(pixel, white); });
 }
 
+/// Writes a scan's outputs. Returns why a page could not be read, or nothing.
+std::string binarize(const Scan& scan, const SauvolaOptions& options,
+                     const std::function<Stream&()>& stream) {
+  std::string problem;
+  const auto binarized = [&](int index) {
+    Photo page;
+    try {
+      page = scan.pages.read(index);
+    } catch (const InputError& error) {
+      problem =
+          (scan.pages.count() > 1 ? fmt::format("page {}: ", index + 1) : "") + reason_in(error, scan.path);
+      throw;
+    }
+    SauvolaOptions own = options;
+    if (is_float(page.image)) page.image = to_8_bits(page.image, std::exchange(own.data_range, 0));
+    page.image.shape().type == ElementType::u16 ? whiten_hidden<std::uint16_t>(page)
+                                                : whiten_hidden<std::uint8_t>(page);
+    return BilevelPage{to_host(stream(), sauvola(stream(), upload(stream(), page.image), own)), page.dpi};
+  };
+  try {
+    const int each = scan.pages.count() / static_cast<int>(scan.outputs.size());
+    for (int file = 0; file < std::ssize(scan.outputs); ++file)
+      write_bilevel_pages(scan.outputs[file], each, [&](int page) { return binarized(file + page); });
+  } catch (const InputError&) {
+    if (problem.empty()) throw;
+  }
+  return problem;
+}
+
 /// Returns an error message for each scan, which is empty if the scan succeeded.
 std::vector<std::string> binarize_all(const CommonFlags& common, const SauvolaOptions& options,
-                                      const std::shared_future<Device>& device, const Paths& scans,
-                                      const Paths& outputs) {
+                                      const std::shared_future<Device>& device,
+                                      const std::vector<Scan>& scans) {
   Progress progress(common.quiet);
   std::mutex mutex;  // guards the progress
   std::atomic<std::size_t> next = 0;
@@ -107,20 +152,8 @@ std::vector<std::string> binarize_all(const CommonFlags& common, const SauvolaOp
   const auto work = [&] {
     std::optional<Stream> stream;
     for (std::size_t i = next++; i < scans.size(); i = next++) {
-      Photo scan;
-      try {
-        scan = read_photo(scans[i]);
-      } catch (const InputError& error) {
-        problems[i] = reason_in(error, scans[i]);
-        continue;
-      }
-      SauvolaOptions own = options;
-      if (is_float(scan.image)) scan.image = to_8_bits(scan.image, std::exchange(own.data_range, 0));
-      scan.image.shape().type == ElementType::u16 ? whiten_hidden<std::uint16_t>(scan)
-                                                  : whiten_hidden<std::uint8_t>(scan);
-      if (!stream) stream.emplace(device.get());
-      write_bilevel(outputs[i], to_host(*stream, sauvola(*stream, upload(*stream, scan.image), own)),
-                    scan.dpi);
+      problems[i] = binarize(scans[i], options,
+                             [&]() -> Stream& { return stream ? *stream : stream.emplace(device.get()); });
       const std::scoped_lock lock(mutex);
       progress.show("binarize", static_cast<double>(i + 1) / static_cast<double>(scans.size()));
     }
@@ -143,25 +176,25 @@ std::vector<std::string> binarize_all(const CommonFlags& common, const SauvolaOp
 
 void run_binarize(const CommonFlags& common, const BinarizeFlags& flags) {
   const PhotoFiles found = find_photo_files(Paths(flags.inputs.begin(), flags.inputs.end()));
-  const Paths scans = scans_among(found, flags);
-  const Paths outputs = claim_results(common, flags, scans);
+  const std::vector<Scan> scans = scans_among(found, flags);
+  claim_results(common, flags, scans);
   for (const auto& [path, reason] : found.refused) warn_of_left_out(path.string(), reason);
   StageTimer stages;
   stages.begin("binarize", 0);
   const std::shared_future<Device> device =
       std::async(std::launch::async, [&] { return open_device(common); });
-  const std::vector<std::string> problems = binarize_all(common, flags.options, device, scans, outputs);
+  const std::vector<std::string> problems = binarize_all(common, flags.options, device, scans);
 
-  const bool has_result = std::ranges::count(problems, "") > 0;
+  const auto done = std::ranges::count(problems, "");
   Paths written;
   std::vector<std::string> errors;
   for (std::size_t i = 0; i < scans.size(); ++i) {
     if (problems[i].empty()) {
-      written.push_back(outputs[i]);
-    } else if (has_result && found.optional.contains(scans[i])) {
-      warn_of_left_out(scans[i].string(), problems[i]);
+      written.insert(written.end(), scans[i].outputs.begin(), scans[i].outputs.end());
+    } else if (done > 0 && found.optional.contains(scans[i].path)) {
+      warn_of_left_out(scans[i].path.string(), problems[i]);
     } else {
-      errors.push_back(fmt::format("{}: {}", scans[i].string(), problems[i]));
+      errors.push_back(fmt::format("{}: {}", scans[i].path.string(), problems[i]));
     }
   }
   if (!errors.empty()) {
@@ -170,8 +203,7 @@ void run_binarize(const CommonFlags& common, const BinarizeFlags& flags) {
     throw InputError(fmt::format("{} of {} scans could not be read: {}", errors.size(), scans.size(),
                                  fmt::join(errors, "; ")));
   }
-  say("{}: {} scan{}, on {}\n", flags.output, written.size(), written.size() > 1 ? "s" : "",
-      device.get().info().id);
+  say("{}: {} scan{}, on {}\n", flags.output, done, done > 1 ? "s" : "", device.get().info().id);
   write_report(common, device.get(), stages.finish(), {{"outputs", written}});
 }
 

@@ -39,6 +39,42 @@ struct Pair {
   double white = 0;
 };
 
+/// Replaces the second image by its aligned copy. Says what differs, and returns that for the report.
+Json align_second(Stream& stream, const CompareFlags& flags, Pair& pair) {
+  constexpr double least_correlation = 0.5;
+  constexpr std::size_t max_shown = 20;
+  if (std::min({pair.a.width(), pair.a.height(), pair.b.width(), pair.b.height()}) < 16)
+    throw InputError(fmt::format("{} and {}: --align needs sides of at least 16", flags.first, flags.second));
+  DifferenceOptions options = flags.regions;
+  options.data_range = pair.white;
+  const auto [motion, regions, aligned, labels] = find_differences(stream, pair.a, pair.b, options);
+  if (motion.correlation < least_correlation) {
+    throw NoAnswerError(
+        fmt::format("{} does not align with {}: they correlate by {:.2f} at best, within --max-degrees {}",
+                    flags.second, flags.first, motion.correlation, options.max_degrees));
+  }
+  pair.b = aligned;
+  say("moved by ({:.2f}, {:.2f}) px and turned by {:.2f} degrees; {} region{}\n", motion.shift_x,
+      motion.shift_y, motion.degrees, regions.size(), regions.size() == 1 ? " differs" : "s differ");
+  Json list = Json::array();
+  for (const auto& [label, x, y, width, height, area, centroid_x, centroid_y] : regions) {
+    if (list.size() < max_shown) say("  {}x{} at ({}, {}), {} pixels\n", width, height, x, y, area);
+    list.push_back({{"x", x},
+                    {"y", y},
+                    {"width", width},
+                    {"height", height},
+                    {"area", area},
+                    {"centroid", {centroid_x, centroid_y}}});
+  }
+  if (list.size() > max_shown) say("  and {} more, which --report lists\n", list.size() - max_shown);
+  return {{"alignment",
+           {{"shift", {motion.shift_x, motion.shift_y}},
+            {"degrees", motion.degrees},
+            {"correlation", motion.correlation},
+            {"matrix", motion.matrix}}},
+          {"regions", list}};
+}
+
 }  // namespace
 
 void run_compare(const CommonFlags& common, const CompareFlags& flags) {
@@ -52,7 +88,9 @@ void run_compare(const CommonFlags& common, const CompareFlags& flags) {
   Stream stream = opening.get();
 
   stages.begin("compare", 0);
-  const auto [a, b, white] = Pair(stream, photos, flags.data_range);
+  Pair pair(stream, photos, flags.data_range);
+  Json results = flags.align ? align_second(stream, flags, pair) : Json::object();
+  const auto& [a, b, white] = pair;
   const bool are_one_size = a.shape() == b.shape();
   if (!are_one_size && !flags.difference.empty()) {
     throw InputError(fmt::format("{}: a difference needs images of one size, not {}x{} and {}x{}",
@@ -74,8 +112,8 @@ void run_compare(const CommonFlags& common, const CompareFlags& flags) {
   } else {
     say("similarity {:.3f}; the sizes differ, so there is no PSNR or SSIM\n", likeness);
   }
-  write_report(common, stream.device(), stages.finish(),
-               {{"psnr", decibels}, {"ssim", structure}, {"similarity", likeness}, {"data_range", white}});
+  results.update({{"psnr", decibels}, {"ssim", structure}, {"similarity", likeness}, {"data_range", white}});
+  write_report(common, stream.device(), stages.finish(), results);
 }
 
 }  // namespace pixmoor::cli

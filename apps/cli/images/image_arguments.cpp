@@ -4,8 +4,9 @@ namespace pixmoor::cli {
 namespace {
 
 template <class T>
-void add_number(CLI::App& command, const char* flag, T& value, double low, double high, const char* summary) {
-  command.add_option(flag, value, summary)->check(within(low, high))->capture_default_str();
+CLI::Option* add_number(CLI::App& command, const char* flag, T& value, double low, double high,
+                        const char* summary) {
+  return command.add_option(flag, value, summary)->check(within(low, high))->capture_default_str();
 }
 
 void add_binarize(CLI::App& app, Flags& flags) {
@@ -36,6 +37,16 @@ void add_compare(CLI::App& app, Flags& flags) {
   command.add_option("second", own.second, "Another")->required();
   command.add_option("-o,--output", own.difference, "A picture of their difference")->type_name("FILE");
   add_number(command, "--gain", own.gain, 0, 65535, "By which that is brightened");
+  CLI::Option* align = command.add_flag("--align", own.align,
+                                        "Register the second on the first, and list the regions that differ");
+  DifferenceOptions& regions = own.regions;
+  add_number(command, "--max-degrees", regions.max_degrees, 0, 180, "The largest turn that is sought")
+      ->needs(align);
+  add_number(command, "--threshold", regions.threshold, 0, 1, "The least difference, as a share of white")
+      ->needs(align);
+  add_number(command, "--tolerance", regions.tolerance, 0, 100, "Pixels by which an edge may be out of place")
+      ->needs(align);
+  add_number(command, "--least-area", regions.least_area, 0, 1e9, "Of a region, in pixels")->needs(align);
   add_data_range(command, own.data_range);
 }
 

@@ -1,7 +1,9 @@
 """binarize, compare and elastography. ImageMagick makes the inputs, and reads the outputs."""
 
+import math
 import struct
 import unittest
+from pathlib import Path
 
 from dicom_writer_test import packed, read_npy
 from harness_test import CommandTest, pixmoor, png_size, tool
@@ -62,8 +64,66 @@ class ImagesTest(CommandTest):
         self.assert_fails(2, "replace", "binarize", self.folder / "in", "-o", self.folder / "in")
         self.assert_fails(2, "--radius", "binarize", good, "-o", self.output, "--radius", 0)
         self.assert_fails(2, ".tif", "binarize", good, "-o", self.folder / "a.jpg")
-        tool("convert", good, good, self.folder / "two.tif")
-        self.assertIn("2 pages", pixmoor("binarize", self.folder / "two.tif", "-o", self.output).stderr)
+
+    def test_every_page_of_a_tiff_is_binarized(self):
+        first = self.scan("pages/a.tif", "-density", "300x200")
+        second = self.scan(
+            "pages/b.tif", "-crop", "50x57+0+0", "+repage", "-orient", "RightTop", "-density", "150"
+        )
+        book = self.folder / "in/book.tif"
+        book.parent.mkdir()
+        tool("convert", first, second, book)
+
+        def facts(*paths):
+            text = tool(
+                "identify", "-units", "PixelsPerInch", "-format", "%w %h %x %[fx:(1-mean)*w*h] ", *paths
+            )
+            return [round(float(word)) for word in text.split()]
+
+        expected = [101, 57, 300, 240, 57, 50, 150, 120]
+        self.assertEqual(
+            facts(*self.report_of("binarize", book, "-o", self.folder / "one.tif")["outputs"]), expected
+        )
+        # A second run into the same folder does not take the first one's results for scans.
+        for given, output in [(book, self.folder / "book.png"), *[(book.parent, book.parent)] * 2]:
+            outputs = self.report_of("binarize", given, "-o", output)["outputs"]
+            self.assertEqual([Path(path).name for path in outputs], ["book.png", "book-2.png"])
+            self.assertEqual(facts(*outputs), expected)
+        other = self.scan("book-2.jpg")
+        self.assert_fails(2, "book-2.png", "binarize", book, other, "-o", self.folder / "clash")
+        # ImageMagick writes each page's directory after its pixels.
+        book.write_bytes(book.read_bytes()[:-400])
+        self.assert_fails(2, "page 2", "binarize", book, "-o", self.folder / "one.tif")
+        self.assertEqual(facts(self.folder / "one.tif"), expected)
+
+    def test_aligning_clears_a_good_part_and_lists_scratches(self):
+        good, moved, scratched = (self.folder / name for name in ("good.png", "moved.png", "scratched.png"))
+        tool("convert", self.views[0], "-crop", "400x300+50+50", "+repage", good)
+        tool("convert", self.views[0], "-crop", "400x300+47+50", "+repage", moved)
+        report = self.report_of("compare", good, moved, "--align", "-o", self.output)
+        self.assertEqual(report["regions"], [])
+        self.assertLess(math.dist(report["alignment"]["shift"], (3, 0)), 0.02)
+        self.assertGreater(report["psnr"], 50)
+        self.assertEqual(png_size(self.output), (400, 300))
+
+        marks = [
+            "-stroke",
+            "magenta",
+            "-strokewidth",
+            2,
+            "-draw",
+            "line 100,80 180,120",
+            "-draw",
+            "line 300,200 300,230",
+        ]
+        tool("convert", good, *marks, "-distort", "SRT", "200,150 1 2 203.5,148", scratched)
+        report = self.report_of("compare", good, scratched, "--align")
+        self.assertAlmostEqual(report["alignment"]["degrees"], 2, delta=0.02)
+        self.assertEqual(len(report["regions"]), 2)
+        for region, centre in zip(report["regions"], [(140, 100), (300, 215)], strict=True):
+            self.assertLess(math.dist(region["centroid"], centre), 3)
+        self.assert_fails(3, "does not align", "compare", good, self.scan("other.png"), "--align")
+        self.assert_fails(2, "--align", "compare", good, moved, "--threshold", 0.1)
 
     def test_similarity_survives_cropping_turning_and_scaling(self):
         changed = self.folder / "changed.png"

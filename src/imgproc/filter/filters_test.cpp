@@ -62,7 +62,7 @@ TEST_P(Filters, SobelAndUnsharpMask) {
 }
 
 TEST_P(Filters, MedianAndMorphologyAreExact) {
-  for (const int size : {1, 3, 5, 9, 31}) {
+  for (const int size : {1, 3, 5, 9, 15, 17, 31}) {
     // OpenCV has the large ones for 8 bits only.
     expect_agreement(
         size <= 5 ? every_form : std::vector<Shape>{{23, 11}, {7, 5, 3}}, 0, 0,

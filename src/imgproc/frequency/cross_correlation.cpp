@@ -58,4 +58,23 @@ DeviceArray cross_correlate(Stream& stream, const DeviceArray& a, const DeviceAr
   return fft(stream, scratch, FftDirection::inverse, of_a).region(0, 0, size.width, size.height);
 }
 
+DeviceArray correlate_circularly(Stream& stream, const DeviceArray& pair, Whitening whitening) {
+  const DeviceArray spectrum = fft(stream, pair, FftDirection::forward);
+  const int width = pair.width();
+  const int height = pair.height();
+  const int is_whitened = whitening == Whitening::on ? 1 : 0;
+  if (is_cpu(stream)) {
+    const float* values = on_cpu(stream, spectrum).row<float>(0);
+    const Image powers = on_cpu(stream, pair);
+    parallel_for(height, [&](int y) {
+      auto* row = powers.row<kernels::Complex>(y);
+      for (int x = 0; x < width; ++x)
+        row[x] = kernels::scaled_cross_power(values, width, height, x, y, is_whitened);
+    });
+  } else {
+    launch_over(stream, width, height, kernels::CrossOwnSpectra{spectrum, pair, width, height, is_whitened});
+  }
+  return fft(stream, pair, FftDirection::inverse, spectrum);
+}
+
 }  // namespace pixmoor

@@ -9,4 +9,11 @@ namespace pixmoor {
 /// their products when the first pixel of `b` lies on pixel (x + 1 - b.width(), y + 1 - b.height()) of `a`.
 DeviceArray cross_correlate(Stream& stream, const DeviceArray& a, const DeviceArray& b);
 
+enum class Whitening : std::uint8_t { off, on };
+
+/// Correlates the two channels of `pair`, which has packed rows and sides that fft() takes, and is
+/// overwritten. The first channel of the result is the sum over p of first(p + shift) * second(p), where
+/// places wrap round. Whitening keeps only the phases of the spectra, so that a pure shift gives a peak of 1.
+DeviceArray correlate_circularly(Stream& stream, const DeviceArray& pair, Whitening whitening);
+
 }  // namespace pixmoor

@@ -41,30 +41,66 @@ HWY_INLINE void butterfly(BlockRow& even, BlockRow& odd, const float* twiddle) {
   }
 }
 
-// Depth first, so that the short transforms stay in the nearest cache. The rows are in bit-reversed order.
-void transform_block(BlockRow* rows, std::ptrdiff_t length, const float* twiddles,
-                     std::ptrdiff_t twiddle_step) {
-  const std::ptrdiff_t half = length / 2;
-  if (half > 1) {
-    transform_block(rows, half, twiddles, 2 * twiddle_step);
-    transform_block(rows + half, half, twiddles, 2 * twiddle_step);
+/// The direct transform of `Radix` rows that lie `part` apart, after row r has been turned by r * `turn`.
+template <int Radix>
+HWY_INLINE void odd_butterfly(BlockRow* rows, std::ptrdiff_t part, const float* twiddles, std::ptrdiff_t turn,
+                              std::ptrdiff_t root_step) {
+  const hn::CappedTag<float, block_columns> tag;
+  using Vector = decltype(hn::Zero(tag));
+  const auto add_product = [&](const float* root, Vector x, Vector y, Vector& real,
+                               Vector& imaginary) HWY_ATTR {
+    real = hn::NegMulAdd(y, hn::Set(tag, root[1]), hn::MulAdd(x, hn::Set(tag, root[0]), real));
+    imaginary = hn::MulAdd(y, hn::Set(tag, root[0]), hn::MulAdd(x, hn::Set(tag, root[1]), imaginary));
+  };
+  for (std::size_t i = 0; i < block_columns; i += hn::Lanes(tag)) {
+    Vector xs[Radix];
+    Vector ys[Radix];
+    for (int r = 0; r < Radix; ++r) {
+      xs[r] = ys[r] = hn::Zero(tag);
+      add_product(twiddles + r * turn, hn::Load(tag, &rows[r * part].real[i]),
+                  hn::Load(tag, &rows[r * part].imaginary[i]), xs[r], ys[r]);
+    }
+    for (int k = 0; k < Radix; ++k) {
+      Vector real = xs[0];
+      Vector imaginary = ys[0];
+      for (int r = 1; r < Radix; ++r)
+        add_product(twiddles + r * k % Radix * root_step, xs[r], ys[r], real, imaginary);
+      hn::Store(real, tag, &rows[k * part].real[i]);
+      hn::Store(imaginary, tag, &rows[k * part].imaginary[i]);
+    }
   }
-  for (std::ptrdiff_t i = 0; i < half; ++i) butterfly(rows[i], rows[half + i], twiddles + i * twiddle_step);
 }
 
-void fft_columns(const Image& source, const Image& target, const float* twiddles, int begin, int end) {
+constexpr std::ptrdiff_t radix_of(std::ptrdiff_t length) {
+  return length % 2 == 0 ? 2 : length % 3 == 0 ? 3 : 5;
+}
+
+// Depth first, so that the short transforms stay in the nearest cache. The rows are in digit-reversed order.
+void transform_block(BlockRow* rows, std::ptrdiff_t length, const float* twiddles, std::ptrdiff_t step) {
+  const std::ptrdiff_t radix = radix_of(length);
+  const std::ptrdiff_t part = radix == 2 ? length / 2 : length / radix;
+  for (std::ptrdiff_t r = 0; r < radix && part > 1; ++r)
+    transform_block(rows + r * part, part, twiddles, radix * step);
+  for (std::ptrdiff_t i = 0; i < part; ++i) {
+    if (radix == 2) butterfly(rows[i], rows[part + i], twiddles + i * step);
+    if (radix == 3) odd_butterfly<3>(rows + i, part, twiddles, i * step, part * step);
+    if (radix == 5) odd_butterfly<5>(rows + i, part, twiddles, i * step, part * step);
+  }
+}
+
+void fft_columns(const Image& source, const Image& target, const float* twiddles,
+                 const std::vector<int>& places, int begin, int end) {
   const int length = source.height();
   std::vector<BlockRow> rows(length);
   for (int left = begin; left < end; left += block_columns) {
     const std::ptrdiff_t count = std::min(block_columns, end - left);
-    for (int y = 0, reversed = 0; y < length; ++y) {
+    for (int y = 0; y < length; ++y) {
       const float* in = source.row<float>(y) + std::ptrdiff_t{2} * left;
+      BlockRow& row = rows[places[y]];
       for (std::ptrdiff_t i = 0; i < count; ++i) {
-        rows[reversed].real[i] = in[2 * i];
-        rows[reversed].imaginary[i] = in[2 * i + 1];
+        row.real[i] = in[2 * i];
+        row.imaginary[i] = in[2 * i + 1];
       }
-      // Adds 1 from the top bit downwards.
-      for (int bit = length / 2; bit > 0 && ((reversed ^= bit) & bit) == 0;) bit /= 2;
     }
     transform_block(rows.data(), length, twiddles, 2);
     for (int i = 0; i < count; ++i) {
@@ -85,9 +121,22 @@ namespace pixmoor {
 
 HWY_EXPORT(fft_columns);
 
-void fft_columns_cpu(const Image& source, const Image& target, const float* twiddles) {
+void fft_columns_cpu(const Image& source, const Image& target, const float* twiddles,
+                     FftDirection direction) {
+  // The twiddles are those of the inverse transform. The forward one is the inverse of the mirrored column.
+  const int length = source.height();
+  std::vector<int> places(length);
+  for (int y = 0; y < length; ++y) {
+    int digits = direction == FftDirection::forward ? (length - y) % length : y;
+    for (int part = length; part > 1;) {
+      const int radix = static_cast<int>(HWY_STATIC_DISPATCH(radix_of)(part));
+      part /= radix;
+      places[y] += digits % radix * part;
+      digits /= radix;
+    }
+  }
   parallel_strips(source.width(), 64, [&](int begin, int end) {
-    HWY_DYNAMIC_DISPATCH(fft_columns)(source, target, twiddles, begin, end);
+    HWY_DYNAMIC_DISPATCH(fft_columns)(source, target, twiddles, places, begin, end);
   });
 }
 

@@ -44,7 +44,7 @@ Image plain_correlation(const Image& a, const Image& b) {
 }
 
 TEST_P(Fourier, TransformFollowsItsDefinition) {
-  for (const Size size : {Size{2, 2}, Size{256, 2}, Size{4, 128}, Size{32, 16}}) {
+  for (const Size size : {Size{2, 2}, Size{256, 2}, Size{4, 128}, Size{32, 16}, Size{45, 10}, Size{6, 72}}) {
     for (const FftDirection direction : {FftDirection::forward, FftDirection::inverse}) {
       const Image source = random_image(complex_shape(size), 1);
       const DeviceArray target = padded_array(source.shape());
@@ -66,11 +66,11 @@ TEST_P(Fourier, CorrelationFollowsItsDefinition) {
 
 TEST_P(Fourier, TakesEmptyImagesAndRefusesOtherForms) {
   const DeviceArray empty(stream, complex_shape({0, 4}));
-  const DeviceArray odd(stream, complex_shape({6, 4}));
+  const DeviceArray odd(stream, complex_shape({7, 4}));
   const DeviceArray real(stream, {4, 4, 1, ElementType::f32});
   EXPECT_TRUE(fft(stream, empty, FftDirection::forward).shape().empty());
   EXPECT_TRUE(cross_correlate(stream, odd, empty).shape().empty());
-  EXPECT_THAT([&] { fft(stream, odd, FftDirection::forward); }, throws<InputError>("powers of two"));
+  EXPECT_THAT([&] { fft(stream, odd, FftDirection::forward); }, throws<InputError>("products of 2, 3 and 5"));
   EXPECT_THAT([&] { cross_correlate(stream, odd, real); }, throws<InputError>("two channels"));
 }
 

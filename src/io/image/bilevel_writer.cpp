@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cmath>
 #include <csetjmp>
+#include <optional>
 #include <utility>
 
 #include "base/fail.h"
@@ -12,6 +13,7 @@
 #include "io/image/tiff/libtiff.h"
 #include "io/overwrite_rule.h"
 #include "io/provenance.h"
+#include "pixmoor/pages.h"
 #include "runtime/shape.h"
 
 namespace pixmoor {
@@ -53,8 +55,7 @@ bool write_png(std::FILE* file, const Image& image, std::array<double, 2> dpi, B
   return true;
 }
 
-bool write_group4(std::FILE* output, const Image& image, std::array<double, 2> dpi, Bytes& bits) {
-  const tiff::File file(output, "w");
+bool write_group4(const tiff::File& file, const Image& image, std::array<double, 2> dpi, Bytes& bits) {
   bool is_good = file.handle != nullptr;
   const auto set = [&](ttag_t tag, auto value) {
     is_good = is_good && TIFFSetField(file.handle, tag, value) != 0;
@@ -77,7 +78,7 @@ bool write_group4(std::FILE* output, const Image& image, std::array<double, 2> d
     for (std::uint8_t& byte : bits) byte = ~byte;
     is_good = TIFFWriteScanline(file.handle, bits.data(), y) >= 0;
   }
-  return is_good && TIFFFlush(file.handle) != 0;
+  return is_good && TIFFWriteDirectory(file.handle) != 0;
 }
 
 }  // namespace
@@ -90,20 +91,34 @@ OutputFormat require_writable_bilevel(const std::filesystem::path& path) {
   return require_writable_image(path);
 }
 
-void write_bilevel(const std::filesystem::path& path, const Image& image, std::array<double, 2> dpi) {
-  const OutputFormat format = require_writable_bilevel(path);
-  if (image.shape().empty() || image.shape().pixel_bytes() != 1) {
-    fail<InputError>("{}: cannot write {}; expected pixels of one u8", path.string(),
-                     describe(image.shape()));
-  }
-  if (!(std::min(dpi[0], dpi[1]) >= 1 && dpi[0] + dpi[1] < 1e7)) dpi = {};
+void write_bilevel_pages(const std::filesystem::path& path, int count,
+                         const std::function<BilevelPage(int)>& page) {
+  const bool is_tiff = require_writable_bilevel(path) == OutputFormat::tiff;
+  if (count < 1 || (count > 1 && !is_tiff))
+    fail<InputError>("{}: cannot write {} pages; a PNG holds one, and a TIFF one or more", path.string(),
+                     count);
   require_replaceable(path, Consent::named_picture);
   OutputFile file(path);
-  Bytes bits((image.width() + 7) / 8);
-  errno = 0;
-  if (!(format == OutputFormat::png ? write_png : write_group4)(file.handle(), image, dpi, bits))
-    file.fail(errno != 0 ? errno : EIO);
+  std::optional<tiff::File> document;
+  if (is_tiff) document.emplace(file.handle(), "w");
+  for (int i = 0; i < count; ++i) {
+    auto [image, dpi] = page(i);
+    if (image.shape().empty() || image.shape().pixel_bytes() != 1) {
+      fail<InputError>("{}: cannot write {}; expected pixels of one u8", path.string(),
+                       describe(image.shape()));
+    }
+    if (!(std::min(dpi[0], dpi[1]) >= 1 && dpi[0] + dpi[1] < 1e7)) dpi = {};
+    Bytes bits((image.width() + 7) / 8);
+    errno = 0;
+    if (!(document ? write_group4(*document, image, dpi, bits) : write_png(file.handle(), image, dpi, bits)))
+      file.fail(errno != 0 ? errno : EIO);
+  }
+  document.reset();
   file.commit();
+}
+
+void write_bilevel(const std::filesystem::path& path, const Image& image, std::array<double, 2> dpi) {
+  write_bilevel_pages(path, 1, [&](int /*page*/) { return BilevelPage{image, dpi}; });
 }
 
 }  // namespace pixmoor

@@ -27,7 +27,7 @@ Photo decode_photo(const PhotoFile& file, Warnings warnings = Warnings::on);
 std::pair<Photo, Tags> decode_with_tags(const PhotoFile& file);
 void warn_of_unused(const std::string& name, int pages, int unused_channels);
 
-/// Reads one plane of a TIFF, upright and without metadata.
+/// Reads one plane of a TIFF, upright, and with no metadata but its resolution.
 Photo read_plane(const std::filesystem::path& path, const PlaneAddress& plane);
 
 /// Throws what decode_photo would for a damaged JPEG, in less time.

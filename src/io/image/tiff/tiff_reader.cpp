@@ -5,6 +5,7 @@
 #include "io/image/metadata/colour_tags.h"
 #include "io/image/pixel_forms.h"
 #include "io/image/tiff/tiff_exif.h"
+#include "io/image/tiff/tiff_pages.h"
 #include "io/image/tiff/tiff_samples.h"
 #include "platform/files.h"
 
@@ -127,14 +128,17 @@ void read_pixel_size(const File& file, const StackDescription& description, Tags
   if (size[0] > 0) tags.metadata.pixel_size_um = {size[0], size[1] > 0 ? size[1] : size[0]};
 }
 
+bool is_page(const File& file) {
+  return (file.get<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
+}
+
 // Walks through the directories. Pages of another form than the first, such as a label, are no planes.
 void read_stack(const File& file, const Shape& stored, const StackDescription& description, Tags& tags) {
   const auto form = form_of(file);
   const int samples = tags.unused_channels > 0 ? file.get<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) : 0;
   std::vector<std::uint64_t> directories{TIFFCurrentDirOffset(file.handle)};
   while (TIFFLastDirectory(file.handle) == 0 && TIFFReadDirectory(file.handle) != 0) {
-    if ((file.get<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0)
-      continue;
+    if (!is_page(file)) continue;
     ++tags.pages;
     if (form_of(file) == form) directories.push_back(TIFFCurrentDirOffset(file.handle));
   }
@@ -189,8 +193,25 @@ Decoded decode_tiff_plane(const std::filesystem::path& path, const PlaneAddress&
   Decoded decoded{plane.sample < 0 ? read_pixels(file, tags) : tiff::read_samples(file, plane.sample, 1), {}};
   if (file.has_damaged_jpeg) refuse(file);
   decoded.tags.orientation = orientation_of(file);
+  read_pixel_size(file, {}, decoded.tags);
   if (tiff::has_float_samples(file)) decoded.tags.metadata.encoding.transfer = TransferCurve::linear;
   return decoded;
+}
+
+std::vector<std::uint64_t> tiff_page_directories(const std::filesystem::path& path) {
+  const OpenFile stream(platform::open_file(path, platform::Opening::read));
+  if (!stream) return {};
+  const File file(stream.get(), "r");
+  if (file.handle == nullptr || file.get<const std::uint8_t*>(TIFFTAG_DNGVERSION) != nullptr) return {};
+  std::vector<std::uint64_t> directories{TIFFCurrentDirOffset(file.handle)};
+  while (directories.back() != 0 && TIFFLastDirectory(file.handle) == 0) {
+    if (TIFFReadDirectory(file.handle) == 0) {
+      directories.push_back(0);
+    } else if (is_page(file)) {
+      directories.push_back(TIFFCurrentDirOffset(file.handle));
+    }
+  }
+  return directories;
 }
 
 TiffAuthor read_tiff_author(const std::filesystem::path& path) {

@@ -1,0 +1,257 @@
+// Rigid registration. Phase correlation of small copies, at several turns, gives a start. Inverse
+// compositional Gauss-Newton steps (Baker and Matthews, "Lucas-Kanade 20 Years On", 2004) refine it through a
+// pyramid, with a gain and a bias, and with Cauchy's weights so that defects do not pull it. Then the
+// pictures are compared.
+#include <Eigen/Cholesky>
+
+#include "base/linear_algebra.h"
+#include "base/parallel.h"
+#include "imgproc/arguments.h"
+#include "imgproc/inspection/alignment.launch.h"
+#include "imgproc/to_grey.h"
+#include "pixmoor/compare.h"
+
+namespace pixmoor {
+namespace {
+
+constexpr int coarsest_side = 256;  // the pyramid ends at this longer side, or before a shorter one under 32
+constexpr double degrees_a_step = 2;  // phase correlation bears half of this at that size
+constexpr int max_iterations = 20;
+constexpr double settled_px = 0.004;
+
+using Place = Eigen::Vector2d;
+
+/// Takes p in the reference to R(angle) p + shift in the picture.
+struct Motion {
+  double angle = 0;
+  Place shift{0, 0};
+
+  Place turn(Place p) const {
+    return {std::cos(angle) * p.x() - std::sin(angle) * p.y(),
+            std::sin(angle) * p.x() + std::cos(angle) * p.y()};
+  }
+  Place operator()(Place p) const { return turn(p) + shift; }
+  /// This motion after a turn about `centre` and a move.
+  Motion after(double turned, Place centre, Place moved) const {
+    return {angle + turned, (*this)(centre + moved - Motion{turned}.turn(centre))};
+  }
+  Motion inverted() const { return {-angle, Motion{-angle}.turn(shift * -1.0)}; }
+  std::array<double, 6> matrix() const {
+    return {std::cos(angle), -std::sin(angle), shift.x(), std::sin(angle), std::cos(angle), shift.y()};
+  }
+};
+
+Place centre_of(const DeviceArray& image) { return {(image.width() - 1) / 2.0, (image.height() - 1) / 2.0}; }
+
+DeviceArray pulled_back(Stream& stream, const DeviceArray& picture, const Motion& motion,
+                        const DeviceArray& reference, Interpolation interpolation = Interpolation::linear) {
+  return warp_affine(stream, picture, motion.inverted().matrix(), {reference.width(), reference.height()},
+                     {interpolation, Border::replicate});
+}
+
+kernels::WarpedFrame frame_of(const Motion& motion, const DeviceArray& picture) {
+  kernels::WarpedFrame frame{
+      {}, static_cast<float>(picture.width() - 1), static_cast<float>(picture.height() - 1)};
+  std::ranges::copy(motion.matrix(), frame.matrix);
+  return frame;
+}
+
+using Normal = Eigen::Matrix<double, 6, 6>;
+
+Normal normal_sums(Stream& stream, const DeviceArray& reference, const DeviceArray& picture,
+                   const Motion& motion, const kernels::BrightnessFit& fit) {
+  const DeviceArray warped = pulled_back(stream, picture, motion, reference);
+  const kernels::Pixels size = pixels_of(reference);
+  const kernels::WarpedFrame frame = frame_of(motion, picture);
+  const int bands = divide_up(size.height, kernels::summed_rows);
+  const Buffer<kernels::NormalSums> parts(stream, static_cast<std::size_t>(bands) * size.width);
+  if (is_cpu(stream)) {
+    const float* fixed = on_cpu(stream, reference).row<float>(0);
+    const float* moved = on_cpu(stream, warped).row<float>(0);
+    const std::span sums = parts.on_cpu(stream);
+    parallel_strips(bands * size.width, 64, [&](int begin, int end) {
+      for (int i = begin; i < end; ++i)
+        sums[i] = sum_alignment_column(fixed, moved, size, frame, fit, i % size.width,
+                                       i / size.width * kernels::summed_rows);
+    });
+  } else {
+    launch_over(stream, size.width, bands, kernels::SumAlignment{reference, warped, parts, size, frame, fit});
+  }
+  Normal normal = Normal::Zero();
+  for (const kernels::NormalSums& part : parts.read(stream)) {
+    for (int row = 0, i = 0; row < 6; ++row) {
+      for (int column = 0; column <= row; ++column)
+        normal(column, row) = normal(row, column) += part.sum[i++];
+    }
+  }
+  return normal;
+}
+
+/// The normalised correlation of the pictures as they overlap; 0 if either is flat there.
+double correlation_of(Stream& stream, const DeviceArray& reference, const DeviceArray& picture,
+                      const Motion& motion) {
+  const Normal sums = normal_sums(stream, reference, picture, motion, {0, 0, 1e18F});
+  const auto covariance = [&](int a, int b) { return sums(a, b) - sums(a, 4) * sums(b, 4) / sums(4, 4); };
+  const bool has_contrast = covariance(3, 3) > 1e-5 * sums(3, 3) && covariance(5, 5) > 1e-5 * sums(5, 5);
+  return has_contrast
+             ? std::clamp(covariance(3, 5) / std::sqrt(covariance(3, 3) * covariance(5, 5)), -1.0, 1.0)
+             : 0;
+}
+
+Motion refined(Stream& stream, const DeviceArray& reference, const DeviceArray& picture, Motion motion,
+               double max_angle) {
+  const Place centre = centre_of(reference);
+  const double radius = centre.norm();
+  kernels::BrightnessFit fit{1, 0, 1e18F};
+  for (int iteration = 0; iteration < max_iterations; ++iteration) {
+    const Normal sums = normal_sums(stream, reference, picture, motion, fit);
+    // A little damping holds still what the picture leaves open, such as the turn of a disc.
+    Eigen::Matrix<double, 5, 5> damped = sums.topLeftCorner<5, 5>();
+    const double damping = 1e-5 * (sums(0, 0) + sums(1, 1));
+    damped.diagonal().head<3>() += Eigen::Vector3d(1, 1, max_angle > 0 ? radius * radius : 1e30) * damping;
+    const Eigen::Matrix<double, 5, 1> step = damped.ldlt().solve(sums.col(5).head<5>());
+    const double gain = fit.gain + step[3];
+    if (!(damping > 0 && gain > 1e-3 && step.allFinite())) break;
+    const double moved = (std::hypot(step[0], step[1]) + radius * std::abs(step[2])) / gain;
+    const double share = -std::min(1.0, 2 / moved) / gain;
+    const double angle = std::clamp(motion.angle + share * step[2], -max_angle, max_angle);
+    motion = motion.after(angle - motion.angle, centre, Place{step[0], step[1]} * share);
+    // The scale stays above what a tenth of a pixel causes, so that edges keep their weight on a plain
+    // ground.
+    const double scale = std::sqrt((9 * sums(5, 5) + 1e3 * damping * gain * gain) / sums(4, 4));
+    fit = {static_cast<float>(gain), static_cast<float>(fit.bias + step[4]), static_cast<float>(scale)};
+    if (moved < settled_px && iteration > 1) break;
+  }
+  return motion;
+}
+
+/// Tries each turn, the smallest first, and refines the starts that correlate best.
+Motion coarse_motion(Stream& stream, const DeviceArray& reference, const DeviceArray& picture,
+                     double max_degrees) {
+  const Place centre = centre_of(reference);
+  const Motion centred{0, centre_of(picture) - centre};
+  const int steps = static_cast<int>(std::ceil(max_degrees / degrees_a_step));
+  std::vector<std::pair<double, Motion>> starts;
+  for (int i = 0; i <= 2 * steps; ++i) {
+    const int step = i % 2 == 0 ? i / 2 : -(i + 1) / 2;
+    const Motion turned = centred.after(radians(max_degrees) * step / std::max(steps, 1), centre, {0, 0});
+    const PhaseShift shift =
+        phase_correlate(stream, reference, pulled_back(stream, picture, turned, reference));
+    starts.emplace_back(-shift.response, turned.after(0, centre, {shift.x, shift.y}));
+  }
+  std::ranges::stable_sort(starts, {}, &std::pair<double, Motion>::first);
+  starts.resize(std::min<std::size_t>(starts.size(), 3));
+  // A part that repeats itself fits in several places, so the start that moves nothing wins ties.
+  starts.insert(starts.begin(), {0, centred});
+  Motion best;
+  double best_correlation = -2;
+  for (const auto& start : starts) {
+    const Motion motion = refined(stream, reference, picture, start.second, radians(max_degrees));
+    const double correlation = correlation_of(stream, reference, picture, motion);
+    if (correlation <= best_correlation + 0.005) continue;
+    best = motion;
+    best_correlation = correlation;
+  }
+  return best;
+}
+
+std::pair<Motion, RigidAlignment> register_on(Stream& stream, const DeviceArray& reference,
+                                              const DeviceArray& picture, double max_degrees) {
+  require_picture(reference.shape(), "reference");
+  require_shape(picture.shape(), with_size(reference.shape(), {picture.width(), picture.height()}),
+                "picture");
+  require_size({reference.width(), reference.height()}, 16, 1 << 20, "reference");
+  require_size({picture.width(), picture.height()}, 16, 1 << 20, "picture");
+  require_within(max_degrees, 0, 180, "max_degrees");
+  const int shortest = std::min({reference.width(), reference.height(), picture.width(), picture.height()});
+  int levels = 1;
+  while (std::max(reference.width(), reference.height()) >> (levels - 1) > coarsest_side &&
+         shortest >> levels >= 32)
+    ++levels;
+  const auto pyramid = [&](const DeviceArray& image) {
+    return gaussian_pyramid(stream, gaussian_blur(stream, to_grey(stream, image), 0.8), levels);
+  };
+  const std::vector<DeviceArray> fixed = pyramid(reference);
+  const std::vector<DeviceArray> moving = pyramid(picture);
+  Motion motion = coarse_motion(stream, fixed.back(), moving.back(), max_degrees);
+  for (int level = levels - 2; level >= 0; --level)
+    motion = refined(stream, fixed[level], moving[level], {motion.angle, motion.shift * 2.0},
+                     radians(max_degrees));
+  const Place shift = motion(centre_of(reference)) - centre_of(reference);
+  return {motion,
+          {shift.x(), shift.y(), motion.angle / radians(1),
+           correlation_of(stream, fixed[0], moving[0], motion), motion.inverted().matrix()}};
+}
+
+void cover_gaps(Stream& stream, const DeviceArray& reference, const kernels::WarpedFrame& frame,
+                const DeviceArray& warped) {
+  constexpr float margin = -0.25F;  // so that rounding does not lose the edge of a picture that has not moved
+  const int channels = reference.channels();
+  const kernels::Pixels size = elements_of(reference);
+  if (!is_cpu(stream))
+    return launch_over(stream, size.width, size.height,
+                       kernels::CoverGaps{reference, warped, size, channels, frame, margin});
+  const Image from = on_cpu(stream, reference);
+  const Image to = on_cpu(stream, warped);
+  parallel_for(size.height, [&](int y) {
+    for (int i = 0; i < size.width; ++i) {
+      if (!is_covered(frame, i / channels, y, margin)) to.row<float>(y)[i] = from.row<float>(y)[i];
+    }
+  });
+}
+
+DeviceArray mask_of_differences(Stream& stream, const DeviceArray& reference, const DeviceArray& warped,
+                                float threshold, float tolerance) {
+  const kernels::Pixels size = pixels_of(reference);
+  const int channels = reference.channels();
+  DeviceArray mask(stream, {size.width, size.height, 1, ElementType::u8});
+  if (!is_cpu(stream)) {
+    launch_over(stream, size.width, size.height,
+                kernels::MarkDifferences{reference, warped, mask, size, channels, threshold, tolerance});
+    return mask;
+  }
+  const float* fixed = on_cpu(stream, reference).row<float>(0);
+  const float* moved = on_cpu(stream, warped).row<float>(0);
+  const Image marks = on_cpu(stream, mask);
+  parallel_for(size.height, [&](int y) {
+    for (int x = 0; x < size.width; ++x)
+      marks.row(y)[x] = differs_at(fixed, moved, size, channels, threshold, tolerance, x, y) ? 255 : 0;
+  });
+  return mask;
+}
+
+}  // namespace
+
+RigidAlignment align_rigidly(Stream& stream, const DeviceArray& reference, const DeviceArray& picture,
+                             double max_degrees) {
+  return register_on(stream, reference, picture, max_degrees).second;
+}
+
+Differences find_differences(Stream& stream, const DeviceArray& reference, const DeviceArray& picture,
+                             const DifferenceOptions& options) {
+  require_within(options.threshold, 0, 1, "threshold");
+  require_within(options.tolerance, 0, 100, "tolerance");
+  require_within(options.least_area, 0, 0x1p31 - 1, "least_area");
+  require_within(options.data_range, 0, 1e38, "data_range");
+  const auto [motion, alignment] = register_on(stream, reference, picture, options.max_degrees);
+  const double white =
+      options.data_range > 0 ? options.data_range : shared_data_range(stream, reference, picture);
+  const DeviceArray fixed = convert(stream, reference, ElementType::f32);
+  const DeviceArray warped =
+      pulled_back(stream, convert(stream, picture, ElementType::f32), motion, fixed, Interpolation::cubic);
+  cover_gaps(stream, fixed, frame_of(motion, picture), warped);
+  // The blur tames noise, and the finest detail, which no interpolation can move.
+  constexpr double sigma = 0.7;
+  const DeviceArray mask = mask_of_differences(
+      stream, gaussian_blur(stream, fixed, sigma), gaussian_blur(stream, warped, sigma),
+      static_cast<float>(options.threshold * white), static_cast<float>(options.tolerance));
+  // Closing joins the pieces of a scratch that crosses edges.
+  const DeviceArray labels =
+      connected_components(stream, morphology(stream, mask, Morphology::close, {7, 7}));
+  std::vector<ConnectedComponent> regions = component_statistics(stream, labels);
+  std::erase_if(regions, [&](const ConnectedComponent& region) { return region.area < options.least_area; });
+  std::ranges::stable_sort(regions, std::greater(), &ConnectedComponent::area);
+  return {alignment, std::move(regions), convert(stream, warped, reference.shape().type), labels};
+}
+
+}  // namespace pixmoor
