@@ -13,6 +13,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADERS = ROOT / "include/pixmoor/c"
@@ -76,12 +77,12 @@ class Headers:
             if name not in KNOWN_TYPES
         }
         self.defaults = dict(self.find(r"_DEFAULTS\s+\{sizeof\((\w+)\),([^\n]*)\}$"))
-        self.members = {}
+        self.members: dict[str, str] = {}
         for _, _, names, _ in self.enums:
             prefix = os.path.commonprefix(names).rpartition("_")[0]  # noqa: RUF071
             self.members |= {name: pascal(name[len(prefix) + 1 :]) for name in names}
 
-    def find(self, pattern: str) -> list:
+    def find(self, pattern: str) -> list[Any]:
         return re.findall(pattern, self.text, re.DOTALL | re.MULTILINE)
 
     def is_class(self, name: str) -> bool:
