@@ -30,7 +30,7 @@ Linearisation along_tangents(const EntryEquations& entries, const std::vector<Ma
 /// The standard deviation of one coordinate's error over its match's `sigma`, from the median.
 double noise_of(const TwoViewModel& model, const Matrix3& matrix, MatchSpan inliers) {
   std::vector<double> errors = squared_errors(model, matrix, inliers);
-  for (std::size_t i = 0; i < errors.size(); ++i) errors[i] /= inliers[i].sigma * inliers[i].sigma;
+  for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = errors[i] / inliers[i].sigma / inliers[i].sigma;
   const double chi_squared_median = model.error_dimensions() == 1 ? 0.455 : 1.386;
   // A fit to few matches hides their noise (Rousseeuw and Leroy's correction).
   const double correction = 1 + 5.0 / static_cast<double>(std::ssize(inliers) - model.sample_size());
