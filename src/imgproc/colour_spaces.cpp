@@ -1,28 +1,16 @@
 // Conversion between grey, RGB, BGR (both with or without alpha), YCrCb and HSV, always by way of RGB. Grey
 // and YCrCb use the full-range luma of ITU-R BT.601. As in OpenCV, hue runs to 180 in 8 bits, and else to
 // 360.
+#include "imgproc/colour_spaces.h"
+
 #include "imgproc/arguments.h"
 #include "imgproc/colour_spaces.launch.h"
-#include "imgproc/rows.h"
 
 namespace pixmoor {
 namespace {
 
 int channels_of(Colours colours) {
   return colours == Colours::grey ? 1 : colours == Colours::rgba || colours == Colours::bgra ? 4 : 3;
-}
-
-void change_row(const kernels::ColourChange change, const float* from, float* to, int width) {
-  const int next = change.from_channels > 1 ? 1 : 0;
-  for (int x = 0; x < width; ++x, from += change.from_channels, to += change.to_channels) {
-    const kernels::Triple c =
-        rgb_to_space(change, space_to_rgb(change, {from[0], from[next], from[2 * next]}));
-    to[0] = c.x;
-    if (change.to_channels == 1) continue;
-    to[1] = c.y;
-    to[2] = c.z;
-    if (change.to_channels == 4) to[3] = change.from_channels == 4 ? from[3] : change.white;
-  }
 }
 
 }  // namespace
@@ -44,12 +32,7 @@ DeviceArray convert_colours(Stream& stream, const DeviceArray& source, Colours f
   if (from == to) {
     copy(stream, source, result);
   } else if (is_cpu(stream)) {
-    const Image pixels = on_cpu(stream, source);
-    rows::fill(on_cpu(stream, result), [&] {
-      return [&, cache = rows::Cache(pixels, 1)](int y, float* values) mutable {
-        change_row(change, cache.row(y, 0), values, pixels.width());
-      };
-    });
+    change_colours_cpu(on_cpu(stream, source), change, on_cpu(stream, result));
   } else {
     launch_over(stream, width, height,
                 kernels::ChangeColours{type, source, result, pixels_of(result), element_pitch(source),

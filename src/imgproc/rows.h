@@ -20,8 +20,6 @@ void store(const float* values, const Image& image, int y);
 void weigh(std::span<const float* const> terms, const float* weights, float* sum, int length);
 /// `extreme[i]` becomes the largest or the smallest of `terms[k][i]`.
 void extreme(std::span<const float* const> terms, bool is_largest, float* extreme, int length);
-/// `median[i]` becomes the median of `terms[k][i]`. There must be 9 or 25 terms.
-void median(std::span<const float* const> terms, float* median, int length);
 
 /// Computes the values of row y.
 using RowFunction = std::function<void(int, float*)>;

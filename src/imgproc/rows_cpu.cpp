@@ -104,28 +104,6 @@ void extreme_rows(std::span<const float* const> terms, bool is_largest, float* e
   });
 }
 
-template <int Count>
-void median_of(std::span<const float* const> terms, float* median, int length) {
-  over(length, [&](auto tag, int i) HWY_ATTR {
-    decltype(hn::Zero(tag)) values[Count];
-    for (int k = 0; k < Count; ++k) values[k] = hn::LoadU(tag, terms[k] + i);
-    for (int place = 0; place <= Count / 2; ++place) {
-      auto least = values[place];
-      for (int k = place + 1; k < Count; ++k) {
-        const auto larger = hn::Max(least, values[k]);
-        least = hn::Min(least, values[k]);
-        values[k] = larger;
-      }
-      values[place] = least;
-    }
-    hn::StoreU(values[Count / 2], tag, median + i);
-  });
-}
-
-void median_rows(std::span<const float* const> terms, float* median, int length) {
-  terms.size() == 9 ? median_of<9>(terms, median, length) : median_of<25>(terms, median, length);
-}
-
 }  // namespace pixmoor::rows::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -136,7 +114,6 @@ HWY_EXPORT(load_row);
 HWY_EXPORT(store_row);
 HWY_EXPORT(weigh_rows);
 HWY_EXPORT(extreme_rows);
-HWY_EXPORT(median_rows);
 
 void load(const Image& image, int y, float* values) { HWY_DYNAMIC_DISPATCH(load_row)(image, y, values); }
 
@@ -150,10 +127,6 @@ void weigh(std::span<const float* const> terms, const float* weights, float* sum
 
 void extreme(std::span<const float* const> terms, bool is_largest, float* extreme, int length) {
   HWY_DYNAMIC_DISPATCH(extreme_rows)(terms, is_largest, extreme, length);
-}
-
-void median(std::span<const float* const> terms, float* median, int length) {
-  HWY_DYNAMIC_DISPATCH(median_rows)(terms, median, length);
 }
 
 void fill(const Image& target, const std::function<RowFunction()>& make_row_function) {

@@ -69,13 +69,17 @@ TEST_P(Filters, MedianAndMorphologyAreExact) {
         [&](Array in, Array out) { return median_blur(stream, in, size, out); },
         [&](Mat in, cv::Mat& out) { cv::medianBlur(in, out, size); });
   }
-  expect_agreement(
-      {{23, 11}}, 0, 0,
-      [&](Array in, Array out) {
-        return convert(stream, median_blur(stream, convert(stream, in, ElementType::f32, 0.25, -30), 7),
-                       ElementType::u8, 4, 120, out);
-      },
-      [&](Mat in, cv::Mat& out) { cv::medianBlur(in, out, 7); });
+  for (const auto& [type, scale, offset] : {std::tuple{ElementType::f32, 0.25, -30.0},
+                                            {ElementType::u16, 257, 0},
+                                            {ElementType::i16, 257, -32768}}) {
+    expect_agreement(
+        {{23, 11}}, 0, 0,
+        [&](Array in, Array out) {
+          return convert(stream, median_blur(stream, convert(stream, in, type, scale, offset), 7),
+                         ElementType::u8, 1 / scale, -offset / scale, out);
+        },
+        [&](Mat in, cv::Mat& out) { cv::medianBlur(in, out, 7); });
+  }
   for (const auto& [footprint, shape, width, height] :
        {std::tuple{Footprint::rectangle, cv::MORPH_RECT, 3, 3},
         {Footprint::rectangle, cv::MORPH_RECT, 4, 45},
@@ -153,6 +157,21 @@ TEST_P(Filters, RemapAndAffineWarpWithEveryBorder) {
             cv::warpAffine(in, out, cv::Matx23d(matrix.data()), {39, 25}, kind, code, {1, 0, 1, 0});
           });
     }
+  }
+}
+
+// The CPU gathers whole vectors of places that lie inside the source, and skips those that lie outside.
+TEST_P(Filters, RemapOfLongRunsInsideAndOutside) {
+  cv::Mat map;
+  noise({70, 9, 2}).convertTo(map, CV_32F, 1.0 / 32, 1.5);
+  map.row(4) += cv::Scalar(-40, 0);
+  map.row(5) += cv::Scalar(22, 3);
+  for (int kind = 0; kind < 3; ++kind) {
+    const Sampling sampling{static_cast<Interpolation>(kind), Border::constant, {1, 0, 1, 0}};
+    expect_agreement(
+        every_form, kind == 0 ? 0 : 1, 2e-6,
+        [&](Array in, Array out) { return remap(stream, in, upload_padded(to_image(map)), sampling, out); },
+        [&](Mat in, cv::Mat& out) { cv::remap(in, out, map, {}, kind, cv::BORDER_CONSTANT, {1, 0, 1, 0}); });
   }
 }
 

@@ -1,38 +1,11 @@
 // The median filter, over a square window of each channel, with a replicated border. Windows of 3x3 and 5x5
-// use a selection network. Larger ones use std::nth_element on the CPU, and bisection on the value on a GPU.
+// use a selection network. Larger ones use bisection on the value. median_cpu.cpp has the CPU's forms.
+#include "imgproc/filter/median.h"
+
 #include "imgproc/arguments.h"
 #include "imgproc/filter/median.launch.h"
-#include "imgproc/rows.h"
 
 namespace pixmoor {
-namespace {
-
-void median_cpu(const Image& source, int side, const Image& target) {
-  const int reach = side / 2;
-  const int length = row_length(source.shape());
-  const auto pad = [&](float* row) { rows::extend(row, source.shape(), reach, kernels::border_replicate); };
-  rows::fill(target, [&] {
-    return [&, cache = rows::Cache(source, side, reach, pad), terms = std::vector<const float*>(side * side),
-            window = rows::Row(side * side)](int y, float* values) mutable {
-      for (int i = 0; i < side * side; ++i) {
-        const int at = y + i / side - reach;
-        terms[i] =
-            cache.row(std::clamp(at, 0, source.height() - 1), at) + (i % side - reach) * source.channels();
-      }
-      if (side <= 5) return rows::median(terms, values, length);
-      const auto middle = window.begin() + side * side / 2;
-      for (int i = 0; i < length; ++i) {
-        // NaN has no order, so it counts as infinity.
-        std::ranges::transform(terms, window.begin(),
-                               [&](const float* term) { return std::isnan(term[i]) ? INFINITY : term[i]; });
-        std::ranges::nth_element(window, middle);
-        values[i] = *middle;
-      }
-    };
-  });
-}
-
-}  // namespace
 
 DeviceArray median_blur(Stream& stream, const DeviceArray& source, int size, const DeviceArray& target) {
   require_image(source);

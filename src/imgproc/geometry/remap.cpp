@@ -1,6 +1,7 @@
 // Backward warping, target(p) = source(f(p)), with nearest, bilinear or bicubic interpolation. The function f
 // is a map of coordinates, or the inverse of an affine transform or a homography. Undistortion first makes
 // such a map from a lens model.
+#include "imgproc/geometry/remap.h"
 #include "base/linear_algebra.h"
 #include "imgproc/arguments.h"
 #include "imgproc/geometry/remap.launch.h"
@@ -16,58 +17,6 @@ int taps_of(Interpolation interpolation) {
   if (interpolation == Interpolation::area)
     fail<InputError>("interpolation is area, which only resize takes");
   return 1 << static_cast<int>(interpolation);
-}
-
-template <class T, int Taps>
-void sample_row(const Image& source, const kernels::BorderRule& border_rule, std::span<const float> places,
-                float* values) {
-  const int channels = source.channels();
-  for (std::size_t i = 0; i < places.size(); i += 2, values += channels) {
-    const float x = kernels::tamed(places[i]);
-    const float y = kernels::tamed(places[i + 1]);
-    std::array<int, Taps> columns;
-    std::array<const T*, Taps> lines;
-    std::array<float, Taps> across;
-    std::array<float, Taps> down;
-    for (int tap = 0; tap < Taps; ++tap) {
-      columns[tap] = channels * kernels::inside_border(border_rule.border, kernels::first_tap(Taps, x) + tap,
-                                                       source.width());
-      const int row =
-          kernels::inside_border(border_rule.border, kernels::first_tap(Taps, y) + tap, source.height());
-      lines[tap] = row < 0 ? nullptr : source.row<T>(row);
-      across[tap] = kernels::tap_weight(Taps, tap, x);
-      down[tap] = kernels::tap_weight(Taps, tap, y);
-    }
-    for (int c = 0; c < channels; ++c) {
-      float sum = 0;
-      for (int j = 0; j < Taps; ++j) {
-        for (int k = 0; k < Taps; ++k)
-          sum += down[j] * across[k] *
-                 (lines[j] == nullptr || columns[k] < 0 ? border_rule.fill[c] : lines[j][columns[k] + c]);
-      }
-      values[c] = sum;
-    }
-  }
-}
-
-void sample_cpu(const Image& source, const Image& map, const kernels::SourceMapping& mapping,
-                const kernels::BorderRule& border_rule, int taps, const Image& target) {
-  const auto sample = with_element_type(source.shape().type, [&]<class T>(T) {
-    return taps == 1 ? sample_row<T, 1> : taps == 2 ? sample_row<T, 2> : sample_row<T, 4>;
-  });
-  rows::fill(target, [&] {
-    return [&, places = rows::Row(2 * target.width())](int y, float* values) mutable {
-      if (mapping.kind == kernels::from_map) rows::load(map, y, places.data());
-      for (int x = 0; x < target.width() && mapping.kind != kernels::from_map; ++x) {
-        const auto row = [&, m = mapping.matrix](int first) {
-          return 1.0 * m[first] * x + 1.0 * m[first + 1] * y + m[first + 2];
-        };
-        places[2 * x] = static_cast<float>(row(0) / row(6));
-        places[2 * x + 1] = static_cast<float>(row(3) / row(6));
-      }
-      sample(source, border_rule, places, values);
-    };
-  });
 }
 
 }  // namespace

@@ -157,7 +157,7 @@ TEST_P(Inspection, FaintTextureOnABrightGroundScoresAndFlatWindowsDoNot) {
     cv::matchTemplate(faint, faint(box), expected, cv::TM_CCOEFF_NORMED);
     const DeviceArray scores = padded_array(to_image(expected).shape());
     match_template(stream, up(bright), up(bright(box)), scores);
-    EXPECT_LT(cv::norm(down(scores), expected, cv::NORM_INF), 2e-3);
+    EXPECT_LT(cv::norm(down(scores), expected, cv::NORM_INF), 2e-4);
     EXPECT_EQ(cv::countNonZero(down(scores).colRange(50, expected.cols)), 0);
     EXPECT_EQ(cv::countNonZero(down(match_template(stream, up(bright), up(bright(box + cv::Point(50, 0)))))),
               0);
@@ -208,9 +208,10 @@ TEST_P(Inspection, PhaseCorrelation) {
     }
   }
   // OpenCV is half a pixel off where a padded side is odd.
-  const DeviceArray odd = up(texture({80, 50}, 0.7));
-  const PhaseShift found = phase_correlate(stream, odd.region(0, 3, 75, 45), odd.region(4, 0, 75, 45));
-  EXPECT_LT(std::hypot(found.x + 4, found.y - 3), 0.05);
+  const DeviceArray tiles = up(cv::repeat(texture({75, 45}, 0.7), 2, 2));
+  const PhaseShift found =
+      phase_correlate(stream, tiles.region(0, 3, 75, 45), tiles.region(4, 0, 75, 45), false);
+  EXPECT_LT(std::hypot(found.x + 4, found.y - 3), 0.001);
 }
 
 TEST_P(Inspection, Fisheye) {

@@ -13,14 +13,25 @@ namespace {
 
 constexpr int max_direct_elements = 256;
 
-float norm_of(const Shape& shape, const float* summary) {
-  return kernels::summary_norm(summary, shape.channels, shape.width, shape.height);
+/// The pattern less its first pixel, as floats. Its mean is then exact enough, however bright it is.
+DeviceArray lowered(Stream& stream, const DeviceArray& pattern) {
+  DeviceArray result(stream, with_type(pattern.shape(), ElementType::f32));
+  const kernels::Pixels size = elements_of(pattern);
+  const int channels = pattern.channels();
+  if (!is_cpu(stream)) {
+    launch_over(stream, size.width, size.height,
+                kernels::SubtractFirstPixel{pattern.shape().type, pattern, result, size, channels});
+    return result;
+  }
+  float* values = on_cpu(stream, convert(stream, pattern, ElementType::f32, 1, 0, result)).row<float>(0);
+  for (int i = size.width * size.height; i-- > 0;) values[i] -= values[i % channels];
+  return result;
 }
 
 /// Writes the standardised picture into one part of `pair`.
 void pack_cpu(const Image& picture, const float* summary, int part, const Image& pair) {
   const int channels = picture.channels();
-  const float norm = norm_of(picture.shape(), summary);
+  const float norm = kernels::summary_norm(summary, channels, picture.width(), picture.height());
   parallel_strips(picture.height(), 32, [&](int begin, int end) {
     rows::Row values(row_length(picture.shape()));
     for (int y = begin; y < end; ++y) {
@@ -106,12 +117,13 @@ void score_by_fft(Stream& stream, const DeviceArray& image, const DeviceArray& p
   require_indexable(pair);
   if (is_cpu(stream)) {
     const float* facts = on_cpu(stream, summary).row<float>(0);
+    const float* pattern_facts = on_cpu(stream, pattern_summary).row<float>(0);
     clear_bytes(stream, bytes_of(pair));
     pack_cpu(on_cpu(stream, image), facts, 0, on_cpu(stream, pair));
-    pack_cpu(on_cpu(stream, pattern), on_cpu(stream, pattern_summary).row<float>(0), 1, on_cpu(stream, pair));
+    pack_cpu(on_cpu(stream, pattern), pattern_facts, 1, on_cpu(stream, pair));
     const DeviceArray products = correlate_circularly(stream, pair, Whitening::off);
-    score_cpu(on_cpu(stream, image), pattern.shape(), on_cpu(stream, products), norm_of(image.shape(), facts),
-              on_cpu(stream, target));
+    score_cpu(on_cpu(stream, image), with_type(pattern.shape(), type), on_cpu(stream, products),
+              kernels::product_scale(facts, pattern_facts, channels, width, height), on_cpu(stream, target));
     return;
   }
   launch_over(stream, pair.width(), pair.height(),
@@ -125,9 +137,10 @@ void score_by_fft(Stream& stream, const DeviceArray& image, const DeviceArray& p
   launch_over(
       stream, width * channels, divide_up(target.height(), rows),
       kernels::SumWindowColumns{type, rows, image, means, spreads, elements_of(image), pattern.height()});
-  launch_over(stream, target.width(), target.height(),
-              kernels::ScoreProducts{products, means, spreads, summary, target, pixels_of(target),
-                                     pixels_of(pattern), element_pitch(products), channels});
+  launch_over(
+      stream, target.width(), target.height(),
+      kernels::ScoreProducts{products, means, spreads, summary, pattern_summary, target, pixels_of(target),
+                             pixels_of(pattern), element_pitch(products), channels});
 }
 
 }  // namespace
@@ -145,14 +158,15 @@ DeviceArray match_template(Stream& stream, const DeviceArray& image, const Devic
   }
   DeviceArray result =
       make_target(stream, target, {size.width, size.height, 1, ElementType::f32}, {image, pattern});
-  const DeviceArray summary = summarise(stream, pattern);
+  const DeviceArray weights = lowered(stream, pattern);
+  const DeviceArray summary = summarise(stream, weights);
   if (is_cpu(stream) || row_length(pattern.shape()) * window.height > max_direct_elements) {
-    score_by_fft(stream, image, pattern, summary, result);
+    score_by_fft(stream, image, weights, summary, result);
     return result;
   }
   launch_over(stream, size.width, divide_up(size.height, kernels::scored_rows),
-              kernels::ScoreDirectly{image.shape().type, image, pattern, summary, result, pixels_of(result),
-                                     pixels_of(pattern), element_pitch(image), image.channels()});
+              kernels::ScoreDirectly{image.shape().type, image, weights, summary, result, pixels_of(result),
+                                     pixels_of(weights), element_pitch(image), image.channels()});
   return result;
 }
 

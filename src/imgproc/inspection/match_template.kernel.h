@@ -3,9 +3,16 @@
 // All sums here are of differences from one pixel of the window. So they do not cancel, and are exactly 0 in
 // a flat window.
 
+KERNEL(subtract_first_pixel, GROUP(64, 4), VARIANTS(PIXEL, u8, u16, i16, f32), READS(PIXEL, source),
+       WRITES(float, target), VALUE(Pixels, size), VALUE(int, channels)) {
+  if (GLOBAL_X >= size.width || GLOBAL_Y >= size.height) return;
+  AT(target, GLOBAL_Y * size.width + GLOBAL_X) =
+      float(AT(source, GLOBAL_Y * size.pitch + GLOBAL_X)) - float(AT(source, GLOBAL_X % channels));
+}
+
 // Packs the standardised image and pattern as the two parts of a complex picture. Channels stay interleaved.
 KERNEL(pack_template_pair, GROUP(64, 4), VARIANTS(PIXEL, u8, u16, i16, f32), READS(PIXEL, picture),
-       READS(PIXEL, pattern), READS(float, picture_summary), READS(float, pattern_summary),
+       READS(float, pattern), READS(float, picture_summary), READS(float, pattern_summary),
        WRITES(float, target), VALUE(Pixels, from), VALUE(Pixels, window), VALUE(Pixels, size),
        VALUE(int, channels)) {
   if (GLOBAL_X >= size.width || GLOBAL_Y >= size.height) return;
@@ -18,7 +25,7 @@ KERNEL(pack_template_pair, GROUP(64, 4), VARIANTS(PIXEL, u8, u16, i16, f32), REA
                          summary_norm(picture_summary, channels, from.width, from.height));
   }
   if (GLOBAL_X < window.width * channels && GLOBAL_Y < window.height) {
-    second = standardised(float(AT(pattern, GLOBAL_Y * window.pitch + GLOBAL_X)),
+    second = standardised(AT(pattern, GLOBAL_Y * window.pitch + GLOBAL_X),
                           summary_mean(pattern_summary, channels, c),
                           summary_norm(pattern_summary, channels, window.width, window.height));
   }
@@ -67,8 +74,9 @@ KERNEL(sum_window_columns, GROUP(64, 2), VARIANTS(PIXEL, u8, u16, i16, f32), VAR
 
 // Joins the columns of each window, and divides its product by its norm.
 KERNEL(score_products, GROUP(64, 4), READS(float, products), READS(float, means), READS(float, spreads),
-       READS(float, picture_summary), WRITES(float, target), VALUE(Pixels, size), VALUE(Pixels, window),
-       VALUE(int, products_pitch), VALUE(int, channels), WORK(100 + 8.0 * window.width * channels)) {
+       READS(float, picture_summary), READS(float, pattern_summary), WRITES(float, target),
+       VALUE(Pixels, size), VALUE(Pixels, window), VALUE(int, products_pitch), VALUE(int, channels),
+       WORK(100 + 8.0 * window.width * channels)) {
   if (GLOBAL_X >= size.width || GLOBAL_Y >= size.height) return;
   const int width = size.width + window.width - 1;
   float total = 0.0f;
@@ -85,19 +93,20 @@ KERNEL(score_products, GROUP(64, 4), READS(float, products), READS(float, means)
     }
     total += float(window.height) * (squares - sum * sum / float(window.width));
   }
-  const float norm = summary_norm(picture_summary, channels, width, size.height + window.height - 1);
+  const float norm =
+      product_scale(picture_summary, pattern_summary, channels, width, size.height + window.height - 1);
   AT(target, GLOBAL_Y * size.pitch + GLOBAL_X) =
       correlation_score(norm * AT(products, GLOBAL_Y * products_pitch + 2 * GLOBAL_X * channels), total);
 }
 
 // Scores a pattern of at most 256 elements directly. Each workgroup standardises it for itself.
 KERNEL(score_directly, GROUP(64, 4), VARIANTS(PIXEL, u8, u16, i16, f32), SHARED(float, weights, 256),
-       READS(PIXEL, picture), READS(PIXEL, pattern), READS(float, pattern_summary), WRITES(float, target),
+       READS(PIXEL, picture), READS(float, pattern), READS(float, pattern_summary), WRITES(float, target),
        VALUE(Pixels, size), VALUE(Pixels, window), VALUE(int, pitch), VALUE(int, channels),
        WORK(100 + 30.0 * window.width * window.height * channels)) {
   const int line = window.width * channels;
   const int own = min(LOCAL_INDEX, line * window.height - 1);
-  weights[LOCAL_INDEX] = standardised(float(AT(pattern, own / line * window.pitch + own % line)),
+  weights[LOCAL_INDEX] = standardised(AT(pattern, own / line * window.pitch + own % line),
                                       summary_mean(pattern_summary, channels, own % channels),
                                       summary_norm(pattern_summary, channels, window.width, window.height));
   BARRIER();

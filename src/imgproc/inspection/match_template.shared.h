@@ -13,6 +13,13 @@ FUNCTION float summary_norm(IN(float) summary, int channels, int width, int heig
   return sqrt(sum) * sqrt(float(width) * float(height));
 }
 
+// Undoes the standardising of the image. The products of a flat pattern are only the FFT's rounding errors.
+FUNCTION float product_scale(IN(float) summary, IN(float) pattern_summary, int channels, int width,
+                             int height) {
+  return summary_norm(pattern_summary, channels, 1, 1) > 0.0f ? summary_norm(summary, channels, width, height)
+                                                              : 0.0f;
+}
+
 // An element of a picture that has been brought to a mean of 0 and a norm of 1; 0 if it is not finite.
 FUNCTION float standardised(float value, float mean, float norm) {
   return fabs(value) < 3.0e38f && norm > 0.0f ? (value - mean) / norm : 0.0f;
