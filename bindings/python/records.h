@@ -29,7 +29,7 @@ auto default_of(const Field<As, Owner, Member>& field) {
   const Record record{};
   if constexpr (std::is_same_v<Member, Image> || requires { Member().cells; }) {
     return nb::arg(field.name) = nb::none();
-  } else if constexpr (std::is_same_v<As, Matrix<3>>) {
+  } else if constexpr (std::is_same_v<As, Matrix<3>> || std::is_same_v<As, Matrix<2>>) {
     return nb::arg(field.name) = record.*field.member;  // A list as the default avoids importing NumPy.
   } else {
     return nb::arg(field.name) = As{record.*field.member};

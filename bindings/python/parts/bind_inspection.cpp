@@ -143,8 +143,8 @@ void bind_differences(nb::module_& module) {
       field("shift_y", &RigidAlignment::shift_y),
       field("degrees", &RigidAlignment::degrees, "Clockwise on the screen."),
       field("correlation", &RigidAlignment::correlation, "Below about 0.5 they do not show the same thing."),
-      field("matrix", &RigidAlignment::matrix,
-            "From the picture to the reference, as warp_affine takes it."));
+      field<Matrix<2>>("matrix", &RigidAlignment::matrix,
+                       "From the picture to the reference, as warp_affine takes it."));
   const DifferenceOptions usual;
   def_operator(
       module, "align_rigidly",

@@ -1,7 +1,6 @@
 // Rigid registration. Phase correlation of small copies, at several turns, gives a start. Inverse
 // compositional Gauss-Newton steps (Baker and Matthews, "Lucas-Kanade 20 Years On", 2004) refine it through a
-// pyramid, with a gain and a bias, and with Cauchy's weights so that defects do not pull it. Then the
-// pictures are compared.
+// pyramid, with a gain and a bias, and with Cauchy's weights so that defects do not pull it.
 #include <Eigen/Cholesky>
 
 #include "base/linear_algebra.h"
@@ -44,9 +43,9 @@ struct Motion {
 Place centre_of(const DeviceArray& image) { return {(image.width() - 1) / 2.0, (image.height() - 1) / 2.0}; }
 
 DeviceArray pulled_back(Stream& stream, const DeviceArray& picture, const Motion& motion,
-                        const DeviceArray& reference, Interpolation interpolation = Interpolation::linear) {
+                        const DeviceArray& reference) {
   return warp_affine(stream, picture, motion.inverted().matrix(), {reference.width(), reference.height()},
-                     {interpolation, Border::replicate});
+                     {.border = Border::replicate});
 }
 
 kernels::WarpedFrame frame_of(const Motion& motion, const DeviceArray& picture) {
@@ -155,8 +154,10 @@ Motion coarse_motion(Stream& stream, const DeviceArray& reference, const DeviceA
   return best;
 }
 
-std::pair<Motion, RigidAlignment> register_on(Stream& stream, const DeviceArray& reference,
-                                              const DeviceArray& picture, double max_degrees) {
+}  // namespace
+
+RigidAlignment align_rigidly(Stream& stream, const DeviceArray& reference, const DeviceArray& picture,
+                             double max_degrees) {
   require_picture(reference.shape(), "reference");
   require_shape(picture.shape(), with_size(reference.shape(), {picture.width(), picture.height()}),
                 "picture");
@@ -178,80 +179,8 @@ std::pair<Motion, RigidAlignment> register_on(Stream& stream, const DeviceArray&
     motion = refined(stream, fixed[level], moving[level], {motion.angle, motion.shift * 2.0},
                      radians(max_degrees));
   const Place shift = motion(centre_of(reference)) - centre_of(reference);
-  return {motion,
-          {shift.x(), shift.y(), motion.angle / radians(1),
-           correlation_of(stream, fixed[0], moving[0], motion), motion.inverted().matrix()}};
-}
-
-void cover_gaps(Stream& stream, const DeviceArray& reference, const kernels::WarpedFrame& frame,
-                const DeviceArray& warped) {
-  constexpr float margin = -0.25F;  // so that rounding does not lose the edge of a picture that has not moved
-  const int channels = reference.channels();
-  const kernels::Pixels size = elements_of(reference);
-  if (!is_cpu(stream))
-    return launch_over(stream, size.width, size.height,
-                       kernels::CoverGaps{reference, warped, size, channels, frame, margin});
-  const Image from = on_cpu(stream, reference);
-  const Image to = on_cpu(stream, warped);
-  parallel_for(size.height, [&](int y) {
-    for (int i = 0; i < size.width; ++i) {
-      if (!is_covered(frame, i / channels, y, margin)) to.row<float>(y)[i] = from.row<float>(y)[i];
-    }
-  });
-}
-
-DeviceArray mask_of_differences(Stream& stream, const DeviceArray& reference, const DeviceArray& warped,
-                                float threshold, float tolerance) {
-  const kernels::Pixels size = pixels_of(reference);
-  const int channels = reference.channels();
-  DeviceArray mask(stream, {size.width, size.height, 1, ElementType::u8});
-  if (!is_cpu(stream)) {
-    launch_over(stream, size.width, size.height,
-                kernels::MarkDifferences{reference, warped, mask, size, channels, threshold, tolerance});
-    return mask;
-  }
-  const float* fixed = on_cpu(stream, reference).row<float>(0);
-  const float* moved = on_cpu(stream, warped).row<float>(0);
-  const Image marks = on_cpu(stream, mask);
-  parallel_for(size.height, [&](int y) {
-    for (int x = 0; x < size.width; ++x)
-      marks.row(y)[x] = differs_at(fixed, moved, size, channels, threshold, tolerance, x, y) ? 255 : 0;
-  });
-  return mask;
-}
-
-}  // namespace
-
-RigidAlignment align_rigidly(Stream& stream, const DeviceArray& reference, const DeviceArray& picture,
-                             double max_degrees) {
-  return register_on(stream, reference, picture, max_degrees).second;
-}
-
-Differences find_differences(Stream& stream, const DeviceArray& reference, const DeviceArray& picture,
-                             const DifferenceOptions& options) {
-  require_within(options.threshold, 0, 1, "threshold");
-  require_within(options.tolerance, 0, 100, "tolerance");
-  require_within(options.least_area, 0, 0x1p31 - 1, "least_area");
-  require_within(options.data_range, 0, 1e38, "data_range");
-  const auto [motion, alignment] = register_on(stream, reference, picture, options.max_degrees);
-  const double white =
-      options.data_range > 0 ? options.data_range : shared_data_range(stream, reference, picture);
-  const DeviceArray fixed = convert(stream, reference, ElementType::f32);
-  const DeviceArray warped =
-      pulled_back(stream, convert(stream, picture, ElementType::f32), motion, fixed, Interpolation::cubic);
-  cover_gaps(stream, fixed, frame_of(motion, picture), warped);
-  // The blur tames noise, and the finest detail, which no interpolation can move.
-  constexpr double sigma = 0.7;
-  const DeviceArray mask = mask_of_differences(
-      stream, gaussian_blur(stream, fixed, sigma), gaussian_blur(stream, warped, sigma),
-      static_cast<float>(options.threshold * white), static_cast<float>(options.tolerance));
-  // Closing joins the pieces of a scratch that crosses edges.
-  const DeviceArray labels =
-      connected_components(stream, morphology(stream, mask, Morphology::close, {7, 7}));
-  std::vector<ConnectedComponent> regions = component_statistics(stream, labels);
-  std::erase_if(regions, [&](const ConnectedComponent& region) { return region.area < options.least_area; });
-  std::ranges::stable_sort(regions, std::greater(), &ConnectedComponent::area);
-  return {alignment, std::move(regions), convert(stream, warped, reference.shape().type), labels};
+  return {shift.x(), shift.y(), motion.angle / radians(1),
+          correlation_of(stream, fixed[0], moving[0], motion), motion.inverted().matrix()};
 }
 
 }  // namespace pixmoor

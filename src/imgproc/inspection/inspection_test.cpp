@@ -69,9 +69,10 @@ TEST_P(Inspection, AnyKernelWithEveryBorder) {
 }
 
 TEST_P(Inspection, CannyIsExact) {
-  const std::vector<cv::Mat> pictures{
+  std::vector<cv::Mat> pictures{
       texture({211, 150}, 2), texture({97, 33}, 1.2, 2, 3), part(), noise({64, 17}), noise({1, 9}),
       noise({40, 1})};
+  if (!is_too_slow()) pictures.push_back(texture({1999, 1203}, 2));
   for (const auto& [size, gain] : {std::pair{3, 1}, {5, 12}, {7, 150}}) {
     for (const bool is_l2 : {false, true}) {
       for (Mat picture : pictures) {
@@ -99,6 +100,9 @@ TEST_P(Inspection, ComponentsAreOpenCvsInRasterOrder) {
   std::vector<cv::Mat> masks{serpent(199, 140),    texture({333, 200}, 3) > 128, noise({70, 70}) >= 0,
                              noise({70, 3}) > 255, noise({1, 50}) > 99,          noise({64, 1}) > 99};
   for (const int level : {60, 105, 150, 220}) masks.emplace_back(noise({259, 131}, level) > level);
+  // Only so many words make a GPU's unions race.
+  if (!is_too_slow())
+    masks.insert(masks.end(), {serpent(1999, 1203), noise({1999, 1203}) > 105, noise({1999, 1203}) > 150});
   for (Mat mask : masks) {
     for (const int connectivity : {4, 8}) {
       cv::Mat_<int> expected;
