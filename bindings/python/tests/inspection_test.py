@@ -46,7 +46,7 @@ def test_differences(device, texture):
     part[38, 23:63] = 255
     found = pixmoor.find_differences(good, part)
     [region] = found.regions
-    assert_allclose((region.centroid_x, region.centroid_y), (39.5, 40), atol=1)
+    assert_allclose((region.x, region.y, region.width, region.height), (20, 39, 40, 3), atol=1)
     assert (found.labels.numpy() == region.label).sum() == region.area
     assert_allclose(found.aligned.numpy()[:30].astype(int), good[:30], atol=1)
     assert pixmoor.find_differences(good, part, least_area=500).regions == []
