@@ -11,9 +11,14 @@ pixmoor_status pixmoor_sift(pixmoor_stream stream, pixmoor_array image, const pi
                             pixmoor_features* features) {
   return make_handle(stream, features, [&](Stream& on) {
     const auto given = options_or(options, PIXMOOR_SIFT_DEFAULTS);
-    return sift(
-        on, *find(image, "image"),
-        {given.max_features, given.contrast_threshold, given.edge_threshold, given.double_image != 0});
+    return sift(on, *find(image, "image"),
+                {given.max_features,
+                 given.contrast_threshold,
+                 given.edge_threshold,
+                 given.double_image != 0,
+                 0,
+                 {},
+                 given.root != 0});
   });
 }
 

@@ -94,12 +94,12 @@ public sealed partial class DeviceArray : DeviceObject
 
     /// <summary>Keypoints come strongest first; a cap of 0 keeps all.</summary>
     public Features Sift(int maxFeatures = 0, float contrastThreshold = 0.04f, float edgeThreshold = 10,
-                         bool doubleImage = true)
+                         bool doubleImage = true, bool root = false)
     {
         var options = new SiftOptions
         {
             MaxFeatures = maxFeatures, ContrastThreshold = contrastThreshold,
-            EdgeThreshold = edgeThreshold, DoubleImage = doubleImage,
+            EdgeThreshold = edgeThreshold, DoubleImage = doubleImage, Root = root,
         };
         using DeviceArray? rgb = RedFirst();
         Check(pixmoor_sift(Stream, (rgb ?? this).Handle, options, out Handle features));

@@ -21,8 +21,9 @@ typedef struct pixmoor_sift_options {
   float contrast_threshold;
   float edge_threshold;
   pixmoor_bool double_image;
+  pixmoor_bool root; /* RootSIFT. */
 } pixmoor_sift_options;
-#define PIXMOOR_SIFT_DEFAULTS {sizeof(pixmoor_sift_options), 0, 0.04F, 10, 1}
+#define PIXMOOR_SIFT_DEFAULTS {sizeof(pixmoor_sift_options), 0, 0.04F, 10, 1, 0}
 
 typedef struct pixmoor_orb_options {
   uint32_t size;

@@ -69,9 +69,10 @@ TEST_P(Inspection, AnyKernelWithEveryBorder) {
 }
 
 TEST_P(Inspection, CannyIsExact) {
-  const std::vector<cv::Mat> pictures{
+  std::vector<cv::Mat> pictures{
       texture({211, 150}, 2), texture({97, 33}, 1.2, 2, 3), part(), noise({64, 17}), noise({1, 9}),
       noise({40, 1})};
+  if (!is_too_slow()) pictures.push_back(texture({1999, 1203}, 2));
   for (const auto& [size, gain] : {std::pair{3, 1}, {5, 12}, {7, 150}}) {
     for (const bool is_l2 : {false, true}) {
       for (Mat picture : pictures) {
@@ -99,6 +100,9 @@ TEST_P(Inspection, ComponentsAreOpenCvsInRasterOrder) {
   std::vector<cv::Mat> masks{serpent(199, 140),    texture({333, 200}, 3) > 128, noise({70, 70}) >= 0,
                              noise({70, 3}) > 255, noise({1, 50}) > 99,          noise({64, 1}) > 99};
   for (const int level : {60, 105, 150, 220}) masks.emplace_back(noise({259, 131}, level) > level);
+  // Only so many words make a GPU's unions race.
+  if (!is_too_slow())
+    masks.insert(masks.end(), {serpent(1999, 1203), noise({1999, 1203}) > 105, noise({1999, 1203}) > 150});
   for (Mat mask : masks) {
     for (const int connectivity : {4, 8}) {
       cv::Mat_<int> expected;
@@ -157,7 +161,7 @@ TEST_P(Inspection, FaintTextureOnABrightGroundScoresAndFlatWindowsDoNot) {
     cv::matchTemplate(faint, faint(box), expected, cv::TM_CCOEFF_NORMED);
     const DeviceArray scores = padded_array(to_image(expected).shape());
     match_template(stream, up(bright), up(bright(box)), scores);
-    EXPECT_LT(cv::norm(down(scores), expected, cv::NORM_INF), 2e-3);
+    EXPECT_LT(cv::norm(down(scores), expected, cv::NORM_INF), 2e-4);
     EXPECT_EQ(cv::countNonZero(down(scores).colRange(50, expected.cols)), 0);
     EXPECT_EQ(cv::countNonZero(down(match_template(stream, up(bright), up(bright(box + cv::Point(50, 0)))))),
               0);
@@ -208,9 +212,10 @@ TEST_P(Inspection, PhaseCorrelation) {
     }
   }
   // OpenCV is half a pixel off where a padded side is odd.
-  const DeviceArray odd = up(texture({80, 50}, 0.7));
-  const PhaseShift found = phase_correlate(stream, odd.region(0, 3, 75, 45), odd.region(4, 0, 75, 45));
-  EXPECT_LT(std::hypot(found.x + 4, found.y - 3), 0.05);
+  const DeviceArray tiles = up(cv::repeat(texture({75, 45}, 0.7), 2, 2));
+  const PhaseShift found =
+      phase_correlate(stream, tiles.region(0, 3, 75, 45), tiles.region(4, 0, 75, 45), false);
+  EXPECT_LT(std::hypot(found.x + 4, found.y - 3), 0.001);
 }
 
 TEST_P(Inspection, Fisheye) {
