@@ -7,18 +7,21 @@
 using namespace pixmoor;
 using namespace pixmoor::c;
 
+namespace {
+
+DeviceArray mask_of(pixmoor_array mask) {
+  return mask != nullptr ? *find(mask, "options.mask") : DeviceArray();
+}
+
+}  // namespace
+
 pixmoor_status pixmoor_sift(pixmoor_stream stream, pixmoor_array image, const pixmoor_sift_options* options,
                             pixmoor_features* features) {
   return make_handle(stream, features, [&](Stream& on) {
     const auto given = options_or(options, PIXMOOR_SIFT_DEFAULTS);
     return sift(on, *find(image, "image"),
-                {given.max_features,
-                 given.contrast_threshold,
-                 given.edge_threshold,
-                 given.double_image != 0,
-                 0,
-                 {},
-                 given.root != 0});
+                {given.max_features, given.contrast_threshold, given.edge_threshold, given.double_image != 0,
+                 0, mask_of(given.mask), given.root != 0});
   });
 }
 
@@ -28,7 +31,7 @@ pixmoor_status pixmoor_orb(pixmoor_stream stream, pixmoor_array image, const pix
     const auto given = options_or(options, PIXMOOR_ORB_DEFAULTS);
     return orb(on, *find(image, "image"),
                {given.max_features, given.levels, given.scale_factor, given.fast_threshold, given.spread != 0,
-                given.mask != nullptr ? *find(given.mask, "options.mask") : DeviceArray()});
+                mask_of(given.mask)});
   });
 }
 

@@ -577,6 +577,8 @@ internal static partial class Native
         public float ContrastThreshold = 0.04F;
         public float EdgeThreshold = 10;
         public bool DoubleImage = true;
+        public bool Root;
+        public IntPtr Mask;
     }
 
     [StructLayout(LayoutKind.Sequential)]

@@ -94,15 +94,17 @@ public sealed partial class DeviceArray : DeviceObject
 
     /// <summary>Keypoints come strongest first; a cap of 0 keeps all.</summary>
     public Features Sift(int maxFeatures = 0, float contrastThreshold = 0.04f, float edgeThreshold = 10,
-                         bool doubleImage = true, bool root = false)
+                         bool doubleImage = true, bool root = false, DeviceArray? mask = null)
     {
         var options = new SiftOptions
         {
             MaxFeatures = maxFeatures, ContrastThreshold = contrastThreshold,
             EdgeThreshold = edgeThreshold, DoubleImage = doubleImage, Root = root,
+            Mask = mask?.Handle.Value ?? IntPtr.Zero,
         };
         using DeviceArray? rgb = RedFirst();
         Check(pixmoor_sift(Stream, (rgb ?? this).Handle, options, out Handle features));
+        GC.KeepAlive(mask);
         return new Features(Stream, features);
     }
 

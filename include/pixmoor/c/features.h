@@ -21,9 +21,10 @@ typedef struct pixmoor_sift_options {
   float contrast_threshold;
   float edge_threshold;
   pixmoor_bool double_image;
-  pixmoor_bool root; /* RootSIFT. */
+  pixmoor_bool root;  /* RootSIFT. */
+  pixmoor_array mask; /* Optional: 0 where no keypoint may lie. */
 } pixmoor_sift_options;
-#define PIXMOOR_SIFT_DEFAULTS {sizeof(pixmoor_sift_options), 0, 0.04F, 10, 1, 0}
+#define PIXMOOR_SIFT_DEFAULTS {sizeof(pixmoor_sift_options), 0, 0.04F, 10, 1, 0, NULL}
 
 typedef struct pixmoor_orb_options {
   uint32_t size;
