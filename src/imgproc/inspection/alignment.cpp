@@ -25,13 +25,13 @@ struct Motion {
   double angle = 0;
   Place shift{0, 0};
 
-  Place turn(Place p) const {
+  Place turn(const Place& p) const {
     return {std::cos(angle) * p.x() - std::sin(angle) * p.y(),
             std::sin(angle) * p.x() + std::cos(angle) * p.y()};
   }
-  Place operator()(Place p) const { return turn(p) + shift; }
+  Place operator()(const Place& p) const { return turn(p) + shift; }
   /// This motion after a turn about `centre` and a move.
-  Motion after(double turned, Place centre, Place moved) const {
+  Motion after(double turned, const Place& centre, const Place& moved) const {
     return {angle + turned, (*this)(centre + moved - Motion{turned}.turn(centre))};
   }
   Motion inverted() const { return {-angle, Motion{-angle}.turn(shift * -1.0)}; }

@@ -29,7 +29,7 @@ void code_row(const float* dx, const float* dy, int width, int channels, int is_
 void find_ridges_cpu(Stream& stream, const DeviceArray& source, int size, const kernels::EdgeLevels& levels,
                      const RunForest& forest) {
   const auto slope = [&](int dx, int dy) {
-    const DeviceArray sums = sobel(stream, source, dx, dy, size, Border::replicate);
+    DeviceArray sums = sobel(stream, source, dx, dy, size, Border::replicate);
     if (size < 7) return sums;
     return convert(stream, convert(stream, sums, ElementType::i16, gradient_scale(size)), ElementType::f32);
   };
