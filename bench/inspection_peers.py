@@ -123,8 +123,10 @@ def cupy_peers(grey: cupy.ndarray) -> Peers:
         )
     mask = grey > 127
     yield "labels_4k", "CuPy", partial(ndimage.label, mask, np.ones((3, 3)))
-    labels, count = ndimage.label(mask, np.ones((3, 3)))
-    yield "statistics_4k", "CuPy", partial(ndimage.center_of_mass, mask, labels, cupy.arange(1, count + 1))
+    labels = ndimage.label(mask, np.ones((3, 3)))[0].ravel()
+    places = [axis.ravel() for axis in cupy.indices(grey.shape, "f4")]
+    # The areas and centroids, without the boxes that ours has too.
+    yield "statistics_4k", "CuPy", lambda: [cupy.bincount(labels, weights) for weights in (None, *places)]
     part = grey[:1080, :1920]
     for side in (8, 24, 96):
         pattern = part[540 : 540 + side, 960 : 960 + side]
@@ -159,9 +161,9 @@ def main() -> None:
         work()
         cupy.cuda.runtime.deviceSynchronize()
 
-    for peers in (cupy_peers, npp_peers):
+    for peers in (npp_peers, cupy_peers):
         for case, peer, work in peers(grey):
-            theirs = median_ms(partial(finish, work), 10 * options.runs)
+            theirs = median_ms(partial(finish, work), 3 * options.runs)
             for device, times in ours.items():
                 show(f"{case}, {device}", times[f"inspect_{case}"], peer, theirs, "ms")
 
