@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "colour/recoding.shared.h"
 #include "pixmoor/video_frame.h"
 #include "runtime/memory/buffer.h"

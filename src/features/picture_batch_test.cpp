@@ -15,7 +15,7 @@ constexpr int count = 4;
 
 /// Two parts of a town, a flat picture, and dots that overflow SIFT's buffers.
 Image pictures() {
-  const Image whole = town();
+  const Image& whole = town();
   return make_image({width, count * height}, [&](int x, int y, int) {
     if (y / height == 1) return 90.0;
     if (y / height == 2) return x % 4 < 2 && y % 4 < 2 ? 255.0 : 0.0;

@@ -76,7 +76,8 @@ PreparedCase prepare_many(Stream& stream, const Photos& photos) {
     for (int i = 0; i < count && !IsBatched; ++i)
       found->push_back(is_sift ? sift(stream, picture(i)) : orb(stream, picture(i)));
   };
-  const auto finish = [&stream, found](const fs::path&) {
+  const auto finish = [&stream, found, first = picture(0)](const fs::path& stem) {
+    save_picture(stem, draw_keypoints(to_host(stream, first), found->front().keypoints(stream)));
     int total = 0;
     for (const Features& features : *found) total += features.size(stream);
     return fmt::format("{} keypoints", total);
