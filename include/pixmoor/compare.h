@@ -41,8 +41,9 @@ struct RigidAlignment {
   std::array<double, 6> matrix{1, 0, 0, 0, 1, 0};
 };
 
-/// Registers `picture` on `reference`, to a fraction of a pixel. It seeks turns of up to `max_degrees` each
-/// way. They have the same type and channels, and sides of at least 16; their sizes may differ.
+/// Registers `picture` on `reference`, to a fraction of a pixel. It tries turns of up to `max_degrees` each
+/// way, and refines the best, which may end past that. They have the same type and channels, and sides of at
+/// least 16; their sizes may differ.
 PIXMOOR_API RigidAlignment align_rigidly(Stream& stream, const DeviceArray& reference,
                                          const DeviceArray& picture, double max_degrees = 10);
 

@@ -40,7 +40,7 @@ void add_compare(CLI::App& app, Flags& flags) {
   CLI::Option* align = command.add_flag("--align", own.align,
                                         "Register the second on the first, and list the regions that differ");
   DifferenceOptions& regions = own.regions;
-  add_number(command, "--max-degrees", regions.max_degrees, 0, 180, "The largest turn that is sought")
+  add_number(command, "--max-degrees", regions.max_degrees, 0, 180, "The largest turn that is tried")
       ->needs(align);
   add_number(command, "--threshold", regions.threshold, 0, 1, "The least difference, as a share of white")
       ->needs(align);

@@ -98,7 +98,7 @@ double correlation_of(Stream& stream, const DeviceArray& reference, const Device
 }
 
 Motion refined(Stream& stream, const DeviceArray& reference, const DeviceArray& picture, Motion motion,
-               double max_angle) {
+               bool may_turn) {
   const Place centre = centre_of(reference);
   const double radius = centre.norm();
   kernels::BrightnessFit fit{1, 0, 1e18F};
@@ -107,14 +107,13 @@ Motion refined(Stream& stream, const DeviceArray& reference, const DeviceArray& 
     // A little damping holds still what the picture leaves open, such as the turn of a disc.
     Eigen::Matrix<double, 5, 5> damped = sums.topLeftCorner<5, 5>();
     const double damping = 1e-5 * (sums(0, 0) + sums(1, 1));
-    damped.diagonal().head<3>() += Eigen::Vector3d(1, 1, max_angle > 0 ? radius * radius : 1e30) * damping;
+    damped.diagonal().head<3>() += Eigen::Vector3d(1, 1, may_turn ? radius * radius : 1e30) * damping;
     const Eigen::Matrix<double, 5, 1> step = damped.ldlt().solve(sums.col(5).head<5>());
     const double gain = fit.gain + step[3];
     if (!(damping > 0 && gain > 1e-3 && step.allFinite())) break;
     const double moved = (std::hypot(step[0], step[1]) + radius * std::abs(step[2])) / gain;
     const double share = -std::min(1.0, 2 / moved) / gain;
-    const double angle = std::clamp(motion.angle + share * step[2], -max_angle, max_angle);
-    motion = motion.after(angle - motion.angle, centre, Place{step[0], step[1]} * share);
+    motion = motion.after(may_turn ? share * step[2] : 0, centre, Place{step[0], step[1]} * share);
     // The scale stays above what a tenth of a pixel causes, so that edges keep their weight on a plain
     // ground.
     const double scale = std::sqrt((9 * sums(5, 5) + 1e3 * damping * gain * gain) / sums(4, 4));
@@ -139,15 +138,16 @@ Motion coarse_motion(Stream& stream, const DeviceArray& reference, const DeviceA
     starts.emplace_back(-shift.response, turned.after(0, centre, {shift.x, shift.y}));
   }
   std::ranges::stable_sort(starts, {}, &std::pair<double, Motion>::first);
-  starts.resize(std::min<std::size_t>(starts.size(), 3));
-  // A part that repeats itself fits in several places, so the start that moves nothing wins ties.
+  // A part that repeats itself, such as a gear, has many good starts, and one detail may tell them apart. If
+  // none does, the start that moves nothing wins.
+  while (starts.size() > 3 && starts.back().first >= starts.front().first / 2) starts.pop_back();
   starts.insert(starts.begin(), {0, centred});
   Motion best;
   double best_correlation = -2;
   for (const auto& start : starts) {
-    const Motion motion = refined(stream, reference, picture, start.second, radians(max_degrees));
+    const Motion motion = refined(stream, reference, picture, start.second, max_degrees > 0);
     const double correlation = correlation_of(stream, reference, picture, motion);
-    if (correlation <= best_correlation + 0.005) continue;
+    if (1 - correlation >= 0.95 * (1 - best_correlation) - 2e-4) continue;
     best = motion;
     best_correlation = correlation;
   }
@@ -176,10 +176,10 @@ RigidAlignment align_rigidly(Stream& stream, const DeviceArray& reference, const
   const std::vector<DeviceArray> moving = pyramid(picture);
   Motion motion = coarse_motion(stream, fixed.back(), moving.back(), max_degrees);
   for (int level = levels - 2; level >= 0; --level)
-    motion = refined(stream, fixed[level], moving[level], {motion.angle, motion.shift * 2.0},
-                     radians(max_degrees));
+    motion =
+        refined(stream, fixed[level], moving[level], {motion.angle, motion.shift * 2.0}, max_degrees > 0);
   const Place shift = motion(centre_of(reference)) - centre_of(reference);
-  return {shift.x(), shift.y(), motion.angle / radians(1),
+  return {shift.x(), shift.y(), std::remainder(motion.angle / radians(1), 360),
           correlation_of(stream, fixed[0], moving[0], motion), motion.inverted().matrix()};
 }
 

@@ -253,6 +253,27 @@ TEST_P(Inspection, AGoodPartThatHasMovedHasNoRegions) {
   }
 }
 
+TEST_P(Inspection, ATurnJustPastTheLimitIsFollowed) {
+  const DeviceArray picture = up(moved(part(), 2, -3, 7));
+  EXPECT_NEAR(align_rigidly(stream, up(part()), picture, 4).degrees, 7, 0.02);
+  EXPECT_EQ(align_rigidly(stream, up(part()), picture, 0).degrees, 0);
+}
+
+TEST_P(Inspection, AKeywayTellsAGearsTeethApart) {
+  cv::Mat_<uchar> large(800, 800);
+  large.forEach([](uchar& value, const int* at) {
+    const double x = at[1] - 399.5;
+    const double y = at[0] - 399.5;
+    const double radius = std::hypot(x, y);
+    const bool is_bore = radius < 80 || (std::abs(x) < 18 && y > 0 && y < 110);
+    value = !is_bore && radius < 320 + 18 * std::sin(36 * std::atan2(y, x)) ? 90 : 220;
+  });
+  cv::Mat gear;
+  cv::resize(large, gear, {200, 200}, 0, 0, cv::INTER_AREA);
+  for (const double degrees : {-9.0, 7.0})
+    EXPECT_NEAR(align_rigidly(stream, up(gear), up(moved(gear, 2.5, -1, degrees))).degrees, degrees, 0.05);
+}
+
 TEST_P(Inspection, ScratchesAreListedWhereTheReferenceHasThem) {
   cv::Mat scratched = part();
   cv::line(scratched, {90, 110}, {190, 140}, 120, 1, cv::LINE_AA);
