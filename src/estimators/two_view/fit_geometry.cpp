@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -72,6 +73,33 @@ void check_matches(MatchSpan matches, const std::string& of_pair = {}) {
           "match {}{} has `sigma` {} and `ambiguity` {}; expected finite numbers, the first positive", i,
           of_pair, sigma, ambiguity);
   }
+}
+
+/// Whether enough of the points differ to fix a model. Many keypoints often match one, and a model that sends
+/// them all there has many inliers and means nothing.
+bool has_distinct_points(const std::vector<Vector2>& points, int least) {
+  std::set<std::pair<double, double>> places;
+  for (const auto& [x, y] : points) {
+    places.emplace(x, y);
+    if (std::ssize(places) == least) return true;
+  }
+  return false;
+}
+
+/// Whether the points spread less than a thousandth as far across their main axis as along it.
+bool is_collinear(const std::vector<Vector2>& points) {
+  const auto count = static_cast<double>(points.size());
+  Vector2 mean{0, 0};
+  for (const auto& [x, y] : points) mean = {mean.x + x / count, mean.y + y / count};
+  double xx = 0;
+  double xy = 0;
+  double yy = 0;
+  for (const auto& [x, y] : points) {
+    xx += (x - mean.x) * (x - mean.x);
+    xy += (x - mean.x) * (y - mean.y);
+    yy += (y - mean.y) * (y - mean.y);
+  }
+  return xx * yy - xy * xy <= 1e-6 * (xx + yy) * (xx + yy);
 }
 
 /// One pair's matches, shuffled and conditioned.
@@ -168,6 +196,7 @@ class Problem {
     std::vector<std::size_t> shuffled_places(places_.size());
     for (std::size_t i = 0; i < places_.size(); ++i) shuffled_places[places_[i]] = i;
     Geometry result = nothing(samples);
+    std::array<std::vector<Vector2>, 2> in_images;
     double sum = 0;
     for (const std::size_t i : shuffled_places) {
       if (!(errors[i] < search_.threshold * search_.threshold)) continue;
@@ -177,9 +206,15 @@ class Problem {
         result.points.push_back(*point);
       }
       result.inliers.push_back(places_[i]);
+      in_images[0].push_back(matches_[i].a);
+      in_images[1].push_back(matches_[i].b);
       sum += errors[i];
     }
-    if (std::ssize(result.inliers) < model.sample_size()) return nothing(samples);
+    for (const std::vector<Vector2>& points : in_images) {
+      if (!has_distinct_points(points, model.sample_size()) ||
+          (kind_ != GeometryModel::similarity && is_collinear(points)))
+        return nothing(samples);
+    }
     result.found = true;
     result.matrix = matrix;
     result.rms_error = std::sqrt(sum / static_cast<double>(result.inliers.size()));

@@ -154,6 +154,16 @@ TEST_P(EachGeometry, NeedsAMinimalSampleInGeneralPosition) {
   EXPECT_FALSE(fit(GetParam(), std::vector<Correspondence>(20, {{3, 4}, {5, 6}})).found);
 }
 
+TEST_P(EachGeometry, IsNotFixedByTooFewPlacesOrByALine) {
+  const int least = sample_sizes[static_cast<std::size_t>(GetParam())];
+  const std::vector<Correspondence> exact = make_views(GetParam(), {.count = 60}).exact;
+  std::vector<Correspondence> matches = exact;
+  for (int i = 0; i < 60; ++i) matches[i].b = exact[i % (least - 1)].b;
+  EXPECT_FALSE(fit(GetParam(), matches).found);
+  for (Correspondence& match : matches) match = {{match.a.x, match.a.x / 2}, {match.a.x + 5, match.a.x / 2}};
+  EXPECT_EQ(fit(GetParam(), matches).found, GetParam() == similarity);
+}
+
 TEST_P(EachGeometry, GivesTheSameInABatchAsSingly) {
   std::vector<std::vector<Correspondence>> pairs;
   for (const int count : {90, 0, 200, 3, 61})
