@@ -28,6 +28,15 @@ std::vector<Match> matches_of(nb::handle given) {
   return matches;
 }
 
+// OpenCV's masks are columns of uint8, which NumPy would take for indices.
+std::vector<int> inliers_from(nb::handle given, int count) {
+  if (given.is_none()) return indices_from(nb::slice(nb::none(), nb::none(), nb::none()), count);
+  const nb::object flat = nb::module_::import_("numpy").attr("ravel")(given);
+  if (nb::len(flat) == 0) return {};
+  const bool is_mask = flat.attr("dtype").equal(nb::str("uint8"));
+  return indices_from(is_mask ? flat.attr("astype")("bool") : flat, count);
+}
+
 }  // namespace
 
 void bind_drawing(nb::module_& module) {
@@ -47,15 +56,14 @@ void bind_drawing(nb::module_& module) {
         const std::vector<Keypoint> a_keypoints = keypoints_of(in_a);
         const std::vector<Keypoint> b_keypoints = keypoints_of(in_b);
         const std::vector<Match> matches = matches_of(given);
-        const std::vector<int> good = indices_from(
-            inliers.is_none() ? nb::slice(nb::none(), nb::none(), nb::none()) : nb::object(inliers),
-            static_cast<int>(matches.size()));
+        const std::vector<int> good = inliers_from(inliers, static_cast<int>(matches.size()));
         return without_gil([&] { return draw_matches(a, a_keypoints, b, b_keypoints, matches, good); });
       },
       "a"_a, "a_keypoints"_a, "b"_a, "b_keypoints"_a, "matches"_a, nb::kw_only(), "inliers"_a = nb::none(),
       "Both pictures side by side, with inliers in green and other matches in red. Up to 60 inliers are "
       "joined "
-      "by lines. `inliers` is a mask or indices of the matches; without it all are inliers. Waits.");
+      "by lines. `inliers` is a mask of bool or uint8, or indices of the matches; without it all are "
+      "inliers. Waits.");
 }
 
 }  // namespace pixmoor::python

@@ -104,6 +104,8 @@ def test_matches_are_drawn_side_by_side():
     )
     same = pixmoor.draw_matches(a, first.keypoints, b, second.keypoints, [(0, 1), (1, 0)], inliers=[0])
     assert_array_equal(same, picture)
+    mask = numpy.array([[1], [0]], "uint8")
+    assert_array_equal(pixmoor.draw_matches(a, first, b, second, [(0, 1), (1, 0)], inliers=mask), picture)
     assert len(places_of(pixmoor.draw_matches(a, first, b, second, [(0, 1), (1, 0)]), RED)) == 0
     with pytest.raises(pixmoor.InputError, match="keypoint 2"):
         pixmoor.draw_matches(a, first, b, second, [(0, 2)])
