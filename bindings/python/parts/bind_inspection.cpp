@@ -7,6 +7,32 @@
 #include "sampling.h"
 
 namespace pixmoor::python {
+
+/// A filter's weights. People write them as whole numbers, which NumPy stores as int64.
+struct FilterKernel : In {
+  using In::In;
+};
+
+}  // namespace pixmoor::python
+
+template <>
+struct nanobind::detail::type_caster<pixmoor::python::FilterKernel> {
+  NB_TYPE_CASTER(pixmoor::python::FilterKernel, const_name("pixmoor.ArrayLike"))
+  bool from_python(handle source, uint32_t, cleanup_list* cleanup) noexcept {
+    try {
+      const module_ numpy = module_::import_("numpy");
+      object weights = isinstance(source, numpy.attr("ndarray")) ? numpy.attr("asarray")(source, "float32")
+                                                                 : borrow(source);
+      value = pixmoor::python::FilterKernel(weights);
+      cleanup->append(weights.release().ptr());
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
+  }
+};
+
+namespace pixmoor::python {
 namespace {
 
 /// As Differences, with arrays that know their device.
@@ -20,15 +46,15 @@ struct FoundDifferences {
 void bind_edges_and_components(nb::module_& module) {
   def_operator(
       module, "filter_2d",
-      [](Stream& on, In& source, In& kernel, std::pair<int, int> anchor, double offset, Border border,
-         bool as_float, Out& out) {
+      [](Stream& on, In& source, FilterKernel& kernel, std::pair<int, int> anchor, double offset,
+         Border border, bool as_float, Out& out) {
         return filter_2d(on, source.on(on), kernel.on(on),
                          {anchor.first, anchor.second, offset, border, as_float}, out.on(on));
       },
       "source"_a, "kernel"_a, nb::kw_only(), "anchor"_a = std::pair(-1, -1), "offset"_a = 0.0,
       "border"_a = Border::reflect_101, "as_float"_a = false, "out"_a = nb::none(),
-      "Correlates each channel with a kernel of float32, as cv2.filter2D. `anchor` is its (x, y) that lies "
-      "on the pixel.");
+      "Correlates each channel with a kernel, as cv2.filter2D. One that is not NumPy's must be of floats. "
+      "`anchor` is its (x, y) that lies on the pixel.");
   def_operator(
       module, "canny",
       [](Stream& on, In& source, double low, double high, int size, bool l2_gradient, Out& out) {

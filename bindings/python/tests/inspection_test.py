@@ -13,7 +13,7 @@ def texture(random):
 
 
 def test_filters_edges_and_components(device, texture):
-    kernel = numpy.array([[0, 0, -2]], "float32")
+    kernel = numpy.array([[0, 0, -2]])
     found = pixmoor.filter_2d(texture, kernel, anchor=(0, 0), offset=3, border="wrap", as_float=True)
     assert_array_equal(found, 3 - 2.0 * numpy.roll(texture, -2, 1))
     squares = numpy.zeros((20, 30), "uint8")
