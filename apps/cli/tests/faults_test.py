@@ -94,11 +94,11 @@ class Faults(CommandTest):
                 self.assert_fails(2, "also an input", *command, link)
             link.unlink()
 
-    def signal_while_writing(self, number, *command, **options):
+    def signal_while_writing(self, number, *command, is_writing=has_file_in, **options):
         self.output.write_bytes(b"earlier")
         arguments = [PIXMOOR, *command, "-o", self.output, "--quiet", "--device", "cpu"]
         with subprocess.Popen(arguments, **options) as process:
-            while process.poll() is None and not has_file_in(process, self.folder.resolve()):
+            while process.poll() is None and not is_writing(process, self.folder.resolve()):
                 time.sleep(0.002)
             process.send_signal(number)
         self.assertEqual(process.returncode, -number)
@@ -132,7 +132,11 @@ class Faults(CommandTest):
         ]
         with subprocess.Popen(endless, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as camera:
             self.signal_while_writing(
-                signal.SIGKILL, "video", "stitch", "-", self.clips[1], stdin=camera.stdout
+                signal.SIGKILL,
+                *("video", "stitch", "-", self.clips[1]),
+                # The earlier output is read before recording starts, so an open file proves nothing.
+                is_writing=lambda _, folder: (folder / "out.partial.y4m").exists(),
+                stdin=camera.stdout,
             )
             camera.kill()
         self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["out.partial.y4m", "out.y4m"])
