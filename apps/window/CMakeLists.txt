@@ -29,7 +29,7 @@ foreach(stage IN ITEMS vert frag)
   set(header ${PIXMOOR_GENERATED_DIR}/window/painter.${stage}.h)
   add_custom_command(
     OUTPUT ${header}
-    COMMAND ${PIXMOOR_GLSLANG} --quiet --target-env vulkan1.3 -S ${stage} -DSTAGE_${stage} --vn painter_${stage}
+    COMMAND ${PIXMOOR_GLSLANG} --quiet --target-env vulkan1.1 -S ${stage} -DSTAGE_${stage} --vn painter_${stage}
             -o ${header} ${CMAKE_CURRENT_SOURCE_DIR}/painter.glsl
     DEPENDS painter.glsl
     VERBATIM)

@@ -18,7 +18,7 @@ void check(VkResult result, std::string_view action) {
 Gpu::Gpu(const WindowSystem& system, std::optional<int> index) {
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                       .pApplicationName = "pixmoor",
-                                      .apiVersion = VK_API_VERSION_1_3};
+                                      .apiVersion = backend::vulkan::newest_version};
   const VkInstanceCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
       .pApplicationInfo = &application,
@@ -46,7 +46,7 @@ void Gpu::choose(std::optional<int> index) {
     if (!hidden.empty()) continue;
     VkPhysicalDeviceProperties properties{};
     vkGetPhysicalDeviceProperties(card, &properties);
-    if (index.value_or(i) != i || properties.apiVersion < VK_API_VERSION_1_3) continue;
+    if (index.value_or(i) != i || properties.apiVersion < backend::vulkan::oldest_version) continue;
     const auto families = enumerate<VkQueueFamilyProperties>(vkGetPhysicalDeviceQueueFamilyProperties, card);
     for (family = 0; family < families.size(); ++family) {
       constexpr VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
@@ -62,7 +62,7 @@ void Gpu::choose(std::optional<int> index) {
   if (index)
     fail<DeviceError>("--device vulkan:{}: there is no such device that can draw the window", *index);
   fail<DeviceError>(
-      "no device of Vulkan 1.3 can draw the window; install your GPU's driver, or mesa-vulkan-drivers");
+      "no device of Vulkan 1.1 can draw the window; install your GPU's driver, or mesa-vulkan-drivers");
 }
 
 void Gpu::open() {
@@ -73,14 +73,18 @@ void Gpu::open() {
                                  VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME};
   std::erase_if(names, [&](const char* name) { return !backend::vulkan::has_extension(present, name); });
   if (surface != VK_NULL_HANDLE) names.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
-  backend::vulkan::FeatureChain features;
-  features.enable_needed();
-  features.v13.dynamicRendering = VK_TRUE;
+  VkPhysicalDeviceProperties properties{};
+  vkGetPhysicalDeviceProperties(physical, &properties);
+  const backend::vulkan::FeatureChain features(physical, properties.apiVersion, present,
+                                               vkGetPhysicalDeviceFeatures2);
+  if (const char* missing = backend::vulkan::find_missing_feature(&features.head, nullptr))
+    fail<DeviceError>("device vulkan:{} cannot draw the window: it lacks the feature {}", number, missing);
+  names.insert(names.end(), features.extensions.begin(), features.extensions.end());
   const float priority = 1;
   const VkDeviceQueueCreateInfo queues{
       VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, family, 1, &priority};
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                .pNext = &features.core,
+                                .pNext = &features.head,
                                 .queueCreateInfoCount = 1,
                                 .pQueueCreateInfos = &queues,
                                 .enabledExtensionCount = static_cast<std::uint32_t>(names.size()),
@@ -89,6 +93,8 @@ void Gpu::open() {
   handles_.add([this] { vkDestroyDevice(device, nullptr); });
   vkGetDeviceQueue(device, family, 0, &queue);
   adopted = adopt_device(VulkanDevice{instance, physical, device, family, queue, &info});
+  buffer_address = backend::vulkan::promoted_function<PFN_vkGetBufferDeviceAddress>(
+      vkGetDeviceProcAddr, device, "vkGetBufferDeviceAddress");
 }
 
 }  // namespace pixmoor::window

@@ -66,6 +66,7 @@ class Gpu {
   VkDevice device = VK_NULL_HANDLE;
   std::uint32_t family = 0;
   VkQueue queue = VK_NULL_HANDLE;
+  PFN_vkGetBufferDeviceAddress buffer_address = nullptr;  ///< An old loader does not export it.
   double tick_ms = 0;  ///< The period of the queue's timestamps, or 0 if it has none.
   /// The Vulkan device and queue above, wrapped as a pixmoor Device.
   std::optional<Device> adopted;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/vulkan/vulkan_submit.h"
 #include "painter.frag.h"
 #include "painter.vert.h"
 #include "window/gui.h"
@@ -16,14 +17,14 @@ struct Arguments {
   VkDeviceAddress vertices;
   VkDeviceAddress pixels;
   std::array<int, 2> size;
-  int pitch;
   std::array<float, 2> screen;
+  int pitch;
 };
 static_assert(sizeof(ImDrawVert) == 20);
 
 constexpr VkShaderStageFlags both_stages = VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
-constexpr VkPipelineStageFlags2 all_stages = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT;
-constexpr VkAccessFlags2 any_access = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT;
+constexpr VkPipelineStageFlags all_stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+constexpr VkAccessFlags any_access = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
 
 std::span<ImDrawList* const> lists_of(const ImDrawData& data) {
 #if IMGUI_VERSION_NUM < 18973
@@ -34,19 +35,16 @@ std::span<ImDrawList* const> lists_of(const ImDrawData& data) {
 }
 
 void change_layout(VkCommandBuffer commands, VkImage image, VkImageLayout from, VkImageLayout to) {
-  const VkImageMemoryBarrier2 change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2,
-                                     .srcStageMask = all_stages,
-                                     .srcAccessMask = any_access,
-                                     .dstStageMask = all_stages,
-                                     .dstAccessMask = any_access,
-                                     .oldLayout = from,
-                                     .newLayout = to,
-                                     .image = image,
-                                     .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
-  const VkDependencyInfo info{.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
-                              .imageMemoryBarrierCount = 1,
-                              .pImageMemoryBarriers = &change};
-  vkCmdPipelineBarrier2(commands, &info);
+  const VkImageMemoryBarrier change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+
+                                    .srcAccessMask = any_access,
+
+                                    .dstAccessMask = any_access,
+                                    .oldLayout = from,
+                                    .newLayout = to,
+                                    .image = image,
+                                    .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+  vkCmdPipelineBarrier(commands, all_stages, all_stages, 0, 0, nullptr, 0, nullptr, 1, &change);
 }
 
 void record_copy(VkCommandBuffer commands, const Target& target, const VulkanBuffer& copy) {
@@ -55,12 +53,10 @@ void record_copy(VkCommandBuffer commands, const Target& target, const VulkanBuf
                                  .imageExtent = {target.size.width, target.size.height, 1}};
   vkCmdCopyImageToBuffer(commands, target.image, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, copy.buffer, 1,
                          &region);
-  const VkMemoryBarrier2 to_host{
-      VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, nullptr, all_stages, any_access, VK_PIPELINE_STAGE_2_HOST_BIT,
-      VK_ACCESS_2_HOST_READ_BIT};
-  const VkDependencyInfo info{
-      .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &to_host};
-  vkCmdPipelineBarrier2(commands, &info);
+  const VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, any_access,
+                                VK_ACCESS_HOST_READ_BIT};
+  vkCmdPipelineBarrier(commands, all_stages, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, nullptr, 0,
+                       nullptr);
 }
 
 }  // namespace
@@ -78,6 +74,7 @@ Painter::Painter(const Gpu& gpu, const Stream& stream, VkFormat format)
   io.Fonts->SetTexID(texture_of(fonts_[io.Fonts] = upload(stream_, Image::wrap(pixels, shape))));
 #endif
 
+  create_render_pass();
   create_pipeline();
   const VkCommandBufferAllocateInfo one{
       VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr,
@@ -90,6 +87,23 @@ Painter::Painter(const Gpu& gpu, const Stream& stream, VkFormat format)
   timestamps_ =
       handles_.create(gpu.device, vkCreateQueryPool, vkDestroyQueryPool,
                       {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 2});
+}
+
+// The pass keeps the image's layout. The barriers round it change that, for the screen or for a copy.
+void Painter::create_render_pass() {
+  constexpr VkImageLayout layout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
+  const VkAttachmentDescription colour{.format = format_,
+                                       .samples = VK_SAMPLE_COUNT_1_BIT,
+                                       .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                       .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
+                                       .initialLayout = layout,
+                                       .finalLayout = layout};
+  const VkAttachmentReference first{0, layout};
+  const VkSubpassDescription subpass{.pipelineBindPoint = VK_PIPELINE_BIND_POINT_GRAPHICS,
+                                     .colorAttachmentCount = 1,
+                                     .pColorAttachments = &first};
+  pass_ = handles_.create(gpu_.device, vkCreateRenderPass, vkDestroyRenderPass,
+                          {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, 1, &colour, 1, &subpass});
 }
 
 void Painter::create_pipeline() {
@@ -133,10 +147,8 @@ void Painter::create_pipeline() {
   const std::array changing{VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
   const VkPipelineDynamicStateCreateInfo dynamic{VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
                                                  nullptr, 0, 2, changing.data()};
-  const VkPipelineRenderingCreateInfo rendering{VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO, nullptr, 0,
-                                                1, &format_};
   const VkGraphicsPipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-                                          .pNext = &rendering,
+
                                           .stageCount = 2,
                                           .pStages = stages.data(),
                                           .pVertexInputState = &inputs,
@@ -146,7 +158,8 @@ void Painter::create_pipeline() {
                                           .pMultisampleState = &samples,
                                           .pColorBlendState = &blend,
                                           .pDynamicState = &dynamic,
-                                          .layout = layout_};
+                                          .layout = layout_,
+                                          .renderPass = pass_};
   check(vkCreateGraphicsPipelines(gpu_.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline_),
         "set the window up");
   handles_.add([this] { vkDestroyPipeline(gpu_.device, pipeline_, nullptr); });
@@ -155,7 +168,7 @@ void Painter::create_pipeline() {
 VkDeviceAddress Painter::address_of(const DeviceArray& array) const {
   const VulkanBuffer buffer = vulkan_buffer(array);
   const VkBufferDeviceAddressInfo query{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer.buffer};
-  return vkGetBufferDeviceAddress(gpu_.device, &query) + buffer.offset;
+  return gpu_.buffer_address(gpu_.device, &query) + buffer.offset;
 }
 
 // From 1.92 on, Dear ImGui draws glyphs as it needs them, and asks for its atlases to be made and updated.
@@ -191,6 +204,17 @@ void Painter::gather_vertices(const ImDrawData& lists) {
   }
 }
 
+void Painter::begin_render_pass(const Target& target) {
+  VkFramebuffer framebuffer =
+      frame_handles_.emplace().create(gpu_.device, vkCreateFramebuffer, vkDestroyFramebuffer,
+                                      {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, nullptr, 0, pass_, 1,
+                                       &target.view, target.size.width, target.size.height, 1});
+  const VkClearValue black{{{0, 0, 0, 1}}};
+  const VkRenderPassBeginInfo begin{
+      VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO, nullptr, pass_, framebuffer, {{}, target.size}, 1, &black};
+  vkCmdBeginRenderPass(commands_, &begin, VK_SUBPASS_CONTENTS_INLINE);
+}
+
 void Painter::record_lists(const ImDrawData& lists, VkExtent2D size) {
   const std::array screen{static_cast<float>(size.width), static_cast<float>(size.height)};
   const VkViewport viewport{0, 0, screen[0], screen[1], 0, 1};
@@ -204,8 +228,8 @@ void Painter::record_lists(const ImDrawData& lists, VkExtent2D size) {
       const Arguments arguments{address_of(vertices_),
                                 address_of(picture),
                                 {picture.width(), picture.height()},
-                                static_cast<int>(picture.pitch() / 4),
-                                screen};
+                                screen,
+                                static_cast<int>(picture.pitch() / 4)};
       const auto inside = [&](float at, int axis) {
         return static_cast<int>(std::clamp(at, 0.0F, screen[axis]));
       };
@@ -229,56 +253,35 @@ void Painter::draw(const ImDrawData& lists, const Target& target, const DeviceAr
                                       VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   check(vkBeginCommandBuffer(commands_, &once), "draw a frame");
   vkCmdResetQueryPool(commands_, timestamps_, 0, 2);
-  if (gpu_.tick_ms > 0) vkCmdWriteTimestamp2(commands_, all_stages, timestamps_, 0);
+  if (gpu_.tick_ms > 0) vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, 0);
   change_layout(commands_, target.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL);
-  const VkRenderingAttachmentInfo colour{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-                                         .imageView = target.view,
-                                         .imageLayout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
-                                         .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
-                                         .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
-                                         .clearValue = {{{0, 0, 0, 1}}}};
-  const VkRenderingInfo rendering{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
-                                  .renderArea = {{}, target.size},
-                                  .layerCount = 1,
-                                  .colorAttachmentCount = 1,
-                                  .pColorAttachments = &colour};
-  vkCmdBeginRendering(commands_, &rendering);
+  begin_render_pass(target);
   record_lists(lists, target.size);
-  vkCmdEndRendering(commands_);
+  vkCmdEndRenderPass(commands_);
   change_layout(commands_, target.image, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
                 target.drawn != VK_NULL_HANDLE ? VK_IMAGE_LAYOUT_PRESENT_SRC_KHR
                                                : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
-  if (gpu_.tick_ms > 0) vkCmdWriteTimestamp2(commands_, all_stages, timestamps_, 1);
+  if (gpu_.tick_ms > 0) vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, 1);
   if (!copy.shape().empty()) record_copy(commands_, target, vulkan_buffer(copy));
   check(vkEndCommandBuffer(commands_), "draw a frame");
   submit(target);
 }
 
 void Painter::submit(const Target& target) {
-  const auto point = [](VkSemaphore semaphore, std::uint64_t value) {
-    return VkSemaphoreSubmitInfo{VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, semaphore, value,
-                                 all_stages};
-  };
+  using backend::vulkan::SemaphorePoint;
   const VulkanQueue pictures = vulkan_queue(stream_);
-  const std::array waits{point(pictures.timeline, pictures.value), point(target.acquired, 0)};
-  const VkSemaphoreSubmitInfo drawn = point(target.drawn, 0);
-  const std::uint32_t on_screen = target.drawn != VK_NULL_HANDLE ? 1 : 0;
-  const VkCommandBufferSubmitInfo buffer{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, commands_};
-  const VkSubmitInfo2 info{VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
-                           nullptr,
-                           0,
-                           1 + on_screen,
-                           waits.data(),
-                           1,
-                           &buffer,
-                           on_screen,
-                           &drawn};
-  check(vkQueueSubmit2(gpu_.queue, 1, &info, done_), "draw a frame");
+  const std::array<SemaphorePoint, 2> waits{{{pictures.timeline, pictures.value}, {target.acquired, 0}}};
+  const SemaphorePoint drawn{target.drawn, 0};
+  const std::size_t on_screen = target.drawn != VK_NULL_HANDLE ? 1 : 0;
+  check(backend::vulkan::submit_with(vkQueueSubmit, gpu_.queue, commands_, {waits.data(), 1 + on_screen},
+                                     {&drawn, on_screen}, done_),
+        "draw a frame");
 }
 
 double Painter::finish() {
   check(vkWaitForFences(gpu_.device, 1, &done_, VK_TRUE, UINT64_MAX), "finish a frame");
   check(vkResetFences(gpu_.device, 1, &done_), "finish a frame");
+  frame_handles_.reset();
   stream_.synchronize();
   std::array<std::uint64_t, 2> ticks{};
   if (gpu_.tick_ms > 0)

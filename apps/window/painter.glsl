@@ -1,21 +1,21 @@
 #version 460
 // Draws Dear ImGui's triangles. Vertices and pictures are read where they lie, by their addresses.
 #extension GL_EXT_buffer_reference : require
-#extension GL_EXT_scalar_block_layout : require
 
+// With vectors as members, std430 would pad it.
 struct Vertex {
-  vec2 position;
-  vec2 texel;
+  float x, y;
+  float u, v;
   uint colour;
 };
-layout(buffer_reference, scalar, buffer_reference_align = 4) readonly buffer Vertices { Vertex at[]; };
-layout(buffer_reference, scalar, buffer_reference_align = 4) readonly buffer Pixels { uint at[]; };
-layout(push_constant, scalar) uniform Arguments {
+layout(buffer_reference, std430, buffer_reference_align = 4) readonly buffer Vertices { Vertex at[]; };
+layout(buffer_reference, std430, buffer_reference_align = 4) readonly buffer Pixels { uint at[]; };
+layout(push_constant, std430) uniform Arguments {
   Vertices vertices;
   Pixels pixels;
   ivec2 size;
-  int pitch;
   vec2 screen;
+  int pitch;
 };
 
 #ifdef STAGE_vert
@@ -24,9 +24,9 @@ layout(location = 1) out vec2 place;
 
 void main() {
   const Vertex vertex = vertices.at[gl_VertexIndex];
-  gl_Position = vec4(2.0 * vertex.position / screen - 1.0, 0.0, 1.0);
+  gl_Position = vec4(2.0 * vec2(vertex.x, vertex.y) / screen - 1.0, 0.0, 1.0);
   tint = unpackUnorm4x8(vertex.colour);
-  place = vertex.texel * vec2(size) - 0.5;
+  place = vec2(vertex.u, vertex.v) * vec2(size) - 0.5;
 }
 #else
 layout(location = 0) in vec4 tint;

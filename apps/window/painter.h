@@ -3,6 +3,7 @@
 #include <imgui.h>
 
 #include <map>
+#include <optional>
 
 #include "window/targets.h"
 
@@ -25,10 +26,12 @@ class Painter {
   Image screenshot(const ImDrawData& lists);
 
  private:
+  void create_render_pass();
   void create_pipeline();
   VkDeviceAddress address_of(const DeviceArray& array) const;
   void update_fonts(const ImDrawData& lists);
   void gather_vertices(const ImDrawData& lists);
+  void begin_render_pass(const Target& target);
   void record_lists(const ImDrawData& lists, VkExtent2D size);
   void submit(const Target& target);
 
@@ -38,6 +41,8 @@ class Painter {
   std::map<const void*, DeviceArray> fonts_;  // by the atlas that each is a copy of
   DeviceArray vertices_;
   Handles handles_;
+  std::optional<Handles> frame_handles_;  // of the frame last submitted
+  VkRenderPass pass_ = VK_NULL_HANDLE;
   VkPipelineLayout layout_ = VK_NULL_HANDLE;
   VkPipeline pipeline_ = VK_NULL_HANDLE;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;

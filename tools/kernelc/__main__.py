@@ -75,7 +75,7 @@ class Compiler:
     def spirv(self, entry: languages.Entry) -> bytes:
         text, binary = self.output(".comp"), self.output(f".{entry.name}.spv")
         text.write_text(languages.glsl_source(self.prelude("vulkan/prelude.glsl"), self.source))
-        flags = ["--target-env", "vulkan1.3", f"-DPIXMOOR_ENTRY={entry.number}"]
+        flags = ["--target-env", "vulkan1.1", f"-DPIXMOOR_ENTRY={entry.number}"]
         return compile_text(self.options.glslang, flags, text, binary)
 
     def opencl(self) -> bytes:

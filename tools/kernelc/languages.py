@@ -93,7 +93,7 @@ def glsl_entry(entry: Entry) -> str:
     buffers = "".join(f"{entry.buffer_type(buffer)} {buffer.name}; " for buffer in kernel.buffers)
     lines = [
         "layout(local_size_x = GROUP_WIDTH, local_size_y = GROUP_HEIGHT) in;",
-        f"layout(push_constant, scalar) uniform Arguments {{ {buffers}{value_declarations(kernel)}}};",
+        f"layout(push_constant, std430) uniform Arguments {{ {buffers}{value_declarations(kernel)}}};",
     ]
     if entry.fits_any_group:
         lines.append("layout(local_size_x_id = 0, local_size_y_id = 1) in;")

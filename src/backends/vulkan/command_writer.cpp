@@ -36,12 +36,11 @@ VkCommandBuffer allocate_commands(const Gpu& gpu, VkCommandPool pool, VkCommandB
 template <class Barrier>
 Barrier CommandWriter::make_barrier(VkStructureType type) const {
   auto result = structure<Barrier>(type);
-  result.srcStageMask = result.dstStageMask = stages_;
-  result.srcAccessMask = VK_ACCESS_2_TRANSFER_WRITE_BIT;
-  result.dstAccessMask = VK_ACCESS_2_TRANSFER_READ_BIT;
-  if (stages_ != VK_PIPELINE_STAGE_2_TRANSFER_BIT) {
-    result.srcAccessMask |= VK_ACCESS_2_SHADER_WRITE_BIT;
-    result.dstAccessMask |= VK_ACCESS_2_SHADER_READ_BIT;
+  result.srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT;
+  result.dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT;
+  if (stages_ != VK_PIPELINE_STAGE_TRANSFER_BIT) {
+    result.srcAccessMask |= VK_ACCESS_SHADER_WRITE_BIT;
+    result.dstAccessMask |= VK_ACCESS_SHADER_READ_BIT;
   }
   result.dstAccessMask |= result.srcAccessMask;
   if constexpr (requires { result.srcQueueFamilyIndex; }) {
@@ -50,7 +49,7 @@ Barrier CommandWriter::make_barrier(VkStructureType type) const {
   return result;
 }
 
-CommandWriter::CommandWriter(Gpu& gpu, VkCommandBuffer commands, VkPipelineStageFlags2 stages,
+CommandWriter::CommandWriter(Gpu& gpu, VkCommandBuffer commands, VkPipelineStageFlags stages,
                              bool is_reusable)
     : gpu_(gpu), commands_(commands), stages_(stages) {
   const auto inherited =
@@ -98,6 +97,7 @@ void CommandWriter::copy(const Rows& source, const Rows& target, std::size_t row
   for (std::size_t row = 0; row < rows; ++row) {
     regions[row] = {source.offset + row * source.pitch, target.offset + row * target.pitch, row_bytes};
   }
+  vulkan_memory(source.memory).flush(source.offset, range_of(source, row_bytes, rows).bytes);
   begin_command(uses_of_copy(source, target, row_bytes, rows));
   api().vkCmdCopyBuffer(commands_, buffer_of(source.memory), buffer_of(target.memory), regions.size(),
                         regions.data());
@@ -136,30 +136,29 @@ void CommandWriter::execute(VkCommandBuffer reusable) {
 void CommandWriter::write_timestamp(VkQueryPool pool, std::uint32_t query) {
   flush_barrier();
   api().vkCmdResetQueryPool(commands_, pool, query, 1);
-  api().vkCmdWriteTimestamp2(commands_, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, pool, query);
+  api().vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, query);
 }
 
 void CommandWriter::transfer_ownership(VkBuffer buffer, std::uint32_t from_family, std::uint32_t to_family) {
   flush_barrier();
-  auto passing = make_barrier<VkBufferMemoryBarrier2>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2);
+  auto passing = make_barrier<VkBufferMemoryBarrier>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER);
   passing.srcQueueFamilyIndex = from_family;
   passing.dstQueueFamilyIndex = to_family;
   passing.buffer = buffer;
   passing.size = VK_WHOLE_SIZE;
-  barrier({}, {&passing, 1}, {});
+  barrier(stages_, {}, {&passing, 1}, {});
 }
 
 void CommandWriter::full_barrier() {
-  barrier(std::array{make_barrier<VkMemoryBarrier2>(VK_STRUCTURE_TYPE_MEMORY_BARRIER_2)}, {}, {});
+  barrier(stages_, std::array{make_barrier<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER)}, {}, {});
 }
 
 VkCommandBuffer CommandWriter::end() {
   flush_barrier();
   if (writes_to_host_) {
-    auto to_host = make_barrier<VkMemoryBarrier2>(VK_STRUCTURE_TYPE_MEMORY_BARRIER_2);
-    to_host.dstStageMask = VK_PIPELINE_STAGE_2_HOST_BIT;
-    to_host.dstAccessMask = VK_ACCESS_2_HOST_READ_BIT;
-    barrier({&to_host, 1}, {}, {});
+    auto to_host = make_barrier<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
+    to_host.dstAccessMask = VK_ACCESS_HOST_READ_BIT;
+    barrier(VK_PIPELINE_STAGE_HOST_BIT, {&to_host, 1}, {}, {});
   }
   set_label({});
   check(api().vkEndCommandBuffer(commands_), recording);
@@ -181,44 +180,37 @@ void CommandWriter::begin_command(std::span<const Use> uses) {
 
 void CommandWriter::flush_barrier() {
   if (planner_.is_empty()) return;
-  std::vector<VkBufferMemoryBarrier2> buffers;
+  std::vector<VkBufferMemoryBarrier> buffers;
   for (const BufferAccess& written : planner_.take_writes()) {
     auto& range =
-        buffers.emplace_back(make_barrier<VkBufferMemoryBarrier2>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2));
+        buffers.emplace_back(make_barrier<VkBufferMemoryBarrier>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER));
     range.buffer = written.buffer;
     range.offset = written.begin;
     range.size = written.end - written.begin;
   }
-  // A write after a read needs only an execution dependency, so this barrier has no access masks.
-  const VkMemoryBarrier2 order_only{VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, nullptr, stages_, 0, stages_, 0};
-  barrier({&order_only, 1}, buffers, {});
+  // A write after a read needs only the execution dependency, which the stages give even without a range.
+  barrier(stages_, {}, buffers, {});
 }
 
-void CommandWriter::barrier(std::span<const VkMemoryBarrier2> global,
-                            std::span<const VkBufferMemoryBarrier2> buffers,
-                            std::span<const VkImageMemoryBarrier2> images) const {
-  auto info = structure<VkDependencyInfo>(VK_STRUCTURE_TYPE_DEPENDENCY_INFO);
-  info.memoryBarrierCount = global.size();
-  info.pMemoryBarriers = global.data();
-  info.bufferMemoryBarrierCount = buffers.size();
-  info.pBufferMemoryBarriers = buffers.data();
-  info.imageMemoryBarrierCount = images.size();
-  info.pImageMemoryBarriers = images.data();
-  api().vkCmdPipelineBarrier2(commands_, &info);
+void CommandWriter::barrier(VkPipelineStageFlags next, std::span<const VkMemoryBarrier> global,
+                            std::span<const VkBufferMemoryBarrier> buffers,
+                            std::span<const VkImageMemoryBarrier> images) const {
+  api().vkCmdPipelineBarrier(commands_, stages_, next, 0, global.size(), global.data(), buffers.size(),
+                             buffers.data(), images.size(), images.data());
 }
 
 void CommandWriter::change_layout(VkImage image, VkImageLayout from, VkImageLayout to) const {
-  auto change = make_barrier<VkImageMemoryBarrier2>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2);
+  auto change = make_barrier<VkImageMemoryBarrier>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER);
   change.oldLayout = from;
   change.newLayout = to;
   change.image = image;
   change.subresourceRange = VulkanTexture::whole;
-  barrier({}, {}, {&change, 1});
+  barrier(stages_, {}, {}, {&change, 1});
 }
 
 void CommandWriter::set_label(const std::string& label) {
   const Extensions& extensions = gpu_.extensions;
-  if (label == label_ || extensions.begin_label == nullptr || stages_ == VK_PIPELINE_STAGE_2_TRANSFER_BIT)
+  if (label == label_ || extensions.begin_label == nullptr || stages_ == VK_PIPELINE_STAGE_TRANSFER_BIT)
     return;
   if (!label_.empty()) extensions.end_label(commands_);
   label_ = label;

@@ -16,7 +16,7 @@ VkCommandBuffer allocate_commands(const Gpu& gpu, VkCommandPool pool, VkCommandB
 class CommandWriter final : public Commands {
  public:
   /// `stages` are the pipeline stages that the barriers order.
-  CommandWriter(Gpu& gpu, VkCommandBuffer commands, VkPipelineStageFlags2 stages, bool is_reusable);
+  CommandWriter(Gpu& gpu, VkCommandBuffer commands, VkPipelineStageFlags stages, bool is_reusable);
 
   void launch(const Launch& launch) override;
   void copy(const Rows& source, const Rows& target, std::size_t row_bytes, std::size_t rows) override;
@@ -36,8 +36,10 @@ class CommandWriter final : public Commands {
   void begin_command(std::span<const Use> uses);
   /// Places a barrier on every access since the last one, if there has been any.
   void flush_barrier();
-  void barrier(std::span<const VkMemoryBarrier2> global, std::span<const VkBufferMemoryBarrier2> buffers,
-               std::span<const VkImageMemoryBarrier2> images) const;
+  /// Orders the stages `next` of later commands after all earlier commands, with these memory dependencies.
+  void barrier(VkPipelineStageFlags next, std::span<const VkMemoryBarrier> global,
+               std::span<const VkBufferMemoryBarrier> buffers,
+               std::span<const VkImageMemoryBarrier> images) const;
   void change_layout(VkImage image, VkImageLayout from, VkImageLayout to) const;
   void set_label(const std::string& label);
 
@@ -47,7 +49,7 @@ class CommandWriter final : public Commands {
 
   Gpu& gpu_;
   VkCommandBuffer commands_;
-  VkPipelineStageFlags2 stages_;
+  VkPipelineStageFlags stages_;
   BarrierPlanner planner_;
   std::vector<BufferAccess> accesses_;
   std::string label_;

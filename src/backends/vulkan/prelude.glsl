@@ -1,6 +1,5 @@
 // The kernel language in GLSL. docs/architecture.md lists what it offers.
 #extension GL_EXT_buffer_reference : require
-#extension GL_EXT_scalar_block_layout : require
 #extension GL_EXT_shader_8bit_storage : require
 #extension GL_EXT_shader_16bit_storage : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
@@ -16,8 +15,8 @@
 #define UNROLL [[unroll]]
 
 #define DECLARE_BUFFERS(name, type, alignment) \
-  layout(buffer_reference, scalar, buffer_reference_align = alignment) restrict readonly buffer In_##name { type at[]; }; \
-  layout(buffer_reference, scalar, buffer_reference_align = alignment) buffer Out_##name { type at[]; };
+  layout(buffer_reference, std430, buffer_reference_align = alignment) restrict readonly buffer In_##name { type at[]; }; \
+  layout(buffer_reference, std430, buffer_reference_align = alignment) buffer Out_##name { type at[]; };
 #define BUFFER_OF(type) DECLARE_BUFFERS(type, type, 4)
 DECLARE_BUFFERS(u8, uint8_t, 1)
 DECLARE_BUFFERS(u16, uint16_t, 2)
@@ -38,9 +37,16 @@ BUFFER_OF(uint)
 #define float4 vec4
 #define uint4 uvec4
 
+// vulkan_pipelines.cpp sets these for the device, and the driver folds them away. 0 and 1 are the workgroup's size.
+layout(constant_id = 2) const bool has_dot_product = true;
+layout(constant_id = 3) const uint divergence_mask = 0u;
+
+// Always 0, but with a mask the compiler takes it to differ between invocations.
+int divergent_zero() { return int(gl_LocalInvocationID.x & divergence_mask); }
+
 #define IN(type) In_##type
 #define OUT(type) Out_##type
-#define AT(buffer, index) buffer.at[index]
+#define AT(buffer, index) buffer.at[(index) + divergent_zero()]
 #define STORE4(buffer, index, value) Out_float4(buffer).at[(index) >> 2] = (value)
 #define SHARED_LOAD4(array, index) vec4(array[index], array[(index) + 1], array[(index) + 2], array[(index) + 3])
 #define ATOMIC_ADD(place, value) atomicAdd(place, value)
@@ -77,5 +83,12 @@ uint min_halves(uint a, uint b) { return packUint2x16(min(unpackUint2x16(a), unp
 uint max_halves(uint a, uint b) { return packUint2x16(max(unpackUint2x16(a), unpackUint2x16(b))); }
 
 // OpUDot on packed bytes (format 0), with the capabilities DotProduct and DotProductInput4x8BitPacked.
-spirv_instruction(capabilities = [6019, 6018], id = 4451) uint packed_dot(uint a, uint b, spirv_literal int format);
-uint add_dot_bytes(uint sum, uint a, uint b) { return sum + packed_dot(a, b, 0); }
+// For a device without them, spirv_edits.cpp removes all three.
+spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6019, 6018], id = 4451)
+uint packed_dot(uint a, uint b, spirv_literal int format);
+uint add_dot_bytes(uint sum, uint a, uint b) {
+  if (has_dot_product) return sum + packed_dot(a, b, 0);
+  const uvec4 shifts = uvec4(0u, 8u, 16u, 24u);
+  const uvec4 products = ((uvec4(a) >> shifts) & 0xFFu) * ((uvec4(b) >> shifts) & 0xFFu);
+  return sum + products.x + products.y + products.z + products.w;
+}

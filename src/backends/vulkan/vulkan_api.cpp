@@ -13,7 +13,7 @@ namespace {
 VkInstance create_instance() {
   auto application = structure<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
   application.pEngineName = "pixmoor";
-  application.apiVersion = VK_API_VERSION_1_3;
+  application.apiVersion = newest_version;
   auto info = structure<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
   info.pApplicationInfo = &application;
   // The loader itself provides this extension, so it is simply requested. Listing the extensions first would
@@ -47,7 +47,10 @@ std::string driver_of(VkPhysicalDevice device) {
   const std::uint32_t version = properties_of(device).apiVersion;
   std::string text = fmt::format("Vulkan {}.{}.{}", VK_API_VERSION_MAJOR(version),
                                  VK_API_VERSION_MINOR(version), VK_API_VERSION_PATCH(version));
-  if (version < VK_API_VERSION_1_2) return text;
+  if (version < oldest_version ||
+      (version < VK_API_VERSION_1_2 &&
+       !has_extension(extensions_of(device), VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)))
+    return text;
   const auto driver = properties_of<VkPhysicalDeviceDriverProperties>(
       device, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
   return fmt::format("{}, {} {}", text, driver.driverName, driver.driverInfo);
@@ -55,15 +58,15 @@ std::string driver_of(VkPhysicalDevice device) {
 
 std::string find_problem(VkPhysicalDevice device) {
   const VkPhysicalDeviceProperties properties = properties_of(device);
-  if (properties.apiVersion < VK_API_VERSION_1_3) return "it lacks Vulkan 1.3; update its driver";
+  if (properties.apiVersion < oldest_version) return "it lacks Vulkan 1.1; update its driver";
   const VkPhysicalDeviceLimits& limits = properties.limits;
   if (std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0],
                 limits.maxComputeWorkGroupSize[1]}) < 256) {
     return "its workgroups hold fewer than 256 invocations";
   }
-  FeatureChain features;
-  api().vkGetPhysicalDeviceFeatures2(device, &features.core);
-  if (const char* missing = find_missing_feature(&features.core, nullptr)) {
+  const FeatureChain features(device, properties.apiVersion, extensions_of(device),
+                              api().vkGetPhysicalDeviceFeatures2);
+  if (const char* missing = find_missing_feature(&features.head, nullptr)) {
     return fmt::format("it lacks the feature {}; update its driver", missing);
   }
   return {};
@@ -113,6 +116,10 @@ VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device) {
   return properties;
 }
 
+std::vector<VkExtensionProperties> extensions_of(VkPhysicalDevice device) {
+  return enumerate<VkExtensionProperties>(api().vkEnumerateDeviceExtensionProperties, device, nullptr);
+}
+
 std::vector<VkPhysicalDevice> all_devices() {
   std::vector<VkPhysicalDevice> devices;
   for (const auto& listed : listed_devices()) devices.push_back(listed.handle);
@@ -131,10 +138,7 @@ DeviceInfo describe(VkPhysicalDevice device) {
 }
 
 std::uint64_t free_local_bytes(VkPhysicalDevice device) {
-  if (!has_extension(
-          enumerate<VkExtensionProperties>(api().vkEnumerateDeviceExtensionProperties, device, nullptr),
-          VK_EXT_MEMORY_BUDGET_EXTENSION_NAME))
-    return 0;
+  if (!has_extension(extensions_of(device), VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) return 0;
   auto budget = structure<VkPhysicalDeviceMemoryBudgetPropertiesEXT>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT);
   VkPhysicalDeviceMemoryProperties2 memory{

@@ -1,4 +1,4 @@
-// Vulkan 1.3 through its loader, loaded at run time.
+// Vulkan 1.1 through its loader, loaded at run time. An old loader exports nothing newer, so Gpu loads that.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -11,9 +11,9 @@
   X(vkCreateInstance) X(vkEnumeratePhysicalDevices) X(vkGetPhysicalDeviceProperties) \
   X(vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties) \
   X(vkGetPhysicalDeviceQueueFamilyProperties)  \
-  X(vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkQueueSubmit2) X(vkDeviceWaitIdle) \
+  X(vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkQueueSubmit) X(vkDeviceWaitIdle) \
   X(vkAllocateMemory) X(vkFreeMemory) X(vkMapMemory) X(vkCreateBuffer) X(vkDestroyBuffer) \
-  X(vkGetBufferMemoryRequirements) X(vkBindBufferMemory) X(vkGetBufferDeviceAddress) \
+  X(vkGetBufferMemoryRequirements) X(vkBindBufferMemory) \
   X(vkCreateImage) X(vkDestroyImage) X(vkGetImageMemoryRequirements) X(vkBindImageMemory) \
   X(vkCreateImageView) X(vkDestroyImageView) X(vkCreateSampler) X(vkDestroySampler) \
   X(vkCreateDescriptorSetLayout) X(vkDestroyDescriptorSetLayout) X(vkCreateDescriptorPool) \
@@ -21,14 +21,14 @@
   X(vkCreatePipelineLayout) X(vkDestroyPipelineLayout) X(vkCreateShaderModule) X(vkDestroyShaderModule) \
   X(vkCreateComputePipelines) X(vkDestroyPipeline) \
   X(vkCreatePipelineCache) X(vkDestroyPipelineCache) X(vkGetPipelineCacheData) \
-  X(vkCreateSemaphore) X(vkDestroySemaphore) X(vkWaitSemaphores) X(vkGetSemaphoreCounterValue) \
+  X(vkCreateSemaphore) X(vkDestroySemaphore) X(vkFlushMappedMemoryRanges) X(vkInvalidateMappedMemoryRanges) \
   X(vkCreateCommandPool) X(vkDestroyCommandPool) X(vkAllocateCommandBuffers) \
-  X(vkBeginCommandBuffer) X(vkEndCommandBuffer) X(vkCmdPipelineBarrier2) X(vkCmdBindPipeline) \
+  X(vkBeginCommandBuffer) X(vkEndCommandBuffer) X(vkCmdPipelineBarrier) X(vkCmdBindPipeline) \
   X(vkCmdBindDescriptorSets) X(vkCmdPushConstants) X(vkCmdDispatch) X(vkCmdCopyBuffer) X(vkCmdFillBuffer) \
-  X(vkCmdCopyBufferToImage) X(vkCmdExecuteCommands) X(vkQueueWaitIdle) X(vkSignalSemaphore) \
-  X(vkCreateQueryPool) X(vkDestroyQueryPool) X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp2) \
+  X(vkCmdCopyBufferToImage) X(vkCmdExecuteCommands) X(vkQueueWaitIdle) \
+  X(vkCreateQueryPool) X(vkDestroyQueryPool) X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp) \
   X(vkGetQueryPoolResults) X(vkGetInstanceProcAddr) X(vkGetDeviceProcAddr) \
-   X(vkEnumerateDeviceExtensionProperties) \
+  X(vkEnumerateDeviceExtensionProperties) X(vkGetPhysicalDeviceFormatProperties) \
   X(vkGetPhysicalDeviceFormatProperties2) X(vkGetPhysicalDeviceMemoryProperties2)
 // clang-format on
 
@@ -64,6 +64,8 @@ T properties_of(VkPhysicalDevice device, VkStructureType type) {
   api().vkGetPhysicalDeviceProperties2(device, &chain);
   return wanted;
 }
+
+std::vector<VkExtensionProperties> extensions_of(VkPhysicalDevice device);
 
 /// One instance serves the whole process.
 VkInstance instance();

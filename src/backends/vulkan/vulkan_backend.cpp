@@ -33,6 +33,7 @@ class VulkanContext final : public GpuContext {
   bool has_own_memory() const override {
     return gpu_->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   }
+  bool caches_only_staging() const override { return caches_only_non_coherent(gpu_->physical); }
   std::uint64_t free_bytes() override { return free_local_bytes(gpu_->physical); }
 
  private:

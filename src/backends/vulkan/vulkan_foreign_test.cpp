@@ -1,4 +1,6 @@
 // Foreign code on Vulkan, and the tests of what only Vulkan has.
+#include <optional>
+
 #include "backends/vulkan/command_writer.h"
 #include "backends/vulkan/vulkan_features.h"
 #include "backends/vulkan/vulkan_marker.h"
@@ -74,6 +76,28 @@ class OwnQueue final : public ForeignQueue {
   std::uint64_t value_ = 0;
 };
 
+/// Enables the required features in the structures of Vulkan 1.2, with no extension.
+struct CoreFeatures : backend::Resource {
+  CoreFeatures() {
+    head.pNext = &v11;
+    v11.pNext = &v12;
+    head.features.shaderInt16 = v11.storageBuffer16BitAccess = VK_TRUE;
+    v12.storageBuffer8BitAccess = v12.shaderInt8 = v12.bufferDeviceAddress = v12.timelineSemaphore = VK_TRUE;
+  }
+
+  VkPhysicalDeviceFeatures2 head =
+      vk::structure<VkPhysicalDeviceFeatures2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+  VkPhysicalDeviceVulkan11Features v11 =
+      vk::structure<VkPhysicalDeviceVulkan11Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES);
+  VkPhysicalDeviceVulkan12Features v12 =
+      vk::structure<VkPhysicalDeviceVulkan12Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+};
+
+bool has_version(const Device& card, std::uint32_t version) {
+  return vk::properties_of(vulkan_device(card).physical_device).apiVersion >= version;
+}
+
+/// It is made with `features` if the card has Vulkan 1.2, and else with extensions.
 class OwnDevice final : public ForeignContext {
  public:
   explicit OwnDevice(const Device& card) : own_(vulkan_device(card)) {
@@ -85,8 +109,15 @@ class OwnDevice final : public ForeignContext {
                own_.queue_family,
                std::min<std::uint32_t>(priorities_.size(), families[own_.queue_family].queueCount),
                priorities_.data()};
-    features.enable_needed();
-    info_.pNext = &features.core;
+    const vk::FeatureChain& chain =
+        extended_.emplace(own_.physical_device, vk::properties_of(own_.physical_device).apiVersion,
+                          vk::extensions_of(own_.physical_device), api().vkGetPhysicalDeviceFeatures2);
+    info_.pNext = &features.head;
+    if (!has_version(card, VK_API_VERSION_1_2)) {
+      info_.pNext = &chain.head;
+      info_.enabledExtensionCount = chain.extensions.size();
+      info_.ppEnabledExtensionNames = chain.extensions.data();
+    }
     info_.queueCreateInfoCount = 1;
     info_.pQueueCreateInfos = &queues_;
     ok(api().vkCreateDevice(own_.physical_device, &info_, nullptr, &own_.device));
@@ -106,7 +137,7 @@ class OwnDevice final : public ForeignContext {
     return VulkanBuffer{own_.device, buffers_.back()->buffer};
   }
 
-  vk::FeatureChain features;
+  CoreFeatures features;
 
  private:
   VkQueue queue(int number) const {
@@ -116,6 +147,7 @@ class OwnDevice final : public ForeignContext {
   }
 
   VulkanDevice own_;
+  std::optional<vk::FeatureChain> extended_;
   std::array<float, 3> priorities_{1, 1, 1};
   VkDeviceQueueCreateInfo queues_{};
   VkDeviceCreateInfo info_ = vk::structure<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
@@ -135,17 +167,36 @@ const bool registered = foreign_context_makers()
 PIXMOOR_SUITE_ON(VulkanInterop, device_ids_of("vulkan"));
 
 TEST_P(VulkanInterop, AdoptionNamesAMissingFeatureAndFindsOneInAStructureOfItsOwn) {
+  if (!has_version(device, VK_API_VERSION_1_2)) GTEST_SKIP() << "the device lacks Vulkan 1.2";
   OwnDevice own(device);
   own.features.v12.bufferDeviceAddress = VK_FALSE;
   EXPECT_THAT([&] { adopt_device(own.native()); },
               throws<DeviceError>("without the feature bufferDeviceAddress"));
   VkPhysicalDeviceBufferDeviceAddressFeatures alone{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES, nullptr, VK_TRUE, VK_FALSE, VK_FALSE};
-  own.features.v13.pNext = &alone;
+  own.features.v12.pNext = &alone;
   const Device adopted = adopt_device(own.native());
   EXPECT_THAT([&] { view(adopted, Image({4, 4})); },
               throws<DeviceError>("lacks VK_EXT_external_memory_host"));
   EXPECT_THAT([&] { DeviceArray(stream, {4, 4}).device_pointer(); }, throws<InputError>("no CUDA pointer"));
+}
+
+TEST(VulkanFeatures, DotProductsAreUsedOnlyWhereTheCallerEnabledThem) {
+  CoreFeatures features;
+  auto v13 =
+      vk::structure<VkPhysicalDeviceVulkan13Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+  features.v12.pNext = &v13;
+  EXPECT_EQ(vk::find_missing_feature(&features.head, nullptr), nullptr);
+  EXPECT_FALSE(vk::enables_dot_product(&features.head));
+  v13.shaderIntegerDotProduct = VK_TRUE;
+  EXPECT_TRUE(vk::enables_dot_product(&features.head));
+  EXPECT_EQ(vk::find_missing_feature(&features.v11, &features.head.features), nullptr);
+  EXPECT_STREQ(vk::find_missing_feature(&features.v11, nullptr), "shaderInt16");
+}
+
+TEST_P(VulkanInterop, ADeviceOfVulkan13HasItsDotProductsEnabled) {
+  if (!has_version(device, VK_API_VERSION_1_3)) GTEST_SKIP() << "the device lacks Vulkan 1.3";
+  EXPECT_TRUE(vk::Gpu(vulkan_device(device).physical_device).has_dot_product);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 
 #include "backends/vulkan/vulkan_features.h"
 #include "backends/vulkan/vulkan_pipelines.h"
@@ -20,12 +21,14 @@ std::optional<std::uint32_t> find_family(std::span<const VkQueueFamilyProperties
 }
 
 std::vector<const char*> optional_extensions(VkPhysicalDevice physical) {
-  const auto present =
-      enumerate<VkExtensionProperties>(api().vkEnumerateDeviceExtensionProperties, physical, nullptr);
+  const auto present = extensions_of(physical);
   std::vector<const char*> names{VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
                                  VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
                                  VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, host_image_copy::extension};
   std::erase_if(names, [&](const char* name) { return !has_extension(present, name); });
+  // On an older version this one depends on further extensions.
+  if (properties_of(physical).apiVersion < VK_API_VERSION_1_3)
+    std::erase(names, std::string_view(host_image_copy::extension));
   return names;
 }
 
@@ -51,6 +54,8 @@ Gpu::Gpu(const VulkanDevice& adopted)
   if (const char* missing = find_missing_feature(info.pNext, info.pEnabledFeatures)) {
     fail<DeviceError>("cannot adopt the Vulkan device: it was made without the feature {}", missing);
   }
+  has_dot_product = enables_dot_product(info.pNext);
+  load_promoted_functions();
   if (adopted.queue_mutex != nullptr) queue_mutex_ = adopted.queue_mutex;
   std::vector<const char*> enabled(info.ppEnabledExtensionNames,
                                    info.ppEnabledExtensionNames + info.enabledExtensionCount);
@@ -66,6 +71,20 @@ Gpu::~Gpu() {
     is_adopted_ ? api().vkQueueWaitIdle(compute_queues[0].handle) : api().vkDeviceWaitIdle(device);
   });
   pipelines.reset();
+}
+
+VkDeviceSize Gpu::find_max_buffer_bytes() const {
+  const VkDeviceSize allocation = properties_of<VkPhysicalDeviceMaintenance3Properties>(
+                                      physical, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
+                                      .maxMemoryAllocationSize;
+  if (properties.apiVersion < VK_API_VERSION_1_3 &&
+      !has_extension(extensions_of(physical), VK_KHR_MAINTENANCE_4_EXTENSION_NAME))
+    return allocation;
+  const VkDeviceSize buffer = properties_of<VkPhysicalDeviceMaintenance4Properties>(
+                                  physical, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES)
+                                  .maxBufferSize;
+  // A driver may leave this out for an adopted instance of an older version.
+  return buffer != 0 ? std::min(allocation, buffer) : allocation;
 }
 
 void Gpu::create_device() {
@@ -85,30 +104,48 @@ void Gpu::create_device() {
                       std::min(max_queues_of_family, families[*family].queueCount), priorities.data()});
   }
 
-  const std::vector<const char*> names = optional_extensions(physical);
-  FeatureChain features;
-  features.enable_needed();
-  host_image_copy::Features image_copy{.enabled = VK_TRUE};
-  if (std::ranges::count(names, host_image_copy::extension) > 0) features.v13.pNext = &image_copy;
+  const FeatureChain features(physical, properties.apiVersion, extensions_of(physical),
+                              api().vkGetPhysicalDeviceFeatures2);
+  has_dot_product = enables_dot_product(&features.head);
+  std::vector<const char*> names = optional_extensions(physical);
+  names.insert(names.end(), features.extensions.begin(), features.extensions.end());
+  VkPhysicalDeviceFeatures2 enabled = features.head;
+  host_image_copy::Features image_copy{.next = enabled.pNext, .enabled = VK_TRUE};
+  if (std::ranges::count(names, std::string_view(host_image_copy::extension)) > 0)
+    enabled.pNext = &image_copy;
   auto info = structure<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
-  info.pNext = &features.core;
+  info.pNext = &enabled;
   info.queueCreateInfoCount = queues.size();
   info.pQueueCreateInfos = queues.data();
   info.enabledExtensionCount = names.size();
   info.ppEnabledExtensionNames = names.data();
   check(api().vkCreateDevice(physical, &info, nullptr, &device), "open the device");
   cleanup_.add([this] { api().vkDestroyDevice(device, nullptr); });
+  load_promoted_functions();
   load_extensions(names);
 
   for (const VkDeviceQueueCreateInfo& made : queues) {
     const bool computes = made.queueFamilyIndex == *compute;
     for (std::uint32_t i = 0; i < made.queueCount; ++i) {
       HardwareQueue queue{.family = made.queueFamilyIndex};
-      if (!computes) queue.stages = VK_PIPELINE_STAGE_2_TRANSFER_BIT;
+      if (!computes) queue.stages = VK_PIPELINE_STAGE_TRANSFER_BIT;
       api().vkGetDeviceQueue(device, queue.family, i, &queue.handle);
       (computes ? compute_queues : transfer_queues).push_back(queue);
     }
   }
+}
+
+void Gpu::load_promoted_functions() {
+  const auto load = [&]<class Function>(Function& function, const std::string& name) {
+    function = promoted_function<Function>(api().vkGetDeviceProcAddr, device, name);
+    if (function == nullptr)
+      fail<DeviceError>(
+          "the Vulkan device has no {}: it needs Vulkan 1.2, or that function's extension enabled", name);
+  };
+  load(promoted.buffer_address, "vkGetBufferDeviceAddress");
+  load(promoted.semaphore_value, "vkGetSemaphoreCounterValue");
+  load(promoted.wait_semaphores, "vkWaitSemaphores");
+  load(promoted.signal_semaphore, "vkSignalSemaphore");
 }
 
 void Gpu::load_extensions(std::span<const char* const> enabled) {
@@ -130,18 +167,10 @@ void Gpu::load_extensions(std::span<const char* const> enabled) {
 
 HardwareQueue Gpu::next_compute_queue() { return compute_queues[streams_++ % compute_queues.size()]; }
 
-void Gpu::submit(VkQueue queue, VkCommandBuffer commands, std::span<const VkSemaphoreSubmitInfo> waits,
-                 std::span<const VkSemaphoreSubmitInfo> signals) {
-  const VkCommandBufferSubmitInfo buffer{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, commands, 0};
-  auto info = structure<VkSubmitInfo2>(VK_STRUCTURE_TYPE_SUBMIT_INFO_2);
-  info.waitSemaphoreInfoCount = waits.size();
-  info.pWaitSemaphoreInfos = waits.data();
-  info.commandBufferInfoCount = commands != VK_NULL_HANDLE ? 1 : 0;
-  info.pCommandBufferInfos = &buffer;
-  info.signalSemaphoreInfoCount = signals.size();
-  info.pSignalSemaphoreInfos = signals.data();
+void Gpu::submit(VkQueue queue, VkCommandBuffer commands, std::span<const SemaphorePoint> waits,
+                 std::span<const SemaphorePoint> signals) {
   const std::scoped_lock lock(*queue_mutex_);
-  check(api().vkQueueSubmit2(queue, 1, &info, VK_NULL_HANDLE), "submit its work");
+  check(submit_with(api().vkQueueSubmit, queue, commands, waits, signals, VK_NULL_HANDLE), "submit its work");
 }
 
 VulkanDevice Gpu::native() const {

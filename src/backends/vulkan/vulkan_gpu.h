@@ -4,6 +4,7 @@
 
 #include "backends/vulkan/host_image_copy.h"
 #include "backends/vulkan/vulkan_api.h"
+#include "backends/vulkan/vulkan_submit.h"
 
 namespace pixmoor::backend::vulkan {
 
@@ -13,7 +14,15 @@ struct HardwareQueue {
   VkQueue handle = VK_NULL_HANDLE;
   std::uint32_t family = 0;
   /// The pipeline stages of the commands that this queue runs.
-  VkPipelineStageFlags2 stages = VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_2_TRANSFER_BIT;
+  VkPipelineStageFlags stages = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+};
+
+/// The functions that Vulkan 1.2 took over from the required extensions. None is null.
+struct PromotedFunctions {
+  PFN_vkGetBufferDeviceAddress buffer_address = nullptr;
+  PFN_vkGetSemaphoreCounterValue semaphore_value = nullptr;
+  PFN_vkWaitSemaphores wait_semaphores = nullptr;
+  PFN_vkSignalSemaphore signal_semaphore = nullptr;
 };
 
 /// The functions of optional extensions, null where the device lacks one.
@@ -48,8 +57,8 @@ class Gpu : public Resource {
 
   /// Streams take the compute queues in turn.
   HardwareQueue next_compute_queue();
-  void submit(VkQueue queue, VkCommandBuffer commands, std::span<const VkSemaphoreSubmitInfo> waits,
-              std::span<const VkSemaphoreSubmitInfo> signals);
+  void submit(VkQueue queue, VkCommandBuffer commands, std::span<const SemaphorePoint> waits,
+              std::span<const SemaphorePoint> signals);
   VulkanDevice native() const;
 
   /// Creates a timeline semaphore. `next` is appended to the pNext chain of its create info.
@@ -62,21 +71,27 @@ class Gpu : public Resource {
 
   VkPhysicalDevice physical;
   VkPhysicalDeviceProperties properties = properties_of(physical);
-  VkPhysicalDeviceVulkan11Properties properties11 = properties_of<VkPhysicalDeviceVulkan11Properties>(
-      physical, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
-  VkPhysicalDeviceVulkan13Properties properties13 = properties_of<VkPhysicalDeviceVulkan13Properties>(
-      physical, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES);
+  VkPhysicalDeviceIDProperties identity =
+      properties_of<VkPhysicalDeviceIDProperties>(physical, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
+  std::uint32_t subgroup_size = properties_of<VkPhysicalDeviceSubgroupProperties>(
+                                    physical, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES)
+                                    .subgroupSize;
+  VkDeviceSize max_buffer_bytes = find_max_buffer_bytes();
   std::vector<VkQueueFamilyProperties> families =
       enumerate<VkQueueFamilyProperties>(api().vkGetPhysicalDeviceQueueFamilyProperties, physical);
   VkDevice device = VK_NULL_HANDLE;
   std::vector<HardwareQueue> compute_queues;  ///< All of one family.
   /// Empty unless the card has copy engines of its own. The first is for uploads, and the last for downloads.
   std::vector<HardwareQueue> transfer_queues;
+  PromotedFunctions promoted;
   Extensions extensions;
+  bool has_dot_product = false;
   std::unique_ptr<Pipelines> pipelines;
 
  private:
+  VkDeviceSize find_max_buffer_bytes() const;
   void create_device();
+  void load_promoted_functions();
   void load_extensions(std::span<const char* const> enabled);
 
   VkInstance instance_;

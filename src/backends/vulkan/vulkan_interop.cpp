@@ -24,7 +24,7 @@ class VulkanForeignQueue final : public ForeignStream {
   std::shared_ptr<Marker> mark() override { return end_; }
   std::unique_ptr<Queue> open_queue() override {
     auto queue = std::make_unique<StreamQueue>(
-        gpu_, HardwareQueue{queue_.queue, queue_.queue_family, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT}, false);
+        gpu_, HardwareQueue{queue_.queue, queue_.queue_family, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT}, false);
     queue->compute_lane().writer().full_barrier();
     return queue;
   }
@@ -50,7 +50,7 @@ class VulkanSharedMemory final : public SharedMemory {
     const VkSemaphoreGetFdInfoKHR wanted{VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR, nullptr,
                                          semaphore_->handle, type};
     check(gpu->extensions.export_semaphore(gpu->device, &wanted, &handles.semaphore), "export a semaphore");
-    std::ranges::copy(gpu->properties11.deviceUUID, handles.device_uuid.begin());
+    std::ranges::copy(gpu->identity.deviceUUID, handles.device_uuid.begin());
   }
 
   const Memory& memory() const override { return memory_; }

@@ -57,9 +57,9 @@ void Lane::wait_for(std::shared_ptr<VulkanMarker> marker) {
 void Lane::submit(const VulkanMarker* also) try {
   VkCommandBuffer commands = writer_->end();
   writer_.reset();
-  std::vector<VkSemaphoreSubmitInfo> waits;
+  std::vector<SemaphorePoint> waits;
   for (const auto& marker : waits_) waits.push_back(marker->point());
-  std::vector<VkSemaphoreSubmitInfo> signals;
+  std::vector<SemaphorePoint> signals;
   if (also != nullptr) signals.push_back(also->point());
   signals.push_back(semaphore_->at(submitted_ + 1));
   gpu_->submit(queue.handle, commands, waits, signals);

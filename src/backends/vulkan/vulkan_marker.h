@@ -21,7 +21,7 @@ class Semaphore : public Resource {
 
   std::uint64_t value() const {
     std::uint64_t value = 0;
-    check(api().vkGetSemaphoreCounterValue(gpu_->device, handle, &value), "finish its work");
+    check(gpu_->promoted.semaphore_value(gpu_->device, handle, &value), "finish its work");
     return value;
   }
 
@@ -31,19 +31,16 @@ class Semaphore : public Resource {
     info.semaphoreCount = 1;
     info.pSemaphores = &handle;
     info.pValues = &value;
-    check(api().vkWaitSemaphores(gpu_->device, &info, std::numeric_limits<std::uint64_t>::max()),
+    check(gpu_->promoted.wait_semaphores(gpu_->device, &info, std::numeric_limits<std::uint64_t>::max()),
           "finish its work");
   }
 
   void signal(std::uint64_t value) const {
     const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, handle, value};
-    check(api().vkSignalSemaphore(gpu_->device, &info), "signal a semaphore");
+    check(gpu_->promoted.signal_semaphore(gpu_->device, &info), "signal a semaphore");
   }
 
-  VkSemaphoreSubmitInfo at(std::uint64_t value) const {
-    return {VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, handle, value,
-            VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,    0};
-  }
+  SemaphorePoint at(std::uint64_t value) const { return {handle, value}; }
 
   VkSemaphore handle;
 
@@ -70,7 +67,7 @@ struct VulkanMarker final : Marker {
 
   bool reached() override { return semaphore->value() >= value; }
   void wait() override { semaphore->wait(value); }
-  VkSemaphoreSubmitInfo point() const { return semaphore->at(value); }
+  SemaphorePoint point() const { return semaphore->at(value); }
 
   std::shared_ptr<Semaphore> semaphore;
   std::uint64_t value;

@@ -1,5 +1,11 @@
 #include "backends/vulkan/vulkan_memory.h"
 
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "base/integer_math.h"
+
 namespace pixmoor::backend::vulkan {
 namespace {
 
@@ -12,16 +18,29 @@ void require_within(VkDeviceSize bytes, VkDeviceSize limit) {
   }
 }
 
-std::uint32_t find_memory_type(VkPhysicalDevice physical, const VkMemoryRequirements& needs, bool on_host) {
-  constexpr VkMemoryPropertyFlags mapped =
-      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  const VkMemoryPropertyFlags required = on_host ? mapped : 0;
-  // The host reads uncached memory very slowly.
-  const VkMemoryPropertyFlags preferred =
-      on_host ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+constexpr VkMemoryPropertyFlags coherent =
+    VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+constexpr VkMemoryPropertyFlags cached =
+    VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+
+// The host reads uncached memory very slowly. Mapped arrays must be coherent all the same, since the caller
+// touches them without telling us.
+std::vector<VkMemoryPropertyFlags> best_first(MemoryKind kind) {
+  if (kind == MemoryKind::device) return {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0};
+  if (kind == MemoryKind::mapped) return {cached | coherent, coherent};
+  return {cached | coherent, cached, coherent};
+}
+
+VkPhysicalDeviceMemoryProperties memory_of(VkPhysicalDevice physical) {
   VkPhysicalDeviceMemoryProperties memory{};
   api().vkGetPhysicalDeviceMemoryProperties(physical, &memory);
-  for (const VkMemoryPropertyFlags wanted : {required | preferred, required}) {
+  return memory;
+}
+
+std::uint32_t find_memory_type(VkPhysicalDevice physical, const VkMemoryRequirements& needs,
+                               MemoryKind kind) {
+  const VkPhysicalDeviceMemoryProperties memory = memory_of(physical);
+  for (const VkMemoryPropertyFlags wanted : best_first(kind)) {
     for (std::uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
       const VkMemoryType& type = memory.memoryTypes[i];
       if ((needs.memoryTypeBits >> i & 1U) == 0 || (type.propertyFlags & wanted) != wanted) continue;
@@ -35,13 +54,23 @@ std::uint32_t find_memory_type(VkPhysicalDevice physical, const VkMemoryRequirem
 }  // namespace
 
 VkDeviceMemory allocate(const Gpu& gpu, Cleanup& cleanup, const VkMemoryRequirements& requirements,
-                        bool on_host, const void* next) {
+                        MemoryKind kind, const void* next) {
   const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, next,
                                         VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
   const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, requirements.size,
-                                  find_memory_type(gpu.physical, requirements, on_host)};
+                                  find_memory_type(gpu.physical, requirements, kind)};
   return gpu.create(cleanup, api().vkAllocateMemory, api().vkFreeMemory, info,
                     fmt::format("allocate {} MiB", requirements.size >> 20));
+}
+
+bool caches_only_non_coherent(VkPhysicalDevice physical) {
+  const VkPhysicalDeviceMemoryProperties memory = memory_of(physical);
+  const auto offers = [&](VkMemoryPropertyFlags wanted) {
+    return std::ranges::any_of(
+        std::span(memory.memoryTypes, memory.memoryTypeCount),
+        [&](const VkMemoryType& type) { return (type.propertyFlags & wanted) == wanted; });
+  };
+  return offers(cached) && !offers(cached | coherent);
 }
 
 VkMemoryRequirements requirements_of(const Gpu& gpu, VkBuffer buffer) {
@@ -52,14 +81,19 @@ VkMemoryRequirements requirements_of(const Gpu& gpu, VkBuffer buffer) {
 
 VulkanMemory::VulkanMemory(std::shared_ptr<Gpu> gpu, std::size_t bytes, MemoryKind kind)
     : suits_transfer_queue(true), gpu_(std::move(gpu)) {
-  const bool on_host = kind != MemoryKind::device;
-  VkDeviceMemory memory = allocate(*gpu_, cleanup_, create_buffer(bytes, 0), on_host);
+  VkMemoryRequirements requirements = create_buffer(bytes, 0);
+  // A flush of the last bytes then stays inside the allocation.
+  if (kind == MemoryKind::staging)
+    requirements.size = round_up(requirements.size, gpu_->properties.limits.nonCoherentAtomSize);
+  VkDeviceMemory memory = allocate(*gpu_, cleanup_, requirements, kind);
   bind(memory);
-  if (on_host) {
-    void* mapped = nullptr;
-    check(api().vkMapMemory(gpu_->device, memory, 0, VK_WHOLE_SIZE, 0, &mapped), making_buffer);
-    host = static_cast<std::byte*>(mapped);
-  }
+  if (kind == MemoryKind::device) return;
+  void* mapped = nullptr;
+  check(api().vkMapMemory(gpu_->device, memory, 0, VK_WHOLE_SIZE, 0, &mapped), making_buffer);
+  host = static_cast<std::byte*>(mapped);
+  const std::uint32_t type = find_memory_type(gpu_->physical, requirements, kind);
+  if ((memory_of(gpu_->physical).memoryTypes[type].propertyFlags & coherent) != coherent)
+    non_coherent_ = memory;
 }
 
 VulkanMemory::VulkanMemory(std::shared_ptr<Gpu> gpu, std::byte* pages, std::size_t bytes)
@@ -75,7 +109,7 @@ VulkanMemory::VulkanMemory(std::shared_ptr<Gpu> gpu, std::byte* pages, std::size
   requirements.memoryTypeBits &= properties.memoryTypeBits;
   const VkImportMemoryHostPointerInfoEXT import{VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
                                                 nullptr, type, pages};
-  bind(allocate(*gpu_, cleanup_, requirements, true, &import));
+  bind(allocate(*gpu_, cleanup_, requirements, MemoryKind::mapped, &import));
   host = pages;
 }
 
@@ -85,7 +119,7 @@ VulkanMemory::VulkanMemory(std::shared_ptr<Gpu> gpu, SharedHandles& handles) : g
   const VkMemoryDedicatedAllocateInfo dedicated{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, nullptr,
                                                 VK_NULL_HANDLE, buffer};
   const VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, &dedicated, type};
-  VkDeviceMemory memory = allocate(*gpu_, cleanup_, requirements, false, &exported);
+  VkDeviceMemory memory = allocate(*gpu_, cleanup_, requirements, MemoryKind::device, &exported);
   bind(memory);
   const VkMemoryGetFdInfoKHR wanted{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, memory, type};
   check(gpu_->extensions.export_memory(gpu_->device, &wanted, &handles.memory), "export memory");
@@ -97,10 +131,28 @@ VulkanMemory::VulkanMemory(std::shared_ptr<Gpu> gpu, VkBuffer foreign)
   find_address();
 }
 
+void VulkanMemory::flush(std::size_t offset, std::size_t bytes) const {
+  if (non_coherent_ == VK_NULL_HANDLE || bytes == 0) return;
+  const VkMappedMemoryRange range = whole_atoms(offset, bytes);
+  check(api().vkFlushMappedMemoryRanges(gpu_->device, 1, &range), "upload");
+}
+
+void VulkanMemory::invalidate(std::size_t offset, std::size_t bytes) const {
+  if (non_coherent_ == VK_NULL_HANDLE || bytes == 0) return;
+  const VkMappedMemoryRange range = whole_atoms(offset, bytes);
+  check(api().vkInvalidateMappedMemoryRanges(gpu_->device, 1, &range), "download");
+}
+
+VkMappedMemoryRange VulkanMemory::whole_atoms(std::size_t offset, std::size_t bytes) const {
+  const auto atom = static_cast<std::size_t>(gpu_->properties.limits.nonCoherentAtomSize);
+  const std::size_t begin = round_down(offset, atom);
+  return {VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, nullptr, non_coherent_, begin,
+          round_up(offset + bytes, atom) - begin};
+}
+
 VkMemoryRequirements VulkanMemory::create_buffer(std::size_t bytes,
                                                  VkExternalMemoryHandleTypeFlags external) {
-  require_within(bytes,
-                 std::min(gpu_->properties11.maxMemoryAllocationSize, gpu_->properties13.maxBufferSize));
+  require_within(bytes, gpu_->max_buffer_bytes);
   const VkExternalMemoryBufferCreateInfo handles{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
                                                  nullptr, external};
   auto info = structure<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
@@ -126,7 +178,7 @@ void VulkanMemory::bind(VkDeviceMemory memory) {
 
 void VulkanMemory::find_address() {
   const VkBufferDeviceAddressInfo query{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer};
-  address = api().vkGetBufferDeviceAddress(gpu_->device, &query);
+  address = gpu_->promoted.buffer_address(gpu_->device, &query);
 }
 
 }  // namespace pixmoor::backend::vulkan

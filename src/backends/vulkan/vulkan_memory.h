@@ -1,14 +1,18 @@
 #pragma once
 
 #include "backends/vulkan/vulkan_gpu.h"
+#include "runtime/memory/host_cache.h"
 
 namespace pixmoor::backend::vulkan {
 
 /// Allocates memory that `cleanup` frees. `next` is appended to the pNext chain of the allocation's info.
 VkDeviceMemory allocate(const Gpu& gpu, Cleanup& cleanup, const VkMemoryRequirements& requirements,
-                        bool on_host, const void* next = nullptr);
+                        MemoryKind kind, const void* next = nullptr);
 
-class VulkanMemory final : public Memory {
+/// True if the host caches some of the device's memory, but none that is coherent.
+bool caches_only_non_coherent(VkPhysicalDevice physical);
+
+class VulkanMemory final : public CachedMemory {
  public:
   VulkanMemory(std::shared_ptr<Gpu> gpu, std::size_t bytes, MemoryKind kind);
   /// Imports host memory whose address and size are aligned as the device needs.
@@ -17,6 +21,11 @@ class VulkanMemory final : public Memory {
   VulkanMemory(std::shared_ptr<Gpu> gpu, SharedHandles& handles);
   VulkanMemory(std::shared_ptr<Gpu> gpu, VkBuffer foreign);
 
+  /// Makes the host's writes visible to later submissions. Like invalidate, it does nothing to coherent
+  /// memory.
+  void flush(std::size_t offset, std::size_t bytes) const;
+  void invalidate(std::size_t offset, std::size_t bytes) const override;
+
   VkBuffer buffer = VK_NULL_HANDLE;
   bool suits_transfer_queue = false;
 
@@ -24,9 +33,11 @@ class VulkanMemory final : public Memory {
   VkMemoryRequirements create_buffer(std::size_t bytes, VkExternalMemoryHandleTypeFlags external);
   void bind(VkDeviceMemory memory);
   void find_address();
+  VkMappedMemoryRange whole_atoms(std::size_t offset, std::size_t bytes) const;
 
   std::shared_ptr<Gpu> gpu_;
   Cleanup cleanup_;
+  VkDeviceMemory non_coherent_ = VK_NULL_HANDLE;  // null for coherent memory
 };
 
 inline const VulkanMemory& vulkan_memory(const Memory* memory) {

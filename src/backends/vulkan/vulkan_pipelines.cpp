@@ -1,6 +1,11 @@
 #include "backends/vulkan/vulkan_pipelines.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "backends/vulkan/spirv_edits.h"
 
 namespace pixmoor::backend::vulkan {
 namespace {
@@ -17,6 +22,15 @@ Bytes contents_of(VkDevice device, VkPipelineCache cache) {
   Bytes bytes(size);
   bytes.resize(api().vkGetPipelineCacheData(device, cache, &size, bytes.data()) == VK_SUCCESS ? size : 0);
   return bytes;
+}
+
+// Workaround "lavapipe's unmasked uniform loads": it runs the rest of a loop's body after the last invocation
+// has left, and there it masks only loads whose addresses differ between invocations. So a load at a loop's
+// counter goes one element too far. With a bit that no invocation's index has, all addresses seem to differ.
+std::uint32_t divergence_mask(const VkPhysicalDeviceProperties& properties) {
+  const bool is_lavapipe =
+      properties.vendorID == VK_VENDOR_ID_MESA && properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  return is_lavapipe && VK_API_VERSION_MAJOR(properties.driverVersion) > 22 ? 1U << 16 : 0;
 }
 
 }  // namespace
@@ -52,7 +66,7 @@ Pipelines::Pipelines(const Gpu& gpu) : gpu_(gpu), cache_(cache_for(gpu.propertie
 Pipelines::Dispatch Pipelines::dispatch_for(const KernelCode& code, Grid grid) {
   // Workgroups are halved until they have at most eight subgroups. That many fill a GPU core, and devices
   // with narrow subgroups, such as those of phones, have few registers for more.
-  const int wanted = std::max(64, 8 * static_cast<int>(gpu_.properties11.subgroupSize));
+  const int wanted = std::max(64, 8 * static_cast<int>(gpu_.subgroup_size));
   GroupSize group{code.group_width, code.group_height};
   while (code.fits_any_group && group[0] * group[1] > wanted) {
     const int axis = group[1] > 1 ? 1 : 0;
@@ -75,6 +89,12 @@ VkPipeline Pipelines::compile(const KernelCode& code, const GroupSize& group) {
   auto shader = structure<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
   shader.codeSize = code.spirv.size();
   shader.pCode = reinterpret_cast<const std::uint32_t*>(code.spirv.data());
+  std::vector<std::uint32_t> edited;
+  if (!gpu_.has_dot_product) {
+    edited = without_dot_products(code.spirv);
+    shader.codeSize = edited.size() * sizeof edited[0];
+    shader.pCode = edited.data();
+  }
   auto info = structure<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
   info.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
   info.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
@@ -82,12 +102,16 @@ VkPipeline Pipelines::compile(const KernelCode& code, const GroupSize& group) {
       gpu_.create(temporary, api().vkCreateShaderModule, api().vkDestroyShaderModule, shader, action);
   info.stage.pName = "main";
   info.layout = pipeline_layout;
-  constexpr std::array<VkSpecializationMapEntry, 2> axes{
-      {{0, 0, sizeof(int)}, {1, sizeof(int), sizeof(int)}}};
-  const VkSpecializationInfo constants{axes.size(), axes.data(), sizeof group, group.data()};
-  if (code.fits_any_group) info.stage.pSpecializationInfo = &constants;
+  // In the order of their ids in prelude.glsl. A kernel ignores those that it does not declare.
+  const std::array<std::uint32_t, 4> values{
+      static_cast<std::uint32_t>(group[0]), static_cast<std::uint32_t>(group[1]),
+      gpu_.has_dot_product ? VK_TRUE : VK_FALSE, divergence_mask(gpu_.properties)};
+  constexpr std::array<VkSpecializationMapEntry, 4> places{{{0, 0, 4}, {1, 4, 4}, {2, 8, 4}, {3, 12, 4}}};
+  const VkSpecializationInfo constants{places.size(), places.data(), sizeof values, values.data()};
+  info.stage.pSpecializationInfo = &constants;
 
-  const std::string entry = fmt::format("{}-{}x{}", code.name, group[0], group[1]);
+  const std::string entry =
+      fmt::format("{}-{}x{}{}", code.name, group[0], group[1], gpu_.has_dot_product ? "" : "-no-dot");
   const Bytes stored = cache_.load(entry, code.spirv);
   auto contents = structure<VkPipelineCacheCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO);
   contents.initialDataSize = stored.size();

@@ -18,7 +18,8 @@ VkFormat format_of(const TextureShape& shape) {
                                VK_FORMAT_R32G32B32A32_SFLOAT);
 }
 
-VkFormatFeatureFlags2 features_of(const Gpu& gpu, VkFormat format) {
+// Only for Vulkan 1.3.
+VkFormatFeatureFlags2 extended_features_of(const Gpu& gpu, VkFormat format) {
   auto features = structure<VkFormatProperties3>(VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3);
   VkFormatProperties2 chain{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, &features, {}};
   api().vkGetPhysicalDeviceFormatProperties2(gpu.physical, format, &chain);
@@ -26,7 +27,9 @@ VkFormatFeatureFlags2 features_of(const Gpu& gpu, VkFormat format) {
 }
 
 VkFormat filterable_format(const Gpu& gpu, const TextureShape& shape) {
-  if ((features_of(gpu, format_of(shape)) & VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT) == 0) {
+  VkFormatProperties features{};
+  api().vkGetPhysicalDeviceFormatProperties(gpu.physical, format_of(shape), &features);
+  if ((features.optimalTilingFeatures & VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT) == 0) {
     fail<DeviceError>("the Vulkan device cannot filter an image of {}", pixmoor::describe(shape.slice));
   }
   return format_of(shape);
@@ -57,7 +60,8 @@ VulkanTexture::VulkanTexture(std::shared_ptr<Gpu> gpu, const TextureShape& shape
   image = gpu_->create(cleanup_, api().vkCreateImage, api().vkDestroyImage, info, making_texture);
   VkMemoryRequirements requirements{};
   api().vkGetImageMemoryRequirements(gpu_->device, image, &requirements);
-  check(api().vkBindImageMemory(gpu_->device, image, allocate(*gpu_, cleanup_, requirements, false), 0),
+  check(api().vkBindImageMemory(gpu_->device, image,
+                                allocate(*gpu_, cleanup_, requirements, MemoryKind::device), 0),
         making_texture);
 
   auto view = structure<VkImageViewCreateInfo>(VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO);
@@ -73,7 +77,7 @@ VulkanTexture::VulkanTexture(std::shared_ptr<Gpu> gpu, const TextureShape& shape
 
 bool VulkanTexture::host_can_fill(const Gpu& gpu, const TextureShape& shape) {
   return gpu.extensions.copy_to_image != nullptr &&
-         (features_of(gpu, format_of(shape)) & host_image_copy::format_feature) != 0;
+         (extended_features_of(gpu, format_of(shape)) & host_image_copy::format_feature) != 0;
 }
 
 void VulkanTexture::fill_from_host(const HostRows& texels) {

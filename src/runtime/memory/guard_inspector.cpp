@@ -7,6 +7,7 @@
 
 #include "base/parallel.h"
 #include "runtime/memory/guard.launch.h"
+#include "runtime/memory/host_cache.h"
 #include "runtime/stream/pieces.h"
 
 namespace pixmoor::runtime {
@@ -110,6 +111,7 @@ class GpuInspector final : public Inspector {
       queue.copy({flags_.get(), 0, bytes}, {flags_on_host_.get(), 0, bytes}, bytes, 1);
     });
     own_->mark()->wait();
+    backend::invalidate_host_cache({flags_on_host_.get(), 0, bytes});
 
     std::vector<Fault> faults;
     const auto* flags = reinterpret_cast<const int*>(flags_on_host_->host);

@@ -64,6 +64,18 @@ TEST_P(KernelLanguage, ScansAndCountsAcrossAWorkgroup) {
   EXPECT_EQ(before.read(stream), expected);
 }
 
+// Without a workaround, Mesa 26's lavapipe loads once more than the loop does, and crashes.
+TEST_P(KernelLanguage, ALoopLoadsNothingBeyondItsEnd) {
+  const Buffer<int> picks(stream, std::vector{1, 0, 1, 1 << 28});
+  const Buffer<int> values(stream, std::vector{3, 40});
+  const Buffer<int> sums(stream, 64);
+  launch(stream, {}, kernels::SumPicked{.picks = picks, .values = values, .sums = sums, .count = 3});
+  EXPECT_EQ(sums.read(stream), std::vector(64, 83));
+  const Buffer<int> none(stream, 0);
+  launch(stream, {}, kernels::SumPicked{.picks = none, .values = none, .sums = sums, .count = 0});
+  EXPECT_EQ(sums.read(stream), std::vector(64, 0));
+}
+
 TEST_P(KernelLanguage, MovesFourFloatsAtATime) {
   std::vector<float> source(256);
   std::iota(source.begin(), source.end(), 0.0F);

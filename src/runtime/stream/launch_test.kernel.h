@@ -43,3 +43,11 @@ KERNEL(number_groups, GROUP(8, 8), WRITES(int, target), VALUE(int, per_layer), W
   const int place = GROUP_Z * per_layer + GROUP_INDEX;
   if (LOCAL_INDEX == 0) ATOMIC_ADD(AT(target, place), place + 1);
 }
+
+// Every invocation loads from the same addresses, and none of them is loaded if `count` is 0.
+KERNEL(sum_picked, GROUP(64, 1), READS(int, picks), READS(int, values), WRITES(int, sums),
+       VALUE(int, count)) {
+  int sum = 0;
+  for (int i = 0; i < count; ++i) sum += AT(values, AT(picks, i));
+  AT(sums, GLOBAL_X) = sum;
+}

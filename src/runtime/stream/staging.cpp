@@ -5,6 +5,7 @@
 
 #include "base/integer_math.h"
 #include "base/parallel.h"
+#include "runtime/memory/host_cache.h"
 
 namespace pixmoor::runtime {
 
@@ -66,8 +67,7 @@ void Staging::finish() {
 }
 
 backend::Rows Staging::reserve(std::size_t row_bytes, std::size_t rows) {
-  constexpr std::size_t cache_line = 64;
-  const std::size_t bytes = round_up(row_bytes * rows, cache_line);
+  const std::size_t bytes = round_up(row_bytes * rows, backend::max_cache_atom);
   if (busy_.empty() || busy_.back().done || busy_.back().used + bytes > page_bytes) start_page();
   Page& page = busy_.back();
   page.used += bytes;
@@ -93,6 +93,8 @@ void Staging::recycle_oldest() {
   Page& page = busy_.front();
   page.done->wait();
   for (const PendingDownload& pending : page.downloads) {
+    const auto offset = static_cast<std::size_t>(pending.source.data - page.memory->host);
+    backend::invalidate_host_cache({page.memory.get(), offset, pending.row_bytes * pending.rows});
     copy_host_rows(pending.source, pending.target, pending.row_bytes, pending.rows);
   }
   idle_.push_back(std::move(page.memory));

@@ -4,6 +4,7 @@
 
 #include "colour/frame_conversion.h"
 #include "colour/video_format.h"
+#include "runtime/memory/download_target.h"
 #include "video/capture/decoded_frames.h"
 #include "video/compose/renderer.h"
 
@@ -23,7 +24,8 @@ OutputWriter::OutputWriter(const Device& device, const VideoFormat& format, Vide
   for (Slot& slot : ring_) {
     if (is_staged_)
       slot.panorama.planes =
-          frame_over(DeviceArray::mapped(device, packed_shape(sink_format_)), sink_format_).planes;
+          frame_over(runtime::allocate_download_target(device, packed_shape(sink_format_)), sink_format_)
+              .planes;
   }
   thread_ = std::thread(&OutputWriter::write_all, this);
 }
@@ -69,6 +71,9 @@ void OutputWriter::write_all() try {
     const Slot& slot = ring_[written_ % ring_length];
     lock.unlock();
     slot.arrived.synchronize();
+    if (is_staged_) {
+      for (const DeviceArray& plane : slot.panorama.planes) runtime::finish_download(plane);
+    }
     write(slot.panorama);
     const double milliseconds =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - slot.panorama.arrival)
