@@ -56,6 +56,17 @@ set_tests_properties(vulkan vulkan_heavy PROPERTIES
   FAIL_REGULAR_EXPRESSION "${no_device};Validation (Error|Warning|Performance);SYNC-HAZARD"
   ENVIRONMENT "${validation}")
 
+# The same device as a phone would offer it: Vulkan 1.1, no dot products, and caches that are not coherent.
+add_subdirectory(tools/phone_layer)
+add_dependencies(pixmoor_tests phone_layer)
+set(on_phone Phone Arrays Blend Graphs Interop KernelLanguage Matching Output Profiling)
+list(JOIN on_phone ".*/vulkan_*:On/" on_phone)
+add_test(NAME vulkan_phone COMMAND pixmoor_tests --gtest_filter=On/${on_phone}.*/vulkan_*:-${not_heavy})
+list(TRANSFORM validation REPLACE KHRONOS_validation PIXMOOR_validated_phone OUTPUT_VARIABLE phone)
+get_test_property(vulkan FAIL_REGULAR_EXPRESSION vulkan_failures)
+set_tests_properties(vulkan_phone PROPERTIES FAIL_REGULAR_EXPRESSION "${vulkan_failures}"
+                     ENVIRONMENT "${phone};VK_ADD_LAYER_PATH=${PROJECT_BINARY_DIR}/tools/phone_layer")
+
 # Oclgrind interprets kernels, so it gets the tests of small pictures. It cannot run what inlining makes of
 # a helper with `restrict`, or of one that returns a record.
 find_library(PIXMOOR_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind)
