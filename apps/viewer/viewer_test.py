@@ -189,6 +189,14 @@ class ViewerTest(WindowTest):
         self.await_pixel(beside(CORONAL, 40, 20), WHITE)
         self.assertEqual(self.close()["slices"], 24)
 
+    def test_it_draws_on_vulkan_1_1(self):
+        self.open(write_ball(self.folder / "ball"), on_phone=True)
+        self.await_pixel(beside(AXIAL, 80, 20), WHITE)
+        self.await_pixel(beside(AXIAL, -80, 20), BLACK)
+        self.await_pixel(beside(VOLUME, 25), lambda found: found[0] > found[2] > 100)
+        self.assertIn("phone_layer", Path(f"/proc/{self.program.pid}/maps").read_text())
+        self.assertEqual(self.close()["route"], "direct")
+
     def test_off_screen_it_needs_no_display_and_keeps_levels_exactly(self):
         path = write_dicom(self.folder / "a", Pixels=packed("H", [77] * 15), Centre=128, Width=256)
         no_display = {"DISPLAY": ""}

@@ -15,6 +15,10 @@ VALIDATION = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
     "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
 }
+PHONE = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_PIXMOOR_validated_phone",
+    "VK_ADD_LAYER_PATH": str(PIXMOOR.parent.parent / "tools/phone_layer"),
+}
 
 
 def stop(process):
@@ -44,8 +48,9 @@ class WindowTest(FolderTest):
         cls.addClassCleanup(stop, manager)
         manager.stdout.readline()
 
-    def start(self, *flags, device="vulkan"):
-        environment = {**os.environ, **VALIDATION, "XDG_RUNTIME_DIR": str(self.folder)}
+    def start(self, *flags, device="vulkan", on_phone=False):
+        layers = VALIDATION | PHONE if on_phone else VALIDATION
+        environment = {**os.environ, **layers, "XDG_RUNTIME_DIR": str(self.folder)}
         command = [PIXMOOR, *self.command, "--device", device, "--report", "report.json", *flags]
         self.program = subprocess.Popen(
             command,
