@@ -34,11 +34,11 @@ Next look_up(const std::map<void*, Next>& known, void* handle) {
 /// Takes this layer's link from the list that the loader puts in a create info.
 template <class LoaderInfo>
 auto take_link(const void* chain, VkStructureType type) {
-  auto* info = static_cast<LoaderInfo*>(const_cast<void*>(chain));
+  const auto* info = static_cast<const LoaderInfo*>(chain);
   while (info->sType != type || info->function != VK_LAYER_LINK_INFO)
-    info = static_cast<LoaderInfo*>(const_cast<void*>(info->pNext));
+    info = static_cast<const LoaderInfo*>(info->pNext);
   const auto link = *info->u.pLayerInfo;
-  info->u.pLayerInfo = link.pNext;
+  const_cast<LoaderInfo*>(info)->u.pLayerInfo = link.pNext;
   return link;
 }
 
