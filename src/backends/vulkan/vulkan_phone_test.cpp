@@ -61,9 +61,9 @@ TEST_P(Phone, StagingMemoryIsStaleUntilInvalidatedAndMappedMemoryIsNot) {
 
 TEST_P(Phone, AnUploadDoesNotFlushOverTheDownloadBeforeIt) {
   const Image pixels = random_image({5, 3}, 1);
-  const DeviceArray array = upload(stream, pixels);
+  Stream other(device);  // whose staging page, with the same pixels, the download cannot reuse
+  const DeviceArray array = upload(other, pixels);
   const Image downloaded(pixels.shape());
-  stream.synchronize();
   // The page stays open after an event, so the upload lands right behind bytes that the device has written.
   download(stream, array, downloaded);
   stream.record().synchronize();
