@@ -1,5 +1,5 @@
 // jpeg_decoders FILE COUNT: milliseconds to get COUNT copies of a JPEG onto a CUDA card, by each decoder.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,5 +1,5 @@
 // Times from C++ the calls that python_calls.py times from Python.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

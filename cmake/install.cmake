@@ -1,4 +1,4 @@
-# The components are `command`, `modules`, `library`, `help`, and on request `python` and `dictionary`.
+# The components are `command`, `modules`, `library`, `help`, and on request `python`.
 include(CMakePackageConfigHelpers)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)

@@ -1,11 +1,11 @@
 find_package(GTest REQUIRED)
 # OpenCV is the tests' independent reference for SIFT and the image operators. Its own CMake package would need all of its modules.
 find_path(PIXMOOR_OPENCV_INCLUDE opencv2/features2d.hpp PATH_SUFFIXES opencv4 REQUIRED)
-find_library(PIXMOOR_OPENCV_CORE opencv_core REQUIRED)
-find_library(PIXMOOR_OPENCV_FEATURES opencv_features2d REQUIRED)
-find_library(PIXMOOR_OPENCV_IMGPROC opencv_imgproc REQUIRED)
-find_library(PIXMOOR_OPENCV_CALIB3D opencv_calib3d REQUIRED)
-find_library(PIXMOOR_OPENCV_VIDEO opencv_video REQUIRED)
+set(opencv_libraries)
+foreach(part IN ITEMS video calib3d features2d flann imgproc core)
+  find_library(PIXMOOR_OPENCV_${part} opencv_${part} REQUIRED)
+  list(APPEND opencv_libraries ${PIXMOOR_OPENCV_${part}})
+endforeach()
 
 add_executable(pixmoor_tests)
 pixmoor_add_sources(pixmoor_tests ${test_sources} ${c_tests} ${PROJECT_SOURCE_DIR}/fuzz/entry.cpp
@@ -14,13 +14,17 @@ set_source_files_properties(fuzz/inputs_test.cpp PROPERTIES
                             COMPILE_DEFINITIONS PIXMOOR_FUZZ_INPUTS="${PROJECT_SOURCE_DIR}/fuzz/inputs")
 target_include_directories(pixmoor_tests SYSTEM PRIVATE ${PIXMOOR_OPENCV_INCLUDE})
 target_link_libraries(pixmoor_tests PRIVATE pixmoor_objects pixmoor_c GTest::gmock GTest::gtest_main
-                                            ${PIXMOOR_OPENCV_CORE} ${PIXMOOR_OPENCV_FEATURES} ${PIXMOOR_OPENCV_IMGPROC}
-                                            ${PIXMOOR_OPENCV_CALIB3D} ${PIXMOOR_OPENCV_VIDEO})
+                                            ${opencv_libraries})
 add_dependencies(pixmoor_tests picture_modules)
 pixmoor_precompile(pixmoor_tests gmock/gmock.h random)
-target_compile_options(pixmoor_tests PRIVATE -O1)  # they compile in half the time
+pixmoor_optimise_less(pixmoor_tests)
 set_source_files_properties(src/testing/modules.cpp PROPERTIES
                             COMPILE_DEFINITIONS PIXMOOR_HAS_DICOM=$<TARGET_EXISTS:pixmoor_dicom>)
+
+# .ci/platforms runs this program on Windows. The tests below need Linux's programs and drivers.
+if(WIN32)
+  return()
+endif()
 
 add_subdirectory(examples)
 foreach(source IN ITEMS bench/jpeg_decoders.cpp bench/operator_calls.cpp tools/train_orb_pattern.cpp)

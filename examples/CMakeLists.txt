@@ -1,5 +1,5 @@
 # Also builds on its own, against an installed pixmoor. An example whose API is not installed is left out.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(pixmoor_examples LANGUAGES C CXX)
 
 if(NOT TARGET pixmoor::pixmoor)
@@ -36,7 +36,10 @@ if(OPENCV_INCLUDE AND OPENCV_CORE)
   endif()
 endif()
 
-find_package(CUDAToolkit 12 QUIET)  # for C++20
+# C++20 needs CUDA 12, which an older CMake fails to set up.
+if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25)
+  find_package(CUDAToolkit 12 QUIET)
+endif()
 if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE AND (PROJECT_IS_TOP_LEVEL OR PIXMOOR_NVCC))
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)

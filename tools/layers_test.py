@@ -6,9 +6,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 OF_THE_SYSTEM = re.compile(
-    r"#include <(sys/.*|linux/.*|csignal|(unistd|dlfcn|fcntl|poll|pthread|sched|signal|spawn|termios)\.h)>"
+    r"#include <(sys/.*|linux/.*|csignal)>"
+    r"|#include <(windows|io|unistd|dlfcn|fcntl|poll|pthread|sched|signal|spawn|termios)\.h>"
     r'|"/(proc|sys|dev|usr)/|\.so[."]|\b(fileno|fseeko|ftello|posix_memalign)\('
 )
+SYSTEMS = ("linux", "windows")
 # Each may include those before it. The first is the public API.
 LAYERS = [
     "pixmoor", "platform", "base", "runtime", "backends", "colour", "camera", "synthetic", "io", "imgproc",
@@ -40,7 +42,8 @@ class Layers(unittest.TestCase):
             f"{path} includes {header}"
             for path, text in sources_in("apps/cli").items()
             for header in re.findall(r'#include "([^"]+)"', text)
-            if "bench" not in path.parts and not header.startswith(("pixmoor/", "cli/", "viewer/viewer.h"))
+            if "bench" not in path.parts
+            and not header.startswith(("pixmoor/", "cli/", "viewer/viewer.h", "platform/"))
         ]
         self.assertEqual(internal, [])
 
@@ -54,7 +57,18 @@ class Layers(unittest.TestCase):
     def test_no_other_source_calls_the_system(self):
         sources = sources_in("src", "apps", "bindings", "include")
         callers = {path.parent for path, text in sources.items() if OF_THE_SYSTEM.search(text)}
-        self.assertEqual(callers, {Path("src/platform/linux"), Path("src/platform"), Path("apps/cli/linux")})
+        ports = {Path(folder, system) for folder in ("src/platform", "apps/cli") for system in SYSTEMS}
+        self.assertEqual(callers, {Path("src/platform"), *ports})
+
+    def test_no_other_source_asks_the_file_system(self):
+        """The standard library's operations fail on Windows for long paths and network shares."""
+        operation = re.compile(
+            r"\b(fs|filesystem)::(is_\w+|exists|absolute|\w*canonical|equivalent|\w*status|file_size|remove\w*"
+            r"|create_\w+|rename|copy\w*|relative|proximate)\(|directory_iterator"
+        )
+        sources = sources_in("src", "apps", "bindings", "include")
+        callers = {path.parent for path, text in sources.items() if operation.search(text)}
+        self.assertEqual(callers, {Path("src/platform"), Path("src/platform/linux")})
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 // tells corners from their look-alikes, given those that it has. The pictures are overlapping random shapes,
 // whose statistics are like those of photos. Descriptors that were stored match only those of the same
 // pattern.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <bitset>

@@ -1,7 +1,7 @@
 // What the commands' argument parsers share.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "cli/command_line.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <sstream>
@@ -269,9 +269,10 @@ void add_bench(CLI::App& app, Flags& flags) {
       ->capture_default_str();
 }
 
-int parse_and_run(int argc, char** argv) {
+int parse_and_run(const std::vector<std::string>& words) {
   Flags flags;
   CLI::App app("Panoramas, image features and DICOM volumes on the GPU", "pixmoor");
+  app.allow_windows_style_options(false);  // A path may start with a slash.
   app.set_version_flag("--version", "pixmoor " PIXMOOR_VERSION);
   app.require_subcommand(0, 1);
   add_common(app, flags.common);
@@ -292,12 +293,14 @@ int parse_and_run(int argc, char** argv) {
   add_command(app, flags, "doctor", "Check drivers and versions, and test each device",
               [&] { run_doctor(flags.common); });
   add_bench(app, flags);
-  if (const std::string_view first = argc > 1 ? argv[1] : ""; first == "--manual" || first == "--complete") {
-    first == "--manual" ? print_manual(app) : print_completions(app, {argv + 2, argv + argc});
+  if (const std::string first = words.size() > 1 ? words[1] : "";
+      first == "--manual" || first == "--complete") {
+    first == "--manual" ? print_manual(app) : print_completions(app, {words.begin() + 2, words.end()});
     return done;
   }
   try {
-    app.parse(argc, argv);
+    // CLI11 takes the arguments last first, without the program's name.
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend() - 1));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -311,16 +314,15 @@ int parse_and_run(int argc, char** argv) {
 
 }  // namespace
 
-int run(int argc, char** argv) {
-  survive_file_size_limit();
+int run(const std::vector<std::string>& words) {
+  prepare_process();
   // Messages are redacted, since any of them may echo an argument such as a camera URL with a password.
-  const auto complain = [arguments = std::vector<std::string>(argv, argv + argc)](Status status,
-                                                                                  const char* message) {
-    std::fprintf(stderr, "pixmoor: %s\n", with_flags(without_secrets(message, arguments)).c_str());
+  const auto complain = [&](Status status, const char* message) {
+    std::fprintf(stderr, "pixmoor: %s\n", with_flags(without_secrets(message, words)).c_str());
     return status;
   };
   try {
-    const int status = parse_and_run(argc, argv);
+    const int status = parse_and_run(expand_wildcards(words));
     require_standard_output_written();
     return status;
   } catch (const InputError& error) {

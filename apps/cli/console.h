@@ -1,7 +1,7 @@
 // What a command tells its user: results on standard output, and warnings on standard error.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 // The commands and their options, as a manual page and as completions for a shell.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/arguments.h"
 

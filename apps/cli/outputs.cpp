@@ -1,10 +1,11 @@
 #include "cli/outputs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
 #include "cli/opening.h"
+#include "platform/paths.h"
 
 namespace pixmoor::cli {
 
@@ -12,14 +13,14 @@ namespace fs = std::filesystem;
 
 void claim_outputs(const CommonFlags& common, std::span<const fs::path> inputs, const Outputs& outputs) {
   for (const fs::path& input : inputs) {
-    if (std::error_code ignored; input == "-" || fs::is_fifo(input, ignored)) forbid_second_run();
+    if (input == "-" || is_pipe(input)) forbid_second_run();
   }
   std::set<fs::path> seen;
   const auto claim = [&](const fs::path& output, Consent consent) {
     if (output.empty()) return;
     const bool is_printed = names_standard_output(output.string());
     std::error_code error;
-    const fs::path identity = is_printed ? "-" : fs::weakly_canonical(fs::absolute(output), error);
+    const fs::path identity = is_printed ? "-" : real_path(output, error);
     if (!error && !seen.insert(identity).second)
       throw InputError(fmt::format("{}: two outputs name the same file", output.string()));
     if (is_printed) return;
@@ -57,7 +58,7 @@ std::filesystem::path numbered(std::filesystem::path path, std::size_t index) {
 
 void make_folder(const fs::path& folder) {
   std::error_code error;
-  fs::create_directories(folder, error);
+  make_folders(folder, error);
   if (error)
     throw InputError(fmt::format("{}: cannot make the folder: {}", folder.string(), error.message()));
 }

@@ -1,7 +1,7 @@
 #include "cli/progress.h"
 #include "cli/system.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

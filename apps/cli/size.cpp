@@ -1,7 +1,7 @@
 #include "cli/size.h"
 #include "pixmoor/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <charconv>

@@ -3,14 +3,21 @@
 
 #include <atomic>
 #include <cstdio>
+#include <string>
+#include <vector>
 
 namespace pixmoor::cli {
 
+/// The program's arguments, as UTF-8.
+std::vector<std::string> arguments_of(int argc, char** argv);
+/// Replaces each pattern by the paths that it matches, on systems whose shell leaves that to the program.
+std::vector<std::string> expand_wildcards(const std::vector<std::string>& words);
+
+/// True if the stream shows a progress bar as meant.
 bool is_terminal(std::FILE* file);
 
-/// Makes a write past the limit on file size fail with an error, so that the caller can clean up. By default
-/// it kills the process.
-void survive_file_size_limit();
+/// Call once, before any output.
+void prepare_process();
 
 /// Installs handlers so that a request to stop, such as Ctrl+C, sets the returned flag, and a write to a
 /// closed pipe fails with an error. A second request ends the process at once.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.h"
 
@@ -11,7 +11,8 @@ inline const viewer::Module& window_module(std::string_view wanted) try {
   return *static_cast<const viewer::Module*>(load_module("viewer"));
 } catch (const InputError& error) {
   throw DeviceError(fmt::format(
-      "the {} is not available: {}; install libglfw3-dev, libimgui-dev and libstb-dev and build again",
+      "the {} is not available: {}; it needs a Vulkan driver, and a build from source needs libglfw3-dev, "
+      "libimgui-dev and libstb-dev",
       wanted, error.what()));
 }
 

@@ -2,7 +2,7 @@
 // shows the exact stitch.
 #include "editor/editor_window.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 #include <utility>

@@ -1,5 +1,5 @@
 // The side panel, and the keys.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
 // The pane of the panorama: its tools, its picture, and what is drawn over that.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 #include <utility>

@@ -1,5 +1,5 @@
 // The panes of single photos, in which masks are painted and control points are placed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,5 +1,6 @@
 // Draws what lies over each view: its name, the orientation letters, the crosshair, the marks and the bars.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

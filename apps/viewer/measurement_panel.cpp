@@ -1,5 +1,5 @@
 // The side panel's lists of marks and of segments, and the window of tags.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "viewer/panel.h"

@@ -13,16 +13,15 @@ set_target_properties(pixmoor_cli PROPERTIES ENABLE_EXPORTS ON)
 file(GLOB window_sources CONFIGURE_DEPENDS *.cpp)
 add_library(pixmoor_window OBJECT ${window_sources})
 pixmoor_precompile(pixmoor_window)
-foreach(name IN ITEMS backends/vulkan/vulkan_features backends/vulkan/vulkan_listing backends/visible_cards
-                      platform/linux/amd_cards)
+foreach(name IN ITEMS backends/vulkan/vulkan_features backends/vulkan/vulkan_listing backends/visible_cards)
   target_sources(pixmoor_window PRIVATE ${PROJECT_SOURCE_DIR}/src/${name}.cpp)
 endforeach()
 target_include_directories(pixmoor_window PUBLIC ${PROJECT_SOURCE_DIR}/apps ${PROJECT_SOURCE_DIR}/include
                                                  ${PROJECT_SOURCE_DIR}/src
                                           PRIVATE ${PIXMOOR_GENERATED_DIR}/window)
-target_link_libraries(pixmoor_window PUBLIC fmt::fmt PkgConfig::window)
+target_link_libraries(pixmoor_window PUBLIC pixmoor_platform PkgConfig::window)
 # Vulkan's structures are meant to be zero in the fields that an initialiser leaves out.
-target_compile_options(pixmoor_window PUBLIC -Wno-missing-field-initializers)
+target_compile_options(pixmoor_window PUBLIC $<$<NOT:$<BOOL:${MSVC}>>:-Wno-missing-field-initializers>)
 
 file(MAKE_DIRECTORY ${PIXMOOR_GENERATED_DIR}/window)
 foreach(stage IN ITEMS vert frag)

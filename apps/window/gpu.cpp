@@ -5,6 +5,7 @@
 #include "backends/vulkan/vulkan_enumerate.h"
 #include "backends/vulkan/vulkan_features.h"
 #include "backends/vulkan/vulkan_listing.h"
+#include "backends/vulkan/vulkan_sharing.h"
 #include "base/fail.h"
 
 namespace pixmoor::window {
@@ -69,8 +70,8 @@ void Gpu::open() {
   const auto present =
       enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, physical, nullptr);
   // These extensions share memory and semaphores with CUDA, so that its pictures can be shown.
-  std::vector<const char*> names{VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
-                                 VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME};
+  std::vector<const char*> names{backend::vulkan::sharing::memory_extension,
+                                 backend::vulkan::sharing::semaphore_extension};
   std::erase_if(names, [&](const char* name) { return !backend::vulkan::has_extension(present, name); });
   if (surface != VK_NULL_HANDLE) names.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
   VkPhysicalDeviceProperties properties{};

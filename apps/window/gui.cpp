@@ -31,7 +31,7 @@ constexpr auto keys = std::to_array<Key>({{GLFW_KEY_TAB, ImGuiKey_Tab},
 
 /// The key that Dear ImGui knows a GLFW key as, or null.
 const ImGuiKey* gui_key(int key) {
-  const auto* const found = std::ranges::find(keys, key, &Key::glfw);
+  const auto found = std::ranges::find(keys, key, &Key::glfw);
   return found == keys.end() ? nullptr : &found->gui;
 }
 

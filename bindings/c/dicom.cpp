@@ -1,6 +1,7 @@
 #include "pixmoor/dicom.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "boundary.h"
 #include "medical/render/display.h"

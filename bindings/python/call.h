@@ -116,7 +116,7 @@ void add_to(Call& call, Argument& argument, const char* name) {
 template <class Body, std::size_t Count, class Return, class... Arguments>
 auto adapt(Body body, const std::array<const char*, Count>& names,
            std::function<Return(Stream&, Arguments...)>* /*signature*/) {
-  return [body, names](Arguments... arguments, const DeviceChoice& device, const StreamChoice& stream) {
+  return [=](Arguments... arguments, const DeviceChoice& device, const StreamChoice& stream) {
     Call call(device, stream);
     // A method's `self` has no nb::arg annotation, so the index starts at -1 for methods.
     [[maybe_unused]] int index = static_cast<int>(Count) - static_cast<int>(sizeof...(Arguments));

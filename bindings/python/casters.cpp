@@ -1,6 +1,7 @@
 #include "casters.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/fail.h"
 

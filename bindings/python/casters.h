@@ -92,14 +92,25 @@ struct intrinsic_type<bool> {
 };
 
 template <>
-struct type_caster<pixmoor::python::Truth> : type_caster<bool> {
+struct type_caster<pixmoor::python::Truth> {
+  using Value = bool;
+  static constexpr auto Name = const_name("bool");
   template <class>
   using Cast = bool;
+  template <class>
+  static constexpr bool can_cast() {
+    return true;
+  }
 
+  static handle from_cpp(bool truth, rv_policy policy, cleanup_list* cleanup) noexcept {
+    return type_caster<bool>::from_cpp(truth, policy, cleanup);
+  }
   bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
     return pixmoor::python::truth_from_python(source, value);
   }
   explicit operator bool() const { return value; }
+
+  bool value = false;
 };
 
 template <>
@@ -127,7 +138,8 @@ struct type_caster<std::filesystem::path> {
   }
   static handle from_cpp(const Value& path, rv_policy, cleanup_list*) noexcept {
     return pixmoor::python::or_null([&] {
-      return module_::import_("pathlib").attr("Path")(steal(PyUnicode_DecodeFSDefault(path.c_str())));
+      return module_::import_("pathlib").attr("Path")(
+          steal(PyUnicode_DecodeFSDefault(path.string().c_str())));
     });
   }
 };

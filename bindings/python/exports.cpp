@@ -1,5 +1,5 @@
 // Exports arrays to other libraries through DLPack, the CUDA array interface and NumPy's array protocol.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "call.h"
 #include "runtime/memory/buffer.h"

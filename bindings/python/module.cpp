@@ -45,13 +45,6 @@ void bind_errors(nb::module_& module) {
   bind_error<MemoryError>(module, "MemoryFault", base, "Guarded memory found a fault.");
 }
 
-int run_command(std::vector<std::string> words) {
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  return cli::run(static_cast<int>(words.size()), arguments.data());
-}
-
 }  // namespace
 }  // namespace pixmoor::python
 
@@ -74,7 +67,7 @@ NB_MODULE(_core, module) {
     bind(module);
   }
   module.attr("__name__") = own_name;
-  module.def("_run_command", run_command);
+  module.def("_run_command", pixmoor::cli::run);
   module.def("_next_device", next_automatic_device);
   module.attr("__version__") = PIXMOOR_VERSION;
 }

@@ -33,8 +33,7 @@ Queue::Queue(const Stream& given, std::shared_ptr<void> foreign)
 }
 
 Device shared_device(const std::string& name) {
-  const std::string_view key = name.empty() ? environment("PIXMOOR_DEVICE") : name;
-  const std::string asked(key);
+  const std::string asked = name.empty() ? environment("PIXMOOR_DEVICE") : name;
   if (!open_devices().contains(asked)) {
     const Device opened = without_gil([&] { return Device::open(name); });
     open_devices().emplace(asked, open_devices().emplace(opened.info().id, opened).first->second);

@@ -1,6 +1,7 @@
 #include "records.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace pixmoor::python {
 namespace {

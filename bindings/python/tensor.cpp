@@ -15,7 +15,7 @@ void set_type(Tensor& tensor, char kind, std::int64_t bytes, const char* name) {
   constexpr auto& types = names_of<ElementType>;
   tensor.is_bool = kind == 'b';
   tensor.is_double = kind == 'f' && bytes == 8;
-  const auto* found = std::ranges::find(
+  const auto found = std::ranges::find(
       types, fmt::format("{}{}", kind == 'b' ? 'u' : kind, tensor.is_double ? 32 : 8 * bytes));
   if (found == types.end()) {
     const std::string given = kind == 'i' || kind == 'u'

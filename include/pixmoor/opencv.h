@@ -50,7 +50,7 @@ class ImageKeeper : public cv::MatAllocator {
 
 /// The same pixels, kept alive by the Image if the Mat owns them.
 inline Image to_image(const cv::Mat& mat) {
-  const auto* depth = std::ranges::find(opencv_detail::depths, mat.depth());
+  const auto depth = std::ranges::find(opencv_detail::depths, mat.depth());
   if (mat.dims > 2 || depth == opencv_detail::depths.end()) {
     throw InputError(
         "a cv::Mat must have two dimensions, of CV_8U, CV_16U, CV_16S, CV_32S, CV_16F or CV_32F");

@@ -1,11 +1,13 @@
 #include "backends/kernel_cache.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/environment.h"
 #include "pixmoor/error.h"
+#include "platform/paths.h"
+#include "platform/variables.h"
 
 namespace pixmoor::backend {
 namespace {
@@ -21,11 +23,8 @@ std::uint64_t hash_of(std::string_view text) { return std::hash<std::string_view
 
 fs::path kernel_cache_folder() {
   if (const auto named = environment("PIXMOOR_CACHE_DIR"); !named.empty()) return named == "off" ? "" : named;
-  if (const auto cache = environment("XDG_CACHE_HOME"); !cache.empty()) {
-    return fs::path(cache) / "pixmoor/kernels";
-  }
-  const auto home = environment("HOME");
-  return home.empty() ? fs::path() : fs::path(home) / ".cache/pixmoor/kernels";
+  const fs::path caches = platform::cache_folder();
+  return caches.empty() ? caches : caches / "pixmoor" / "kernels";
 }
 
 KernelCache::KernelCache(fs::path folder, std::string_view device, std::string_view driver)
@@ -57,7 +56,7 @@ Bytes KernelCache::load(std::string_view kernel, std::string_view source) const 
 void KernelCache::store(std::string_view kernel, std::string_view source, const Bytes& binary) const {
   if (folder_.empty() || binary.empty()) return;
   std::error_code ignored;
-  fs::create_directories(folder_, ignored);
+  make_folders(folder_, ignored);
   try {
     write_file(path_of(kernel), header_of(source, binary).append(binary.begin(), binary.end()));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a full or read-only disk costs only time

@@ -64,9 +64,9 @@ TEST_P(CachedKernels, AreReusedAndRebuiltWhenDamaged) {
   if (device.info().api == Api::cuda) GTEST_SKIP() << "CUDA's kernels are compiled by the build";
   const ScratchFolder folder;
   const auto run_on_a_new_device = [&] {
-    setenv("PIXMOOR_CACHE_DIR", folder.path.c_str(), 1);
+    platform::set_variable("PIXMOOR_CACHE_DIR", folder.path.string());
     Stream fresh(Device::open(GetParam()));
-    unsetenv("PIXMOOR_CACHE_DIR");
+    platform::set_variable("PIXMOOR_CACHE_DIR", {});
     EXPECT_EQ(element(to_host(fresh, to_grey(fresh, upload(fresh, flat_image({3, 3}, 9)))), 2, 2, 0), 9);
   };
   run_on_a_new_device();

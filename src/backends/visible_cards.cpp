@@ -8,6 +8,7 @@
 
 #include "base/shared_library.h"
 #include "platform/amd_cards.h"
+#include "platform/variables.h"
 
 namespace pixmoor::backend {
 namespace {
@@ -162,10 +163,7 @@ std::string nvidia_uuid(std::span<const std::uint8_t, 16> bytes) {
 
 Visibility Visibility::current() {
   // Empty is not the same as unset: it hides every card.
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
-  };
+  using platform::variable;
   return {variable("CUDA_VISIBLE_DEVICES"), variable("HIP_VISIBLE_DEVICES"), variable("ROCR_VISIBLE_DEVICES"),
           ask_cuda_driver, ask_rocm_driver};
 }

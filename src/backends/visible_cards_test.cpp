@@ -108,9 +108,9 @@ constexpr vulkan::ListingFunctions mock_loader{
 TEST(VisibleCards, VulkanListsTheVisibleCardFirst) {
   if (!platform::amd_cards().empty() || Visibility::current().hip || Visibility::current().rocr)
     GTEST_SKIP() << "ROCm numbers real cards";
-  setenv("HIP_VISIBLE_DEVICES", "0", 1);
+  platform::set_variable("HIP_VISIBLE_DEVICES", "0");
   const auto devices = vulkan::ranked_devices(nullptr, mock_loader);
-  unsetenv("HIP_VISIBLE_DEVICES");
+  platform::set_variable("HIP_VISIBLE_DEVICES", {});
   ASSERT_EQ(devices.size(), 2U);
   EXPECT_EQ(*reinterpret_cast<std::uint32_t*>(devices[0].handle), 4U);
   EXPECT_EQ(devices[0].hidden, "");
@@ -123,6 +123,7 @@ TEST(VisibleCards, UuidsReadAsNvidiaSmiPrintsThem) {
 }
 
 TEST(VisibleCards, RocmNumbersOnlyTheGpusThatTheProcessHas) {
+  PIXMOOR_NEEDS_LINUX();
   const testing::MockSystem system;
   for (int node = 0; node < 3; ++node) {
     system.write(
@@ -141,7 +142,7 @@ TEST(VisibleCards, RocmNumbersOnlyTheGpusThatTheProcessHas) {
 TEST(VisibleCards, AnEmptyListHidesThisMachinesCardsFromVulkanAndOpenCl) {
   const std::vector<DeviceInfo> before = list_devices();
   const std::optional<std::string> given = Visibility::current().cuda;
-  setenv("CUDA_VISIBLE_DEVICES", "", 1);
+  platform::set_variable("CUDA_VISIBLE_DEVICES", "");
   EXPECT_EQ(Visibility::current().cuda, "");
   for (const DeviceInfo& info : list_devices()) {
     if (info.api != Api::vulkan && info.api != Api::opencl) continue;
@@ -152,7 +153,7 @@ TEST(VisibleCards, AnEmptyListHidesThisMachinesCardsFromVulkanAndOpenCl) {
                   testing::throws<DeviceError>("hidden by CUDA_VISIBLE_DEVICES"));
     }
   }
-  given ? setenv("CUDA_VISIBLE_DEVICES", given->c_str(), 1) : unsetenv("CUDA_VISIBLE_DEVICES");
+  platform::set_variable("CUDA_VISIBLE_DEVICES", given);
 }
 
 }  // namespace

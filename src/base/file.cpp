@@ -4,14 +4,15 @@
 #include <cctype>
 #include <cerrno>
 #include <cstdio>
+#include <mutex>
 #include <random>
 #include <system_error>
 #include <utility>
 
-#include <mutex>
 #include "base/batch_steps.h"
 #include "base/fail.h"
 #include "platform/files.h"
+#include "platform/paths.h"
 #include "platform/process.h"
 
 namespace pixmoor {
@@ -22,28 +23,16 @@ namespace fs = std::filesystem;
 [[noreturn]] void fail_to_write(const fs::path& path, int error) {
   const std::string message =
       fmt::format("{}: cannot write it: {}", path.string(), std::generic_category().message(error));
-  if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO) throw ResourceError(message);
+  if (platform::is_out_of_space(error) || error == EIO) throw ResourceError(message);
   throw InputError(message);
-}
-
-// True for a device or a pipe, such as /dev/stdout, which must be written in place and never replaced.
-bool is_special(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored);
 }
 
 // Resolves symbolic links, so that the rename replaces a link's target and the link itself stays.
 fs::path destination_of(const fs::path& path) {
   std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  const fs::path resolved = real_path(path, error);
   if (error) fail_to_write(path, error.value());
   return resolved;
-}
-
-void copy_permissions(const fs::path& earlier, const fs::path& replacement) {
-  std::error_code absent;
-  const fs::file_status status = fs::status(earlier, absent);
-  if (!absent) fs::permissions(replacement, status.permissions() & fs::perms::all, absent);
 }
 
 std::mutex batch_mutex;  // guards the batch, its members and its steps
@@ -59,11 +48,10 @@ void fail_to_read(const fs::path& path) {
 Bytes read_file(const fs::path& path, std::size_t limit) {
   const OpenFile file(platform::open_file(path, platform::Opening::read));
   if (!file) fail_to_read(path);
-  std::error_code unknown_size;
-  const std::size_t size = fs::file_size(path, unknown_size);
+  const std::size_t size = size_of_file(path);
   Bytes bytes;
   // Asking for one byte more than the file's size lets the first read reach the end of the file.
-  for (std::size_t step = unknown_size ? 1 << 20 : size + 1;
+  for (std::size_t step = size == 0 ? 1 << 20 : size + 1;
        bytes.size() < limit && std::feof(file.get()) == 0;) {
     const std::size_t known = bytes.size();
     bytes.resize(known + std::min(step, limit - known));
@@ -76,15 +64,13 @@ Bytes read_file(const fs::path& path, std::size_t limit) {
 void require_writable(const fs::path& path) {
   if (is_special(path)) return;
   const fs::path destination = destination_of(path);
-  std::error_code ignored;
-  if (fs::is_directory(destination, ignored)) fail_to_write(path, EISDIR);
+  if (is_folder(destination)) fail_to_write(path, EISDIR);
   if (!platform::is_writable_folder(destination.parent_path())) fail_to_write(path, errno);
 }
 
 void require_not_an_input(const fs::path& output, std::span<const fs::path> inputs) {
   for (const fs::path& input : inputs) {
-    std::error_code absent;
-    if (fs::equivalent(output, input, absent)) {
+    if (is_same_file(output, input)) {
       fail<InputError>("{}: this output is also an input, and would be lost; write it elsewhere",
                        output.string());
     }
@@ -124,7 +110,7 @@ OutputFile::~OutputFile() {
   if (file_ != nullptr) std::fclose(file_);
   const bool is_finished_recording = is_complete_ && remains_ == Remains::partial_file;
   std::error_code ignored;
-  if (!temporary_.empty() && !is_finished_recording) fs::remove(temporary_, ignored);
+  if (!temporary_.empty() && !is_finished_recording) remove_entry(temporary_, ignored);
 }
 
 void OutputFile::create_partial_file() {
@@ -135,7 +121,7 @@ void OutputFile::create_partial_file() {
                                                           destination_.extension().string());
     file_ = platform::open_file(temporary_, platform::Opening::create);
   }
-  if (file_ != nullptr) copy_permissions(destination_, temporary_);
+  if (file_ != nullptr) platform::copy_permissions(destination_, temporary_);
 }
 
 void OutputFile::write(std::span<const std::uint8_t> bytes) {
@@ -154,8 +140,7 @@ void OutputFile::commit() {
   if (std::fflush(file_) != 0) fail(errno);
   // Sync before replacing an existing file, since a power cut could otherwise lose both the old and the new
   // one.
-  if (std::error_code ignored; fs::exists(destination_, ignored) && !platform::sync_to_disk(file_))
-    fail(errno);
+  if (path_exists(destination_) && !platform::sync_to_disk(file_)) fail(errno);
   is_complete_ = true;
   if (OutputBatch::adopt(*this)) return;
   close();
@@ -165,7 +150,7 @@ void OutputFile::commit() {
 void OutputFile::close() {
   if (file_ == nullptr) return;
   if (is_unnamed_ && !platform::name_file(file_, temporary_)) fail(errno);
-  copy_permissions(destination_, temporary_);
+  platform::copy_permissions(destination_, temporary_);
   if (std::fclose(std::exchange(file_, nullptr)) != 0) fail(errno);
 }
 
@@ -176,9 +161,9 @@ void OutputFile::rename_into_place() {
 
 fs::path OutputFile::salvage(std::uint64_t bytes) noexcept try {
   if (temporary_.empty() || bytes == 0) return {};
-  if (!is_complete_) fs::resize_file(temporary_, bytes);
+  if (!is_complete_) fs::resize_file(system_path(temporary_), bytes);
   const fs::path partial = std::exchange(temporary_, {});
-  return !fs::exists(destination_) && platform::replace_file(partial, destination_) ? destination_ : partial;
+  return !path_exists(destination_) && platform::replace_file(partial, destination_) ? destination_ : partial;
 } catch (const std::exception&) {
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "platform/libraries.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 
@@ -11,16 +12,20 @@ std::filesystem::path find_among_modules(const std::string& file) {
   for (const char* folder :
        {"pixmoor", "../lib/pixmoor", (PIXMOOR_LIBRARY_FOLDER "/pixmoor"), "lib/pixmoor", "."}) {
     std::filesystem::path path = platform::own_folder() / folder / file;
-    if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
+    if (path_exists(path)) return path;
   }
   return {};
+}
+
+bool has_module(std::string_view name) {
+  return !find_among_modules(platform::module_file(name, PIXMOOR_VERSION)).empty();
 }
 
 // The file's name includes pixmoor's version, since a module shares C++ types with the library.
 const void* load_module(std::string_view name) {
   const std::string file = platform::module_file(name, PIXMOOR_VERSION);
   const std::filesystem::path path = find_among_modules(file);
-  if (path.empty()) fail<InputError>("lib/pixmoor/{} was not built or installed", file);
+  if (path.empty()) fail<InputError>("the module {} was not built or installed", file);
   void* library = platform::open_library(path.string());
   void* entry = library != nullptr ? platform::find_symbol(library, "pixmoor_module") : nullptr;
   if (entry == nullptr) fail<InputError>("{}", platform::library_error());

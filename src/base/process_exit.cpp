@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "platform/process.h"
+
 namespace pixmoor::runtime {
 namespace {
 std::atomic<bool> exiting = false;
@@ -12,6 +14,6 @@ void watch_process_exit() {
   std::atexit([] { exiting = true; });
 }
 
-bool process_is_exiting() { return exiting; }
+bool process_is_exiting() { return exiting || platform::is_unloading_for_exit(); }
 
 }  // namespace pixmoor::runtime

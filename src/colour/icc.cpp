@@ -1,6 +1,6 @@
 #include "colour/icc.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lcms2.h>
 
 #include <memory>

@@ -107,7 +107,7 @@ NpyArray transposed(const NpyArray& array) {
 }
 
 NpyArray read_npy(const std::filesystem::path& path) {
-  ByteInput input(path, [] { return false; });
+  ByteInput input(path.string(), [] { return false; });
   try {
     return parse(input);
   } catch (const InputError& error) {

@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "pixmoor/output_files.h"
 #include "platform/files.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
@@ -49,8 +50,7 @@ bool names_subfolder(const NamePatterns& patterns, const std::string& name) {
 std::vector<std::string> names_in(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
-    names.push_back(entry->path().filename().string());
+  for (const fs::path& entry : entries_of(folder, error)) names.push_back(entry.filename().string());
   require_no(error, folder, "read the folder");
   std::ranges::sort(names);
   return names;
@@ -66,14 +66,14 @@ void list(const fs::path& folder, const NamePatterns& patterns, const std::strin
           Contents& contents) {
   for (const std::string& own : names_in(folder / prefix)) {
     const std::string name = prefix + own;
-    std::error_code ignored;
-    const bool is_folder = fs::is_directory(fs::symlink_status(folder / name, ignored));
+    const bool is_subfolder = is_folder(folder / name) && !is_link(folder / name);
     if (names_file(patterns, name)) {
-      if (is_folder) require_no(std::make_error_code(std::errc::is_a_directory), folder / name, "write it");
+      if (is_subfolder)
+        require_no(std::make_error_code(std::errc::is_a_directory), folder / name, "write it");
       contents.files.push_back(name);
     } else if (names_subfolder(patterns, name)) {
       // Files are removed from it, so it must not lead anywhere else.
-      if (!is_folder)
+      if (!is_subfolder)
         fail<InputError>("{}: a file or a link is where a folder must go; write elsewhere",
                          (folder / name).string());
       if (!platform::is_writable_folder(folder / name))
@@ -86,7 +86,7 @@ void list(const fs::path& folder, const NamePatterns& patterns, const std::strin
 
 fs::path resolved(const fs::path& path) {
   std::error_code error;
-  const fs::path whole = fs::weakly_canonical(fs::absolute(path, error), error);
+  const fs::path whole = real_path(path, error);
   require_no(error, path, "write it");
   return whole.has_filename() ? whole : whole.parent_path();
 }
@@ -94,15 +94,13 @@ fs::path resolved(const fs::path& path) {
 /// The folder and those of its parents that do not exist, the innermost first.
 std::vector<fs::path> missing_folders(fs::path folder) {
   std::vector<fs::path> missing;
-  for (std::error_code ignored; folder.has_filename() && !fs::exists(fs::symlink_status(folder, ignored));
-       folder = folder.parent_path())
+  for (; folder.has_filename() && !path_exists(folder) && !is_link(folder); folder = folder.parent_path())
     missing.push_back(folder);
   return missing;
 }
 
 bool is_ours(const fs::path& file) try {
-  std::error_code ignored;
-  return fs::is_regular_file(file, ignored) && is_written_by_pixmoor(file);
+  return is_file(file) && is_written_by_pixmoor(file);
 } catch (const InputError&) {
   return false;
 }
@@ -143,8 +141,8 @@ struct OutputFolder::Staging {
   Staging& operator=(const Staging&) = delete;
   ~Staging() {
     std::error_code ignored;
-    if (!hidden.empty()) fs::remove_all(hidden, ignored);
-    for (const fs::path& path : removable) fs::remove(path, ignored);
+    if (!hidden.empty()) remove_tree(hidden);
+    for (const fs::path& path : removable) remove_entry(path, ignored);
   }
 
   fs::path folder;
@@ -158,13 +156,13 @@ OutputFolder::OutputFolder(const fs::path& folder, NamePatterns patterns)
   staging_->folder = folder;
   staging_->removable = missing_folders(resolved(folder));
   std::error_code error;
-  fs::create_directories(folder, error);
+  make_folders(folder, error);
   require_no(error, folder, "make the folder");
   // A process that was killed has left its hidden folder. Other kinds of result may be in the making there.
   std::string prefix = fmt::format(".pixmoor-{}-", patterns_.at(0));
   std::erase(prefix, '#');
   for (const std::string& name : names_in(folder)) {
-    if (name.starts_with(prefix) && name.ends_with(".tmp")) fs::remove_all(folder / name, error);
+    if (name.starts_with(prefix) && name.ends_with(".tmp")) remove_tree(folder / name);
   }
   staging_->hidden = folder / fmt::format("{}{:x}.tmp", prefix, std::random_device()());
 }
@@ -172,7 +170,7 @@ OutputFolder::OutputFolder(const fs::path& folder, NamePatterns patterns)
 fs::path OutputFolder::add(const std::string& name) {
   const fs::path path = staging_->hidden / name;
   std::error_code error;
-  fs::create_directories(path.parent_path(), error);
+  make_folders(path.parent_path(), error);
   require_no(error, staging_->folder / name, "write it");
   staging_->names.insert(name);
   return path;
@@ -193,7 +191,7 @@ std::vector<fs::path> OutputFolder::commit() {
     std::error_code error;
     // Making a folder can fail on a full disk, so all are made before the first file is replaced.
     for (const fs::path& file : files) {
-      fs::create_directories(file.parent_path(), error);
+      make_folders(file.parent_path(), error);
       require_no(error, file.parent_path(), "make the folder");
     }
     for (const std::string& name : staging->names) {
@@ -201,7 +199,7 @@ std::vector<fs::path> OutputFolder::commit() {
         require_no(last_error(), staging->folder / name, "write it");
     }
     for (const std::string& name : earlier.files) {
-      fs::remove(staging->folder / name, error);
+      remove_entry(staging->folder / name, error);
       require_no(error, staging->folder / name, "remove it");
     }
     staging->removable.clear();

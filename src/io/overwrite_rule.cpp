@@ -4,12 +4,12 @@
 #include "base/file.h"
 #include "io/provenance.h"
 #include "platform/files.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 
 std::string objection_to_replacing(const std::filesystem::path& path, Consent consent) {
-  std::error_code ignored;
-  if (consent == Consent::forced || !std::filesystem::is_regular_file(path, ignored)) return {};
+  if (consent == Consent::forced || !is_file(path)) return {};
   if (platform::is_read_only(path)) return "it is read-only";
   if (consent == Consent::named_picture) return {};
   Provenance provenance;

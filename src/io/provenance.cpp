@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "io/array_files.h"
 #include "io/dicom/dicom_files.h"
 #include "io/image/file_kind.h"

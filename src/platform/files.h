@@ -21,16 +21,22 @@ std::FILE* create_unnamed_file(const std::filesystem::path& folder);
 bool name_file(std::FILE* unnamed, const std::filesystem::path& path);
 /// Creates a file that lies in memory, and vanishes when it is closed. Returns null on failure.
 std::FILE* create_memory_file();
+std::filesystem::path temporary_folder();
 /// Waits until the data that has been flushed is on the disk.
 bool sync_to_disk(std::FILE* file);
 /// Returns the new position, or -1.
 std::int64_t seek(std::FILE* file, std::int64_t offset, int origin);
 /// Renames a file atomically, whether or not `to` exists.
 bool replace_file(const std::filesystem::path& from, const std::filesystem::path& to);
+/// Gives a replacement the access rights of the earlier file, if there is one.
+void copy_permissions(const std::filesystem::path& earlier, const std::filesystem::path& replacement);
 bool is_writable_folder(const std::filesystem::path& folder);
 /// True if the file exists and is marked read-only, even for a user who could override that, or if this user
 /// may not write it.
 bool is_read_only(const std::filesystem::path& file);
+
+/// True for the errno of a full disk, a quota or a limit on file size.
+bool is_out_of_space(int error);
 
 bool names_standard_output(const std::string& path);
 

@@ -37,8 +37,8 @@ struct View {
   bool pins_host = false;  ///< If true, `memory` must be destroyed before the host memory is freed.
 };
 
-/// The handles that Vulkan exports and CUDA imports. A successful import takes over the file descriptors, and
-/// sets them to -1.
+/// The file descriptors that Vulkan exports and CUDA imports, or on Windows the NT handles, of which 32 bits
+/// count. An import that takes one over sets it to -1.
 struct SharedHandles : Resource {
   ~SharedHandles() override;
 

@@ -62,8 +62,8 @@ std::vector<DeviceInfo> list_devices() { return runtime::device_chooser()->list(
 
 Device Device::open(std::string_view name) {
   const std::string_view origin = name.empty() ? "PIXMOOR_DEVICE" : "device";
-  if (name.empty()) name = environment("PIXMOOR_DEVICE");
-  return runtime::device_chooser()->open(name.empty() ? "auto" : name, origin);
+  const std::string asked = name.empty() ? environment("PIXMOOR_DEVICE") : std::string(name);
+  return runtime::device_chooser()->open(asked.empty() ? "auto" : asked, origin);
 }
 
 Device adopt_device(const NativeContext& context) {

@@ -19,6 +19,7 @@ using platform::total_memory;
 class ControlGroups : public ::testing::Test, protected MockSystem {
  protected:
   ControlGroups() { write("proc/meminfo", "MemTotal: 4000 kB\nMemFree: 10 kB\nMemAvailable: 1000 kB\n"); }
+  void SetUp() override { PIXMOOR_NEEDS_LINUX(); }
 };
 
 TEST_F(ControlGroups, WithoutOneTheMachineIsTheLimit) {
@@ -96,6 +97,7 @@ TEST(CoreQuota, BoundsTheThreadsOfNestedLoops) {
 PIXMOOR_DEVICE_SUITE(SharedMemory);
 
 TEST_P(SharedMemory, CountsWhatTheKernelCanReclaim) {
+  PIXMOOR_NEEDS_LINUX();
   const MockSystem system;
   system.write("proc/meminfo", "MemFree: 10 kB\nMemAvailable: 1000 kB\n");
   const runtime::DeviceState& state = runtime::Access::state(device);

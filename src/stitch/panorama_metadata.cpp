@@ -1,6 +1,6 @@
 #include "stitch/panorama_metadata.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "base/median.h"
 #include "base/warn.h"
 #include "io/image/metadata/exif_fields.h"

@@ -14,6 +14,7 @@
 #include "io/image/image_reader.h"
 #include "io/image/photo_files.h"
 #include "io/image/pixel_forms.h"
+#include "platform/paths.h"
 #include "runtime/shape.h"
 #include "runtime/state.h"
 #include "stitch/masks.h"
@@ -26,11 +27,6 @@ constexpr std::size_t read_ahead_bytes = std::size_t{256} << 20;
 
 std::size_t hash_of(const std::uint8_t* bytes, std::size_t count) {
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes), count});
-}
-
-bool is_pipe(const std::filesystem::path& file) {
-  std::error_code ignored;
-  return std::filesystem::is_fifo(file, ignored);
 }
 
 constexpr int fingerprint_step = 16;
@@ -160,9 +156,7 @@ bool PhotoStore::is_jpeg_engine_worthwhile() const {
   constexpr std::uintmax_t least_bytes = 300'000'000;
   std::uintmax_t bytes = 0;
   for (const Entry& entry : entries_) {
-    std::error_code error;
-    const std::uintmax_t size = std::filesystem::file_size(entry.file, error);
-    if (!error && lowercase_extension(entry.file).starts_with(".jp")) bytes += size;
+    if (lowercase_extension(entry.file).starts_with(".jp")) bytes += size_of_file(entry.file);
   }
   return bytes >= least_bytes;
 }
@@ -373,8 +367,7 @@ std::vector<std::filesystem::path> PhotoStore::sources() const {
     // read_photo names a photo by its path.
     const std::filesystem::path file = entry.make ? entry.file : std::filesystem::path(entry.info.name);
     for (const std::filesystem::path& path : {file, entry.mask_file}) {
-      if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
-        paths.push_back(std::filesystem::absolute(path));
+      if (is_file(path)) paths.push_back(absolute_path(path));
     }
   }
   return paths;

@@ -6,6 +6,7 @@
 #include "imgproc/strided.h"
 #include "io/image/pixel_forms.h"
 #include "pixmoor/interop.h"
+#include "platform/paths.h"
 #include "runtime/shape.h"
 #include "stitch/fill/fill.h"
 #include "stitch/light_plan.h"
@@ -34,14 +35,12 @@ Layout with_indices_by_path(const Layout& given, const PhotoStore& store) {
     return photo.index >= 0 && photo.index < store.size() && store.name(photo.index) == photo.name;
   };
   if (std::ranges::all_of(given.photos, is_in_place)) return given;
-  std::error_code absent;
   std::map<std::filesystem::path, int> index_of;
-  for (int i = 0; i < store.size(); ++i)
-    index_of.emplace(std::filesystem::canonical(store.name(i), absent), i);
+  for (int i = 0; i < store.size(); ++i) index_of.emplace(identity_of(store.name(i)), i);
   Layout layout = given;
   for (PlacedPhoto& photo : layout.photos) {
-    const auto entry = index_of.find(std::filesystem::canonical(photo.name, absent));
-    if (absent || entry == index_of.end()) return given;
+    const auto entry = index_of.find(identity_of(photo.name));
+    if (!path_exists(photo.name) || entry == index_of.end()) return given;
     photo.index = entry->second;
   }
   return layout;

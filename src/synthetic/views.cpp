@@ -1,5 +1,5 @@
 // Renders the photos that known cameras would take of an equirectangular scene.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/parallel.h"
 #include "camera/footprint.h"

@@ -2,34 +2,34 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
+#include <random>
 #include <string>
+
+#include "platform/files.h"
+#include "platform/paths.h"
+#include "platform/variables.h"
 
 namespace pixmoor::testing {
 
 /// A path under $PIXMOOR_TEST_DATA.
 inline std::filesystem::path data_path(const std::string& name) {
-  const char* root = std::getenv("PIXMOOR_TEST_DATA");
-  return std::filesystem::path(root != nullptr ? root : "no-test-data") / name;
+  return std::filesystem::path(platform::variable("PIXMOOR_TEST_DATA").value_or("no-test-data")) / name;
 }
 
 /// A new, empty folder, removed with its contents.
 class ScratchFolder {
  public:
   ScratchFolder() {
-    std::string pattern = std::filesystem::temp_directory_path() / "pixmoor-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make a scratch folder");
-    path = pattern;
+    std::random_device random;
+    do {
+      path = platform::temporary_folder() / ("pixmoor-" + std::to_string(random()));
+    } while (!std::filesystem::create_directory(path));
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
+  ~ScratchFolder() { remove_tree(path); }
 
   std::filesystem::path path;
 };

@@ -1,6 +1,6 @@
 #include "testing/dicom_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <sstream>

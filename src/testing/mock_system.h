@@ -15,3 +15,9 @@ struct MockSystem : ScratchFolder {
 };
 
 }  // namespace pixmoor::testing
+
+#ifdef _WIN32
+#define PIXMOOR_NEEDS_LINUX() GTEST_SKIP() << "only Linux describes the machine in files"
+#else
+#define PIXMOOR_NEEDS_LINUX() static_cast<void>(0)
+#endif

@@ -8,6 +8,7 @@
 #include "colour/colour_codes.h"
 #include "imgproc/arguments.h"
 #include "pixmoor/interop.h"
+#include "platform/paths.h"
 #include "video/calibration/calibration.h"
 #include "video/calibration/rig.h"
 #include "video/capture/feeds.h"
@@ -71,7 +72,7 @@ CalibrationOptions with_quarter_turns(CalibrationOptions options, const Sources&
 /// A lone file with several tracks becomes that many inputs, which share its clock.
 VideoJob with_tracks(VideoJob job) {
   FeedOptions& feeds = job.feeds;
-  if (feeds.locations.size() != 1 || !feeds.tracks.empty() || !is_plain_file(feeds.locations[0])) return job;
+  if (feeds.locations.size() != 1 || !feeds.tracks.empty() || !is_file(feeds.locations[0])) return job;
   feeds.tracks.resize(open_files(feeds, [](const Warning&) {})[0]->tracks);
   std::iota(feeds.tracks.begin(), feeds.tracks.end(), 0);
   feeds.locations = std::vector(feeds.tracks.size(), feeds.locations[0]);
@@ -243,10 +244,10 @@ std::optional<RigCalibration> calibrate_from_whole_files(const Device& device, c
   return calibrate_rig(stream, moments, options, job.lenses);
 }
 
-bool has_only_files(const VideoJob& job) { return std::ranges::all_of(job.feeds.locations, is_plain_file); }
+bool has_only_files(const VideoJob& job) { return std::ranges::all_of(job.feeds.locations, is_file); }
 
 void require_files_for_lenses(const VideoJob& job) {
-  const auto other = std::ranges::find_if_not(job.feeds.locations, is_plain_file);
+  const auto other = std::ranges::find_if_not(job.feeds.locations, is_file);
   if (!job.lenses.empty() && !job.rig && other != job.feeds.locations.end())
     fail<InputError>("`lenses` needs files, and {} is none; calibrate from a recording", public_name(*other));
 }

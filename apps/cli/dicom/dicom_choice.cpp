@@ -1,6 +1,6 @@
 #include "cli/dicom/dicom_choice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cstring>

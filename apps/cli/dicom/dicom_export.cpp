@@ -1,5 +1,6 @@
 // The commands that write values to files: `dicom export` for one series, and `dicom convert` for all.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <set>
@@ -9,6 +10,7 @@
 #include "cli/dicom/dicom_choice.h"
 #include "cli/outputs.h"
 #include "cli/report.h"
+#include "platform/paths.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -29,15 +31,13 @@ struct Conversion {
   fs::path stem;
 };
 
-bool is_ours(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && is_written_by_pixmoor(path);
-}
+bool is_ours(const fs::path& path) { return is_file(path) && is_written_by_pixmoor(path); }
 
 /// The sidecar that an earlier run left under that name, or an empty one.
 Json earlier_sidecar(const Conversion& one) {
-  const Json found =
-      is_ours(one.path(".json")) ? Json::parse(std::ifstream(one.path(".json")), nullptr, false) : Json();
+  const Json found = is_ours(one.path(".json"))
+                         ? Json::parse(std::ifstream(system_path(one.path(".json"))), nullptr, false)
+                         : Json();
   return found.is_object() ? found : Json::object();
 }
 

@@ -1,5 +1,6 @@
 // The commands that print values: `dicom probe` and `dicom measure`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/console.h"
 #include "cli/dicom/dicom_job.h"

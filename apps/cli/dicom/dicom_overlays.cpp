@@ -1,5 +1,5 @@
 // Loads what the flags lay over a series: a second series, and segments.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/dicom/dicom_choice.h"
 #include "cli/outputs.h"

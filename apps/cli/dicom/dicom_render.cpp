@@ -1,5 +1,6 @@
 // The command `dicom render`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/console.h"
 #include "cli/dicom/dicom_job.h"

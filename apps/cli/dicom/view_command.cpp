@@ -1,12 +1,13 @@
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/console.h"
 #include "cli/dicom/dicom_choice.h"
 #include "cli/opening.h"
 #include "cli/report.h"
 #include "cli/window_module.h"
+#include "platform/paths.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -16,12 +17,9 @@ namespace fs = std::filesystem;
 /// Returns the total size of a folder's files, as a cheap way to notice that one was added or has grown.
 std::uintmax_t bytes_under(const fs::path& folder) {
   std::uintmax_t bytes = 0;
-  std::error_code error;
-  for (fs::recursive_directory_iterator walk(folder, error), end; !error && walk != end;
-       walk.increment(error)) {
-    std::error_code no_file;
-    bytes += 1 + walk->file_size(no_file);
-  }
+  std::error_code unreadable;
+  for (const fs::path& entry : entries_of(folder, unreadable))
+    bytes += 1 + (is_folder(entry) && !is_link(entry) ? bytes_under(entry) : size_of_file(entry));
   return bytes;
 }
 
@@ -68,19 +66,17 @@ auto follower(const fs::path& folder, const std::vector<DicomSeries>& found) {
 fs::path unused_screenshot_name() {
   for (int number = 1;; ++number) {
     fs::path path = fmt::format("pixmoor-view-{}.png", number);
-    if (std::error_code ignored; !fs::exists(path, ignored)) return path;
+    if (!path_exists(path)) return path;
   }
 }
 
 std::vector<Mark> saved_marks(const fs::path& path, const DicomSeries& series) {
-  std::error_code ignored;
-  return fs::exists(path, ignored) ? read_marks(path)[series.identifier] : std::vector<Mark>();
+  return path_exists(path) ? read_marks(path)[series.identifier] : std::vector<Mark>();
 }
 
 /// The file is read again first, since it holds other series' marks, which another viewer may have changed.
 void save_marks(const fs::path& path, const DicomSeries& series, const std::vector<Mark>& marks) try {
-  std::error_code ignored;
-  MarksBySeries all = fs::exists(path, ignored) ? read_marks(path) : MarksBySeries();
+  MarksBySeries all = path_exists(path) ? read_marks(path) : MarksBySeries();
   all[series.identifier] = marks;
   if (const std::string objection = objection_to_replacing(path, Consent::named); !objection.empty())
     throw InputError(fmt::format("{}: {}", path.string(), objection));

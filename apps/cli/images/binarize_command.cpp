@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <atomic>
 #include <future>
@@ -13,6 +14,7 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "pixmoor/pages.h"
+#include "platform/paths.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -20,9 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool writes_one_file(const BinarizeFlags& flags) {
-  std::error_code ignored;
-  return flags.inputs.size() == 1 && !fs::is_directory(flags.inputs[0], ignored) &&
-         !fs::is_directory(flags.output, ignored) && !flags.output.ends_with('/');
+  return flags.inputs.size() == 1 && !is_folder(flags.inputs[0]) && !is_folder(flags.output) &&
+         fs::path(flags.output).has_filename();
 }
 
 struct Scan {
@@ -39,11 +40,6 @@ Scan scan_at(const BinarizeFlags& flags, const fs::path& path) {
   for (int page = 0; page < (has_extension(output, ".png") ? scan.pages.count() : 1); ++page)
     scan.outputs.push_back(numbered(output, page));
   return scan;
-}
-
-fs::path identity_of(const fs::path& path) {
-  std::error_code ignored;
-  return fs::weakly_canonical(fs::absolute(path), ignored);
 }
 
 /// Returns the scans to process, without the results that an earlier run wrote into the same folder.
@@ -90,7 +86,7 @@ void claim_results(const CommonFlags& common, const BinarizeFlags& flags, const 
     require_consent(common, output, Consent::derived_name);
     // Only replacements are held back. New files appear at once, so that an interrupted run keeps its
     // results.
-    if (std::error_code ignored; fs::exists(output, ignored)) OutputBatch::hold(output);
+    if (path_exists(output)) OutputBatch::hold(output);
   }
 }
 

@@ -6,9 +6,14 @@
 
 namespace pixmoor::cli {
 
+std::vector<std::string> arguments_of(int argc, char** argv) { return {argv, argv + argc}; }
+
+std::vector<std::string> expand_wildcards(const std::vector<std::string>& words) { return words; }
+
 bool is_terminal(std::FILE* file) { return isatty(fileno(file)) != 0; }
 
-void survive_file_size_limit() { std::signal(SIGXFSZ, SIG_IGN); }
+// A write past the limit on file size then fails with an error, and the caller can clean up.
+void prepare_process() { std::signal(SIGXFSZ, SIG_IGN); }
 
 const std::atomic<bool>& catch_stop_requests() {
   static std::atomic<bool> is_requested = false;

@@ -5,16 +5,12 @@
 #include "cli/outputs.h"
 #include "cli/report.h"
 #include "cli/window_module.h"
+#include "platform/paths.h"
 
 namespace pixmoor::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_there(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
-}
 
 /// The files of one sitting.
 struct Document {
@@ -22,22 +18,21 @@ struct Document {
     const fs::path first = inputs[0];
     const bool is_project =
         inputs.size() == 1 && (has_extension(first, ".json") || has_extension(first, ".pto"));
-    std::error_code ignored;
-    const bool is_folder = inputs.size() == 1 && fs::is_directory(first, ignored);
+    const bool is_of_folder = inputs.size() == 1 && is_folder(first);
     saved = !flags.project.empty() ? fs::path(flags.project)
-            : is_folder            ? first / "panorama.json"
+            : is_of_folder         ? first / "panorama.json"
             : is_project           ? fs::path(first).replace_extension(".json")
                                    : first.parent_path() / (first.stem().string() + "-panorama.json");
     unsaved = fs::path(saved).replace_extension(".unsaved.json");
     // A project that is there already is opened, since saving would replace it. Hugin's is read only if it is
     // named.
-    is_resumed = is_there(unsaved) && flags.offscreen_frames == 0;
-    if (is_project && has_extension(first, ".pto") && flags.project.empty() && is_there(saved)) {
+    is_resumed = path_exists(unsaved) && flags.offscreen_frames == 0;
+    if (is_project && has_extension(first, ".pto") && flags.project.empty() && path_exists(saved)) {
       throw InputError(fmt::format(
           "{}: it would be saved as {}, which exists; edit that, or name another with --save-project",
           first.string(), saved.string()));
     }
-    opened = is_resumed ? unsaved : is_project ? first : is_there(saved) ? saved : fs::path();
+    opened = is_resumed ? unsaved : is_project ? first : path_exists(saved) ? saved : fs::path();
     if (is_project) inputs.clear();
   }
 
@@ -52,10 +47,12 @@ struct Document {
 std::vector<std::string> take_out_missing_photos(Project& project) {
   std::vector<std::string> names;
   for (Layout& layout : project.layouts) {
-    const auto can_be_shown = [](const PlacedPhoto& photo) { return photo.is_shown && is_there(photo.name); };
+    const auto can_be_shown = [](const PlacedPhoto& photo) {
+      return photo.is_shown && path_exists(photo.name);
+    };
     if (std::ranges::none_of(layout.photos, can_be_shown)) continue;
     for (int place = static_cast<int>(layout.photos.size()) - 1; place >= 0; --place) {
-      if (is_there(layout.photos[place].name)) continue;
+      if (path_exists(layout.photos[place].name)) continue;
       names.push_back(layout.photos[place].name);
       layout.photos.erase(layout.photos.begin() + place);
       const auto renumber = [&](auto& pairs) {
@@ -77,16 +74,14 @@ std::vector<std::string> take_out_missing_photos(Project& project) {
 Paths photos_for(Project& project, const Paths& inputs) {
   Paths others;
   for (const LeftOut& photo : project.left_out) {
-    if (photo.index >= 0 && is_there(photo.name)) others.emplace_back(photo.name);
+    if (photo.index >= 0 && path_exists(photo.name)) others.emplace_back(photo.name);
   }
   PhotoFiles named = find_photo_files(inputs, Composites::leave_out);
   refuse_unreadable(named);
   std::ranges::copy(named.photos, std::back_inserter(others));
   Paths photos = project.use_photos({});
   for (const fs::path& other : others) {
-    std::error_code ignored;
-    if (std::ranges::none_of(photos,
-                             [&](const fs::path& photo) { return fs::equivalent(photo, other, ignored); }))
+    if (std::ranges::none_of(photos, [&](const fs::path& photo) { return is_same_file(photo, other); }))
       photos.push_back(other);
   }
   return photos;
@@ -103,8 +98,7 @@ Project align_or_start_alone(Stitcher& stitcher) try {
 void save_project(const Project& project, const fs::path& path, const Document& document) {
   if (!has_extension(path, ".json"))
     throw InputError(fmt::format("{}: a project's name ends in .json", path.string()));
-  std::error_code ignored;
-  if (is_there(path) && !fs::equivalent(path, document.saved, ignored))
+  if (path_exists(path) && !is_same_file(path, document.saved))
     throw InputError(fmt::format("{}: it exists already; choose another name", path.string()));
   project.save(path);
 }
@@ -156,7 +150,7 @@ void run_edit(const CommonFlags& common, const EditFlags& flags) {
   };
   request.keep_unsaved = [&](const Project* edited) {
     std::error_code ignored;
-    edited != nullptr ? edited->save(document.unsaved) : void(fs::remove(document.unsaved, ignored));
+    edited != nullptr ? edited->save(document.unsaved) : remove_entry(document.unsaved, ignored);
   };
   if (!flags.screenshot.empty())
     request.save_screenshot = [&](const Image& picture) { write_image(flags.screenshot, picture); };

@@ -1,10 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/console.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/stitch/stitch_folders.h"
+#include "platform/paths.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -45,9 +46,7 @@ void warn_of_stale_outputs(const StitchFlags& flags, std::size_t panoramas) {
   for (bool has_found = true; has_found; ++panoramas) {
     has_found = false;
     for (const fs::path& path : numbered_outputs(flags, panoramas)) {
-      std::error_code ignored;
-      if (!fs::is_regular_file(path, ignored) || !objection_to_replacing(path, Consent::derived_name).empty())
-        continue;
+      if (!is_file(path) || !objection_to_replacing(path, Consent::derived_name).empty()) continue;
       warn({"stale_output", fmt::format("{}: it is from an earlier run; this one has no panorama {}",
                                         path.string(), panoramas + 1)});
       has_found = true;

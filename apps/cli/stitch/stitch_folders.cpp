@@ -1,8 +1,11 @@
 #include "cli/stitch/stitch_folders.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 #include "cli/console.h"
+#include "platform/paths.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -17,8 +20,8 @@ struct WantedFolder {
 
 fs::path numbered_folder(const fs::path& given, std::size_t index) {
   if (index == 0) return given;
-  fs::path folder = given.lexically_normal();
-  if (folder == "." || folder.filename() == "..") folder = fs::absolute(folder).lexically_normal();
+  fs::path folder = given.has_filename() ? given : given.parent_path();
+  if (folder.filename() == "." || folder.filename() == "..") folder = identity_of(folder);
   if (!folder.has_filename()) folder = folder.parent_path();
   return folder += fmt::format("-{}", index + 1);
 }
@@ -33,13 +36,10 @@ std::vector<WantedFolder> wanted_folders(const StitchFlags& flags, std::size_t i
 }
 
 bool holds_results(const fs::path& folder) {
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (std::error_code ignored; entry->is_regular_file(ignored) &&
-                                 objection_to_replacing(entry->path(), Consent::derived_name).empty())
-      return true;
-  }
-  return false;
+  std::error_code absent;
+  return std::ranges::any_of(entries_of(folder, absent), [](const fs::path& entry) {
+    return is_file(entry) && objection_to_replacing(entry, Consent::derived_name).empty();
+  });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "cli/console.h"
 #include "cli/opening.h"
+#include "platform/paths.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -23,8 +24,7 @@ NetworkRun::NetworkRun(const Device& device, const NetworkFlags& flags, VideoOpt
     throw InputError("--network and --network-output each need the name of a file");
   const bool is_printed = names_standard_output(flags.output);
   if (is_printed) yield_standard_output();
-  std::error_code ignored;
-  const bool is_read_at_once = is_printed || std::filesystem::is_other(flags.output, ignored);
+  const bool is_read_at_once = is_printed || is_special(flags.output);
 
   NetworkOptions chosen = options_of(flags);
   chosen.on_result = [log = log_.emplace(flags.output), is_read_at_once](const NetworkResult& result) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/console.h"
 #include "cli/opening.h"
@@ -7,6 +7,7 @@
 #include "cli/report.h"
 #include "cli/system.h"
 #include "cli/video/network_stage.h"
+#include "platform/paths.h"
 
 namespace pixmoor::cli {
 namespace {
@@ -14,12 +15,8 @@ namespace {
 bool shows_a_bar(const CommonFlags& common) { return !common.quiet && is_terminal(stderr); }
 
 bool is_from_files_to_file(const VideoFlags& flags) {
-  std::error_code ignored;
-  const auto is_file = [&](const std::string& input) {
-    return std::filesystem::is_regular_file(input, ignored);
-  };
   return std::ranges::all_of(flags.inputs, is_file) && !is_url(flags.output) &&
-         !names_standard_output(flags.output) && !std::filesystem::is_other(flags.output, ignored);
+         !names_standard_output(flags.output) && !is_special(flags.output);
 }
 
 VideoJob job_of(const CommonFlags& common, const VideoFlags& flags) {

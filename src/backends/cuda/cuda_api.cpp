@@ -1,6 +1,7 @@
 #include "backends/cuda/cuda_api.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

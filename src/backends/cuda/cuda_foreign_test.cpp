@@ -13,7 +13,7 @@ using backend::cuda::ScopedContext;
 
 struct MoreFunctions {
   MoreFunctions() {
-    const SharedLibrary library("libcuda.so.1", "");
+    const SharedLibrary library("cuda", 1, "");
     library.load(create_context, "cuCtxCreate_v2");
     PIXMOOR_LOAD_FUNCTION(cuCtxDestroy)
     PIXMOOR_LOAD_FUNCTION(cuStreamWaitValue32)

@@ -78,6 +78,21 @@ struct Pointer {
   std::size_t offset = 0;
 };
 
+#ifdef _WIN32
+constexpr auto memory_handle_type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_WIN32;
+constexpr auto timeline_handle_type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_WIN32;
+void set_handle(auto& description, int handle) {
+  description.handle.win32.handle = reinterpret_cast<void*>(std::intptr_t{handle});
+}
+// CUDA takes over a file descriptor, but not an NT handle.
+void mark_imported(int& /*handle*/) {}
+#else
+constexpr auto memory_handle_type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
+constexpr auto timeline_handle_type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD;
+void set_handle(auto& description, int descriptor) { description.handle.fd = descriptor; }
+void mark_imported(int& descriptor) { descriptor = -1; }
+#endif
+
 class CudaSharedMemory final : public SharedMemory {
  public:
   CudaSharedMemory(const std::shared_ptr<Gpu>& gpu, SharedHandles& handles) : memory_(gpu) {
@@ -90,13 +105,13 @@ class CudaSharedMemory final : public SharedMemory {
     }
 
     CUDA_EXTERNAL_MEMORY_HANDLE_DESC allocation{};
-    allocation.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
-    allocation.handle.fd = handles.memory;
+    allocation.type = memory_handle_type;
+    set_handle(allocation, handles.memory);
     allocation.size = handles.bytes;
     allocation.flags = CUDA_EXTERNAL_MEMORY_DEDICATED;
     CUexternalMemory imported = nullptr;
     check(api().cuImportExternalMemory(&imported, &allocation), action);
-    handles.memory = -1;
+    mark_imported(handles.memory);
     gpu->destroy_later(memory_.cleanup, api().cuDestroyExternalMemory, imported);
     CUDA_EXTERNAL_MEMORY_BUFFER_DESC whole{};
     whole.size = handles.bytes;
@@ -106,10 +121,10 @@ class CudaSharedMemory final : public SharedMemory {
     memory_.address = address;
 
     CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC timeline{};
-    timeline.type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD;
-    timeline.handle.fd = handles.semaphore;
+    timeline.type = timeline_handle_type;
+    set_handle(timeline, handles.semaphore);
     check(api().cuImportExternalSemaphore(&semaphore_, &timeline), action);
-    handles.semaphore = -1;
+    mark_imported(handles.semaphore);
     gpu->destroy_later(memory_.cleanup, api().cuDestroyExternalSemaphore, semaphore_);
   }
 

@@ -83,7 +83,8 @@ std::vector<ListedDevice<cl_device_id>> listed_devices() {
 }  // namespace
 
 Functions::Functions() {
-  const SharedLibrary library("OpenCL", 1, "install ocl-icd-libopencl1 and your GPU's OpenCL driver");
+  const SharedLibrary library("OpenCL", 1,
+                              "install your GPU's OpenCL driver, and on Debian ocl-icd-libopencl1");
   PIXMOOR_OPENCL_FUNCTIONS(PIXMOOR_LOAD_FUNCTION)
 }
 

@@ -22,9 +22,8 @@ std::optional<std::uint32_t> find_family(std::span<const VkQueueFamilyProperties
 
 std::vector<const char*> optional_extensions(VkPhysicalDevice physical) {
   const auto present = extensions_of(physical);
-  std::vector<const char*> names{VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
-                                 VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
-                                 VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, host_image_copy::extension};
+  std::vector<const char*> names{VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME, sharing::memory_extension,
+                                 sharing::semaphore_extension, host_image_copy::extension};
   std::erase_if(names, [&](const char* name) { return !has_extension(present, name); });
   // On an older version this one depends on further extensions.
   if (properties_of(physical).apiVersion < VK_API_VERSION_1_3)
@@ -155,8 +154,8 @@ void Gpu::load_extensions(std::span<const char* const> enabled) {
   };
   load(extensions.host_pointer_properties, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
        "vkGetMemoryHostPointerPropertiesEXT");
-  load(extensions.export_memory, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, "vkGetMemoryFdKHR");
-  load(extensions.export_semaphore, VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, "vkGetSemaphoreFdKHR");
+  load(extensions.export_memory, sharing::memory_extension, sharing::memory_function);
+  load(extensions.export_semaphore, sharing::semaphore_extension, sharing::semaphore_function);
   load(extensions.copy_to_image, host_image_copy::extension, "vkCopyMemoryToImageEXT");
   load(extensions.transition_image, host_image_copy::extension, "vkTransitionImageLayoutEXT");
   extensions.begin_label = reinterpret_cast<PFN_vkCmdBeginDebugUtilsLabelEXT>(

@@ -4,6 +4,7 @@
 
 #include "backends/vulkan/host_image_copy.h"
 #include "backends/vulkan/vulkan_api.h"
+#include "backends/vulkan/vulkan_sharing.h"
 #include "backends/vulkan/vulkan_submit.h"
 
 namespace pixmoor::backend::vulkan {
@@ -30,8 +31,8 @@ struct Extensions {
   PFN_vkCmdBeginDebugUtilsLabelEXT begin_label = nullptr;
   PFN_vkCmdEndDebugUtilsLabelEXT end_label = nullptr;
   PFN_vkGetMemoryHostPointerPropertiesEXT host_pointer_properties = nullptr;
-  PFN_vkGetMemoryFdKHR export_memory = nullptr;
-  PFN_vkGetSemaphoreFdKHR export_semaphore = nullptr;
+  sharing::ExportMemory export_memory = nullptr;
+  sharing::ExportSemaphore export_semaphore = nullptr;
   host_image_copy::CopyFunction copy_to_image = nullptr;
   host_image_copy::TransitionFunction transition_image = nullptr;
 };

@@ -44,12 +44,13 @@ class VulkanSharedMemory final : public SharedMemory {
  public:
   VulkanSharedMemory(const std::shared_ptr<Gpu>& gpu, SharedHandles& handles)
       : memory_(gpu, handles), family_(gpu->compute_queues[0].family) {
-    constexpr auto type = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT;
+    constexpr auto type = sharing::semaphore_type;
     const VkExportSemaphoreCreateInfo exported{VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO, nullptr, type};
     semaphore_ = std::make_shared<Semaphore>(gpu, gpu->create_timeline(cleanup_, &exported));
-    const VkSemaphoreGetFdInfoKHR wanted{VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR, nullptr,
-                                         semaphore_->handle, type};
-    check(gpu->extensions.export_semaphore(gpu->device, &wanted, &handles.semaphore), "export a semaphore");
+    const VkSemaphoreGetFdInfoKHR wanted{sharing::semaphore_request, nullptr, semaphore_->handle, type};
+    sharing::Handle handle = -1;
+    check(gpu->extensions.export_semaphore(gpu->device, &wanted, &handle), "export a semaphore");
+    handles.semaphore = static_cast<int>(handle);
     std::ranges::copy(gpu->identity.deviceUUID, handles.device_uuid.begin());
   }
 
@@ -122,7 +123,8 @@ class VulkanInterop final : public Interop {
 
   std::unique_ptr<SharedMemory> share(SharedHandles& handles) override {
     if (gpu_->extensions.export_memory == nullptr || gpu_->extensions.export_semaphore == nullptr) {
-      fail<DeviceError>("the Vulkan device lacks VK_KHR_external_memory_fd or VK_KHR_external_semaphore_fd");
+      fail<DeviceError>("the Vulkan device lacks {} or {}", sharing::memory_extension,
+                        sharing::semaphore_extension);
     }
     return std::make_unique<VulkanSharedMemory>(gpu_, handles);
   }

@@ -114,15 +114,17 @@ VulkanMemory::VulkanMemory(std::shared_ptr<Gpu> gpu, std::byte* pages, std::size
 }
 
 VulkanMemory::VulkanMemory(std::shared_ptr<Gpu> gpu, SharedHandles& handles) : gpu_(std::move(gpu)) {
-  constexpr auto type = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
+  constexpr auto type = sharing::memory_type;
   const VkMemoryRequirements requirements = create_buffer(handles.bytes, type);
   const VkMemoryDedicatedAllocateInfo dedicated{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, nullptr,
                                                 VK_NULL_HANDLE, buffer};
   const VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, &dedicated, type};
   VkDeviceMemory memory = allocate(*gpu_, cleanup_, requirements, MemoryKind::device, &exported);
   bind(memory);
-  const VkMemoryGetFdInfoKHR wanted{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, memory, type};
-  check(gpu_->extensions.export_memory(gpu_->device, &wanted, &handles.memory), "export memory");
+  const VkMemoryGetFdInfoKHR wanted{sharing::memory_request, nullptr, memory, type};
+  sharing::Handle handle = -1;
+  check(gpu_->extensions.export_memory(gpu_->device, &wanted, &handle), "export memory");
+  handles.memory = static_cast<int>(handle);
   handles.bytes = requirements.size;
 }
 

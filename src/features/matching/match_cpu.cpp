@@ -56,7 +56,7 @@ struct PairDots {
   hn::Vec<Sums> odd;
 };
 
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 && defined(__GNUC__)
 /// One query's dot products, four bytes at a time, by AVX-512 VNNI, which Highway 1.0 has no target for. The
 /// instruction needs signed candidates, so 128 is taken from each byte, and start() adds it back.
 struct ByteDots {
@@ -169,7 +169,7 @@ void search_bits(const Image& queries, const Image& train, int begin, int end, k
       for (std::size_t k = 0; k < own.size(); ++k) {
         std::uint64_t other = 0;
         std::memcpy(&other, row + 8 * k, sizeof other);
-        distance += __builtin_popcountll(own[k] ^ other);
+        distance += std::popcount(own[k] ^ other);
       }
       if (HWY_UNLIKELY(distance < best.second))
         best = kernels::merge_nearest(best, {i, distance, kernels::no_distance});

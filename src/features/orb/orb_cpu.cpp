@@ -1,4 +1,5 @@
 // The CPU back end's ORB, which orb.cpp describes.
+#include <bit>
 #include <vector>
 
 #include "base/integer_math.h"
@@ -130,7 +131,7 @@ void find_corners(const std::uint8_t* pyramid, const OrbLevel& level, const Imag
                         hn::AndNot(side(1) > at(0), at(0) > hn::Max(side(-1), hn::Set(bytes, threshold))),
                         reinterpret_cast<std::uint8_t*>(&found));
       for (; found != 0; found &= found - 1) {
-        const int x = first + __builtin_ctzll(found);
+        const int x = first + std::countr_zero(found);
         if (x >= right ||
             (!mask.shape().empty() &&
              !kernels::is_unmasked(mask.row(0), 0, static_cast<int>(mask.pitch()), level, x, y)))

@@ -11,6 +11,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "features/sift/sift_describe_cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -63,7 +64,7 @@ HWY_INLINE void prefetch_ahead_of(int y, const float* centre, const Window& wind
   const int last = std::min(y + rows_ahead, window.top + window.height);
   for (int row = y == window.top ? y - 1 : y + rows_ahead; row <= last; ++row) {
     for (int x = -1; x < window.width + floats_per_line; x += floats_per_line)
-      __builtin_prefetch(centre + row * pitch + window.left + x);
+      hwy::Prefetch(centre + row * pitch + window.left + x);
   }
 }
 

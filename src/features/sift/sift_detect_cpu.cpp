@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "features/sift/sift.h"
+#include "platform/compiler.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "features/sift/sift_detect_cpu.cpp"
@@ -43,7 +44,7 @@ struct Rows {
     // prefetched.
     for (int level = 0; level < kernels::sift_levels; ++level) {
       const float* next = levels + kernels::place_of(octave, level, left, y + 1);
-      for (int x = 0; x < count + 16; x += 16) __builtin_prefetch(next + x, 0, 2);
+      for (int x = 0; x < count + 16; x += 16) platform::prefetch(next + x);
     }
   }
 

@@ -13,6 +13,7 @@
 #include "io/natural_order.h"
 #include "io/volumes/volume_file.h"
 #include "pixmoor/installation.h"
+#include "platform/paths.h"
 #include "runtime/shape.h"
 
 namespace pixmoor::dicom {
@@ -20,25 +21,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> files_under(const fs::path& folder) try {
-  std::vector<fs::path> files;
-  fs::recursive_directory_iterator walk(folder, fs::directory_options::skip_permission_denied |
-                                                    fs::directory_options::follow_directory_symlink);
-  std::set<fs::path> entered{fs::canonical(folder)};
-  for (const fs::directory_entry& entry : walk) {
+void collect_files(const fs::path& folder, std::set<fs::path>& entered, std::vector<fs::path>& files) {
+  if (!entered.insert(identity_of(folder)).second) return;
+  std::error_code error;
+  for (const fs::path& entry : entries_of(folder, error)) {
     // Hidden files are skipped, since file managers and copying programs leave them behind.
-    std::error_code broken_link;
-    if (entry.path().filename().string().starts_with('.') ||
-        (entry.is_directory(broken_link) && !entered.insert(fs::canonical(entry.path())).second)) {
-      walk.disable_recursion_pending();
-    } else if (entry.is_regular_file(broken_link)) {
-      files.push_back(entry.path());
+    if (entry.filename().string().starts_with('.')) continue;
+    if (is_folder(entry)) {
+      collect_files(entry, entered, files);
+    } else if (is_file(entry)) {
+      files.push_back(entry);
     }
   }
+  if (error && error != std::errc::permission_denied)
+    fail<InputError>("{}: {}", folder.string(), error.message());
+}
+
+std::vector<fs::path> files_under(const fs::path& folder) {
+  std::set<fs::path> entered;
+  std::vector<fs::path> files;
+  collect_files(folder, entered, files);
   std::ranges::sort(files, {}, natural_order_key);
   return files;
-} catch (const fs::filesystem_error& error) {
-  fail<InputError>("{}: {}", folder.string(), error.code().message());
 }
 
 std::vector<Source> members_of(const fs::path& archive) {
@@ -52,17 +56,15 @@ std::vector<Source> members_of(const fs::path& archive) {
 
 /// The files that the path stands for. It is empty for a file that stands only for itself.
 std::optional<std::vector<Source>> sources_in(fs::path path) {
-  std::error_code ignored;
   const std::string name = path.filename().string();
-  if ((name == "DICOMDIR" || name == "dicomdir") && fs::is_regular_file(path, ignored))
+  if ((name == "DICOMDIR" || name == "dicomdir") && is_file(path))
     path = path.has_parent_path() ? path.parent_path() : ".";
-  if (fs::is_directory(path, ignored)) {
+  if (is_folder(path)) {
     std::vector<Source> sources;
     for (const fs::path& file : files_under(path)) sources.push_back({file});
     return sources;
   }
-  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))
-    fail<InputError>("{}: it is neither a file nor a folder", path.string());
+  if (is_special(path)) fail<InputError>("{}: it is neither a file nor a folder", path.string());
   if (read_file(path, 4) == Bytes{'P', 'K', 3, 4}) return members_of(path);
   return {};
 }

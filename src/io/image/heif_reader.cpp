@@ -73,7 +73,9 @@ void check(const heif_error& error) {
   std::string_view message = error.message;
   message = message.substr(0, message.find('\n'));
   const auto says = [&](std::string_view part) { return message.find(part) != std::string_view::npos; };
-  if (error.code == heif_error_Plugin_loading_error || error.subcode == heif_suberror_Unsupported_codec) {
+  constexpr int plugin_loading_error = 11;  // It has no name before version 1.14.
+  if (static_cast<int>(error.code) == plugin_loading_error ||
+      error.subcode == heif_suberror_Unsupported_codec) {
     fail<InputError>(
         "libheif {} has no decoder for this file; install its plug-in with libde265 for HEIC, or with dav1d "
         "for AVIF",

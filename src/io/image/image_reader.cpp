@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/warn.h"
 #include "io/image/pixel_forms.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
@@ -65,9 +66,7 @@ Image allocate_decoded(std::uint32_t width, std::uint32_t height, int channels, 
 }
 
 FileKind peek_kind(const fs::path& path) try {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) ? kind_of(path, read_file(path, signature_bytes))
-                                            : FileKind::unknown;
+  return is_file(path) ? kind_of(path, read_file(path, signature_bytes)) : FileKind::unknown;
 } catch (const InputError&) {
   return FileKind::unknown;
 }
@@ -82,8 +81,7 @@ FileKind readable_kind(const fs::path& path, ByteSpan start) {
 PhotoFile load_photo_file(const fs::path& path) {
   // Checking the signature first avoids reading a whole video that was named by mistake. A pipe skips the
   // check, since it can be read only once.
-  std::error_code ignored;
-  if (!fs::is_fifo(path, ignored)) readable_kind(path, read_file(path, signature_bytes));
+  if (!is_pipe(path)) readable_kind(path, read_file(path, signature_bytes));
   Bytes bytes = read_file(path);
   return {path, readable_kind(path, bytes), std::move(bytes)};
 }
@@ -123,8 +121,7 @@ void verify_photo(const PhotoFile& jpeg) {
 }
 
 int stored_orientation(const fs::path& path) try {
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return 1;
+  if (!is_file(path)) return 1;
   const PhotoFile file = load_photo_file(path);
   return (file.kind == FileKind::jpeg ? read_jpeg_tags(file.bytes) : decode(file).tags).orientation;
 } catch (const InputError&) {

@@ -9,21 +9,16 @@
 #include "io/image/raw_twins.h"
 #include "io/natural_order.h"
 #include "io/provenance.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path identity_of(const fs::path& path) {
-  std::error_code error;
-  const fs::path identity = fs::canonical(path, error);
-  return error ? path : identity;
-}
-
 bool is_video_file(const fs::path& path) {
   constexpr std::size_t video_signature_bytes = 512;
-  if (std::error_code ignored; is_named_as_photo(path) || !fs::is_regular_file(path, ignored)) return false;
+  if (is_named_as_photo(path) || !is_file(path)) return false;
   const Bytes start = read_file(path, video_signature_bytes);
   return kind_of(path, start) == FileKind::unknown && (is_video(start) || is_named_as_video(path));
 }
@@ -40,11 +35,8 @@ std::string refusal_by_start(const fs::path& path) try {
 std::vector<fs::path> pictures_in(const fs::path& folder) {
   std::vector<std::pair<std::string, fs::path>> by_key;
   std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    const fs::path& path = entry->path();
-    std::error_code ignored;
-    if (path.filename().string().starts_with('.') || entry->is_directory(ignored) || entry->is_other(ignored))
-      continue;
+  for (const fs::path& path : entries_of(folder, error)) {
+    if (path.filename().string().starts_with('.') || is_folder(path) || is_special(path)) continue;
     if (lowercase_extension(path) == ".thm") continue;  // a camera's thumbnail of a video
     if (is_named_as_photo(path) || peek_kind(path) != FileKind::unknown)
       by_key.emplace_back(natural_order_key(path), path);
@@ -107,10 +99,10 @@ PhotoFiles find_photo_files(std::span<const fs::path> files_or_folders, Composit
   std::set<fs::path> seen;
   for (const fs::path& path : files_or_folders) {
     std::error_code error;
-    const fs::file_status status = fs::status(path, error);
+    const fs::file_type type = type_of(path, error);
     if (error) fail<InputError>("{}: cannot read it: {}", path.string(), error.message());
     const PhotoFiles found =
-        fs::is_directory(status) ? list_folder(path, composites) : PhotoFiles{{path}, {}, {}};
+        type == fs::file_type::directory ? list_folder(path, composites) : PhotoFiles{{path}, {}, {}};
     for (const fs::path& photo : found.photos) {
       const fs::path identity = identity_of(photo);
       if (!seen.insert(identity).second) continue;

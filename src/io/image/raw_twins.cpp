@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "io/image/image_reader.h"
 #include "io/provenance.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
@@ -45,8 +46,8 @@ std::string raw_refusal(const fs::path& path) try {
   static std::mutex mutex;
   static std::set<std::tuple<fs::path, std::uintmax_t, fs::file_time_type>> readable;
   std::error_code ignored;
-  const std::tuple version(fs::absolute(path, ignored), fs::file_size(path, ignored),
-                           fs::last_write_time(path, ignored));
+  const std::tuple version(absolute_path(path), size_of_file(path),
+                           fs::last_write_time(system_path(path), ignored));
   if (const std::scoped_lock lock(mutex); readable.contains(version)) return {};
   verify_raw(read_file(path));
   const std::scoped_lock lock(mutex);

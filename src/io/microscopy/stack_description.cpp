@@ -2,7 +2,7 @@
 // of the Channel elements inside that.
 #include "io/microscopy/stack_description.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -40,7 +40,7 @@ double micrometres_in(std::string_view unit) {
        {"&#xB5;m", 1},   {"&#xb5;m", 1}, {"pm", 1e-6},    {"\xC3\x85", 1e-4}, {"\\u00C5", 1e-4},
        {"nm", 1e-3},     {"mm", 1e3},    {"cm", 1e4},     {"m", 1e6},         {"meter", 1e6},
        {"in", 25400},    {"inch", 25400}}};
-  const auto* found = std::ranges::find(units, unit, [](const auto& entry) { return entry.first; });
+  const auto found = std::ranges::find(units, unit, [](const auto& entry) { return entry.first; });
   return found == units.end() ? 0 : found->second;
 }
 
@@ -87,7 +87,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 5> entities{
 std::string unescaped(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
-    const auto* entity =
+    const auto entity =
         std::ranges::find_if(entities, [&](const auto& entry) { return text.starts_with(entry.first); });
     plain += entity == entities.end() ? text.substr(0, 1) : entity->second;
     text.remove_prefix(entity == entities.end() ? 1 : entity->first.size());
@@ -99,7 +99,7 @@ std::string unescaped(std::string_view text) {
 std::string escaped(std::string_view text) {
   std::string xml;
   for (; !text.empty(); text.remove_prefix(1)) {
-    const auto* entity =
+    const auto entity =
         std::ranges::find_if(entities, [&](const auto& entry) { return text.starts_with(entry.second); });
     xml += entity == entities.end() || text.starts_with("&#") ? text.substr(0, 1) : entity->first;
   }

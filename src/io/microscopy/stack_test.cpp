@@ -1,6 +1,6 @@
 #include "io/microscopy/stack.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "io/image/image_writer.h"

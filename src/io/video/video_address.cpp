@@ -1,5 +1,6 @@
 // Redacts stream addresses. Any part of one may be a secret, so only parts known to be harmless are shown.
 #include "pixmoor/video_files.h"
+#include "platform/paths.h"
 
 #include <algorithm>
 #include <array>
@@ -64,14 +65,15 @@ std::optional<std::size_t> end_of_scheme(const std::string& location) {
   // An address with a missing or mistyped scheme looks like a file that does not exist, and must be redacted
   // too.
   const Text first = Text(location).substr(0, location.find('/'));
-  std::error_code ignored;
-  if (std::filesystem::exists(first, ignored)) return std::nullopt;
+  if (path_exists(first)) return std::nullopt;
   constexpr std::array<Text, 7> schemes{"rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "srt"};
   const Text word = host_of(location);
   const Text marks = leading(Text(location).substr(word.size()), ":/");
   if (std::ranges::count(schemes, word) > 0 && !marks.empty() && marks != "/")
     return word.size() + marks.size();
-  const bool has_password = first.find('@', first.find(':')) != Text::npos;
+  // The colon of a drive, as in C:\clips\a@2x.mp4, starts no password.
+  const bool has_drive = std::filesystem::path(first).has_root_name();
+  const bool has_password = !has_drive && first.find('@', first.find(':')) != Text::npos;
   const bool starts_with_host = !marks.empty() && !word.starts_with('[') && is_surely_a_host(word);
   return has_password || starts_with_host ? std::optional<std::size_t>(0) : std::nullopt;
 }

@@ -4,24 +4,52 @@
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/module.h"
 #include "io/overwrite_rule.h"
 #include "io/video/y4m.h"
 #include "pixmoor/installation.h"
 #include "platform/files.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
 
 namespace fs = std::filesystem;
 
+// Each major version of FFmpeg has its own ABI, so the portable packages have a module for each.
+const void* load_ffmpeg_module() {
+  constexpr int oldest = 5;
+  constexpr int beyond_newest = 30;
+  std::vector<int> versions;
+  for (int version = beyond_newest; version >= oldest; --version) {
+    const std::string name = fmt::format("ffmpeg{}", version);
+    if (!has_module(name)) continue;
+    try {
+      return load_module(name);
+    } catch (const InputError&) {
+      versions.push_back(version);
+    }
+  }
+  if (!versions.empty())
+    fail<InputError>("no FFmpeg from {} to {} was found; install its shared libraries", versions.back(),
+                     versions[0]);
+  try {
+    return load_module("ffmpeg");
+  } catch (const InputError& error) {
+    fail<InputError>(
+        "{}; install libavformat-dev, libavcodec-dev, libswresample-dev and libswscale-dev, then build or "
+        "install "
+        "pixmoor again",
+        error.what());
+  }
+}
+
 const VideoModule& ffmpeg_for(const std::string& name) try {
-  static const auto* module = static_cast<const VideoModule*>(load_module("ffmpeg"));
+  static const auto* module = static_cast<const VideoModule*>(load_ffmpeg_module());
   return *module;
 } catch (const InputError& error) {
-  fail<InputError>(
-      "{}: video other than Y4M needs pixmoor's FFmpeg module: {}; install libavformat-dev, libavcodec-dev, "
-      "libswresample-dev and libswscale-dev, then build or install pixmoor again; or use .y4m",
-      name, error.what());
+  fail<InputError>("{}: video other than Y4M needs pixmoor's FFmpeg module: {}; or use .y4m", name,
+                   error.what());
 }
 
 /// FFmpeg's name for the container, or null for Y4M.
@@ -33,8 +61,7 @@ const char* container_of(const std::string& location) {
   const auto found = containers.find(is_url(location) ? location.substr(0, location.find(':'))
                                                       : lowercase_extension(location));
   if (found != containers.end()) return found->second;
-  std::error_code ignored;
-  if (location == "-" || fs::is_other(location, ignored)) return nullptr;
+  if (location == "-" || is_special(location)) return nullptr;
   fail<InputError>(
       "{}: cannot write this kind of video; use .mp4, .mov, .mkv, .ts, .webm, .avi or .y4m, or an rtsp, "
       "rtmp, srt, tcp or udp address",
@@ -121,19 +148,14 @@ class FileSink final : public VideoSink {
 
 std::unique_ptr<VideoSource> open_video(const std::string& location, const SourceOptions& options) {
   const std::string name = options.name.empty() ? public_name(location) : options.name;
-  std::error_code ignored;
-  if (is_url(location) || fs::is_character_file(location, ignored))
+  if (is_url(location) || is_character_device(location))
     return ffmpeg_for(name).open_source(location, name, {}, options);
   if (public_name(location) != location)
     fail<InputError>("{}: there is no such file, and an address starts in lower case as rtsp:// does", name);
   const auto input = std::make_shared<ByteInput>(location, options.should_stop);
   const std::string start = input->peek(y4m_signature.size());
   if (start.empty()) fail<InputError>("{}: it is empty", name);
-  if (start == y4m_signature) {
-    std::error_code has_no_size;
-    const std::uintmax_t bytes = fs::file_size(location, has_no_size);
-    return open_y4m(input, name, options, has_no_size ? 0 : bytes);
-  }
+  if (start == y4m_signature) return open_y4m(input, name, options, size_of_file(location));
   const ReadBytes pipe = [input](std::span<std::uint8_t> target) { return input->read_some(target); };
   return ffmpeg_for(name).open_source(location, name, input->is_pipe() ? pipe : ReadBytes(), options);
 }

@@ -33,8 +33,9 @@ constexpr std::array<Sampling, 10> samplings{{{"420jpeg", PixelFormat::i420, Chr
 /// 0 unless it is a positive whole number.
 int positive(std::string_view text) {
   int value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::max(0, value) : 0;
+  const char* last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
+  return error == std::errc() && end == last ? std::max(0, value) : 0;
 }
 
 /// Parses the interlacing tag of the header or of a frame. In a frame's tag, a second letter 'p' means that
@@ -101,7 +102,7 @@ class Y4mSource final : public VideoSource {
       if (letter == 'A' && above > 0 && below > 0) format.pixel_aspect = 1.0 * above / below;
     }
     if (letter != 'C') return;
-    const auto* found = std::ranges::find(samplings, value, &Sampling::tag);
+    const auto found = std::ranges::find(samplings, value, &Sampling::tag);
     if (found == samplings.end())
       fail<InputError>(
           "{}: Y4M of the form C{} is not supported; use 420, 422 or 444 of 8 or 10 bits, or mono", name_,

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "io/gzip.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
@@ -105,7 +106,7 @@ dicom::Header header_of(const VolumeFile& file, const std::filesystem::path& pat
   const auto [columns, rows, slices, times] = file.sizes;
   const auto& [across, down, through] = file.steps;
   dicom::Header header;
-  header.series_uid = std::filesystem::weakly_canonical(path).string();
+  header.series_uid = identity_of(path).string();
   header.transfer_syntax = file.format;
   header.frame_ms = file.seconds > 0 && file.seconds < 1e9 ? 1000 * file.seconds : 0;
   header.segment_styles = file.segment_styles;

@@ -2,6 +2,7 @@
 #include "medical/measurements/marks.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "medical/volume/stack.h"
 

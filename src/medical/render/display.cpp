@@ -2,6 +2,7 @@
 #include "medical/render/display.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/fail.h"
 #include "runtime/memory/buffer.h"

@@ -1,5 +1,6 @@
 // Reads segments from SEG and RTSTRUCT files, label maps and an image's own graphics, on to a series' grid.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <mutex>
 

@@ -1,5 +1,6 @@
 // Groups DICOM frames into series that can each be loaded as a volume, and describes those series.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <libdeflate.h>
 
 #include "base/fail.h"

@@ -1,5 +1,6 @@
 // The texts that go beside a NIfTI file: BIDS's JSON, and FSL's tables of b-values and gradients.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 

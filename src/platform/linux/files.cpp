@@ -43,6 +43,12 @@ std::FILE* create_memory_file() {
   return file;
 }
 
+std::filesystem::path temporary_folder() {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  return error ? "/tmp" : folder;
+}
+
 bool sync_to_disk(std::FILE* file) { return fdatasync(fileno(file)) == 0 || errno == EINVAL; }
 
 std::int64_t seek(std::FILE* file, std::int64_t offset, int origin) {
@@ -51,6 +57,11 @@ std::int64_t seek(std::FILE* file, std::int64_t offset, int origin) {
 
 bool replace_file(const std::filesystem::path& from, const std::filesystem::path& to) {
   return std::rename(from.c_str(), to.c_str()) == 0;
+}
+
+void copy_permissions(const std::filesystem::path& earlier, const std::filesystem::path& replacement) {
+  struct stat status{};
+  if (stat(earlier.c_str(), &status) == 0) chmod(replacement.c_str(), status.st_mode & ACCESSPERMS);
 }
 
 bool is_writable_folder(const std::filesystem::path& folder) {
@@ -62,6 +73,8 @@ bool is_read_only(const std::filesystem::path& file) {
   return stat(file.c_str(), &status) == 0 &&
          ((status.st_mode & S_IWUSR) == 0 || access(file.c_str(), W_OK) != 0);
 }
+
+bool is_out_of_space(int error) { return error == ENOSPC || error == EDQUOT || error == EFBIG; }
 
 bool names_standard_output(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
 

@@ -1,7 +1,7 @@
 #include "platform/libraries.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace pixmoor::platform {
 

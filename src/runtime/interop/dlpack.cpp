@@ -68,7 +68,7 @@ struct Layout {
 };
 
 Layout layout_of(const dlpack::Tensor& tensor) {
-  const auto* type = std::ranges::find(types, tensor.type);
+  const auto type = std::ranges::find(types, tensor.type);
   if (type == types.end()) {
     fail<InputError>("the tensor's type (code {}, {} bits, {} lanes) is not u8, u16, i16, i32, f16 or f32",
                      static_cast<int>(tensor.type.number), tensor.type.bits, tensor.type.lanes);

@@ -88,7 +88,8 @@ class GpuInspector final : public Inspector {
     const int vectors = checked_count(static_cast<std::int64_t>(whole / vector_bytes), "a guarded block");
     const bool whole_body = (actions & (kernels::write_poison | kernels::check_poison)) != 0;
     const backend::Grid grid{whole_body ? std::clamp(vectors / 1024, 1, max_groups) : 1};
-    const WholeLaunchValues values(std::array{actions, vectors, static_cast<int>(odd)}, grid);
+    const std::array arguments{actions, vectors, static_cast<int>(odd)};
+    const WholeLaunchValues values(arguments, grid);
     const backend::Launch launch{kernels::VisitBlock::code(), grid, buffers, {}, values.bytes()};
 
     for (const std::shared_ptr<Timeline>& timeline : {padded.accessors.any_timeline(), own_}) {

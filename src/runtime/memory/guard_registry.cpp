@@ -44,7 +44,7 @@ GuardedResource& host_guard() {
 }
 
 // Runs after the destructors of static objects, whose arrays are therefore no leaks.
-PIXMOOR_RUNS_LAST void report_at_exit() {
+PIXMOOR_RUNS_LAST(report_at_exit) {
   const std::scoped_lock lock(registry().mutex);
   for (GuardedResource* guard : registry().listed) print_reports(guard->last_reports());
 }

@@ -131,7 +131,7 @@ TEST_P(GuardedTest, MappedArraysAreGuardedToo) {
 }
 
 TEST_P(GuardedTest, LeaksAreListedAtExit) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");  // drivers do not survive a fork
+  ::testing::GTEST_FLAG(death_test_style) = "threadsafe";  // drivers do not survive a fork
   const std::string line = std::to_string(__LINE__ + 2);
   const auto leak_and_exit = [&] {
     static const auto* const leaked = new DeviceArray(stream, {12, 10});

@@ -6,6 +6,7 @@
 #include "colour/video_format.h"
 #include "io/image/pixel_forms.h"
 #include "io/video/video_file.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
@@ -29,7 +30,7 @@ void sum_squares(const Image& plane, int channel, int factor, float scale, int y
 
 // An absolute path cannot be taken for an address or for standard input.
 ClipReader::ClipReader(const std::filesystem::path& clip, const WarningHandler& warn)
-    : source_(open_video(std::filesystem::absolute(clip).string(), {.warn = warn, .name = clip.string()})) {}
+    : source_(open_video(absolute_path(clip).string(), {.warn = warn, .name = clip.string()})) {}
 
 bool ClipReader::advance() {
   std::optional<DecodedFrame> frame = source_->read();

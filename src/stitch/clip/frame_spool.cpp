@@ -12,8 +12,7 @@ namespace pixmoor {
 class FrameSpool::File {
  public:
   explicit File(std::string name) : name_(std::move(name)) {
-    std::error_code ignored;
-    file_.reset(platform::create_unnamed_file(std::filesystem::temp_directory_path(ignored)));
+    file_.reset(platform::create_unnamed_file(platform::temporary_folder()));
     if (!file_) file_.reset(std::tmpfile());
     require(file_ != nullptr);
   }

@@ -1,6 +1,6 @@
 #include "stitch/delivery/layer_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/integer_math.h"
 #include "base/parallel.h"

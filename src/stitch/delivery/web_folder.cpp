@@ -1,6 +1,6 @@
 #include "stitch/delivery/web_folder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/parallel.h"
 #include "io/image/image_writer.h"

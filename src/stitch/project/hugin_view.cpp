@@ -148,7 +148,7 @@ PlacedView hugin_view_of(const OutputFrame& frame, bool is_flat, Losses& losses)
   while (width > 2 && half_view(width) > widest_half_view(surface) + 1e-9) width -= 2;
   const Rect window = frame.window.moved(across.first - (across.whole - width) / 2, down.first);
 
-  const auto* listed = std::ranges::find(projections, canvas.projection, &HuginProjection::ours);
+  const auto listed = std::ranges::find(projections, canvas.projection, &HuginProjection::ours);
   HuginView view{static_cast<int>(listed - projections.begin()), width, down.whole,
                  2 * half_view(width) / radians(1), window.intersection({0, 0, width, down.whole})};
   if (canvas.projection == Projection::panini) {

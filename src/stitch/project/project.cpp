@@ -8,6 +8,7 @@
 #include "io/natural_order.h"
 #include "io/overwrite_rule.h"
 #include "io/text_file.h"
+#include "platform/paths.h"
 #include "stitch/project/layout.h"
 #include "stitch/project/project_formats.h"
 
@@ -61,8 +62,7 @@ std::map<int, fs::path> by_order(const std::map<int, fs::path>& placed, const st
 // All but the cameras was measured on the project's own photos, and says nothing of others.
 void forget_measurements_of_others(Layout& layout, const std::map<int, fs::path>& chosen) {
   const auto is_own = [&](const PlacedPhoto& photo) {
-    std::error_code absent;
-    return fs::equivalent(photo.name, chosen.at(photo.index), absent);
+    return is_same_file(photo.name, chosen.at(photo.index));
   };
   if (std::ranges::all_of(layout.photos, is_own)) return;
   layout = {
@@ -72,11 +72,13 @@ void forget_measurements_of_others(Layout& layout, const std::map<int, fs::path>
 }  // namespace
 
 std::string name_in_project(const std::string& photo, const fs::path& project) {
-  std::error_code error;
-  const fs::path folder = fs::weakly_canonical(fs::absolute(project).parent_path(), error);
-  const fs::path home = fs::weakly_canonical(fs::absolute(photo).parent_path(), error);
-  return (error ? fs::absolute(photo) : (home / fs::path(photo).filename()).lexically_proximate(folder))
-      .string();
+  const fs::path folder = identity_of(absolute_path(project).parent_path());
+  const fs::path home = identity_of(absolute_path(photo).parent_path());
+  const fs::path way = home.lexically_relative(folder);
+  const fs::path name = fs::path(photo).filename();
+  // No relative path leads to another drive or network share.
+  const bool is_reached = !way.empty() && (identity_of(folder / way) / "") == home / "";
+  return portable_text(is_reached ? (way / name).lexically_normal() : home / name);
 }
 
 Project Project::load(const fs::path& path) {
@@ -87,9 +89,9 @@ Project Project::load(const fs::path& path) {
     project = is_json ? parse_project_json(text) : parse_pto(text, path);
     for (const Layout& layout : project.layouts) require_valid(layout);
   });
-  for_each_photo(project,
-                 [&](PlacedPhoto& photo) { photo.name = (path.parent_path() / photo.name).string(); });
-  for (LeftOut& photo : project.left_out) photo.name = (path.parent_path() / photo.name).string();
+  for_each_photo(
+      project, [&](PlacedPhoto& photo) { photo.name = path_from(path.parent_path(), photo.name).string(); });
+  for (LeftOut& photo : project.left_out) photo.name = path_from(path.parent_path(), photo.name).string();
   return project;
 }
 
@@ -127,9 +129,7 @@ std::vector<fs::path> Project::use_photos(std::span<const fs::path> files) {
   std::map<fs::path, int> index_of;
   std::map<int, int> renumbered;
   for (const auto& [index, path] : chosen) {
-    std::error_code ignored;
-    const auto [known, is_new] =
-        index_of.try_emplace(fs::weakly_canonical(path, ignored), static_cast<int>(paths.size()));
+    const auto [known, is_new] = index_of.try_emplace(identity_of(path), static_cast<int>(paths.size()));
     if (is_new) paths.push_back(path);
     renumbered[index] = known->second;
   }

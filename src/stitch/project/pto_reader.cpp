@@ -6,6 +6,7 @@
 #include "base/warn.h"
 #include "io/image/image_reader.h"
 #include "io/text_file.h"
+#include "platform/paths.h"
 #include "stitch/project/hugin_masks.h"
 #include "stitch/project/hugin_warp.h"
 #include "stitch/project/layout.h"
@@ -20,8 +21,7 @@ constexpr std::size_t max_mask_corners = 1 << 20;
 
 // A project that was saved on Windows has backslashes in its paths.
 std::string local_name(std::string name, const std::filesystem::path& folder) {
-  std::error_code ignored;
-  if (!std::filesystem::exists(folder / name, ignored)) std::ranges::replace(name, '\\', '/');
+  if (!path_exists(path_from(folder, name))) std::ranges::replace(name, '\\', '/');
   return name;
 }
 
@@ -127,7 +127,7 @@ class Importer {
     if (image.model.is_translated() && camera.focal > 0) photo.focal_px = camera.diagonal();
     cameras_of({Model::rotation, 0, {photo}, {}});
     try {
-      storages_.emplace_back(stored_orientation(path_.parent_path() / image.name));
+      storages_.emplace_back(stored_orientation(path_from(path_.parent_path(), image.name)));
     } catch (const InputError& error) {
       fail<InputError>("{}: {}", image.name, error.what());
     }

@@ -84,7 +84,7 @@ Rect crop_in(const Fields& fields, std::string_view key) {
 
 Lens lens_numbered(int number) {
   if (number == hugin_circular_fisheye) return Lens::fisheye;
-  const auto* known = std::ranges::find(hugin_lenses, number);
+  const auto known = std::ranges::find(hugin_lenses, number);
   if (known != hugin_lenses.end()) return static_cast<Lens>(known - hugin_lenses.begin());
   if (number == 19) {
     fail<InputError>(

@@ -6,6 +6,7 @@
 
 #include "base/integer_math.h"
 #include "base/parallel.h"
+#include "platform/compiler.h"
 #include "stitch/warp/warp.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -192,7 +193,7 @@ HWY_INLINE void prefetch_below(const Image& photo, const Places& places) {
   constexpr int rows_ahead = 4;
   for (int i = 0; i < run; i += 8) {
     const int y = std::min(static_cast<int>(places.y[i]) + rows_ahead, photo.height() - 1);
-    __builtin_prefetch(photo.row<T>(y) + 3 * static_cast<int>(places.x[i]), 0, 2);
+    platform::prefetch(photo.row<T>(y) + 3 * static_cast<int>(places.x[i]));
   }
 }
 

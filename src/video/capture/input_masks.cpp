@@ -3,6 +3,7 @@
 #include "colour/video_format.h"
 #include "io/image/photo_files.h"
 #include "io/image/pixel_forms.h"
+#include "platform/paths.h"
 #include "stitch/masks.h"
 #include "video/calibration/rig.h"
 
@@ -25,7 +26,7 @@ void warn_of_unused(const FeedOptions& options, std::span<const std::filesystem:
 std::vector<Image> read_masks(const FeedOptions& options, const Sources& sources) {
   std::vector<std::filesystem::path> names;
   for (const std::string& location : options.locations) {
-    const bool has_own_name = is_plain_file(location) && std::ranges::count(options.locations, location) == 1;
+    const bool has_own_name = is_file(location) && std::ranges::count(options.locations, location) == 1;
     names.emplace_back(has_own_name ? location : std::to_string(names.size() + 1));
   }
   const std::vector<std::filesystem::path> files = find_masks(options.masks, names);

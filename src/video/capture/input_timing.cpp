@@ -66,11 +66,6 @@ InputTiming time_inputs(const Sources& sources, const FeedOptions& options, std:
   return timing;
 }
 
-bool is_plain_file(const std::string& location) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(location, ignored);
-}
-
 SourceOptions file_options(const FeedOptions& options, const WarningHandler& warn) {
   return {.should_stop = options.should_stop, .warn = warn, .demuxer_options = options.demuxer_options};
 }

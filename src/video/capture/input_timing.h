@@ -33,8 +33,6 @@ struct InputTiming {
 /// Throws InputError if the options' offsets or start do not suit the sources.
 InputTiming time_inputs(const Sources& sources, const FeedOptions& options, std::span<const Lag> lags);
 
-/// Whether a location is a regular file, which can be read more than once.
-bool is_plain_file(const std::string& location);
 inline int track_of(const FeedOptions& options, std::size_t input) {
   return input < options.tracks.size() ? options.tracks[input] : 0;
 }

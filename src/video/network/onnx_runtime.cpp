@@ -1,12 +1,14 @@
 #include "video/network/onnx_runtime.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "base/environment.h"
 #include "base/fail.h"
 #include "platform/libraries.h"
+#include "platform/paths.h"
 #include "platform/variables.h"
 #include "video/network/model_session.h"
 
@@ -25,15 +27,14 @@ std::string usual_name() { return platform::library_file("onnxruntime", 1); }
 // A wheel's library has the whole version in its name.
 std::string library_in(const fs::path& folder) {
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().filename().string().starts_with(usual_name())) return entry.path().string();
+  for (const fs::path& entry : entries_of(folder, ignored)) {
+    if (entry.filename().string().starts_with(usual_name())) return entry.string();
   }
   return {};
 }
 
 void* open_named(const std::string& named) {
-  std::error_code ignored;
-  const std::string file = fs::is_directory(named, ignored) ? library_in(named) : named;
+  const std::string file = is_folder(named) ? library_in(named) : named;
   void* library = file.empty() ? nullptr : platform::open_library(file);
   if (library == nullptr)
     fail<InputError>("ONNX Runtime cannot be loaded from PIXMOOR_ONNXRUNTIME={}: {}", named,
@@ -55,7 +56,7 @@ void* open_installed() {
 
 Runtime load() {
   // Recent releases would otherwise report their use over the internet.
-  platform::set_default_variable("ORT_DISABLE_TELEMETRY", "1");
+  if (!platform::variable("ORT_DISABLE_TELEMETRY")) platform::set_variable("ORT_DISABLE_TELEMETRY", "1");
   const std::string named(environment("PIXMOOR_ONNXRUNTIME"));
   void* library = named.empty() ? open_installed() : open_named(named);
   const auto entry =

@@ -1,6 +1,7 @@
 #include "video/network/tensor_maker.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

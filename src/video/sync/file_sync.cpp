@@ -1,6 +1,7 @@
 #include "video/sync/file_sync.h"
 
 #include "base/fail.h"
+#include "platform/paths.h"
 #include "video/calibration/rig.h"
 #include "video/sync/motion_match.h"
 #include "video/sync/sound_match.h"
@@ -13,7 +14,7 @@ FileSync::FileSync(const VideoJob& job)
   const Sync sync = options_.sync;
   require_input_count(options_.locations.size());
   if (!options_.offsets.empty() || sync == Sync::none || sync == Sync::clock) return;
-  const auto other = std::ranges::find_if_not(options_.locations, is_plain_file);
+  const auto other = std::ranges::find_if_not(options_.locations, is_file);
   if (other != options_.locations.end()) {
     if (sync == Sync::automatic) return;
     fail<InputError>("`sync` {} reads each input twice, but {} is not a file", name_of(sync),

@@ -2,6 +2,8 @@
 #include <unzip.h>
 
 #include "io/dicom/dcmtk/readers.h"
+#include "platform/files.h"
+#include "platform/paths.h"
 
 namespace pixmoor::dicom {
 namespace {
@@ -9,7 +11,12 @@ namespace {
 using Archive = std::unique_ptr<void, int (*)(unzFile)>;
 
 Archive open_archive(const std::filesystem::path& path) {
-  Archive archive(unzOpen64(path.string().c_str()), unzClose);
+  zlib_filefunc64_def functions{};
+  fill_fopen64_filefunc(&functions);
+  functions.zopen64_file = [](void*, const void* name, int) -> void* {
+    return platform::open_file(*static_cast<const std::filesystem::path*>(name), platform::Opening::read);
+  };
+  Archive archive(unzOpen2_64(&path, &functions), unzClose);
   if (!archive) fail<InputError>("the zip archive is truncated or damaged");
   return archive;
 }
@@ -27,7 +34,7 @@ std::vector<Source> list_archive(const std::filesystem::path& archive) {
     unzGetCurrentFileInfo64(zip.get(), &info, name.data(), name.size(), nullptr, 0, nullptr, 0);
     unzGetFilePos64(zip.get(), &place);
     if ((info.flag & 1) != 0) fail<InputError>("the zip archive is encrypted; unpack it first");
-    const std::filesystem::path inside = std::filesystem::path(name.data()).relative_path();
+    const std::filesystem::path inside = path_of_bytes(name.data()).relative_path();
     if (inside.has_filename())
       members.push_back({archive / inside, archive, {place.pos_in_zip_directory, place.num_of_file}});
   }

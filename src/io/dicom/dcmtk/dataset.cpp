@@ -15,7 +15,8 @@
 #include "base/text.h"
 #include "io/dicom/dcmtk/private_tags.h"
 #include "io/dicom/dcmtk/readers.h"
-#include "platform/libraries.h"
+#include "platform/compiler.h"
+#include "platform/paths.h"
 
 namespace pixmoor::dicom {
 namespace {
@@ -29,16 +30,14 @@ class DepthLimitedStream final : public Base {
 
   offile_off_t avail() override {
     constexpr std::intptr_t max_stack_bytes = 128 << 10;
-    is_too_deep = is_too_deep || std::abs(stack_place() - start_) > max_stack_bytes;
+    is_too_deep = is_too_deep || std::abs(platform::stack_place() - start_) > max_stack_bytes;
     return is_too_deep ? 0 : Base::avail();
   }
 
   bool is_too_deep = false;
 
  private:
-  static std::intptr_t stack_place() { return reinterpret_cast<std::intptr_t>(__builtin_frame_address(0)); }
-
-  std::intptr_t start_ = stack_place();
+  std::intptr_t start_ = platform::stack_place();
 };
 
 OFCondition read_object(DcmItem& object, DcmInputStream& stream, E_TransferSyntax syntax) {
@@ -53,13 +52,11 @@ bool is_all_there(DcmElement& value) {
   return size == DCM_UndefinedLength || (size > 0 && value.getPartialValue(&last, size - 1, 1).good());
 }
 
-// Loads DCMTK's data dictionary, which the wheel and the NuGet package ship beside this module. The vendors'
-// attributes are added, since a file with implicit VR does not say their types.
+// Adds the vendors' attributes to DCMTK's data dictionary, since a file with implicit VR does not say their
+// types.
 bool load_dictionary() {
-  bool is_loaded = dcmDataDict.isDictionaryLoaded();
+  const bool is_loaded = dcmDataDict.isDictionaryLoaded();
   DcmDataDictionary& dictionary = dcmDataDict.wrlock();
-  if (!is_loaded)
-    is_loaded = dictionary.loadDictionary((platform::own_folder() / "dicom.dic").string().c_str(), false);
   for (const auto& [group, creator, element, type] : private_tags) {
     dictionary.addEntry(new DcmDictEntry(group, element, type, "PrivateAttribute", 1, DcmVariableVM,
                                          "private", OFTrue, creator));
@@ -98,9 +95,10 @@ Dataset::Dataset(const Source& source) {
   static const bool has_dictionary = load_dictionary();
   if (!has_dictionary) fail<ResourceError>("DCMTK found no dicom.dic; install it, or name it in DCMDICTPATH");
   if (source.archive.empty()) {
-    DepthLimitedStream<DcmInputFileStream> stream(source.path.c_str());
-    parse(*this, stream,
-          [&] { return std::ifstream(source.path, std::ios::binary).seekg(-1, std::ios::end).get() == 0; });
+    DepthLimitedStream<DcmInputFileStream> stream(OFFilename(system_path(source.path).c_str()));
+    parse(*this, stream, [&] {
+      return std::ifstream(system_path(source.path), std::ios::binary).seekg(-1, std::ios::end).get() == 0;
+    });
     return;
   }
   std::vector<std::uint8_t> bytes = read_member(source, SIZE_MAX);

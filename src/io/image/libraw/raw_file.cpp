@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ctime>
 
+#include "platform/process.h"
+
 namespace pixmoor::raw {
 namespace {
 
@@ -26,10 +28,9 @@ std::optional<ExifIfd> directory_of(int tag) {
 
 // LibRaw took the camera's clock to show this machine's time zone.
 std::string date_of(std::time_t time) {
-  std::tm parts{};
   std::array<char, 32> text{};
-  if (time > 0 && localtime_r(&time, &parts) != nullptr)
-    std::strftime(text.data(), text.size(), "%Y:%m:%d %H:%M:%S", &parts);
+  if (const std::optional<std::tm> parts = platform::local_time(time); parts && time > 0)
+    std::strftime(text.data(), text.size(), "%Y:%m:%d %H:%M:%S", &*parts);
   return text.data();
 }
 

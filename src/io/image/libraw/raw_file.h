@@ -3,6 +3,10 @@
 
 #include <libraw.h>
 
+// On Windows it brings in these, to which the kernel language gives another meaning.
+#undef IN
+#undef OUT
+
 #include "io/image/picture_modules.h"
 
 namespace pixmoor::raw {

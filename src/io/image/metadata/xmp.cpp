@@ -1,6 +1,6 @@
 #include "io/image/metadata/xmp.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

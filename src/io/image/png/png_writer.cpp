@@ -121,11 +121,10 @@ class PngEncoder final : public StripEncoder {
 
   void write_profile(const Bytes& profile) {
     Bytes chunk = bytes_of("ICC profile" + std::string(2, '\0'));
-    const std::size_t start = chunk.size();
-    uLongf size = compressBound(profile.size());
-    chunk.resize(start + size);
-    if (compress(&chunk[start], &size, profile.data(), profile.size()) != Z_OK) throw std::bad_alloc();
-    chunk.resize(start + size);
+    Bytes packed(compressBound(profile.size()));
+    uLongf size = packed.size();
+    if (compress(packed.data(), &size, profile.data(), profile.size()) != Z_OK) throw std::bad_alloc();
+    std::copy_n(packed.begin(), size, std::back_inserter(chunk));
     write_chunk("iCCP", chunk);
   }
 

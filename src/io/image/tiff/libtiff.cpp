@@ -1,6 +1,9 @@
 #include "io/image/tiff/libtiff.h"
 
+#include <algorithm>
 #include <cstdarg>
+#include <mutex>
+#include <set>
 
 #include "base/fail.h"
 #include "platform/files.h"
@@ -8,18 +11,39 @@
 namespace pixmoor {
 namespace {
 
-std::FILE* stream_of(thandle_t handle) { return static_cast<std::FILE*>(handle); }
+tiff::File& file_of(thandle_t handle) { return *static_cast<tiff::File*>(handle); }
+
+/// Moves past the next `count` bytes, or those that come before `end`, and returns them.
+std::span<std::uint8_t> advance(tiff::MemoryFile& memory, std::size_t count, std::size_t end) {
+  const std::size_t start = std::min<std::uint64_t>(memory.position, end);
+  const std::span<std::uint8_t> part = memory.room.subspan(start, std::min(count, end - start));
+  memory.position += part.size();
+  return part;
+}
 
 tmsize_t read(thandle_t handle, void* bytes, tmsize_t count) {
-  return static_cast<tmsize_t>(std::fread(bytes, 1, count, stream_of(handle)));
+  tiff::File& file = file_of(handle);
+  if (file.stream != nullptr) return static_cast<tmsize_t>(std::fread(bytes, 1, count, file.stream));
+  const std::span<std::uint8_t> part = advance(file.memory, count, file.memory.size);
+  std::ranges::copy(part, static_cast<std::uint8_t*>(bytes));
+  return std::ssize(part);
 }
 
 tmsize_t write(thandle_t handle, void* bytes, tmsize_t count) {
-  return static_cast<tmsize_t>(std::fwrite(bytes, 1, count, stream_of(handle)));
+  tiff::File& file = file_of(handle);
+  if (file.stream != nullptr) return static_cast<tmsize_t>(std::fwrite(bytes, 1, count, file.stream));
+  const std::span<std::uint8_t> part = advance(file.memory, count, file.memory.room.size());
+  std::copy_n(static_cast<const std::uint8_t*>(bytes), part.size(), part.begin());
+  if (!part.empty()) file.memory.size = std::max<std::size_t>(file.memory.size, file.memory.position);
+  return std::ssize(part);
 }
 
 toff_t seek(thandle_t handle, toff_t offset, int origin) {
-  return platform::seek(stream_of(handle), static_cast<std::int64_t>(offset), origin);
+  tiff::File& file = file_of(handle);
+  if (file.stream != nullptr) return platform::seek(file.stream, static_cast<std::int64_t>(offset), origin);
+  tiff::MemoryFile& memory = file.memory;
+  memory.position = offset + (origin == SEEK_CUR ? memory.position : origin == SEEK_END ? memory.size : 0);
+  return memory.position;
 }
 
 toff_t size(thandle_t handle) {
@@ -49,21 +73,82 @@ int notice_damage(TIFF* /*file*/, void* owner, const char* module, const char* f
   return 1;
 }
 
-}  // namespace
+int close(thandle_t /*handle*/) { return 0; }
 
-tiff::File::File(std::FILE* stream, const char* mode) {
+#if TIFFLIB_VERSION >= 20221213
+
+TIFF* open(tiff::File& file, const char* mode) {
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                                  TIFFOpenOptionsFree);
   if (!options) throw std::bad_alloc();
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_error, this);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), notice_damage, this);
-  handle = TIFFClientOpenExt(
-      "TIFF", mode, stream, read, write, seek, [](thandle_t) { return 0; }, size, nullptr, nullptr,
-      options.get());
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_error, &file);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), notice_damage, &file);
+  return TIFFClientOpenExt("TIFF", mode, &file, read, write, seek, close, size, nullptr, nullptr,
+                           options.get());
+}
+
+void forget(tiff::File& /*file*/) {}
+
+#else
+
+// Before 4.5, libtiff has one pair of handlers for the whole process. Ours pass on what is not about our
+// files.
+std::mutex files_mutex;
+std::set<thandle_t> open_files;
+
+bool is_ours(thandle_t handle) {
+  const std::scoped_lock lock(files_mutex);
+  return open_files.contains(handle);
+}
+
+template <auto ours>
+void take_over(decltype(&TIFFSetErrorHandler) set_plain, decltype(&TIFFSetErrorHandlerExt) set_extended) {
+  static const TIFFErrorHandler plain = set_plain(nullptr);
+  static const TIFFErrorHandlerExt extended =
+      set_extended([](thandle_t handle, const char* module, const char* format, va_list arguments) {
+        if (is_ours(handle)) {
+          ours(nullptr, handle, module, format, arguments);
+        } else if (extended != nullptr) {
+          extended(handle, module, format, arguments);
+        } else if (plain != nullptr) {
+          plain(module, format, arguments);
+        }
+      });
+}
+
+TIFF* open(tiff::File& file, const char* mode) {
+  take_over<keep_error>(TIFFSetErrorHandler, TIFFSetErrorHandlerExt);
+  take_over<notice_damage>(TIFFSetWarningHandler, TIFFSetWarningHandlerExt);
+  {
+    const std::scoped_lock lock(files_mutex);
+    open_files.insert(&file);
+  }
+  return TIFFClientOpen("TIFF", mode, &file, read, write, seek, close, size, nullptr, nullptr);
+}
+
+void forget(tiff::File& file) {
+  const std::scoped_lock lock(files_mutex);
+  open_files.erase(&file);
+}
+
+#endif
+
+}  // namespace
+
+tiff::File::File(std::FILE* source, const char* mode) : stream(source), handle(open(*this, mode)) {}
+
+tiff::File::File(MemoryFile source, const char* mode) : memory(source), handle(open(*this, mode)) {}
+
+tiff::File::~File() {
+  if (handle != nullptr) TIFFCleanup(handle);
+  forget(*this);
 }
 
 std::string tiff_library() {
-  return fmt::format("libtiff {}.{}.{}", TIFFLIB_MAJOR_VERSION, TIFFLIB_MINOR_VERSION, TIFFLIB_MICRO_VERSION);
+  // The text starts as "LIBTIFF, Version 4.5.0".
+  std::string_view text = TIFFGetVersion();
+  text = text.substr(0, text.find('\n'));
+  return fmt::format("libtiff {}", text.substr(text.rfind(' ') + 1));
 }
 
 }  // namespace pixmoor

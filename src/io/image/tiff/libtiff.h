@@ -1,25 +1,32 @@
-// Wraps an open libtiff file, which does its I/O on a stream of ours and stores errors instead of printing
-// them.
+// Wraps an open libtiff file, which does its I/O on a stream or memory of ours, and stores errors instead of
+// printing them.
 #pragma once
 
 #include <tiffio.h>
 
 #include <array>
 #include <cstdio>
+#include <span>
 
 #include "io/image/codec.h"
 
 namespace pixmoor::tiff {
 
+/// Memory in place of a file. Only its first `size` bytes are there to be read.
+struct MemoryFile {
+  std::span<std::uint8_t> room;
+  std::size_t size = 0;
+  std::uint64_t position = 0;
+};
+
 class File {
  public:
-  /// It does not close `stream`. `handle` is null if it could not be opened.
-  File(std::FILE* stream, const char* mode);
+  /// It does not close `source`. `handle` is null if it could not be opened.
+  File(std::FILE* source, const char* mode);
+  File(MemoryFile source, const char* mode);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
-  ~File() {
-    if (handle != nullptr) TIFFCleanup(handle);
-  }
+  ~File();
 
   /// A tag's value, its default, or 0.
   template <class T>
@@ -29,6 +36,8 @@ class File {
     return value;
   }
 
+  std::FILE* stream = nullptr;  ///< Null for a file in memory.
+  MemoryFile memory;
   std::array<char, 256> error{};  ///< The first error message.
   bool has_damaged_jpeg = false;
   TIFF* handle = nullptr;

@@ -6,12 +6,26 @@
 namespace pixmoor::tiff {
 namespace {
 
-// libtiff holds a ratio as a float or a double, depending on its version and on the tag.
+// The bytes in which libtiff holds one value. A ratio is a float or a double, depending on the version and
+// the tag.
+int value_size(const TIFFField* definition) {
+#if TIFFLIB_VERSION >= 20220520
+  return TIFFFieldSetGetSize(definition);
+#else
+  // Before 4.4 there is no way to ask. Only the known tags of GPS have doubles.
+  const TIFFDataType type = TIFFFieldDataType(definition);
+  const bool is_gps =
+      TIFFFieldTag(definition) <= GPSTAG_GPSHPOSITIONINGERROR && TIFFFieldPassCount(definition) == 0;
+  if (type == TIFF_RATIONAL || type == TIFF_SRATIONAL) return is_gps ? sizeof(double) : sizeof(float);
+  return type == TIFF_IFD ? sizeof(std::uint64_t) : TIFFDataWidth(type);
+#endif
+}
+
 double number_at(const TIFFField* definition, const void* values, std::size_t index) {
   const auto as = [&]<class T>(T /*type*/) {
     return static_cast<double>(static_cast<const T*>(values)[index]);
   };
-  const int size = TIFFFieldSetGetSize(definition);
+  const int size = value_size(definition);
   const TIFFDataType type = TIFFFieldDataType(definition);
   if (type == TIFF_RATIONAL || type == TIFF_SRATIONAL) return size == sizeof(float) ? as(0.0F) : as(0.0);
   if (size <= 2) return size == 1 ? as(std::uint8_t{}) : as(std::uint16_t{});
@@ -25,7 +39,7 @@ ExifField read_field(const File& file, const TIFFField* definition) {
   const void* values = nullptr;
   alignas(double) std::array<std::byte, sizeof(double)> single{};
   std::uint32_t count = std::max(0, TIFFFieldReadCount(definition));
-  if (TIFFFieldPassCount(definition) != 0 && TIFFFieldSetGetCountSize(definition) == sizeof count) {
+  if (TIFFFieldPassCount(definition) != 0 && TIFFFieldReadCount(definition) == TIFF_VARIABLE2) {
     TIFFGetField(file.handle, tag, &count, &values);
   } else if (TIFFFieldPassCount(definition) != 0) {
     std::uint16_t short_count = 0;
@@ -75,7 +89,7 @@ bool set_field(const File& file, ttag_t tag, const ExifField& field) {
   if (field.numbers.size() == 1)
     return is_ratio ? set(field.numbers[0]) : set(static_cast<int>(field.numbers[0]));
   if (!is_ratio) return set_all(std::uint8_t{});
-  return TIFFFieldSetGetSize(definition) == sizeof(float) ? set_all(0.0F) : set_all(0.0);
+  return value_size(definition) == sizeof(float) ? set_all(0.0F) : set_all(0.0);
 }
 
 bool set_fields(const File& file, const ExifFields& fields, ExifIfd directory) {

@@ -54,19 +54,15 @@ Bytes deflated(std::span<const std::byte> plain) {
 Bytes lzw_coded(std::vector<std::uint8_t> plain) {
   constexpr std::size_t directory_bytes = 4096;
   Bytes file(plain.size() / 2 * 3 + plain.size() / 256 + directory_bytes);  // a code has at most 12 bits
-  std::uint64_t start = 0;
-  std::uint64_t size = 0;
-  if (const OpenFile stream(fmemopen(file.data(), file.size(), "wb+")); stream) {
-    const File coder(stream.get(), "w");
-    if (coder.handle == nullptr) throw std::bad_alloc();
-    TIFFSetField(coder.handle, TIFFTAG_IMAGEWIDTH, checked_count(std::ssize(plain), "a strip of the TIFF"));
-    TIFFSetField(coder.handle, TIFFTAG_IMAGELENGTH, 1);
-    TIFFSetField(coder.handle, TIFFTAG_BITSPERSAMPLE, 8);
-    TIFFSetField(coder.handle, TIFFTAG_COMPRESSION, COMPRESSION_LZW);
-    if (TIFFWriteEncodedStrip(coder.handle, 0, plain.data(), std::ssize(plain)) < 0) throw std::bad_alloc();
-    start = TIFFGetStrileOffset(coder.handle, 0);
-    size = TIFFGetStrileByteCount(coder.handle, 0);
-  }
+  const File coder(MemoryFile{file}, "w");
+  if (coder.handle == nullptr) throw std::bad_alloc();
+  TIFFSetField(coder.handle, TIFFTAG_IMAGEWIDTH, checked_count(std::ssize(plain), "a strip of the TIFF"));
+  TIFFSetField(coder.handle, TIFFTAG_IMAGELENGTH, 1);
+  TIFFSetField(coder.handle, TIFFTAG_BITSPERSAMPLE, 8);
+  TIFFSetField(coder.handle, TIFFTAG_COMPRESSION, COMPRESSION_LZW);
+  if (TIFFWriteEncodedStrip(coder.handle, 0, plain.data(), std::ssize(plain)) < 0) throw std::bad_alloc();
+  const std::uint64_t start = TIFFGetStrileOffset(coder.handle, 0);
+  const std::uint64_t size = TIFFGetStrileByteCount(coder.handle, 0);
   if (size == 0) throw std::bad_alloc();
   return {&file[start], &file[start + size]};
 }

@@ -169,9 +169,7 @@ void read_pages(const File& file, const Shape& stored, Tags& tags) {
 }  // namespace
 
 Decoded decode_tiff(ByteSpan bytes) {
-  const OpenFile stream(fmemopen(const_cast<std::uint8_t*>(bytes.data()), bytes.size(), "rb"));
-  if (!stream) throw std::bad_alloc();
-  File file(stream.get(), "r");
+  File file(tiff::MemoryFile{{const_cast<std::uint8_t*>(bytes.data()), bytes.size()}, bytes.size()}, "r");
   if (file.handle == nullptr) refuse(file);
   if (file.get<const std::uint8_t*>(TIFFTAG_DNGVERSION) != nullptr) return decode_raw(bytes);
   Tags tags = read_exif_tags(file);

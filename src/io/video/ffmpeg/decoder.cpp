@@ -47,10 +47,10 @@ AVPixelFormat layout_of(const AVFrame& frame) {
 }
 
 const KnownFormat* find_known(const AVFrame& frame) {
-  const auto* found = std::ranges::find(known_formats, layout_of(frame), &KnownFormat::theirs);
+  const auto found = std::ranges::find(known_formats, layout_of(frame), &KnownFormat::theirs);
   if (found == known_formats.end()) return nullptr;
   const bool needs_even_width = found->ours == PixelFormat::yuyv || found->ours == PixelFormat::uyvy;
-  return needs_even_width && frame.width % 2 != 0 ? nullptr : found;
+  return needs_even_width && frame.width % 2 != 0 ? nullptr : &*found;
 }
 
 ColourMatrix matrix_of(AVColorSpace space) {

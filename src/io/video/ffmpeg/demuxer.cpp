@@ -8,6 +8,7 @@
 
 #include "base/median.h"
 #include "base/shared_library.h"
+#include "platform/paths.h"
 
 namespace pixmoor::ffmpeg {
 namespace {
@@ -58,8 +59,7 @@ int find_stream_info(AVFormatContext& input, const std::string& name) {
 
 Demuxer::Demuxer(std::string location, std::string name, ReadBytes pipe, const SourceOptions& options)
     : location_(std::move(location)), name_(std::move(name)), pipe_(std::move(pipe)), options_(options) {
-  std::error_code ignored;
-  if (!pipe_ && std::filesystem::is_character_file(location_, ignored)) device_format_ = v4l2_format(name_);
+  if (!pipe_ && is_character_device(location_)) device_format_ = v4l2_format(name_);
   is_live_ = device_format_ != nullptr || is_url(location_);
 }
 
