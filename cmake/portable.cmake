@@ -1,0 +1,12 @@
+# What the two portable toolchains share. They use only the libraries that packages/portable/dependencies builds.
+foreach(language IN ITEMS C CXX)
+  string(APPEND CMAKE_${language}_FLAGS_INIT " ${compiler_flags}")
+endforeach()
+foreach(kind IN ITEMS EXE SHARED MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "${linker_flags} -Wl,--gc-sections")
+endforeach()
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+foreach(kind IN ITEMS LIBRARY INCLUDE PACKAGE)
+  set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()
+set(PKG_CONFIG_ARGN --static)

@@ -1,0 +1,246 @@
+"""The zip, the wheel and the NuGet package for Windows, under Wine and Xvfb. .ci/platforms runs these."""
+
+import json
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import unittest
+import zipfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from package_test import ROOT, PackageTest, built_package, cameras_in, tool
+
+JAPANESE = "旅の写真"
+OF_WINDOWS = re.compile(
+    r"api-ms-win-.*|(kernel32|user32|gdi32|advapi32|shell32|shlwapi|winmm|ws2_32|bcrypt|secur32|iphlpapi|netapi32"
+    r"|wsock32|ole32|vulkan-1)\.dll"
+)
+PYTHON_PROGRAM = """
+import json, sys, pathlib, pixmoor
+panorama = pixmoor.stitch(pathlib.Path(sys.argv[1]))
+panorama.save(sys.argv[2])
+assert pixmoor.find_dicom_series("ball")[0].load().probe([(4, 0, 0)]) == [1000]
+print(json.dumps([[camera.focal_px, *camera.rotation.ravel()] for camera in panorama.cameras]))
+"""
+DOTNET_PROGRAM = """
+using System;
+using System.Linq;
+using Pixmoor;
+using Device device = Device.Open();
+using StitchResult result = device.Stitch(new[] { args[0] });
+result.Panoramas[0].Save(args[1]);
+foreach (Camera camera in result.Panoramas[0].Cameras)
+    Console.WriteLine(string.Join(" ", camera.Matrix.Prepend(camera.FocalPx)));
+"""
+
+
+def on_drive(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+class WineTest(PackageTest):
+    def setUp(self):
+        super().setUp()
+        wanted = ("WINE", "DISPLAY", "XAUTHORITY", "LC_ALL")
+        self.clean |= {name: value for name, value in os.environ.items() if name.startswith(wanted)}
+        self.named = shutil.copytree(self.photos, self.folder / JAPANESE)
+        self.result = self.folder / "結果.jpg"
+
+
+class Zip(WineTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        zipfile.ZipFile(built_package("*-windows-x64.zip")).extractall(cls.demo / "道具 箱")
+        [cls.unpacked] = (cls.demo / "道具 箱").iterdir()
+        cls.command = "wine", cls.unpacked / "pixmoor.exe"
+
+    def start(self, *arguments, **options):
+        process = subprocess.Popen(
+            [*self.command, *map(str, arguments)], cwd=self.folder, env=self.clean, **options
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def test_it_needs_only_windows(self):
+        files = [*self.unpacked.glob("*.dll"), *self.unpacked.glob("*.exe")]
+        for file in files:
+            needed = {name.lower() for name in re.findall(r"DLL Name: (\S+)", tool("objdump", "-p", file))}
+            outside = needed - {other.name.lower() for other in files}
+            self.assertEqual([name for name in outside if not OF_WINDOWS.fullmatch(name)], [], file)
+            self.assertEqual("vulkan-1.dll" in needed, file.name.startswith("viewer"), file)
+
+    def test_doctor_passes_each_device(self):
+        self.use(*self.command, "doctor", "--report", "doctor.json")
+        printed = (self.folder / "doctor.json").read_text(encoding="utf-8")
+        print(printed)
+
+    def test_stitches_with_the_cameras_that_linux_finds(self):
+        self.use(*self.command, "stitch", on_drive(self.named), "-o", self.result.name, "--report", "r.json")
+        self.assert_same_cameras(cameras_in(self.folder / "r.json"))
+        self.assert_is_expected(self.result)
+
+    def test_stitches_on_vulkan(self):
+        self.use(*self.command, "stitch", JAPANESE, "-o", self.result.name, "--device", "vulkan")
+        self.assert_is_expected(self.result)
+
+    def test_wildcards_are_expanded(self):
+        for pattern in (f"{JAPANESE}\\*.JPG", "旅*\\?*.jp*g", on_drive(self.named) + "/*"):
+            self.use(*self.command, "stitch", pattern, "-o", self.result.name, "--report", "r.json")
+            self.assert_same_cameras(cameras_in(self.folder / "r.json"))
+        failed = self.start("stitch", f"{JAPANESE}\\*.nef", "-o", "x.jpg", stderr=subprocess.PIPE)
+        self.assertIn(f"{JAPANESE}\\*.nef: cannot read it", failed.stderr.read().decode())
+
+    def test_long_paths_and_a_project_that_linux_opens(self):
+        deep = Path(*[JAPANESE * 10] * 8)
+        shutil.copytree(self.named, self.folder / deep / "in")
+        inside = str(deep).replace("/", "\\")
+        outputs = ["-o", f"{inside}\\a.jpg", "--save-project", f"{inside}\\a.json", "--web", f"{inside}\\web"]
+        for _ in range(2):
+            self.use(*self.command, "stitch", f"{inside}\\in", *outputs)
+        self.assertEqual(
+            {path.name for path in (self.folder / deep).iterdir()}, {"in", "a.jpg", "a.json", "web"}
+        )
+        self.report_of("stitch", "--project", self.folder / deep / "a.json", "-o", self.result)
+        self.assert_is_expected(self.result)
+
+    def test_an_input_is_not_replaced_under_another_spelling(self):
+        photo = min(self.named.iterdir())
+        before = photo.read_bytes()
+        failed = self.start(
+            "stitch", JAPANESE, "-o", on_drive(photo).upper(), "--force", stderr=subprocess.PIPE
+        )
+        self.assertIn("also an input", failed.stderr.read().decode())
+        self.assertEqual(photo.read_bytes(), before)
+
+    def test_formats_dicom_and_windows(self):
+        self.assert_reads_every_format(*self.command)
+        series = self.ball.rename(self.folder / "患者")
+        shutil.make_archive(series, "zip", series)
+        for source in ("患者", "患者.zip"):
+            self.use(*self.command, "view", source, "--offscreen", "1", "--screenshot", "view.png", "--force")
+        self.use(*self.command, "edit", JAPANESE, "--offscreen", "1", "--screenshot", "edit.png")
+        self.use(*self.command, "stitch", JAPANESE, "-o", "linear.exr")
+        self.use(*self.command, "compare", "linear.exr", "linear.exr")
+
+    def test_a_window_opens_and_closes(self):
+        viewer = self.start("view", "ball", "--screenshot", "view.png")
+        window = tool(
+            "xdotool", "search", "--sync", "--onlyvisible", "--name", "pixmoor", timeout=120
+        ).split()[0]
+        deadline = time.monotonic() + 120
+        while int(tool("import", "-silent", "-window", window, "-format", "%k", "info:")) < 100:
+            self.assertLess(time.monotonic(), deadline)
+        self.use("wine", "taskkill", "/im", "pixmoor.exe")  # It asks the window to close.
+        self.assertEqual(viewer.wait(120), 0)
+        self.assertTrue((self.folder / "view.png").exists())
+
+    def frames_in(self, video):
+        entries = ["-show_entries", "stream=codec_name,nb_read_frames", "-of", "csv=p=0"]
+        return tool("ffprobe", "-count_frames", *entries, video).strip()
+
+    def test_video_files_and_standard_streams(self):
+        first, second = self.film_two_views(rate=10, frames=6)
+        tool("ffmpeg", "-i", second, self.folder / "右@2x.mp4")
+        arguments = ["video", "stitch", "-", on_drive(self.folder / "右@2x.mp4"), "-o"]
+        for output in ("動画.mp4", "-"):
+            process = self.start(*arguments, output, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            (self.folder / "piped.y4m").write_bytes(process.communicate(first.read_bytes())[0])
+            self.assertEqual(process.returncode, 0)
+        self.assertEqual(self.frames_in(self.folder / "動画.mp4"), "h264,6")
+        self.assertEqual(self.frames_in(self.folder / "piped.y4m"), "rawvideo,6")
+
+    def test_ctrl_c_finishes_a_recording(self):
+        clips = map(on_drive, self.film_two_views(rate=10, frames=600))
+        leader, follower = pty.openpty()
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), follower)
+        process = self.start("video", "stitch", *clips, "--realtime", "-o", "a.mp4", **streams)
+        os.close(follower)
+        self.addCleanup(os.close, leader)
+        deadline = time.monotonic() + 120
+        while not any(path.stat().st_size > 5000 for path in self.folder.glob("a.partial.mp4")):
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(60), 0)
+        self.assertIn(int(self.frames_in(self.folder / "a.mp4").split(",")[1]), range(1, 600))
+        self.assertEqual(list(self.folder.glob("*.partial.*")), [])
+
+    def test_the_library_tests_pass_on_the_cpu_and_on_vulkan(self):
+        # Beside the zip's files, they load its modules and libraries.
+        tests = shutil.copy(ROOT / "build-windows/bin/pixmoor_tests.exe", self.unpacked)
+        self.addCleanup(os.remove, tests)
+        filtered = ["--gtest_brief=1", f"--gtest_filter=*:-{os.environ['PIXMOOR_SLOW_TESTS']}"]
+        tests = subprocess.run(
+            ["wine", tests, *filtered], env=self.clean | {"PIXMOOR_TEST_DEVICES": "cpu,vulkan"}, check=False
+        )
+        self.assertEqual(tests.returncode, 0)
+
+
+class Wheel(WineTest):
+    def test_python_stitches_with_the_cameras_that_linux_finds(self):
+        wheel = built_package("*-win_amd64.whl")
+        python = "wine", os.environ["PIXMOOR_WINDOWS_PYTHON"]
+        version = self.use(*python, "-c", "import sys; print('%d.%d' % sys.version_info[:2])").strip()
+        target = ["--platform", "win_amd64", "--python-version", version, "--only-binary", ":all:"]
+        tool(sys.executable, "-m", "pip", "install", *target, "--target", self.folder / "部品", wheel)
+        # NumPy calls functions that Wine's own C library lacks.
+        self.clean["WINEDLLOVERRIDES"] += ";ucrtbase=n,b"
+        self.clean["PYTHONPATH"] = on_drive(self.folder / "部品")
+        self.assert_same_cameras(
+            json.loads(self.use(*python, "-c", PYTHON_PROGRAM, JAPANESE, self.result.name))
+        )
+        self.assert_is_expected(self.result)
+        self.use(*python, "-m", "pixmoor", "stitch", f"{JAPANESE}\\*", "-o", self.result.name)
+        self.assert_is_expected(self.result)
+        self.use(*python, "-m", "pixmoor", "view", "ball", "--offscreen", "1")
+
+
+class NuGet(WineTest):
+    def setUp(self):
+        super().setUp()
+        self.feed = built_package("*.nupkg").parent
+
+    def run_on_windows(self, program, *arguments):
+        # Wine 8 lacks what .NET needs for cultures.
+        settings = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "DOTNET_ROOT": ""}
+        return self.use("wine", os.environ["PIXMOOR_WINDOWS_DOTNET"], *program, *arguments, **settings)
+
+    def test_dotnet_stitches_with_the_cameras_that_linux_finds(self):
+        program = self.publish(self.feed, "dotnet", DOTNET_PROGRAM)
+        arguments = JAPANESE, self.result.name
+        for printed in (
+            self.use(program, *arguments),
+            self.run_on_windows([on_drive(f"{program}.dll")], *arguments),
+        ):
+            self.assert_same_cameras([list(map(float, line.split())) for line in printed.splitlines()])
+        self.assert_is_expected(self.result)
+
+    def test_a_framework_project_gets_the_native_files(self):
+        runtime = self.folder / "runtimeconfig.json"
+        runtime.write_text(
+            '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}}'
+        )
+        # Mono has the reference assemblies. Wine lacks the Framework, so .NET runs the program.
+        framework = ["TargetFramework=net472", "FrameworkPathOverride=/usr/lib/mono/4.7.2-api"]
+        framework += ["OS=Windows_NT", "AutomaticallyUseReferenceAssemblyPackages=false"]
+        tests = [test.read_text() for test in sorted(ROOT.glob("bindings/dotnet/tests/*.cs"))]
+        program = self.publish(
+            self.feed, "dotnet", *tests, options=[f"-p:{setting}" for setting in framework]
+        )
+        for folder in (program.parent, self.folder / "project/bin/Release/net472"):
+            self.assertLessEqual({"pixmoor.dll", "libexif-12.dll"}, {file.name for file in folder.iterdir()})
+            self.assertEqual(list(folder.glob("*.so")), [])
+        command = ["exec", "--runtimeconfig", runtime.name, on_drive(f"{program}.exe")]
+        self.assertIn("passed", self.run_on_windows(command, on_drive(self.demo / "views"), "ball"))
+
+
+if __name__ == "__main__":
+    unittest.main()
