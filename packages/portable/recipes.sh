@@ -40,7 +40,7 @@ build_libwebp() { with_cmake . WEBP_BUILD_{ANIM_UTILS,CWEBP,DWEBP,GIF2WEBP,IMG2W
 
 build_lerc() {
   with_cmake .
-  describe Lerc "${version%%+*}" -lLerc -DLERC_STATIC
+  describe Lerc "${version%%+*}" -lLerc
 }
 
 build_tiff() { CFLAGS=-DLERC_STATIC with_cmake . tiff-{tools,tests,contrib,docs} jbig cxx lerc=ON; }
