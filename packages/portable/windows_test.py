@@ -78,9 +78,10 @@ class Zip(WineTest):
             self.assertEqual("vulkan-1.dll" in needed, file.name.startswith("viewer"), file)
 
     def test_doctor_passes_each_device(self):
-        self.use(*self.command, "doctor", "--report", "doctor.json")
-        printed = (self.folder / "doctor.json").read_text(encoding="utf-8")
-        print(printed)
+        printed = self.use(*self.command, "doctor")
+        for device in ("vulkan:0", "cpu:0"):
+            self.assertRegex(printed, rf"\n{device} .*\n(  driver .*\n)?  self-test +passed")
+        self.assertIn("nvcuda.dll", printed)
 
     def test_stitches_with_the_cameras_that_linux_finds(self):
         self.use(*self.command, "stitch", on_drive(self.named), "-o", self.result.name, "--report", "r.json")

@@ -12,6 +12,7 @@
 #define STB_IMAGE_STATIC
 #define STBI_ONLY_BMP
 #define STBI_ONLY_PNM
+#define STBI_ONLY_PSD  // Never reached, but from 2.28 on the code for PNM needs a function of it.
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
 #pragma GCC diagnostic ignored "-Wunused-function"
