@@ -67,8 +67,9 @@ void rig(const std::string& input, const fs::path& folder) {
 
 void y4m(const std::string& input, const fs::path& folder) {
   const SourceOptions options{.warn = [](const Warning&) {}};
-  const auto source = open_y4m(
-      std::make_shared<ByteInput>(saved(input, folder / "in.y4m"), options.should_stop), "in", options);
+  const auto source =
+      open_y4m(std::make_shared<ByteInput>(saved(input, folder / "in.y4m").string(), options.should_stop),
+               "in", options);
   double last = -1;
   while (const auto frame = source->read()) {
     require(frame->time > last, "times do not rise");

@@ -20,7 +20,8 @@ class StagesFromC : public FromC {
   }
 
   pixmoor_stitcher stitcher_with(const pixmoor_stitch_options* options) {
-    const char* folder = scratch.path.c_str();
+    const std::string name = scratch.path.string();
+    const char* folder = name.c_str();
     return made<pixmoor_stitcher>(pixmoor_stitcher_from_files, own_stream, &folder, 1, options);
   }
   Image rendered(pixmoor_stitcher stitcher, pixmoor_project project) {
@@ -111,8 +112,8 @@ TEST_P(StagesFromC, ChangedResultsAreRenderedAndSaved) {
   EXPECT_TRUE(same(rendered(stitcher, project), picture));
 
   const ScratchFolder outputs;
-  const std::string saved = outputs.path / "project.json";
-  const std::string written = outputs.path / "panorama.png";
+  const std::string saved = (outputs.path / "project.json").string();
+  const std::string written = (outputs.path / "panorama.png").string();
   EXPECT_C_OK(pixmoor_project_save(project, saved.c_str()));
   project = made<pixmoor_project>(pixmoor_project_load, saved.c_str());
   stitcher = made<pixmoor_stitcher>(pixmoor_stitcher_from_project, own_stream, project, nullptr);

@@ -24,7 +24,7 @@ class VideoFromC : public FromC {
 
   static std::vector<Camera> cameras() { return sweep({241, 181, 240}, 2, 25); }
   pixmoor_video_stitcher make(const pixmoor_video_options* options) {
-    const std::string path = scratch.path / "rig.json";
+    const std::string path = (scratch.path / "rig.json").string();
     Rig{layout_of(cameras())}.save(path);
     return made<pixmoor_video_stitcher>(pixmoor_video_stitcher_create, own_device,
                                         made<pixmoor_rig>(pixmoor_rig_load, path.c_str()), inputs.data(), 2,
@@ -138,7 +138,7 @@ TEST_P(VideoFromC, APullTellsATimeoutFromTheEndAndCallsBack) {
 }
 
 TEST_P(VideoFromC, ReadsWhatItWrote) {
-  const std::string path = scratch.path / "video.y4m";
+  const std::string path = (scratch.path / "video.y4m").string();
   auto* writer =
       made<pixmoor_video_writer>(pixmoor_video_writer_open, own_device, path.c_str(), 25, nullptr, nullptr);
   for (pixmoor_frame frame : theirs) EXPECT_C_OK(pixmoor_video_writer_write(writer, frame, 0));

@@ -34,8 +34,9 @@ Job stitch_of(int width, int height) {
 Job video_run(const std::filesystem::path& folder) {
   const Image sphere = paint_scene(768);
   const std::vector<Camera> cameras = sweep({128, 96, 120}, 2, 30);
-  VideoJob job{.feeds = {{folder / "0.y4m", folder / "1.y4m"}}, .rig = Rig{layout_of(cameras)}};
-  job.output = folder / "out.y4m";
+  VideoJob job{.feeds = {{(folder / "0.y4m").string(), (folder / "1.y4m").string()}},
+               .rig = Rig{layout_of(cameras)}};
+  job.output = (folder / "out.y4m").string();
   for (int i = 0; i < 2; ++i) write_y4m(job.feeds.locations[i], sphere, cameras[i], 4);
   return [job, folder](const Device& device) {
     write_file(job.output, "earlier");

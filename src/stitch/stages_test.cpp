@@ -53,7 +53,7 @@ TEST_P(Stages, OneByOneAndThroughAFileGiveTheBytesOfAStitch) {
   layout.photometry = stitcher.estimate_photometry(layout);
   layout.seams = stitcher.find_seams(layout);
   const ScratchFolder folder;
-  for (PlacedPhoto& photo : layout.photos) photo.name = folder.path / photo.name;
+  for (PlacedPhoto& photo : layout.photos) photo.name = (folder.path / photo.name).string();
   project.save(folder.path / "p.json");
   const Project loaded = Project::load(folder.path / "p.json");
   EXPECT_EQ(loaded, project);

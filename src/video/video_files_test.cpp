@@ -28,7 +28,8 @@ void expect_circle(const Device& device, const Image& sphere, const std::vector<
   const ScratchFolder folder;
   VideoJob job{{}, {.full_sphere = true, .width = sphere.width()}};
   for (const Camera& camera : cameras) {
-    job.feeds.locations.push_back(folder.path / (std::to_string(job.feeds.locations.size()) + ".y4m"));
+    job.feeds.locations.push_back(
+        (folder.path / (std::to_string(job.feeds.locations.size()) + ".y4m")).string());
     write_y4m(job.feeds.locations.back(), sphere, camera, frame_count);
   }
   StageTimer stages;
@@ -38,7 +39,7 @@ void expect_circle(const Device& device, const Image& sphere, const std::vector<
   EXPECT_LT(worst_rotation_error(found, cameras), 0.05);
   EXPECT_LT(worst_focal_error(found, cameras), 0.005);
 
-  job.output = folder.path / "out.y4m";
+  job.output = (folder.path / "out.y4m").string();
   const VideoSummary summary = stitch_videos(device, job, stages);
   EXPECT_EQ(summary.frames, frame_count);
   EXPECT_EQ(summary.dropped + summary.allocations_after_warmup, 0U);
@@ -68,7 +69,7 @@ TEST_P(VideoFiles, CalibrateAndStitchSixCamerasRoundAPhotograph) {
 TEST(VideoSink, TagsHevcAsApplesPlayersWant) {
   const ScratchFolder folder;
   const VideoFormat format{64, 64, PixelFormat::i420};
-  for (const std::string path : {folder.path / "a.mp4", folder.path / "a.mov"}) {
+  for (const std::string& path : {(folder.path / "a.mp4").string(), (folder.path / "a.mov").string()}) {
     std::unique_ptr<VideoSink> sink;
     try {
       sink = create_video(path, {.format = format, .encoders = {"libx265"}});
@@ -119,7 +120,7 @@ TEST(RigFile, VersionOneOpensWhole) {
 
 TEST(VideoSink, KeepsTheColourEncoding) {
   const ScratchFolder folder;
-  const std::string path = folder.path / "a.mp4";
+  const std::string path = (folder.path / "a.mp4").string();
   const VideoFormat format{.width = 64,
                            .height = 64,
                            .pixels = PixelFormat::i420,

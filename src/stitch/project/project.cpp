@@ -89,9 +89,11 @@ Project Project::load(const fs::path& path) {
     project = is_json ? parse_project_json(text) : parse_pto(text, path);
     for (const Layout& layout : project.layouts) require_valid(layout);
   });
-  for_each_photo(
-      project, [&](PlacedPhoto& photo) { photo.name = path_from(path.parent_path(), photo.name).string(); });
-  for (LeftOut& photo : project.left_out) photo.name = path_from(path.parent_path(), photo.name).string();
+  for_each_photo(project, [&](PlacedPhoto& photo) {
+    photo.name = path_from(path.parent_path(), path_of_bytes(photo.name)).string();
+  });
+  for (LeftOut& photo : project.left_out)
+    photo.name = path_from(path.parent_path(), path_of_bytes(photo.name)).string();
   return project;
 }
 

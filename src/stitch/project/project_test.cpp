@@ -42,9 +42,16 @@ class Projects : public ::testing::Test {
 TEST_F(Projects, VersionOneOpensWholeAndIsSavedAsItWas) {
   const Project project = load(version_1);
   ASSERT_EQ(project.layouts.size(), 2U);
-  const PlacedPhoto expected{
-      folder.path / "\xE9.jpg",    2, 60, 80, Lens::fisheye, 0, {0.01, 0.02}, {1, 2}, 50,
-      {0, 0, 1, 0, 1, 0, -1, 0, 0}};
+  const PlacedPhoto expected{(folder.path / path_of_bytes("\xE9.jpg")).string(),
+                             2,
+                             60,
+                             80,
+                             Lens::fisheye,
+                             0,
+                             {0.01, 0.02},
+                             {1, 2},
+                             50,
+                             {0, 0, 1, 0, 1, 0, -1, 0, 0}};
   EXPECT_EQ(project.layouts[0].photos[1], expected);
   EXPECT_EQ(project.layouts[0].overlaps, (std::vector<Overlap>{{0, 1, 40, 0.5}}));
   EXPECT_EQ(project.layouts[1].photos[0].homography[5], 6);

@@ -99,7 +99,7 @@ TEST_P(Framings, MasksAndHiddenPhotosDecideWhatIsShownAndSurviveAFile) {
                     .fov = {2 * std::atan(150.5 / 240) / radians(1), 0},
                     .size = {301, 181}};
   const ScratchFolder folder;
-  for (PlacedPhoto& photo : layout.photos) photo.name = folder.path / photo.name;
+  for (PlacedPhoto& photo : layout.photos) photo.name = (folder.path / photo.name).string();
   project.save(folder.path / "p.json");
   ASSERT_EQ(Project::load(folder.path / "p.json"), project);
   Stitcher stitcher(stream, photos,

@@ -55,7 +55,7 @@ class VideoIo : public DeviceTest {
   }
 
   ScratchFolder folder;
-  std::string path = folder.path / "a.y4m";
+  std::string path = (folder.path / "a.y4m").string();
 };
 INSTANTIATE_TEST_SUITE_P(On, VideoIo, ::testing::ValuesIn(device_ids()), test_name);
 
@@ -128,7 +128,7 @@ TEST_P(VideoIo, ToneMapsHdrThatTheOutputCannotHold) {
 }
 
 TEST_P(VideoIo, EncodedHdrComesBackInTenBits) {
-  path = folder.path / "a.mp4";
+  path = (folder.path / "a.mp4").string();
   try {
     if (!holds_hdr(path)) GTEST_SKIP() << "FFmpeg has no encoder of ten bits";
   } catch (const InputError& error) {
@@ -199,7 +199,7 @@ TEST_P(VideoIo, AnUnfinishedVideoIsKeptAndReplacesNothing) {
     for (int n = 0; n < 5; ++n) writer.write(frame_of({9, 7, i420}));
   }
   EXPECT_EQ(read_clip(path).size(), 2U);
-  EXPECT_EQ(read_clip(folder.path / "a.partial.y4m").size(), 5U);
+  EXPECT_EQ(read_clip((folder.path / "a.partial.y4m").string()).size(), 5U);
 }
 
 TEST_P(VideoIo, ReplacesAForeignVideoOnlyByForce) {
@@ -215,7 +215,7 @@ TEST_P(VideoIo, ReplacesAForeignVideoOnlyByForce) {
 
 TEST_P(VideoIo, NamesWhatIsWrong) {
   EXPECT_THAT([&] { VideoReader(device, path); }, throws<InputError>("a.y4m: cannot read it"));
-  EXPECT_THAT([&] { VideoWriter(device, folder.path / "a.gif", 25); },
+  EXPECT_THAT([&] { VideoWriter(device, (folder.path / "a.gif").string(), 25); },
               throws<InputError>("a.gif: cannot write"));
   EXPECT_THAT([&] { VideoWriter(device, path, 0); }, throws<InputError>("`frame_rate`"));
   EXPECT_THAT([&] { VideoWriter(device, path, 25, {.quality = 0}); }, throws<InputError>("`quality`"));
