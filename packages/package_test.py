@@ -94,7 +94,8 @@ class PackageTest(CommandTest):
         shutil.copy(self.views[0], self.folder / "original.jpg")
         for name in names:
             self.use(*command, "match", name, "original.jpg", "--report", "match.json")
-            self.assertGreater(json.loads((self.folder / "match.json").read_text())["matches"], 100, name)
+            matches = json.loads((self.folder / "match.json").read_text())["matches"]
+            self.assertGreater(len(matches), 100, name)
         if (iphone := DATA / "heic/iphone-gain-map.heic").exists() and "too old" not in pixmoor(
             "doctor"
         ).stdout:

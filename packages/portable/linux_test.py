@@ -60,12 +60,14 @@ class Linux(PackageTest):
         for installation in map(Path, installations):
             with self.subTest(installation.name):
                 output = self.folder / f"{installation.name}.mp4"
-                libraries = str(installation / "lib")
-                self.use(command, "video", "stitch", *clips, "-o", output, LD_LIBRARY_PATH=libraries)
-                [major] = {file.name.split(".")[2] for file in installation.glob("lib/libavformat.so.*")}
-                fields = "format_tags=encoder:stream=codec_name,nb_read_frames"
-                found = tool("ffprobe", "-count_frames", "-show_entries", fields, "-of", "csv", output)
-                self.assertRegex(found, rf"(?s)h264,6\b.*aac.*Lavf{major}\.")
+                loader = {"LD_LIBRARY_PATH": f"{installation}/lib", "LD_DEBUG": "libs"}
+                log = self.folder / f"{installation.name}-log"
+                self.use(command, "video", "stitch", *clips, "-o", output, LD_DEBUG_OUTPUT=str(log), **loader)
+                loaded = "".join(path.read_text() for path in self.folder.glob(f"{log.name}.*"))
+                self.assertIn(f"calling init: {installation}/lib/libavformat", loaded)
+                fields = "stream=codec_name,nb_read_frames"
+                found = tool("ffprobe", "-count_frames", "-show_entries", fields, "-of", "csv=p=0", output)
+                self.assertRegex(found, r"h264,6\naac,\d\d")
 
     def test_git_url(self):
         # These let it reuse what the other builds have compiled.
