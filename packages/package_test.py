@@ -117,14 +117,16 @@ class PackageTest(CommandTest):
         self.use(scripts / "pixmoor", "view", self.ball, "--offscreen", "1")
         return package
 
-    def publish(self, feed, example, *sources, options=()):
+    def publish(self, feed, example, *sources, framework="net8.0", options=()):
         """Builds an example's project, with other sources if any are given. Returns its program."""
         project = self.folder / "project"
         for folder in (project, self.folder / "published"):
             shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(EXAMPLES / example, project)
+        [settings] = project.glob("*.csproj")
+        settings.write_text(settings.read_text().replace("net8.0", framework))
         for index, source in enumerate(sources):
             (project / f"Program{index or ''}.cs").write_text(source)
         offline = ["--source", feed, "--disable-build-servers", "-p:NuGetAudit=false"]
         self.use("dotnet", "publish", project, *offline, *options, "-o", "published")
-        return self.folder / "published" / next(project.glob("*.csproj")).stem
+        return self.folder / "published" / settings.stem

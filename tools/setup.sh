@@ -15,7 +15,7 @@ reference_packages=(libgtest-dev libgmock-dev libopencv-features2d-dev libopencv
 packing_packages=(python3-dev python3-venv dpkg-dev file)
 test_packages=(
   "${reference_packages[@]}" "${packing_packages[@]}" pocl-opencl-icd mesa-vulkan-drivers vulkan-validationlayers
-  ocl-icd-opencl-dev imagemagick libimage-exiftool-perl libheif-examples hugin-tools enblend chromium ffmpeg
+  ocl-icd-opencl-dev imagemagick libimage-exiftool-perl libheif-examples libheif-plugin-x265 hugin-tools enblend chromium ffmpeg
   dcmtk libopenjp2-tools xvfb xdotool openbox git groff-base mono-devel oclgrind
 )
 

@@ -51,7 +51,8 @@ def on_screen(offset, whole, pane):
 
 def magenta_in(picture):
     small = ["-alpha", "off", "-sample", "25%", "-fx", IS_MAGENTA]
-    return round(float(tool("convert", picture, *small, "-format", "%[fx:mean*w*h]", "info:")))
+    printed = tool("convert", picture, *small, "-format", "%[fx:mean*w*h]", "info:")
+    return round(float(printed.split()[-1]))  # ImageMagick 7 prints a line of its own first.
 
 
 class EditorTest(WindowTest, CommandTest):

@@ -199,7 +199,7 @@ class ViewerTest(WindowTest):
 
     def test_off_screen_it_needs_no_display_and_keeps_levels_exactly(self):
         path = write_dicom(self.folder / "a", Pixels=packed("H", [77] * 15), Centre=128, Width=256)
-        no_display = {"DISPLAY": ""}
+        no_display = {"DISPLAY": "", "XDG_RUNTIME_DIR": str(self.folder)}
         self.assert_fails(4, "--offscreen", "view", path, variables=no_display)
         self.start(path, "--offscreen", "1", "--screenshot", self.output, device="opencl")
         self.assertEqual(self.finish()["frames"], 1)

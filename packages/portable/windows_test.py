@@ -38,6 +38,17 @@ result.Panoramas[0].Save(args[1]);
 foreach (Camera camera in result.Panoramas[0].Cameras)
     Console.WriteLine(string.Join(" ", camera.Matrix.Prepend(camera.FocalPx)));
 """
+FRAMEWORK_FROM_MONO = """
+<Project>
+  <PropertyGroup>
+    <FrameworkPathOverride>/usr/lib/mono/4.7.2-api</FrameworkPathOverride>
+    <AutomaticallyUseReferenceAssemblyPackages>false</AutomaticallyUseReferenceAssemblyPackages>
+  </PropertyGroup>
+  <ItemGroup>
+    <Reference Include="$(FrameworkPathOverride)/Facades/netstandard.dll" Private="false" />
+  </ItemGroup>
+</Project>
+"""
 
 
 def on_drive(path):
@@ -208,6 +219,7 @@ class NuGet(WineTest):
     def setUp(self):
         super().setUp()
         self.feed = built_package("*.nupkg").parent
+        self.csharp_tests = [test.read_text() for test in sorted(ROOT.glob("bindings/dotnet/tests/*.cs"))]
 
     def run_on_windows(self, program, *arguments):
         # Wine 8 lacks what .NET needs for cultures.
@@ -225,22 +237,18 @@ class NuGet(WineTest):
         self.assert_is_expected(self.result)
 
     def test_a_framework_project_gets_the_native_files(self):
-        runtime = self.folder / "runtimeconfig.json"
-        runtime.write_text(
-            '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}}'
-        )
-        # Mono has the reference assemblies. Wine lacks the Framework, so .NET runs the program.
-        framework = ["TargetFramework=net472", "FrameworkPathOverride=/usr/lib/mono/4.7.2-api"]
-        framework += ["OS=Windows_NT", "AutomaticallyUseReferenceAssemblyPackages=false"]
-        tests = [test.read_text() for test in sorted(ROOT.glob("bindings/dotnet/tests/*.cs"))]
+        (self.folder / "Directory.Build.props").write_text(FRAMEWORK_FROM_MONO)
         program = self.publish(
-            self.feed, "dotnet", *tests, options=[f"-p:{setting}" for setting in framework]
+            self.feed, "dotnet", *self.csharp_tests, framework="net472", options=["-p:OS=Windows_NT"]
         )
-        for folder in (program.parent, self.folder / "project/bin/Release/net472"):
+        for folder in (program.parent, next(self.folder.glob("project/bin/*/net472"))):
             self.assertLessEqual({"pixmoor.dll", "libexif-12.dll"}, {file.name for file in folder.iterdir()})
             self.assertEqual(list(folder.glob("*.so")), [])
-        command = ["exec", "--runtimeconfig", runtime.name, on_drive(f"{program}.exe")]
-        self.assertIn("passed", self.run_on_windows(command, on_drive(self.demo / "views"), "ball"))
+
+    def test_the_tests_of_csharp_pass(self):
+        program = self.publish(self.feed, "dotnet", *self.csharp_tests)
+        printed = self.run_on_windows([on_drive(f"{program}.dll")], on_drive(self.demo / "views"), "ball")
+        self.assertIn("passed", printed)
 
 
 if __name__ == "__main__":

@@ -135,7 +135,8 @@ TEST_P(Colour, AFlatColourStaysFlatToTheEdgesOfOddSizes) {
 }
 
 TEST_P(Colour, BlueComesFirstInBgr) {
-  EXPECT_THAT(std::span(rgb_of({1, 1, bgr}, {10, 20, 30}).row(0), 3), ::testing::ElementsAre(30, 20, 10));
+  const Image swapped = rgb_of({1, 1, bgr}, {10, 20, 30});
+  EXPECT_THAT(std::vector(swapped.row(0), swapped.row(0) + 3), ::testing::ElementsAre(30, 20, 10));
 }
 
 TEST_P(Colour, AnotherLayoutOrDepthChangesNoSample) {

@@ -128,7 +128,9 @@ TEST_P(ExtremeArrays, ThatSpanGigabytesAreRightOrRefused) {
             EXPECT_LE(max_difference(result, expected), 1e-4) << name << ", " << span << " bytes";
             ++right;
           } catch (const ResourceError& error) {
-            EXPECT_THAT(error.what(), ::testing::ContainsRegex("too large|cannot address|allocate"));
+            EXPECT_THAT(error.what(), ::testing::AnyOf(::testing::HasSubstr("too large"),
+                                                       ::testing::HasSubstr("cannot address"),
+                                                       ::testing::HasSubstr("allocate")));
             ++refused;
           }
         }

@@ -37,8 +37,11 @@ struct Shot {
 
 inline Photo photograph(const Light& light, const Camera& camera, const Shot& shot = {}) {
   Photo photo{paint_pixels(camera.width, camera.height, [&](int x, int y) {
-    std::minstd_rand random(
-        std::hash<double>()(x + 1e4 * y + shot.stops / 64 + camera.pose.values[2] / 4096));
+    // The generator's seed has 32 bits on Windows and 64 on Linux. Reduced first, it gives both the same
+    // noise.
+    const std::size_t seed =
+        std::hash<double>()(x + 1e4 * y + shot.stops / 64 + camera.pose.values[2] / 4096);
+    std::minstd_rand random(seed % std::minstd_rand::modulus);
     const auto recorded = [&](double amount) {
       const double value = light_to_srgb(std::clamp(amount * std::exp2(shot.stops), 0.0, 1.0));
       return 255 * std::lerp(value, value * value * (3 - 2 * value), shot.contrast) +

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness_test import CommandTest, pixmoor, png_size, tool
+from harness_test import CommandTest, pixmoor, png_size, tag_rotation, tool
 
 
 def ffmpeg(*arguments):
@@ -14,7 +14,7 @@ class ClipTest(CommandTest):
     def setUpClass(cls):
         super().setUpClass()
         cls.clip = cls.demo / "pan.y4m"
-        pan = "scale=800:600,crop=400:300:n*16:200"
+        pan = "scale=800:600:out_range=tv,crop=400:300:n*16:200"
         ffmpeg("-loop", 1, "-i", cls.views[0], "-vf", pan, "-frames:v", 26, "-pix_fmt", "yuv420p", cls.clip)
 
     def convert(self, name, *options, source=None):
@@ -56,8 +56,7 @@ class ClipTest(CommandTest):
     def test_a_phone_on_its_side_gives_an_upright_panorama(self):
         for tag, turn in (90, "clock"), (270, "cclock"):
             stored = self.convert("stored.mp4", "-vf", f"transpose={turn}")
-            tagged = self.convert("tagged.mp4", "-c", "copy", "-metadata:s:v", f"rotate={tag}", source=stored)
-            self.assert_shows_the_scene(tagged)
+            self.assert_shows_the_scene(tag_rotation(stored, tag))
 
     def test_hdr_is_converted(self):
         graph = "format=gbrp,zscale=tin=iec61966-2-1:pin=709:t=smpte2084:p=2020:m=2020_ncl:r=tv:npl=203"

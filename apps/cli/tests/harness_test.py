@@ -36,8 +36,14 @@ def tool(*command, **options):
     result = subprocess.run(
         list(map(str, command)), capture_output=True, errors="replace", check=False, **options
     )
-    assert result.returncode == 0, result.stderr
+    assert result.returncode == 0, result.stderr or result.stdout
     return result.stdout
+
+
+def tag_rotation(video, anticlockwise):
+    """Tells players to turn a video. FFmpeg's option for that differs between its versions."""
+    tool("exiftool", "-overwrite_original", f"-Rotation={-anticlockwise % 360}", video)
+    return video
 
 
 class FolderTest(unittest.TestCase):
@@ -79,6 +85,6 @@ class CommandTest(FolderTest):
     def film_two_views(cls, rate, frames):
         clips = [cls.demo / f"camera {number}.y4m" for number in (1, 2)]
         for view, clip in zip(cls.views, clips, strict=False):
-            options = ["-vf", "scale=400:300", "-frames:v", frames, "-pix_fmt", "yuv420p"]
+            options = ["-vf", "scale=400:300:out_range=tv", "-frames:v", frames, "-pix_fmt", "yuv420p"]
             tool("ffmpeg", "-nostdin", "-y", "-loop", 1, "-r", rate, "-i", view, *options, clip)
         return clips

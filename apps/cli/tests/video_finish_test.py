@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness_test import CommandTest, pixmoor
+from harness_test import CommandTest, pixmoor, tag_rotation
 from video_test import ffmpeg, psnr, streams_of
 
 LOSSLESS = ("-c:v", "libx264", "-preset", "ultrafast", "-qp", 0)
@@ -155,8 +155,8 @@ class FinishTest(CommandTest):
     def test_a_mask_is_drawn_on_the_upright_picture(self):
         inputs = self.converted(".mov", "-vf", "drawbox=20:30:90:40:red:fill,transpose=cclock", *LOSSLESS)
         for path in inputs:
-            ffmpeg("-i", path, "-c", "copy", "-metadata:s:v", "rotate=270", path.with_suffix(".mp4"))
-        inputs = [path.with_suffix(".mp4") for path in inputs]
+            ffmpeg("-i", path, "-c", "copy", path.with_suffix(".mp4"))
+        inputs = [tag_rotation(path.with_suffix(".mp4"), 270) for path in inputs]
         masks = self.folder / "masks"
         masks.mkdir()
         command = ["video", "stitch", *inputs, "--masks", masks, "-o", self.output]

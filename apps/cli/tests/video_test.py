@@ -12,7 +12,7 @@ import threading
 import time
 import unittest
 
-from harness_test import PIXMOOR, CommandTest, pixmoor, released_samples, tool
+from harness_test import PIXMOOR, CommandTest, pixmoor, released_samples, tag_rotation, tool
 from rtsp_server_test import RtspCamera
 
 RATE = 10
@@ -242,8 +242,7 @@ class Files(VideoTest):
             stored = self.convert(
                 f"stored{camera}.mp4", "-vf", f"transpose={transpose}", "-crf", 5, camera=camera
             )
-            clips.append(self.folder / f"{camera}.mp4")
-            ffmpeg("-i", stored, "-c", "copy", "-metadata:s:v", f"rotate={tag}", clips[-1])
+            clips.append(tag_rotation(stored, tag))
             self.assertGreater(psnr(clips[-1], self.clips[camera]), 35)
         self.report_of("video", "stitch", *clips, "-o", self.output)
         self.assertGreater(psnr(self.output, self.reference), 33)

@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "io/volumes/volume_file.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
@@ -175,7 +176,7 @@ std::optional<VolumeFile> read_nrrd_header(const std::filesystem::path& path, co
   if (fields.whole("byteskip", 0) < 0 || fields.whole("lineskip", 0) != 0 || detached.starts_with("LIST"))
     fail<InputError>("its data is in several files, or follows another format's header");
   file.skipped_bytes = fields.whole("byteskip", 0);
-  file.data = detached.empty() ? path : path.parent_path() / detached;
+  file.data = detached.empty() ? path : path_from(path.parent_path(), path_of_bytes(detached));
   file.data_offset = detached.empty() ? fields.size : 0;
   return file;
 }

@@ -10,6 +10,10 @@
 namespace pixmoor::testing {
 namespace {
 
+std::vector<std::uint8_t> colour_at(const Image& rgba, int x, int y) {
+  return {rgba.row(y) + 4 * x, rgba.row(y) + 4 * x + 3};
+}
+
 PIXMOOR_VOLUME_SUITE(Segments);
 
 Segment segment_where(const VolumeLayout& layout, std::array<std::uint8_t, 3> colour,
@@ -60,7 +64,7 @@ TEST_P(Segments, EachPixelHasTheColourOfTheSmallestThatIsShown) {
   for (int i = 0; i < 31 * 19; ++i) {
     const std::array<std::uint8_t, 3> under =
         i % 31 <= 25 ? segments[0].colour : std::array<std::uint8_t, 3>{};
-    ASSERT_THAT(std::span(picture.row(i / 31) + i % 31 * 4, 3),
+    ASSERT_THAT(colour_at(picture, i % 31, i / 31),
                 ::testing::ElementsAreArray(i < 300 && i != 7 ? segments[i + 1].colour : under))
         << i;
   }
@@ -104,8 +108,8 @@ TEST_P(Segments, InThreeDimensionsBallsAreRoundAndFainterBehindTheVolume) {
     }
     EXPECT_LT(std::reduce(errors.begin(), errors.end()) / std::ssize(errors), 10);
     const Image flat = draw({.shade = false});
-    EXPECT_THAT(std::span(flat.row(11) + 4 * 12, 3), ::testing::ElementsAre(200, 0, 0));
-    EXPECT_THAT(std::span(flat.row(11) + 4 * 32, 3), ::testing::ElementsAre(0, 100, 0));
+    EXPECT_THAT(colour_at(flat, 12, 11), ::testing::ElementsAre(200, 0, 0));
+    EXPECT_THAT(colour_at(flat, 32, 11), ::testing::ElementsAre(0, 100, 0));
     EXPECT_EQ(element(draw({.shade = false}, {0}), 12, 11, 2), 100);
     EXPECT_EQ(element(draw({.shade = false, .clips = {{{0, 5, 0}, {0, -1, 0}}}}), 12, 11, 2), 200);
     overlay.draw_surfaces(stream, {.height = 0}, {}, 1, DeviceArray(stream, {Plane().width, 0, 4}));

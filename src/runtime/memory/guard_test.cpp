@@ -138,9 +138,12 @@ TEST_P(GuardedTest, LeaksAreListedAtExit) {
     static const DeviceArray freed_at_exit(stream, {5, 5});
     std::exit(leaked->width());
   };
-  EXPECT_EXIT(leak_and_exit(), ::testing::ExitedWithCode(12),
-              "^pixmoor: leak of 120 bytes in 1 blocks of " + device.info().id +
-                  " memory allocated at [^\n]*guard_test.cpp:" + line + "\n$");
+  const auto lists_only_the_leak = [&](const std::string& printed) {
+    return printed.starts_with("pixmoor: leak of 120 bytes in 1 blocks of " + device.info().id +
+                               " memory allocated at ") &&
+           printed.ends_with("guard_test.cpp:" + line + "\n") && std::ranges::count(printed, '\n') == 1;
+  };
+  EXPECT_EXIT(leak_and_exit(), ::testing::ExitedWithCode(12), ::testing::Truly(lists_only_the_leak));
 }
 
 }  // namespace

@@ -59,7 +59,10 @@ TEST(Clip, StitchesTheSharpFramesOfAPan) {
   EXPECT_LT(worst_rotation_error(cameras_of(panorama), truth), 0.3);
   EXPECT_THAT(panorama.sources, ::testing::Each(clip));
 
-  std::filesystem::create_symlink(clip, folder.path / "link.jpg");
+  // On Windows, a symbolic link needs a privilege.
+  std::error_code refused;
+  std::filesystem::create_symlink(clip, folder.path / "link.jpg", refused);
+  if (refused) std::filesystem::create_hard_link(clip, folder.path / "link.jpg");
   EXPECT_THAT([&] { panorama.save(folder.path / "link.jpg", 90, true); }, throws<InputError>("input"));
 }
 

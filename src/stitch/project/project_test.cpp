@@ -42,16 +42,9 @@ class Projects : public ::testing::Test {
 TEST_F(Projects, VersionOneOpensWholeAndIsSavedAsItWas) {
   const Project project = load(version_1);
   ASSERT_EQ(project.layouts.size(), 2U);
-  const PlacedPhoto expected{(folder.path / path_of_bytes("\xE9.jpg")).string(),
-                             2,
-                             60,
-                             80,
-                             Lens::fisheye,
-                             0,
-                             {0.01, 0.02},
-                             {1, 2},
-                             50,
-                             {0, 0, 1, 0, 1, 0, -1, 0, 0}};
+  const std::string name = (folder.path / path_of_bytes("\xE9.jpg")).string();
+  const PlacedPhoto expected{
+      name, 2, 60, 80, Lens::fisheye, 0, {0.01, 0.02}, {1, 2}, 50, {0, 0, 1, 0, 1, 0, -1, 0, 0}};
   EXPECT_EQ(project.layouts[0].photos[1], expected);
   EXPECT_EQ(project.layouts[0].overlaps, (std::vector<Overlap>{{0, 1, 40, 0.5}}));
   EXPECT_EQ(project.layouts[1].photos[0].homography[5], 6);
@@ -105,8 +98,8 @@ TEST_F(Projects, ControlPointsPhotometryAndSeamsAreReadAsPeopleWriteThem) {
 TEST_F(Projects, OtherPhotosAreMatchedByNameOrElseByOrder) {
   const auto used = [&](const std::vector<fs::path>& files) { return load(version_1).use_photos(files); };
   using Paths = std::vector<fs::path>;
-  EXPECT_EQ(used({"x/c.tif", "x/\xE9.tif", "x/z.tif", "x/a.tif"}),
-            (Paths{"x/a.tif", "x/\xE9.tif", "x/c.tif"}));
+  const fs::path latin = path_of_bytes("x/\xE9.tif");
+  EXPECT_EQ(used({"x/c.tif", latin, "x/z.tif", "x/a.tif"}), (Paths{"x/a.tif", latin, "x/c.tif"}));
   EXPECT_EQ(used({"1", "2", "3", "4"}), (Paths{"1", "3", "4"}));
   EXPECT_EQ(used({"1", "2", "3"}), (Paths{"1", "2", "3"}));
   EXPECT_EQ(used({}).at(0), folder.path / "in/a.jpg");

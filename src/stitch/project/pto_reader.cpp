@@ -20,7 +20,8 @@ namespace {
 constexpr std::size_t max_mask_corners = 1 << 20;
 
 // A project that was saved on Windows has backslashes in its paths.
-std::string local_name(std::string name, const std::filesystem::path& folder) {
+std::string local_name(const std::string& stored, const std::filesystem::path& folder) {
+  std::string name = path_of_bytes(stored).string();
   if (!path_exists(path_from(folder, name))) std::ranges::replace(name, '\\', '/');
   return name;
 }

@@ -8,6 +8,7 @@
 
 #include "base/warn.h"
 #include "io/text_file.h"
+#include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
@@ -40,7 +41,8 @@ std::vector<std::string> names_in(std::string path) {
   for (char& letter : path)
     letter = letter == '\\' ? '/' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   std::vector<std::string> names;
-  for (const fs::path& name : fs::path(path).lexically_normal()) names.insert(names.begin(), name.string());
+  for (const fs::path& name : path_of_bytes(path).lexically_normal())
+    names.insert(names.begin(), name.string());
   return names;
 }
 

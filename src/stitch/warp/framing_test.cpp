@@ -106,7 +106,9 @@ TEST_P(Framings, MasksAndHiddenPhotosDecideWhatIsShownAndSurviveAFile) {
                     {.alpha = true, .rendering = {.bands = 1}, .exposure = ExposureMode::off});
   const Image picture = to_host(stream, stitcher.render(layout).image);
   // The middle photo's pixel x is the picture's x + 30.
-  const auto at = [&](int x, int y) { return std::span(picture.row(y) + 4 * (x + 30), 4); };
+  const auto at = [&](int x, int y) {
+    return std::vector(picture.row(y) + 4 * (x + 30), picture.row(y) + 4 * (x + 31));
+  };
   using ::testing::ElementsAre;
   EXPECT_THAT(at(115, 30), ElementsAre(200, 0, 0, 255));
   EXPECT_THAT(at(20, 140), ElementsAre(0, 200, 0, 255));

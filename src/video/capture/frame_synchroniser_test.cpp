@@ -111,7 +111,8 @@ TEST(FrameSynchroniser, FilesLoseNoFrameAndGroupTheSameHoweverTheyAreRead) {
 }
 
 TEST(FrameSynchroniser, LiveCamerasDropTheirOldestFrames) {
-  FrameSynchroniser synchroniser(std::vector{input(10, 0, true), input(10, 0, true)}, 0, 3);
+  const std::vector inputs{input(10, 0, true), input(10, 0, true)};
+  FrameSynchroniser synchroniser(inputs, 0, 3);
   for (const double time : steady(10, 10)) EXPECT_TRUE(push(synchroniser, 0, time, time));
   for (const double time : steady(9, 10)) EXPECT_TRUE(push(synchroniser, 1, time, time));
   EXPECT_EQ(synchroniser.dropped(), 13U);
@@ -122,7 +123,8 @@ TEST(FrameSynchroniser, LiveCamerasDropTheirOldestFrames) {
 }
 
 TEST(FrameSynchroniser, ASilentLiveCameraHoldsUpOneGroupThenStallsAndReturns) {
-  FrameSynchroniser synchroniser(std::vector{input(10, 0, true, 1), input(10, 0, true, 1)}, 0, 3);
+  const std::vector inputs{input(10, 0, true, 1), input(10, 0, true, 1)};
+  FrameSynchroniser synchroniser(inputs, 0, 3);
   for (const int camera : {0, 1}) push(synchroniser, camera, 0, 0);
   take(synchroniser, 0);
   push(synchroniser, 0, 0.1, 0.1);
@@ -139,7 +141,8 @@ TEST(FrameSynchroniser, ASilentLiveCameraHoldsUpOneGroupThenStallsAndReturns) {
 }
 
 TEST(FrameSynchroniser, APipeThatFellBehindCatchesUpWithoutHoldingTheRest) {
-  FrameSynchroniser synchroniser(std::vector{input(10), input(10, 0, false, 3)}, 0, 3);
+  const std::vector inputs{input(10), input(10, 0, false, 3)};
+  FrameSynchroniser synchroniser(inputs, 0, 3);
   push(synchroniser, 0, 0, 0);
   EXPECT_EQ(synchroniser.due(0), 3);
   for (int i = 1; i <= 5; ++i) {
