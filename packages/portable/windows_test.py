@@ -216,14 +216,15 @@ class Wheel(WineTest):
 
 
 class NuGet(WineTest):
+    """The tests of C# are only built. Under Wine 8, .NET crashes once it has caught an exception of its own."""
+
     def setUp(self):
         super().setUp()
         self.feed = built_package("*.nupkg").parent
-        self.csharp_tests = [test.read_text() for test in sorted(ROOT.glob("bindings/dotnet/tests/*.cs"))]
 
     def run_on_windows(self, program, *arguments):
-        # Wine 8 lacks what .NET needs for cultures.
-        settings = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "DOTNET_ROOT": ""}
+        # Wine 8 lacks what .NET needs for cultures. The search for a GPU throws C++ exceptions inside .NET.
+        settings = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "DOTNET_ROOT": "", "PIXMOOR_DEVICE": "auto"}
         return self.use("wine", os.environ["PIXMOOR_WINDOWS_DOTNET"], *program, *arguments, **settings)
 
     def test_dotnet_stitches_with_the_cameras_that_linux_finds(self):
@@ -237,18 +238,12 @@ class NuGet(WineTest):
         self.assert_is_expected(self.result)
 
     def test_a_framework_project_gets_the_native_files(self):
+        tests = [test.read_text() for test in sorted(ROOT.glob("bindings/dotnet/tests/*.cs"))]
         (self.folder / "Directory.Build.props").write_text(FRAMEWORK_FROM_MONO)
-        program = self.publish(
-            self.feed, "dotnet", *self.csharp_tests, framework="net472", options=["-p:OS=Windows_NT"]
-        )
+        program = self.publish(self.feed, "dotnet", *tests, framework="net472", options=["-p:OS=Windows_NT"])
         for folder in (program.parent, next(self.folder.glob("project/bin/*/net472"))):
             self.assertLessEqual({"pixmoor.dll", "libexif-12.dll"}, {file.name for file in folder.iterdir()})
             self.assertEqual(list(folder.glob("*.so")), [])
-
-    def test_the_tests_of_csharp_pass(self):
-        program = self.publish(self.feed, "dotnet", *self.csharp_tests)
-        printed = self.run_on_windows([on_drive(f"{program}.dll")], on_drive(self.demo / "views"), "ball")
-        self.assertIn("passed", printed)
 
 
 if __name__ == "__main__":
