@@ -186,9 +186,9 @@ class Zip(WineTest):
         self.assertEqual(list(self.folder.glob("*.partial.*")), [])
 
     def test_the_library_tests_pass_on_the_cpu_and_on_vulkan(self):
-        # Beside the zip's files, they load its modules and libraries.
-        tests = shutil.copy(ROOT / "build-windows/bin/pixmoor_tests.exe", self.unpacked)
-        self.addCleanup(os.remove, tests)
+        # Beside the zip's files, they load its modules. GoogleTest restarts itself only by an ASCII path.
+        plain = shutil.copytree(self.unpacked, self.folder / "plain")
+        tests = shutil.copy(ROOT / "build-windows/bin/pixmoor_tests.exe", plain)
         filtered = ["--gtest_brief=1", f"--gtest_filter=*:-{os.environ['PIXMOOR_SLOW_TESTS']}"]
         tests = subprocess.run(
             ["wine", tests, *filtered], env=self.clean | {"PIXMOOR_TEST_DEVICES": "cpu,vulkan"}, check=False
@@ -216,7 +216,7 @@ class Wheel(WineTest):
 
 
 class NuGet(WineTest):
-    """The tests of C# are only built. Under Wine 8, .NET crashes once it has caught an exception of its own."""
+    """The tests of C# are only built, since under Wine 8 .NET crashes after it has caught an exception."""
 
     def setUp(self):
         super().setUp()
