@@ -63,6 +63,11 @@ endforeach()
 add_library(pixmoor_objects OBJECT)
 pixmoor_add_sources(pixmoor_objects ${sources})
 pixmoor_precompile(pixmoor_objects)
+# Vector code is always optimised. Otherwise GCC 11 refuses it, and with Clang 19 Highway 1.4 rounds wrongly on AVX-512.
+if(NOT MSVC AND NOT CMAKE_BUILD_TYPE MATCHES "Rel")
+  list(FILTER sources INCLUDE REGEX "_cpu\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endif()
 target_include_directories(pixmoor_objects PUBLIC include src ${PIXMOOR_GENERATED_DIR})
 target_link_libraries(pixmoor_objects
   PUBLIC pixmoor_platform Eigen3::Eigen pixmoor_simd TBB::tbb PkgConfig::tiff JPEG::JPEG PNG::PNG ZLIB::ZLIB
