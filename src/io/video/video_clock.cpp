@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -63,6 +65,23 @@ bool is_jittery(std::span<const double> times, double interval) {
   return std::min(longer, shorter) > times.size() / 6;
 }
 
+/// The peak of the times' periodogram near `rough`, which lost frames do not move. Returns `rough` if jitter
+/// leaves no clear peak.
+double rate_of_lattice(std::span<const double> times, double rough) {
+  const auto count = static_cast<double>(times.size());
+  double peak = std::max(0.55 * count, 2 * std::sqrt(count));
+  double best = rough;
+  for (int thousandths = 900; thousandths <= 1200; ++thousandths) {
+    const double rate = rough * thousandths / 1000;
+    std::complex<double> sum;
+    for (const double time : times) sum += std::polar(1.0, 2 * std::numbers::pi * rate * (time - times[0]));
+    if (std::abs(sum) <= peak) continue;
+    peak = std::abs(sum);
+    best = rate;
+  }
+  return best;
+}
+
 }  // namespace
 
 // Each neighbour k frames away gives an estimate of this frame's time: t[i + k] - k * interval. The result is
@@ -99,12 +118,13 @@ double JitterFilter::next(double time, std::span<const double> ahead) {
 std::optional<double> measured_rate(std::span<const double> times, double stated) {
   std::vector<double> values;
   if (measure_jitter(times, values) < rounding) return std::nullopt;
-  // Spans of several frames even out the jitter, and their median passes over gaps.
+  // Spans of several frames even out the jitter, and their median passes over long gaps.
   const std::size_t span = std::max<std::size_t>(2, times.size() / 8 * 2);
   values.clear();
   for (std::size_t i = span; i < times.size(); ++i) values.push_back(times[i] - times[i - span]);
-  const double rate = static_cast<double>(span) / median_of(values);
-  if (!(rate > 0 && rate <= 1000)) return std::nullopt;
+  const double rough = static_cast<double>(span) / median_of(values);
+  if (!(rough > 0 && rough <= 1000)) return std::nullopt;
+  const double rate = rate_of_lattice(times, rough);
   const auto is_near = [](double a, double b, double share) { return std::abs(a / b - 1) < share; };
   const bool is_standard =
       is_near(stated, std::round(stated), 1e-6) || is_near(stated * 1.001, std::round(stated), 1e-6);

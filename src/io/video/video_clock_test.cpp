@@ -84,6 +84,17 @@ TEST(FileClock, MeasuresTheRateThatJitterHides) {
   EXPECT_FALSE(measured_rate(steady(64), 50));
 }
 
+TEST(FileClock, MeasuresTheRateDespiteLostFrames) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    Times brief = jittered(steady(12, 0.1), 0.015, seed);
+    brief.erase(brief.begin() + 5);
+    EXPECT_EQ(measured_rate(brief, 1000), 10) << seed;
+    Times longer = jittered(steady(64, 1.0 / 30), 0.006, seed);
+    for (const int lost : {50, 31, 14}) longer.erase(longer.begin() + lost);
+    EXPECT_EQ(measured_rate(longer, 1000), 30) << seed;
+  }
+}
+
 TEST(LiveClock, AWildTimestampMovesNoOtherFrame) {
   for (const double error : {-100.0, -0.5, 0.5, 100.0}) {
     LiveClock clock(interval);
