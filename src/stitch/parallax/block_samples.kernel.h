@@ -23,8 +23,9 @@ KERNEL(sample_blocks, GROUP(64, 1), VARIANTS(PIXEL, u8, u16), READS(PIXEL, photo
                    (1.0f - at.w) +
                (float(AT(photo, lower)) * (1.0f - at.z) + float(AT(photo, lower + right)) * at.z) * at.w;
       }
+      // A product, since choosing between the level and 0 aborts the compiler of PoCL 6.
       AT(samples, (block.target + index) * channels + (channels == 1 ? 0 : channel)) =
-          u8(is_shown ? sample_level(block, channel, sum) : 0);
+          u8(sample_level(block, channel, sum) * (is_shown ? 1 : 0));
     }
   }
 }
