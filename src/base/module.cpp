@@ -7,11 +7,12 @@
 namespace pixmoor {
 
 std::filesystem::path find_among_modules(const std::string& file) {
+  static const std::filesystem::path own = platform::own_folder();
   // These are the modules' folder relative to the library, the command, the Python extension, and a .NET
   // application, whose files all lie in one folder.
   for (const char* folder :
        {"pixmoor", "../lib/pixmoor", (PIXMOOR_LIBRARY_FOLDER "/pixmoor"), "lib/pixmoor", "."}) {
-    std::filesystem::path path = platform::own_folder() / folder / file;
+    std::filesystem::path path = own / folder / file;
     if (path_exists(path)) return path;
   }
   return {};

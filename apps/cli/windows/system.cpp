@@ -1,7 +1,5 @@
 #include "cli/system.h"
 
-#include <io.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -18,12 +16,9 @@ namespace pixmoor::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using platform::handle_of;
 using platform::utf16;
 using platform::utf8;
-
-HANDLE handle_of(std::FILE* file) {
-  return reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));  // NOLINT(performance-no-int-to-ptr)
-}
 
 /// The console outlives the program, so its settings are put back.
 class ConsoleSettings {

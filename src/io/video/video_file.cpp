@@ -38,8 +38,7 @@ const void* load_ffmpeg_module() {
   } catch (const InputError& error) {
     fail<InputError>(
         "{}; install libavformat-dev, libavcodec-dev, libswresample-dev and libswscale-dev, then build or "
-        "install "
-        "pixmoor again",
+        "install pixmoor again",
         error.what());
   }
 }

@@ -19,10 +19,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_at_once = 1 << 20;
 
-HANDLE handle_of(std::FILE* file) {
-  return reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));  // NOLINT(performance-no-int-to-ptr)
-}
-
 bool succeeded(BOOL result) {
   if (result == 0) set_errno();
   return result != 0;

@@ -1,8 +1,10 @@
 // What the sources for Windows share: text, errors and handles.
 #pragma once
 
+#include <io.h>
 #include <windows.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -18,6 +20,10 @@ std::string utf8(std::wstring_view text);
 void set_errno();
 /// Sets errno so, and returns it.
 std::error_code last_error();
+
+inline HANDLE handle_of(std::FILE* file) {
+  return reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));  // NOLINT(performance-no-int-to-ptr)
+}
 
 struct CloseWithSystem {
   void operator()(HANDLE handle) const { CloseHandle(handle); }
