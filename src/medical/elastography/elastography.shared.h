@@ -43,7 +43,8 @@ FUNCTION float strain_at(StrainFit fit, IN(Peak) peaks, IN(float) displacement, 
     y += moved;
     xy += offset * moved;
   }
-  if (count < max(0.6f * float(last - first + 1), 2.0f)) return 0.0f;
+  // Two comparisons, since one with max() aborts the compiler of PoCL 6.
+  if (count < 2.0f || count < 0.6f * float(last - first + 1)) return 0.0f;
   const float strain = (x * y - count * xy) / (count * xx - x * x) / float(fit.windows.stride);
   return strain != 0.0f ? strain : 1.0e-20f;  // Exactly 0 stands for no answer.
 }

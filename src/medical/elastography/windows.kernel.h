@@ -44,9 +44,9 @@ KERNEL(correlate_windows, GROUP(128, 1), SHARED(float, scores, 16 * 63), READS(f
       for (int k = 0; k < 8; ++k) ADD_SAMPLE(k);
     }
     for (; x < end; ++x) ADD_SAMPLE(0);
-    scores[item] = 4 * (end - first) >= 3 * windows.length_of_one
-                       ? zncc_from_sums(float(end - first), a, b, aa, bb, ab)
-                       : 0.0f;
+    // Two statements, since one aborts the compiler of PoCL 6.
+    const float score = zncc_from_sums(float(end - first), a, b, aa, bb, ab);
+    scores[item] = 4 * (end - first) >= 3 * windows.length_of_one ? score : 0.0f;
   }
   BARRIER();
   if (LOCAL_X >= count) return;
