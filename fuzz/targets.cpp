@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "io/image/jpeg/baseline_scan.h"
 #include "io/image/metadata/exif.h"
 #include "io/image/pixel_forms.h"
 #include "io/microscopy/stack.h"
@@ -91,6 +92,32 @@ void npy(const std::string& input, const fs::path& folder) {
 }
 
 /// Takes EXIF data alone, or a JPEG that holds some.
+// The kernels trust these tables to keep them inside their buffers.
+void jpeg_scan(const std::string& input, const fs::path& /*folder*/) {
+  Bytes bytes(input.begin(), input.end());
+  const std::optional<jpeg::BaselineScan> scan = jpeg::take_baseline_scan(bytes);
+  if (!scan) {
+    require(bytes == Bytes(input.begin(), input.end()), "a refused file was changed");
+    fail<InputError>("it is no baseline JPEG");
+  }
+  int end = 0;
+  for (const kernels::Subsequence& part : scan->subsequences) {
+    require(part.begin == end && part.end > end && (part.end_block > 0 || part.end - end > 32),
+            "a subsequence is wrong");
+    require(part.first_block >= 0 && scan->subsequences.at(part.first).begin <= end, "an interval is wrong");
+    end = part.end;
+  }
+  require(end / 32 + 3 < std::ssize(scan->bits) / 4, "a decoder could read past the bits");
+  require(scan->subsequences.back().end_block == kernels::block_count(scan->blocks), "blocks are missing");
+  for (const kernels::ComponentTables& tables : scan->tables) {
+    for (const kernels::HuffmanLookup lookup : {tables.dc, tables.ac})
+      require(kernels::lookup_index(lookup, 65535) < std::ssize(scan->lookups), "a table is too short");
+  }
+  for (const int symbol : scan->lookups)
+    require(kernels::length_of(symbol) > kernels::size_of(symbol) && kernels::advance_of(symbol) > 0,
+            "a symbol has no code");
+}
+
 void exif(const std::string& input, const fs::path& /*folder*/) {
   const Bytes bytes(input.begin(), input.end());
   const Image image({3, 2});
@@ -172,7 +199,7 @@ void fragments(const std::string& input, const fs::path& folder) {
   for (int time = 0; time < std::ssize(series.time_points); ++time) read_slice(series, 0, time);
 }
 
-constexpr std::array<Target, 13> all{{{"project", project},
+constexpr std::array<Target, 14> all{{{"project", project},
                                       {"rig", rig},
                                       {"pto", pto},
                                       {"y4m", y4m},
@@ -184,6 +211,7 @@ constexpr std::array<Target, 13> all{{{"project", project},
                                       {"marks", marks},
                                       {"dicom_geometry", dicom_geometry, true},
                                       {"jpeg2000", fragments, true},
+                                      {"jpeg_scan", jpeg_scan},
                                       {"jpeg_ls", fragments, true}}};
 
 }  // namespace

@@ -24,6 +24,8 @@ std::FILE* create_memory_file();
 std::filesystem::path temporary_folder();
 /// Waits until the data that has been flushed is on the disk.
 bool sync_to_disk(std::FILE* file);
+/// Has the system start to write what has been flushed, so that a later sync_to_disk has less to wait for.
+void begin_writeback(std::FILE* file);
 /// Returns the new position, or -1.
 std::int64_t seek(std::FILE* file, std::int64_t offset, int origin);
 /// Renames a file atomically, whether or not `to` exists.

@@ -11,8 +11,6 @@ namespace pixmoor::platform {
 std::string library_file(std::string_view name, int version);
 /// The file of a module, such as "dicom-1.0.0.so".
 std::string module_file(std::string_view name, std::string_view version);
-/// Where the CUDA toolkit puts a library, for when it is not on the search path.
-std::string toolkit_library_file(std::string_view name);
 
 /// Returns null on failure. A library is never unloaded, since it may have started threads.
 void* open_library(const std::string& file);

@@ -59,8 +59,6 @@ class SharedMemory : public Resource {
   virtual void acquire(Queue& queue, std::uint64_t turn) = 0;
 };
 
-class JpegDecoder;
-
 class Interop : public Resource {
  public:
   virtual NativeContext native_context() = 0;
@@ -75,8 +73,6 @@ class Interop : public Resource {
   virtual View view_host(std::byte* host, std::size_t bytes) = 0;
   /// On Vulkan, allocates `handles.bytes` and fills in the other fields. On CUDA, imports the handles.
   virtual std::unique_ptr<SharedMemory> share(SharedHandles& /*handles*/) { return nullptr; }
-  /// Returns null unless the card has a hardware JPEG decoder and its vendor's library is installed.
-  virtual std::shared_ptr<JpegDecoder> create_jpeg_decoder() { return nullptr; }
 };
 
 }  // namespace pixmoor::backend

@@ -36,7 +36,8 @@ PanoramaFile::PanoramaFile(const std::filesystem::path& path, const Panorama& pa
       axes_(format_ == OutputFormat::tiff ? panorama.axes : PlaneAxes()),
       data_range_(panorama.data_range),
       shape_(
-          shape_in_file(rendered, format_, planes() > 1 ? are_planes_grey : panorama.is_grey, planes() > 1)) {
+          shape_in_file(rendered, format_, planes() > 1 ? are_planes_grey : panorama.is_grey, planes() > 1)),
+      is_as_rendered_(shape_ == rendered) {
   if (levels == Levels::pyramid) {
     pyramid_.emplace(path, shape_, panorama.metadata, axes_);
   } else {
@@ -51,6 +52,10 @@ PanoramaFile::PanoramaFile(const std::filesystem::path& path, const Panorama& pa
   if (format_ == OutputFormat::jpeg && size[0] > 0 && !jpeg_density(size))
     warn("unused_pixel_size", "{}: JPEG cannot state a pixel size of {:.4g} um; write a .tif or .png",
          path.string(), size[0]);
+}
+
+bool PanoramaFile::suits(const Stream& stream) const {
+  return stream.device().info().is_gpu && is_as_rendered_ && pages_ && pages_->suits_device();
 }
 
 void PanoramaFile::write(const Image& band) {

@@ -20,12 +20,16 @@ class PanoramaFile {
   /// Takes the next rows, and after a plane's last the next plane's. Their number is a multiple of 64, except
   /// at the end of a plane.
   void write(const Image& band);
+  /// Whether the stream's device should encode the file, in which case it takes bands from there too.
+  bool suits(const Stream& stream) const;
+  void write(Stream& stream, const DeviceArray& band) { pages_.value().write(stream, band); }
 
  private:
   OutputFormat format_;
   PlaneAxes axes_;
   double data_range_;
   Shape shape_;
+  bool is_as_rendered_;
   std::optional<PageWriter> pages_;
   std::optional<PyramidWriter> pyramid_;
 };

@@ -11,7 +11,7 @@
 #include "base/integer_math.h"
 #include "base/parallel.h"
 #include "imgproc/geometry/shrink.h"
-#include "io/image/image_reader.h"
+#include "io/image/jpeg/device_decoder.h"
 #include "io/image/photo_files.h"
 #include "io/image/pixel_forms.h"
 #include "platform/paths.h"
@@ -22,7 +22,7 @@
 namespace pixmoor {
 namespace {
 
-// Reading ahead stops once this many decoded bytes are waiting for upload.
+// Reading ahead stops once this many bytes are waiting for upload.
 constexpr std::size_t read_ahead_bytes = std::size_t{256} << 20;
 
 std::size_t hash_of(const std::uint8_t* bytes, std::size_t count) {
@@ -150,43 +150,24 @@ void PhotoStore::keep_derived(std::size_t count) {
   }
 }
 
-bool PhotoStore::is_jpeg_engine_worthwhile() const {
-  // This is about 1,000 megapixels, where the device's decoder overtakes 16 cores. The actual number of cores
-  // is ignored, because it must not change any pixel.
-  constexpr std::uintmax_t least_bytes = 300'000'000;
-  std::uintmax_t bytes = 0;
-  for (const Entry& entry : entries_) {
-    if (lowercase_extension(entry.file).starts_with(".jp")) bytes += size_of_file(entry.file);
-  }
-  return bytes >= least_bytes;
-}
-
-bool PhotoStore::use_jpeg_engine(const Device& device) {
-  if (!jpeg_engine_.emplace(device).is_present()) jpeg_engine_.reset();
-  return jpeg_engine_.has_value();
-}
-
 // A file for the device's decoder stays encoded, and its photo has no pixels.
 Photo PhotoStore::decode(Entry& entry, PhotoFile file) const {
   const bool is_first = !std::exchange(entry.was_decoded, true);
-  const bool suits_engine =
-      jpeg_engine_ && file.kind == FileKind::jpeg && entry.mask_file.empty() && !is_pipe(entry.file);
-  auto header = suits_engine ? plain_jpeg_header(file.bytes) : std::nullopt;
-  if (!header) {
-    auto [photo, tags] = decode_with_tags(file);
-    // A pipe cannot be read again for its other planes.
-    if (!is_pipe(entry.file)) entry.info.stack = std::move(tags.stack);
-    entry.info.pages = tags.pages;
-    entry.info.unused_channels = tags.unused_channels;
-    if (is_first && entry.info.stack.planes.empty())
-      warn_of_unused(photo.name, tags.pages, tags.unused_channels);
-    return std::move(photo);
+  if (decodes_on_device_ && !entry.needs_host_decoder && file.kind == FileKind::jpeg &&
+      entry.mask_file.empty() && !is_pipe(entry.file)) {
+    if (std::optional<jpeg::BaselineScan> scan = jpeg::take_baseline_scan(file.bytes)) {
+      entry.scan = std::make_shared<jpeg::BaselineScan>(std::move(*scan));
+      return describe_photo(file.path, entry.scan->tags);
+    }
   }
-  if (entry.info.shape.empty()) verify_photo(file);
-  Photo photo{{}, entry.info.name, header->tags.focal_px, {}, header->tags.metadata};
-  photo.location = header->tags.location;
-  entry.encoded = {std::move(file), std::move(*header)};
-  return photo;
+  auto [photo, tags] = decode_with_tags(file);
+  // A pipe cannot be read again for its other planes.
+  if (!is_pipe(entry.file)) entry.info.stack = std::move(tags.stack);
+  entry.info.pages = tags.pages;
+  entry.info.unused_channels = tags.unused_channels;
+  if (is_first && entry.info.stack.planes.empty())
+    warn_of_unused(photo.name, tags.pages, tags.unused_channels);
+  return std::move(photo);
 }
 
 void PhotoStore::make_ready(Entry& entry) const {
@@ -233,7 +214,7 @@ void PhotoStore::read_ahead(std::span<const int> photos) {
         checkpoint();
         if (!entry.on_device && !entry.ready && !entry.derive && entry.refusal.empty()) make_ready(entry);
         if (entry.ready)
-          bytes += packed_bytes(entry.encoded ? entry.encoded->header.shape : entry.ready->image.shape());
+          bytes += entry.scan ? entry.scan->bits.size() : packed_bytes(entry.ready->image.shape());
       } catch (const std::exception&) {
         errors[i] = std::current_exception();
         bytes = read_ahead_bytes;
@@ -286,23 +267,38 @@ void PhotoStore::hold(int index, const DevicePhoto& photo) {
   used_ += size_of(photo);
 }
 
-// The decoder has several engines, so it is given a batch: the leading photos that are still encoded, as many
-// as fit in the budget.
-void PhotoStore::send_encoded(Stream& stream, std::span<const int> photos) {
-  std::vector<PlainJpeg> batch;
+// The decoder waits for its verdicts, so it is given a batch: the leading photos that are still encoded, as
+// many as fit in the budget. Those that it cannot take are left to be read again, and decoded on the host.
+void PhotoStore::send_scans(Stream& stream, std::span<const int> photos) {
+  std::vector<int> taken;
+  std::vector<jpeg::BaselineScan> scans;
   std::vector<Photo> without_pixels;  // moved out, so that after a failure the files are read again
   std::uint64_t bytes = 0;
+  std::uint64_t scratch = 0;
   for (const int photo : photos) {
     Entry& entry = entries_.at(photo);
-    if (!entry.encoded || (!batch.empty() && bytes + packed_bytes(entry.encoded->header.shape) > budget_))
-      break;
-    bytes += packed_bytes(entry.encoded->header.shape);
-    batch.push_back(*std::exchange(entry.encoded, std::nullopt));
-    without_pixels.push_back(*std::exchange(entry.ready, std::nullopt));
+    if (!entry.scan) break;
+    const std::uint64_t own_bytes = packed_bytes(entry.scan->shape);
+    const std::uint64_t own_scratch = jpeg::decoding_bytes(*entry.scan);
+    if (decodes_on_device_ && own_bytes + own_scratch <= budget_) {
+      if (bytes + own_bytes + std::max(scratch, own_scratch) > budget_) break;
+      bytes += own_bytes;
+      scratch = std::max(scratch, own_scratch);
+      taken.push_back(photo);
+      scans.push_back(std::move(*entry.scan));
+      without_pixels.push_back(entry.ready.value());
+    }
+    entry.needs_host_decoder = true;
+    entry.scan.reset();
+    entry.ready.reset();
   }
-  trim_to(budget_ - std::min(budget_, bytes));
-  const std::vector<DeviceArray> decoded = decode_on_device(stream, *jpeg_engine_, batch);
-  for (std::size_t i = 0; i < decoded.size(); ++i) send(stream, photos[i], without_pixels[i], decoded[i]);
+  trim_to(budget_ - bytes - scratch);
+  const std::vector<DeviceArray> decoded = jpeg::decode_on_device(stream, scans);
+  for (std::size_t i = 0; i < decoded.size(); ++i) {
+    if (decoded[i].shape().empty()) continue;
+    send(stream, taken[i], without_pixels[i], decoded[i]);
+    entries_[taken[i]].needs_host_decoder = false;
+  }
 }
 
 void PhotoStore::visit(Stream& stream, std::span<const int> photos,
@@ -312,17 +308,18 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
     const int photo = photos[i];
     Entry& entry = entries_.at(photo);
     if (!entry.on_device && entry.derive) send_derived(stream, photo);
-    if (!entry.on_device) {
-      if (!entry.ready && entry.refusal.empty()) read_ahead(photos.subspan(i));
-      if (!entry.refusal.empty()) continue;
-      if (entry.encoded) {
-        send_encoded(stream, photos.subspan(i));
+    while (!entry.on_device && entry.refusal.empty()) {
+      if (!entry.ready) {
+        read_ahead(photos.subspan(i));
+      } else if (entry.scan) {
+        send_scans(stream, photos.subspan(i));
       } else {
         const Photo ready = *std::exchange(entry.ready, std::nullopt);
         send(stream, photo, ready,
              entry.given_pixels.shape().empty() ? upload(stream, ready.image) : entry.given_pixels);
       }
     }
+    if (!entry.on_device) continue;
     by_last_use_.remove(photo);
     by_last_use_.push_back(photo);
     use(photo, DevicePhoto(*entry.on_device));
@@ -376,13 +373,7 @@ std::vector<std::filesystem::path> PhotoStore::sources() const {
 void PhotoStore::release_device() {
   keep_derived(0);
   set_budget(0);
-  jpeg_engine_.reset();
-  for (Entry& entry : entries_) {
-    entry.info.shape = {};  // its thumbnail may never have arrived
-    if (!entry.encoded) continue;
-    entry.encoded.reset();
-    entry.ready.reset();
-  }
+  for (Entry& entry : entries_) entry.info.shape = {};  // its thumbnail may never have arrived
 }
 
 void PhotoStore::trim_to(std::uint64_t bytes) {

@@ -9,13 +9,17 @@
 #include <utility>
 
 #include "imgproc/statistics/data_range.h"
-#include "io/image/device_jpeg.h"
+#include "io/image/image_reader.h"
 #include "pixmoor/device_array.h"
 #include "pixmoor/error.h"
 #include "pixmoor/image_file.h"
 #include "stitch/development/light_coding.h"
 
 namespace pixmoor {
+
+namespace jpeg {
+struct BaselineScan;
+}
 
 /// The diagonal of thumbnails, in pixels: fine enough for a seam to pass between people.
 inline constexpr double thumbnail_diagonal = 270;
@@ -98,10 +102,9 @@ class PhotoStore {
   /// The absolute paths of its photos and masks, as far as they came from files.
   std::vector<std::filesystem::path> sources() const;
 
-  /// Whether the JPEG files are large enough in total to repay the start-up time of the device's decoder.
-  bool is_jpeg_engine_worthwhile() const;
-  /// Has the device decode JPEG files from now on. Returns false if it has no decoder.
-  bool use_jpeg_engine(const Device& device);
+  /// Whether JPEG files go to the device compressed from now on. It must not be the CPU. The pixels are the
+  /// same.
+  void decode_jpegs_on_device(bool decodes) { decodes_on_device_ = decodes; }
 
   /// Decodes photos from the start of the list in parallel, until a modest amount of host memory is used.
   void read_ahead(std::span<const int> photos);
@@ -135,15 +138,16 @@ class PhotoStore {
     std::optional<Photo> given;
     std::function<Photo()> make;  // in place of `given`
     std::function<DevicePhoto(Stream&, PhotoStore&)> derive;
-    DeviceArray given_pixels;          // in place of the image of `given`
-    std::optional<Photo> ready;        // decoded, with what is hidden filled in
-    std::optional<PlainJpeg> encoded;  // the pixels of `ready`, for the device to decode
+    DeviceArray given_pixels;                  // in place of the image of `given`
+    std::optional<Photo> ready;                // decoded, with what is hidden filled in
+    std::shared_ptr<jpeg::BaselineScan> scan;  // the pixels of `ready`, for the device to decode
     std::optional<DevicePhoto> on_device;
     ImageInfo info;
     Image full_depth_thumbnail;
     MeasuredRange range;
     bool is_optional = false;
     bool was_decoded = false;
+    bool needs_host_decoder = false;
     std::string refusal;
   };
 
@@ -155,11 +159,11 @@ class PhotoStore {
   void hold(int index, const DevicePhoto& photo);
   void evict(int photo);
   void trim_to(std::uint64_t bytes);
-  void send_encoded(Stream& stream, std::span<const int> photos);
+  void send_scans(Stream& stream, std::span<const int> photos);
 
   std::deque<Entry> entries_;  // adding one moves no other
   std::size_t derived_count_ = 0;
-  std::optional<JpegEngine> jpeg_engine_;
+  bool decodes_on_device_ = false;
   std::list<int> by_last_use_;  // the cached photos, least recently used first
   std::uint64_t budget_ = 0;
   std::uint64_t used_ = 0;

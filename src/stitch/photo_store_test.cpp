@@ -1,7 +1,7 @@
-#include "io/image/device_jpeg.h"
-
 #include "stitch/photo_store.h"
+
 #include "synthetic/scene.h"
+#include "testing/camera_jpeg.h"
 #include "testing/data.h"
 #include "testing/devices.h"
 #include "testing/images.h"
@@ -9,7 +9,7 @@
 namespace pixmoor::testing {
 namespace {
 
-PIXMOOR_DEVICE_SUITE(DeviceJpeg);
+PIXMOOR_KERNEL_SUITE(StoredJpegs);
 
 /// Puts EXIF that holds only an orientation before the file's own.
 Bytes with_orientation(Bytes file, std::uint8_t orientation) {
@@ -19,7 +19,7 @@ Bytes with_orientation(Bytes file, std::uint8_t orientation) {
   return file;
 }
 
-TEST_P(DeviceJpeg, AStoreGivesWhatTheHostDecodesInEveryOrientation) {
+TEST_P(StoredJpegs, AreWhatTheHostDecodesInEveryOrientation) {
   const ScratchFolder folder;
   std::vector<std::filesystem::path> files{folder.path / "0.png"};
   const Image view = render_view(paint_scene(1024), {333, 201, 300});
@@ -31,28 +31,44 @@ TEST_P(DeviceJpeg, AStoreGivesWhatTheHostDecodesInEveryOrientation) {
   }
   PhotoStore store(files, std::vector<std::filesystem::path>(files.size()));
   store.set_budget(1 << 20);
-  if (!store.use_jpeg_engine(device)) GTEST_SKIP() << "the device has no JPEG decoder";
+  store.decode_jpegs_on_device(true);
   const std::uint64_t before = device.counters().to_device_bytes;
   store.visit(stream, std::vector{0, 1, 2, 3, 4, 5, 6, 7, 8}, [&](int i, const DevicePhoto& photo) {
     const Image expected = read_photo(files[i]).image;
     ASSERT_EQ(photo.pixels.shape(), expected.shape());
     EXPECT_EQ(store.info(i).shape, expected.shape());
-    EXPECT_GT(psnr(to_host(stream, photo.pixels), expected), 42) << files[i];
+    EXPECT_EQ(max_difference(to_host(stream, photo.pixels), expected), 0) << files[i];
   });
   EXPECT_LT(device.counters().to_device_bytes - before, 4 * view.pitch() * view.height());
 }
 
-TEST(PlainJpeg, IsOnlyAWholeBaselineColourFile) {
+TEST_P(StoredJpegs, GoToTheHostIfTheyAreIrregularOrMemoryIsShort) {
   const ScratchFolder folder;
-  const auto encoded = [&](int channels) {
-    write_image(folder.path / "a.jpg", random_image({70, 90, channels}, 1));
-    return read_file(folder.path / "a.jpg");
-  };
-  const Bytes colour = encoded(3);
-  EXPECT_EQ(plain_jpeg_header(colour).value_or(PlainJpegHeader()).shape, (Shape{70, 90, 3}));
-  EXPECT_FALSE(plain_jpeg_header(ByteSpan(colour).first(colour.size() - 40)));
-  EXPECT_FALSE(plain_jpeg_header(encoded(1)));
-  EXPECT_FALSE(plain_jpeg_header(Bytes{0xFF, 0xD8, 0xFF, 0xD9}));
+  const Bytes whole = camera_jpeg(render_view(paint_scene(1024), {333, 201, 300}));
+  Bytes padded = whole;
+  padded.insert(padded.end() - 2, 7, 0);
+  Bytes damaged = whole;
+  damaged.erase(damaged.end() - 900, damaged.end() - 2);
+  const std::vector files{folder.path / "padded.jpg", folder.path / "damaged.jpg", folder.path / "whole.jpg"};
+  write_file(files[0], padded);
+  write_file(files[1], damaged);
+  write_file(files[2], whole);
+  const Image expected = read_photo(files[2]).image;
+  for (const int budget : {0, 1 << 24}) {
+    const auto visited = [&](const std::set<std::filesystem::path>& optional) {
+      PhotoStore store(files, std::vector<std::filesystem::path>(files.size()), optional);
+      store.set_budget(budget);
+      store.decode_jpegs_on_device(true);
+      std::vector<int> photos;
+      store.visit(stream, std::vector{0, 1, 2}, [&](int i, const DevicePhoto& photo) {
+        photos.push_back(i);
+        EXPECT_EQ(max_difference(to_host(stream, photo.pixels), expected), 0) << files[i];
+      });
+      return photos;
+    };
+    EXPECT_EQ(visited({files[1]}), (std::vector{0, 2}));
+    EXPECT_THAT([&] { visited({}); }, throws<InputError>("damaged.jpg: bad JPEG"));
+  }
 }
 
 }  // namespace

@@ -156,6 +156,8 @@ struct Stitcher::State : StitchJob {
       PanoramaFile file(path, panorama, has_unit ? with_type(first.shape, ElementType::f32) : first.shape,
                         are_planes_grey(store, first.originals), jpeg_quality, levels);
       for_each_plane(first, file.planes(), [&](PhotoStore& photos, const Composition& own) {
+        const auto write_on_device = [&](const DeviceArray& band) { file.write(start(), band); };
+        if (file.suits(start()) && render_bands_on_device(photos, own, write_on_device)) return;
         render_bands(photos, own,
                      [&](const Image& band) { file.write(has_unit ? in_own_unit(band, own) : band); });
       });
@@ -396,6 +398,7 @@ void Panorama::save(Stream& stream, const std::filesystem::path& path, int jpeg_
   if (axes.count() > 1 && (std::ssize(planes) != axes.count() || !std::ranges::all_of(planes, fits)))
     fail<InputError>("{}: the panorama's planes do not fit its axes and its image", path.string());
   PanoramaFile file(path, *this, image.shape(), !planes.empty() && planes[0].channels() == 1, jpeg_quality);
+  if (file.suits(stream)) return file.write(stream, image);
   for (const DeviceArray& plane : file.planes() > 1 ? planes : std::vector{image})
     file.write(to_host(stream, plane));
 }

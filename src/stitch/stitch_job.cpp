@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "imgproc/strided.h"
+#include "io/image/image_writer.h"
 #include "io/image/pixel_forms.h"
 #include "pixmoor/interop.h"
 #include "platform/paths.h"
@@ -76,16 +77,20 @@ bool StitchJob::move_to_next_device(const DeviceError& error) {
   return true;
 }
 
+// Only a driver takes long to start. A wrong guess costs time, and changes no pixel.
+bool StitchJob::may_open_gpu() const {
+  return opening_.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout ||
+         opening_.get().device().info().is_gpu;
+}
+
 Stream& StitchJob::start(std::span<const int> photos) {
   if (!stream_) {
-    if (store.is_jpeg_engine_worthwhile()) {
-      stages.begin("start_device", 0);
-      store.use_jpeg_engine(opening_.get().device());
-    }
     stages.begin("read", 0);
+    store.decode_jpegs_on_device(may_open_gpu());
     store.read_ahead(photos);
     stages.begin("start_device", 0.1);
     stream_.emplace(opening_.get());
+    store.decode_jpegs_on_device(stream_->device().info().is_gpu);
   }
   if (budget_ == 0) {
     // A tenth is left for the gaps between the pool's blocks.
@@ -209,6 +214,16 @@ std::vector<DeviceArray> StitchJob::render_planes(const Composition& plan, int c
   return planes;
 }
 
+// Moves `top` past a row of tiles, and counts its writing as a stage.
+void StitchJob::write_row(int& top, int rows, int height, const std::function<void()>& write) {
+  start().synchronize();
+  top += rows;
+  const double done = 0.75 + 0.24 * top / height;
+  stages.begin("write", done);
+  write();
+  if (top < height) stages.begin("blend", done);
+}
+
 void StitchJob::render_bands(PhotoStore& photos, const Composition& plan,
                              const std::function<void(const Image&)>& write_band) {
   Stream& stream = start();
@@ -231,14 +246,35 @@ void StitchJob::render_bands(PhotoStore& photos, const Composition& plan,
     if (!is_cpu(stream)) download(stream, pixels, in_band(tile));
   };
   const auto on_row = [&](int height) {
-    stream.synchronize();
-    top += height;
-    const double done = 0.75 + 0.24 * top / plan.shape.height;
-    stages.begin("write", done);
-    write_band(rows_of(band, 0, height));
-    if (top < plan.shape.height) stages.begin("blend", done);
+    write_row(top, height, plan.shape.height, [&] { write_band(rows_of(band, 0, height)); });
   };
   render_tiles(stream, photos, plan, tiling, {target_for, on_tile, on_row});
+}
+
+bool StitchJob::render_bands_on_device(PhotoStore& photos, const Composition& plan,
+                                       const std::function<void(const DeviceArray&)>& write_band) {
+  Stream& stream = start();
+  stages.begin("blend", 0.75);
+  const Tiling tiling = plan_memory(photos, plan, 0);
+  const Shape shape{plan.shape.width, tiling.tiles[0].height, plan.shape.channels, plan.shape.type};
+  const std::uint64_t bytes = packed_bytes(shape) + PageWriter::device_bytes(shape);
+  // The photos need most of what is left, or they would be decoded again and again.
+  const std::uint64_t left = budget_ - tiling.working_bytes;
+  if (bytes > left / 3) return false;
+  photos.set_budget(left - bytes);
+  DeviceArray band;
+  try {
+    band = DeviceArray(stream, shape);
+  } catch (const ResourceError&) {
+    return false;
+  }
+  int top = 0;
+  TileSink sink{[&](const Rect& tile) { return band.region(tile.x, tile.y - top, tile.width, tile.height); }};
+  sink.on_row = [&](int height) {
+    write_row(top, height, plan.shape.height, [&] { write_band(band.region(0, 0, shape.width, height)); });
+  };
+  render_tiles(stream, photos, plan, tiling, sink);
+  return true;
 }
 
 void StitchJob::for_each_plane(const Composition& plan, int planes,

@@ -36,7 +36,7 @@ class StitchJob {
     }
   }
 
-  /// Returns the stream. The first call decodes some of these photos while the device starts, and sets the
+  /// Returns the stream. The first call reads some of these photos while the device starts, and sets the
   /// budget.
   Stream& start(std::span<const int> photos = {});
   /// Loads those of the layout's photos that the store has not read yet, and finishes the thumbnails of all.
@@ -60,6 +60,10 @@ class StitchJob {
   /// Renders a row of tiles at a time, and passes each on from the host.
   void render_bands(PhotoStore& photos, const Composition& plan,
                     const std::function<void(const Image&)>& write_band);
+  /// The same for a PageWriter that encodes on the device. Returns false, having done nothing, if the
+  /// device's memory is too short for that.
+  bool render_bands_on_device(PhotoStore& photos, const Composition& plan,
+                              const std::function<void(const DeviceArray&)>& write_band);
   /// Calls `use` with the photos and the plan of each plane of a stack in turn.
   void for_each_plane(const Composition& plan, int planes,
                       const std::function<void(PhotoStore&, const Composition&)>& use);
@@ -71,7 +75,9 @@ class StitchJob {
 
  private:
   bool move_to_next_device(const DeviceError& error);
+  bool may_open_gpu() const;
   std::uint64_t working_bytes();
+  void write_row(int& top, int rows, int height, const std::function<void()>& write);
   Tiling plan_memory(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes);
 
   std::optional<std::string> device_name_;  // empty if the caller gave the stream

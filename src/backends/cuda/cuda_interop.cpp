@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "backends/cuda/cuda_commands.h"
-#include "backends/cuda/nvjpeg.h"
 
 namespace pixmoor::backend::cuda {
 namespace {
@@ -155,7 +154,6 @@ class CudaInterop final : public Interop {
  public:
   explicit CudaInterop(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
 
-  std::shared_ptr<JpegDecoder> create_jpeg_decoder() override { return make_jpeg_decoder(gpu_); }
   NativeContext native_context() override { return gpu_->context; }
   int ordinal() override { return gpu_->device; }
   NativeBuffer native_buffer(const Memory& memory, std::size_t offset) override {

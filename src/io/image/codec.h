@@ -56,14 +56,6 @@ Image allocate_decoded(std::uint32_t width, std::uint32_t height, int channels,
 
 Decoded decode_jpeg(ByteSpan bytes);
 Tags read_jpeg_tags(ByteSpan bytes);
-struct PlainJpegHeader {
-  Shape shape;
-  Tags tags;
-};
-/// Empty unless a hardware decoder can take the file: baseline YCbCr in one scan, with an end marker last.
-std::optional<PlainJpegHeader> plain_jpeg_header(ByteSpan bytes);
-/// Throws what decode_jpeg would for a damaged file, in less time.
-void verify_jpeg(ByteSpan bytes);
 Decoded decode_png(ByteSpan bytes);
 Decoded decode_tiff(ByteSpan bytes);
 /// Reads only that plane of the file. Of the tags it gives only the orientation.

@@ -21,17 +21,8 @@ std::array<double, 2> pixel_size_from_dpi(FileKind kind, const Tags& tags) {
 }
 
 Photo upright_photo(const fs::path& path, const Image& image, const Tags& tags) {
-  Photo photo{make_upright(image, tags.orientation),
-              path.string(),
-              tags.focal_px,
-              {},
-              tags.metadata,
-              tags.dpi,
-              tags.location};
-  if (tags.orientation > 4) {
-    std::ranges::reverse(photo.dpi);
-    std::ranges::reverse(photo.metadata.pixel_size_um);
-  }
+  Photo photo = describe_photo(path, tags);
+  photo.image = make_upright(image, tags.orientation);
   replace_non_finite(photo);
   move_alpha_to_mask(photo);
   return photo;
@@ -54,6 +45,15 @@ Decoded decode(const PhotoFile& file) {
 }
 
 }  // namespace
+
+Photo describe_photo(const fs::path& path, const Tags& tags) {
+  Photo photo{{}, path.string(), tags.focal_px, {}, tags.metadata, tags.dpi, tags.location};
+  if (tags.orientation > 4) {
+    std::ranges::reverse(photo.dpi);
+    std::ranges::reverse(photo.metadata.pixel_size_um);
+  }
+  return photo;
+}
 
 Image allocate_decoded(std::uint32_t width, std::uint32_t height, int channels, ElementType type) {
   constexpr std::uint64_t max_megapixels = 1000;
@@ -114,10 +114,6 @@ Photo read_plane(const fs::path& path, const PlaneAddress& plane) {
     const Decoded decoded = decode_tiff_plane(path, plane);
     return upright_photo(path, decoded.image, decoded.tags);
   });
-}
-
-void verify_photo(const PhotoFile& jpeg) {
-  naming(jpeg.path, [&] { verify_jpeg(jpeg.bytes); });
 }
 
 int stored_orientation(const fs::path& path) try {

@@ -30,8 +30,8 @@ void warn_of_unused(const std::string& name, int pages, int unused_channels);
 /// Reads one plane of a TIFF, upright, and with no metadata but its resolution.
 Photo read_plane(const std::filesystem::path& path, const PlaneAddress& plane);
 
-/// Throws what decode_photo would for a damaged JPEG, in less time.
-void verify_photo(const PhotoFile& jpeg);
+/// All that decode_photo gives of a file with these tags, but its pixels.
+Photo describe_photo(const std::filesystem::path& path, const Tags& tags);
 
 /// The EXIF orientation that read_photo undoes; 1 if the file cannot be read.
 int stored_orientation(const std::filesystem::path& path);

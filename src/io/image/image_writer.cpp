@@ -5,9 +5,12 @@
 #include "base/fail.h"
 #include "base/integer_math.h"
 #include "base/parallel.h"
+#include "io/image/jpeg/device_encoder.h"
 #include "io/image/metadata/colour_tags.h"
 #include "io/image/pixel_forms.h"
 #include "io/overwrite_rule.h"
+#include "platform/files.h"
+#include "platform/paths.h"
 #include "runtime/shape.h"
 
 namespace pixmoor {
@@ -81,20 +84,36 @@ std::unique_ptr<StripEncoder> start_encoder(OutputFile& file, const fs::path& pa
   return start_tiff(file, shape, kept, axes, is_ome_tiff(path, axes), placement);
 }
 
-void encode_rows(StripEncoder& encoder, const Image& band, int first_row) {
+using Strips = std::vector<StripEncoder::Strip>;
+
+/// Calls `use(strips, rows)` for a few strips for each core at a time, which bounds the memory.
+template <class Use>
+void encode_in_groups(const StripEncoder& encoder, const Image& band, int first_row, const Use& use) {
   constexpr int strip_rows = StripEncoder::strip_rows;
-  // Only a few strips for each core are compressed at a time, to bound the memory.
   const int rows_at_a_time = 4 * core_count() * strip_rows;
   for (int top = 0; top < band.height(); top += rows_at_a_time) {
     const int rows = std::min(rows_at_a_time, band.height() - top);
-    const int first = (first_row + top) / strip_rows;
-    std::vector<StripEncoder::Strip> strips(divide_up(rows, strip_rows));
+    Strips strips(divide_up(rows, strip_rows));
     parallel_strips(rows, strip_rows, [&](int begin, int end) {
       strips[begin / strip_rows] =
-          encoder.encode(rows_of(band, top + begin, end - begin), first + begin / strip_rows);
+          encoder.encode(rows_of(band, top + begin, end - begin), (first_row + top + begin) / strip_rows);
     });
-    for (int i = 0; i < std::ssize(strips); ++i) encoder.append(strips[i], first + i);
+    use(std::move(strips), rows);
   }
+}
+
+void encode_whole(StripEncoder& encoder, const Image& image) {
+  int index = 0;
+  encode_in_groups(encoder, image, 0, [&](const Strips& strips, int /*rows*/) {
+    for (const StripEncoder::Strip& strip : strips) encoder.append(strip, index++);
+  });
+  encoder.finish();
+}
+
+/// Enough rows to fill a GPU, and few enough that the file is written while the next are encoded.
+int rows_for_device(int width) {
+  constexpr int pixels = 24'000'000;
+  return round_up(pixels / width, StripEncoder::strip_rows);
 }
 
 }  // namespace
@@ -118,13 +137,54 @@ PageWriter::PageWriter(const fs::path& path, const Shape& shape, int jpeg_qualit
                        const PlaneAxes& axes, const std::optional<PagePosition>& placement)
     : height_(checked(path, shape, jpeg_quality).height),
       pages_left_(axes.count()),
+      jpeg_quality_(format_of(path) == OutputFormat::jpeg && shape.channels == 3 &&
+                            shape.type == ElementType::u8
+                        ? jpeg_quality
+                        : 0),
+      replaces_file_(is_file(path)),
       file_(path),
       encoder_(start_encoder(file_, path, shape, jpeg_quality, metadata, axes, placement)) {}
 
 void PageWriter::write(const Image& rows) {
-  encode_rows(*encoder_, rows, rows_written_);
-  rows_written_ += rows.height();
-  if (rows_written_ < height_) return;
+  encode_in_groups(*encoder_, rows, rows_written_,
+                   [&](Strips strips, int count) { append(std::move(strips), count); });
+}
+
+std::uint64_t PageWriter::device_bytes(const Shape& rows) {
+  return std::uint64_t{jpeg::encoding_bytes_per_pixel} * rows.width *
+         std::min(rows.height, rows_for_device(rows.width));
+}
+
+void PageWriter::write(Stream& stream, const DeviceArray& rows) {
+  const int step = rows_for_device(rows.width());
+  for (int top = 0; top < rows.height(); top += step) {
+    const DeviceArray part = rows.region(0, top, rows.width(), std::min(step, rows.height() - top));
+    Strips strips;
+    try {
+      strips = jpeg::encode_on_device(stream, part, jpeg_quality_);
+    } catch (const ResourceError&) {
+      write(to_host(stream, part));
+      continue;
+    }
+    append(std::move(strips), part.height());
+  }
+}
+
+// Strips are written on another thread while the next are made, except at the end of a page.
+void PageWriter::append(Strips strips, int rows) {
+  if (appending_.valid()) appending_.get();
+  const int first = rows_written_ / StripEncoder::strip_rows;
+  rows_written_ += rows;
+  const bool ends_page = rows_written_ >= height_;
+  appending_ = std::async(ends_page ? std::launch::deferred : std::launch::async | std::launch::deferred,
+                          [this, first, strips = std::move(strips)] {
+                            for (int i = 0; i < std::ssize(strips); ++i)
+                              encoder_->append(strips[i], first + i);
+                            // A file that replaces another must reach the disk before its commit.
+                            if (replaces_file_) platform::begin_writeback(file_.handle());
+                          });
+  if (!ends_page) return;
+  appending_.get();
   encoder_->finish();
   if (--pages_left_ == 0) return file_.commit();
   rows_written_ = 0;
@@ -179,8 +239,7 @@ Bytes encode_jpeg(const Image& image, int quality, const Metadata& metadata) {
   Bytes bytes;
   const auto encoder = start_jpeg([&](ByteSpan more) { bytes.insert(bytes.end(), more.begin(), more.end()); },
                                   image.shape(), with_profile_for(image.shape(), metadata), quality);
-  encode_rows(*encoder, image, 0);
-  encoder->finish();
+  encode_whole(*encoder, image);
   return bytes;
 }
 
@@ -191,8 +250,7 @@ Bytes encode_image(std::string_view extension, const Image& image, int jpeg_qual
   if (image.channels() == 2) refuse_shape(name, image.shape());
   OutputFile file(name, OutputFile::InMemory());
   const auto encoder = start_encoder(file, name, image.shape(), jpeg_quality, metadata, {}, {});
-  encode_rows(*encoder, image, 0);
-  encoder->finish();
+  encode_whole(*encoder, image);
   return file.contents();
 }
 

@@ -51,6 +51,8 @@ std::filesystem::path temporary_folder() {
 
 bool sync_to_disk(std::FILE* file) { return fdatasync(fileno(file)) == 0 || errno == EINVAL; }
 
+void begin_writeback(std::FILE* file) { sync_file_range(fileno(file), 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 std::int64_t seek(std::FILE* file, std::int64_t offset, int origin) {
   return fseeko(file, offset, origin) == 0 ? ftello(file) : -1;
 }

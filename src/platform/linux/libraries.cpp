@@ -13,10 +13,6 @@ std::string module_file(std::string_view name, std::string_view version) {
   return fmt::format("{}-{}.so", name, version);
 }
 
-std::string toolkit_library_file(std::string_view name) {
-  return fmt::format("/usr/local/cuda/lib64/lib{}.so", name);
-}
-
 void* open_library(const std::string& file) { return dlopen(file.c_str(), RTLD_NOW); }
 
 void* find_symbol(void* library, const char* name) { return dlsym(library, name); }

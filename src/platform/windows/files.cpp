@@ -97,6 +97,9 @@ bool sync_to_disk(std::FILE* file) {
   return succeeded(FlushFileBuffers(handle_of(file))) || GetLastError() == ERROR_INVALID_FUNCTION;
 }
 
+// Windows has no such call, and its cache writes back within a second anyway.
+void begin_writeback(std::FILE* /*file*/) {}
+
 std::int64_t seek(std::FILE* file, std::int64_t offset, int origin) {
   // Seeking in a pipe would seem to succeed.
   if (GetFileType(handle_of(file)) == FILE_TYPE_PIPE) {

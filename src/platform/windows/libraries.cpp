@@ -5,7 +5,6 @@
 #include <array>
 
 #include "platform/paths.h"
-#include "platform/variables.h"
 #include "platform/windows/win32.h"
 
 namespace pixmoor::platform {
@@ -27,25 +26,12 @@ HMODULE own_module() {
 std::string library_file(std::string_view name, int version) {
   if (name == "cuda") return "nvcuda.dll";
   if (name == "heif") return "libheif.dll";
-  if (name == "nvjpeg") return fmt::format("nvjpeg64_{}.dll", version);
   if (name == "OpenCL" || name == "onnxruntime") return fmt::format("{}.dll", name);
   return fmt::format("{}-{}.dll", name, version);
 }
 
 std::string module_file(std::string_view name, std::string_view version) {
   return fmt::format("{}-{}.dll", name, version);
-}
-
-std::string toolkit_library_file(std::string_view name) {
-  const std::string toolkit = variable("CUDA_PATH").value_or("");
-  for (const char* folder : {"bin/x64", "bin"}) {
-    std::error_code absent;
-    for (const fs::path& file : entries_of(fs::path(utf16(toolkit)) / folder, absent)) {
-      if (!toolkit.empty() && utf8(file.filename().native()).starts_with(fmt::format("{}64_", name)))
-        return utf8(file.native());
-    }
-  }
-  return fmt::format("{}.dll", name);
 }
 
 // The default search would include the current folder, where a DLL may have come with someone's photos.

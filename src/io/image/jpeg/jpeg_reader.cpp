@@ -9,7 +9,7 @@
 namespace pixmoor {
 namespace {
 
-using Decoder = jpeg::Codec<jpeg_decompress_struct>;
+using jpeg::Decoder;
 
 /// What follows `prefix` in the first segment that starts with it.
 ByteSpan find_segment(jpeg_saved_marker_ptr marker, std::string_view prefix) {
@@ -19,26 +19,6 @@ ByteSpan find_segment(jpeg_saved_marker_ptr marker, std::string_view prefix) {
     }
   }
   return {};
-}
-
-Tags read_header(Decoder& codec, ByteSpan bytes) {
-  JOCTET* profile = nullptr;
-  unsigned profile_size = 0;
-  codec.trap.run([&] {
-    jpeg_create_decompress(&codec);
-    jpeg_mem_src(&codec, bytes.data(), bytes.size());
-    jpeg_save_markers(&codec, JPEG_APP0 + 1, 0xFFFF);
-    jpeg_save_markers(&codec, JPEG_APP0 + 2, 0xFFFF);
-    jpeg_read_header(&codec, TRUE);
-    jpeg_read_icc_profile(&codec, &profile, &profile_size);
-  });
-  const std::unique_ptr<JOCTET, decltype(&std::free)> owner(profile, std::free);
-  Tags tags = read_exif(find_segment(codec.marker_list, exif_prefix),
-                        {static_cast<int>(codec.image_width), static_cast<int>(codec.image_height)});
-  if (codec.density_unit != 0) tags.dpi = to_dpi(codec.X_density, codec.Y_density, codec.density_unit + 1);
-  adopt_profile(tags, {profile, profile_size});
-  tags.metadata.gimbal_degrees = read_gimbal_degrees(as_text(find_segment(codec.marker_list, xmp_prefix)));
-  return tags;
 }
 
 /// Whether the `count` bytes before the marker at the end of `read` are all zero.
@@ -78,6 +58,26 @@ Image read_pixels(Decoder& codec, ByteSpan bytes) {
 
 }  // namespace
 
+Tags jpeg::read_header(Decoder& codec, ByteSpan bytes) {
+  JOCTET* profile = nullptr;
+  unsigned profile_size = 0;
+  codec.trap.run([&] {
+    jpeg_create_decompress(&codec);
+    jpeg_mem_src(&codec, bytes.data(), bytes.size());
+    jpeg_save_markers(&codec, JPEG_APP0 + 1, 0xFFFF);
+    jpeg_save_markers(&codec, JPEG_APP0 + 2, 0xFFFF);
+    jpeg_read_header(&codec, TRUE);
+    jpeg_read_icc_profile(&codec, &profile, &profile_size);
+  });
+  const std::unique_ptr<JOCTET, decltype(&std::free)> owner(profile, std::free);
+  Tags tags = read_exif(find_segment(codec.marker_list, exif_prefix),
+                        {static_cast<int>(codec.image_width), static_cast<int>(codec.image_height)});
+  if (codec.density_unit != 0) tags.dpi = to_dpi(codec.X_density, codec.Y_density, codec.density_unit + 1);
+  adopt_profile(tags, {profile, profile_size});
+  tags.metadata.gimbal_degrees = read_gimbal_degrees(as_text(find_segment(codec.marker_list, xmp_prefix)));
+  return tags;
+}
+
 std::string jpeg_library() {
   constexpr int version = LIBJPEG_TURBO_VERSION_NUMBER;
   return fmt::format("libjpeg-turbo {}.{}.{}", version / 1000000, version / 1000 % 1000, version % 1000);
@@ -88,22 +88,6 @@ Tags read_jpeg_tags(ByteSpan bytes) {
   return read_header(codec, bytes);
 }
 
-std::optional<PlainJpegHeader> plain_jpeg_header(ByteSpan bytes) try {
-  constexpr JDIMENSION max_side = 16384;
-  Decoder codec;
-  Tags tags = read_header(codec, bytes);
-  const bool is_whole = bytes[bytes.size() - 2] == 0xFF && bytes.back() == JPEG_EOI;
-  if (!is_whole || codec.jpeg_color_space != JCS_YCbCr || codec.comps_in_scan != 3 ||
-      codec.progressive_mode != FALSE || codec.arith_code != FALSE ||
-      std::max(codec.image_width, codec.image_height) > max_side) {
-    return std::nullopt;
-  }
-  return PlainJpegHeader{{static_cast<int>(codec.image_width), static_cast<int>(codec.image_height), 3},
-                         std::move(tags)};
-} catch (const InputError&) {
-  return std::nullopt;
-}
-
 Decoded decode_jpeg(ByteSpan bytes) {
   Decoder codec;
   Tags tags = read_header(codec, bytes);
@@ -112,15 +96,6 @@ Decoded decode_jpeg(ByteSpan bytes) {
   Image image = read_pixels(codec, bytes);
   if (channels == 4) image = cmyk_to_rgb(image, codec.saw_Adobe_marker != FALSE, tags);
   return {image, std::move(tags)};
-}
-
-void verify_jpeg(ByteSpan bytes) {
-  // Decoding to grey at an eighth of the size leaves little work but reading the Huffman codes.
-  Decoder codec;
-  read_header(codec, bytes);
-  codec.scale_denom = DCTSIZE;
-  if (codec.jpeg_color_space == JCS_YCbCr) codec.out_color_space = JCS_GRAYSCALE;
-  read_pixels(codec, bytes);
 }
 
 }  // namespace pixmoor

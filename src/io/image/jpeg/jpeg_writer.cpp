@@ -59,56 +59,78 @@ Bytes prefixed(std::string_view prefix, ByteSpan bytes) {
   return joined;
 }
 
+/// Compresses the image to a whole file. The two steps may call libjpeg, before and after its start.
+template <class Prepare, class WriteSegments>
+Bytes compressed(const Image& image, int quality, const Prepare& prepare,
+                 const WriteSegments& write_segments) {
+  jpeg::Encoder codec;
+  GrowingOutput output(4096 + packed_bytes(image.shape()) / 8);
+  std::vector<JSAMPROW> rows = jpeg::row_pointers(image);
+  codec.trap.run([&] {
+    jpeg::set_up(codec, image.channels(), quality);
+    codec.dest = &output;
+    codec.image_width = image.width();
+    codec.image_height = image.height();
+    prepare(codec);
+    jpeg_start_compress(&codec, TRUE);
+    write_segments(codec);
+    jpeg_write_scanlines(&codec, rows.data(), rows.size());
+    jpeg_finish_compress(&codec);
+  });
+  output.bytes.resize(output.bytes.size() - output.free_in_buffer);
+  return std::move(output.bytes);
+}
+
+std::size_t header_length(const Bytes& file) { return segment_end(file, find_segment(file, start_of_scan)); }
+
+/// All that comes before the scan. It is that of a picture of one pixel, with the true size put in.
+Bytes header_of(const Shape& shape, const Metadata& metadata, int quality) {
+  const std::optional<std::array<int, 2>> density = jpeg_density(metadata.pixel_size_um);
+  std::vector<Bytes> segments{prefixed(exif_prefix, write_exif(metadata, shape, OutputFormat::jpeg))};
+  if (!metadata.xmp.empty()) {
+    segments.push_back(prefixed(
+        xmp_prefix, {reinterpret_cast<const std::uint8_t*>(metadata.xmp.data()), metadata.xmp.size()}));
+  }
+  const auto prepare = [&](jpeg_compress_struct& codec) {
+    const int mcu_side = DCTSIZE * codec.comp_info[0].v_samp_factor;
+    codec.restart_interval = StripEncoder::strip_rows / mcu_side * divide_up(shape.width, mcu_side);
+    if (!density) return;
+    codec.density_unit = 1;
+    codec.X_density = (*density)[0];
+    codec.Y_density = (*density)[1];
+  };
+  const auto write_segments = [&](jpeg_compress_struct& codec) {
+    for (const Bytes& segment : segments)
+      jpeg_write_marker(&codec, JPEG_APP0 + 1, segment.data(), segment.size());
+    const Bytes& profile = metadata.icc_profile;
+    if (!profile.empty()) jpeg_write_icc_profile(&codec, profile.data(), profile.size());
+  };
+  std::array<std::uint8_t, 3> black{};
+  Bytes header = compressed(Image::wrap(black.data(), {1, 1, std::min(3, shape.channels)}), quality, prepare,
+                            write_segments);
+  header.resize(header_length(header));
+  std::size_t at = find_segment(header, start_of_frame) + 5;
+  for (const int side : {shape.height, shape.width}) {
+    header[at++] = side >> 8;
+    header[at++] = side & 255;
+  }
+  return header;
+}
+
 class JpegEncoder final : public StripEncoder {
  public:
   JpegEncoder(std::function<void(ByteSpan)> write, const Shape& shape, const Metadata& metadata, int quality)
-      : write_(std::move(write)),
-        shape_(shape),
-        quality_(quality),
-        profile_(metadata.icc_profile),
-        density_(jpeg_density(metadata.pixel_size_um)) {
-    segments_.push_back(prefixed(exif_prefix, write_exif(metadata, shape, OutputFormat::jpeg)));
-    if (metadata.xmp.empty()) return;
-    segments_.push_back(prefixed(
-        xmp_prefix, {reinterpret_cast<const std::uint8_t*>(metadata.xmp.data()), metadata.xmp.size()}));
+      : write_(std::move(write)), quality_(quality) {
+    write_(header_of(shape, metadata, quality));
   }
 
-  Strip encode(const Image& given, int index) const override {
-    const Image image = converted(given, std::min(3, given.channels()), ElementType::u8);
-    jpeg::Codec<jpeg_compress_struct> codec;
-    GrowingOutput output(4096 + packed_bytes(image.shape()) / 8);
-    std::vector<JSAMPROW> rows = jpeg::row_pointers(image);
-    codec.trap.run([&] {
-      jpeg_create_compress(&codec);
-      codec.dest = &output;
-      codec.image_width = image.width();
-      codec.image_height = image.height();
-      codec.input_components = image.channels();
-      codec.in_color_space = image.channels() == 1 ? JCS_GRAYSCALE : JCS_RGB;
-      jpeg_set_defaults(&codec);
-      jpeg_set_quality(&codec, quality_, TRUE);
-      codec.restart_in_rows = strip_rows / (DCTSIZE * codec.comp_info[0].v_samp_factor);
-      if (density_) {
-        codec.density_unit = 1;
-        codec.X_density = (*density_)[0];
-        codec.Y_density = (*density_)[1];
-      }
-      jpeg_start_compress(&codec, TRUE);
-      if (index == 0) write_metadata(codec);
-      jpeg_write_scanlines(&codec, rows.data(), rows.size());
-      jpeg_finish_compress(&codec);
-    });
-    Bytes& bytes = output.bytes;
+  Strip encode(const Image& rows, int /*index*/) const override {
     constexpr std::size_t end_marker_bytes = 2;
-    bytes.resize(bytes.size() - output.free_in_buffer - end_marker_bytes);
-    if (index == 0) {
-      const std::size_t height_at = find_segment(bytes, start_of_frame) + 5;
-      bytes[height_at] = shape_.height >> 8;
-      bytes[height_at + 1] = shape_.height & 255;
-    } else {
-      bytes.erase(bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(
-                                                     segment_end(bytes, find_segment(bytes, start_of_scan))));
-    }
+    const auto nothing = [](jpeg_compress_struct&) {};
+    Bytes bytes = compressed(converted(rows, std::min(3, rows.channels()), ElementType::u8), quality_,
+                             nothing, nothing);
+    bytes.resize(bytes.size() - end_marker_bytes);
+    bytes.erase(bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(header_length(bytes)));
     return {std::move(bytes)};
   }
 
@@ -120,20 +142,10 @@ class JpegEncoder final : public StripEncoder {
   void finish() override { write_marker(JPEG_EOI); }
 
  private:
-  void write_metadata(jpeg_compress_struct& codec) const {
-    for (const Bytes& segment : segments_)
-      jpeg_write_marker(&codec, JPEG_APP0 + 1, segment.data(), segment.size());
-    if (!profile_.empty()) jpeg_write_icc_profile(&codec, profile_.data(), profile_.size());
-  }
-
   void write_marker(int code) { write_(std::array<std::uint8_t, 2>{0xFF, static_cast<std::uint8_t>(code)}); }
 
   std::function<void(ByteSpan)> write_;
-  Shape shape_;
   int quality_;
-  Bytes profile_;
-  std::optional<std::array<int, 2>> density_;
-  std::vector<Bytes> segments_;
 };
 
 }  // namespace

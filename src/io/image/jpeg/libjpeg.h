@@ -83,6 +83,37 @@ struct Codec : State {
   ErrorTrap trap;
 };
 
+using Decoder = Codec<jpeg_decompress_struct>;
+using Encoder = Codec<jpeg_compress_struct>;
+
+/// Creates the decoder, and reads up to the first scan.
+Tags read_header(Decoder& codec, ByteSpan bytes);
+
+/// Creates the encoder, for grey or RGB. Call it inside the encoder's trap.
+inline void set_up(Encoder& codec, int channels, int quality) {
+  jpeg_create_compress(&codec);
+  codec.input_components = channels;
+  codec.in_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg_set_defaults(&codec);
+  jpeg_set_quality(&codec, quality, TRUE);
+}
+
+struct HuffmanCode {
+  int symbol;
+  int bits;
+  int length;
+};
+
+/// A table's canonical codes, shortest first (ITU-T T.81, annex C).
+inline std::vector<HuffmanCode> codes_of(const JHUFF_TBL& table) {
+  std::vector<HuffmanCode> codes;
+  for (int length = 1, bits = 0; length <= 16; ++length, bits *= 2) {
+    for (int i = 0; i < table.bits[length]; ++i)
+      codes.push_back({table.huffval[codes.size()], bits++, length});
+  }
+  return codes;
+}
+
 inline std::vector<JSAMPROW> row_pointers(const Image& image) {
   std::vector<JSAMPROW> rows(image.height());
   for (int y = 0; y < image.height(); ++y) rows[y] = image.row(y);

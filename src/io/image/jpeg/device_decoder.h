@@ -1,0 +1,16 @@
+#pragma once
+
+#include "io/image/jpeg/baseline_scan.h"
+#include "pixmoor/device_array.h"
+
+namespace pixmoor::jpeg {
+
+/// The device memory that decoding takes, besides the result.
+std::uint64_t decoding_bytes(const BaselineScan& scan);
+
+/// Decodes each scan to upright grey or RGB, with exactly libjpeg's pixels, and waits. The result for a scan
+/// that is damaged, padded or otherwise irregular is empty: decode that on the host, which tells these apart.
+/// The stream is not the CPU's.
+std::vector<DeviceArray> decode_on_device(Stream& stream, std::span<const BaselineScan> scans);
+
+}  // namespace pixmoor::jpeg
