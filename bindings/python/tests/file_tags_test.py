@@ -78,8 +78,8 @@ def test_missing_tags(tmp_path, tags, exposure):
 def test_nclx(tmp_path, tags, encoding, form):
     primaries, curve, matrix, levels = tags
     flags = (
-        f"-vf scale=out_color_matrix={matrix.removesuffix('nc')}:out_range={levels} -pix_fmt {form} "
-        f"-color_primaries {primaries} -color_trc {curve} -colorspace {matrix} -color_range {levels} "
+        f"-vf scale=out_color_matrix={matrix.removesuffix('nc')}:out_range={levels},format={form},"
+        f"setparams=color_primaries={primaries}:color_trc={curve}:colorspace={matrix}:range={levels} "
         "-crf 1 -cpu-used 8"
     )
     tool("ffmpeg", "-nostdin", "-i", tagged(tmp_path / "a.png"), *flags.split(), tmp_path / "a.avif")

@@ -51,8 +51,8 @@ def film(path, *options, seconds=0.4):
 
 
 def film_hdr(path, transfer):
-    tags = "-colorspace", "bt2020nc", "-color_primaries", "bt2020", "-color_trc", HDR_TAGS[transfer]
-    return film(path, "-vf", "format=yuv420p10le,gblur=sigma=2", "-c:v", "libx264", "-crf", "8", *tags)
+    tags = f"setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc={HDR_TAGS[transfer]}"
+    return film(path, "-vf", f"format=yuv420p10le,gblur=sigma=2,{tags}", "-c:v", "libx264", "-crf", "8")
 
 
 def transcode(source, target, **options):
