@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 OF_THE_SYSTEM = re.compile(
     r"#include <(sys/.*|linux/.*|csignal)>"
-    r"|#include <(windows|io|unistd|dlfcn|fcntl|poll|pthread|sched|signal|spawn|termios)\.h>"
+    r"|#include <(windows|shellapi|io|unistd|dlfcn|fcntl|poll|pthread|sched|signal|spawn|termios)\.h>"
     r'|"/(proc|sys|dev|usr)/|\.so[."]|\b(fileno|fseeko|ftello|posix_memalign)\('
 )
 SYSTEMS = ("linux", "windows")
