@@ -32,6 +32,7 @@
 #include "pixmoor/output_files.h"
 #include "pixmoor/pages.h"
 #include "pixmoor/photo_files.h"
+#include "pixmoor/photo_size.h"
 #include "pixmoor/plane_axes.h"
 #include "pixmoor/profiler.h"
 #include "pixmoor/progress.h"

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/console.h"
+#include "cli/device_choice.h"
 #include "cli/images/floats.h"
 #include "cli/opening.h"
 #include "cli/outputs.h"
@@ -82,7 +83,7 @@ void run_compare(const CommonFlags& common, const CompareFlags& flags) {
   claim_picture(common, inputs, flags.difference);
   StageTimer stages;
   stages.begin("read", 0);
-  std::future<Stream> opening = start_opening(common);
+  std::future<Stream> opening = start_opening(with_device_for(common, inputs, {.per_megapixel = 55}));
   const std::vector<Photo> photos = read_photos(inputs);
   stages.begin("start_device", 0);
   Stream stream = opening.get();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cli/console.h"
+#include "cli/device_choice.h"
 #include "cli/images/floats.h"
 #include "cli/opening.h"
 #include "cli/outputs.h"
@@ -41,7 +42,8 @@ void run_match(const CommonFlags& common, const MatchFlags& flags) {
   StageTimer stages([&](std::string_view stage, double done) { progress.show(stage, done); });
 
   stages.begin("read", 0);
-  std::future<Stream> opening = start_opening(common);
+  std::future<Stream> opening = start_opening(
+      with_device_for(common, inputs, {.per_megapixel = flags.features == FeatureKind::sift ? 55.0 : 4.0}));
   std::vector<Photo> photos = read_photos(inputs);
   // Features are found in what the eye would see, not in linear light.
   std::array<double, 2> ranges{flags.data_range, flags.data_range};

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/console.h"
+#include "cli/device_choice.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -116,6 +117,13 @@ StitchOptions options_for(const StitchFlags& flags, const std::optional<Project>
   return options;
 }
 
+Work work_of(const StitchOptions& options, const Paths& inputs) {
+  // A video's length is not known yet. A panorama of a given width is taken to be a third as high.
+  constexpr double per_megapixel = 17;
+  const double output = per_megapixel * options.width * options.width / 3e6;
+  return {65, per_megapixel, is_clip(inputs) ? std::numeric_limits<double>::infinity() : output};
+}
+
 /// Writes all that is wanted of panorama `index`, and leaves the layout as a project should keep it.
 Result write_all(const CommonFlags& common, const StitchFlags& flags, Stitcher& stitcher, Layout& layout,
                  std::size_t index) {
@@ -204,7 +212,7 @@ void run_stitch(const CommonFlags& common, const StitchFlags& given) {
 
   Progress progress(common.quiet);
   options.progress = [&](std::string_view stage, double done) { progress.show(stage, done); };
-  Stitcher stitcher(inputs, options, common.device);
+  Stitcher stitcher(inputs, options, with_device_for(common, photos, work_of(options, inputs)).device);
   if (!project) project = stitcher.align();
   for (const Layout& layout : project->layouts)
     require_cube_possible(flags, layout.model, options.rendering.linear);

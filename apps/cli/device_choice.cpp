@@ -1,0 +1,36 @@
+#include "cli/device_choice.h"
+
+#include <cmath>
+
+#include "cli/opening.h"
+#include "pixmoor/photo_size.h"
+#include "platform/variables.h"
+
+namespace pixmoor::cli {
+namespace {
+
+bool is_quicker_on_cpu(std::span<const std::filesystem::path> pictures, const Work& work) {
+  constexpr double gpu_start_and_end_ms = 200;
+  // Beyond four, cores help less and less with a job this short.
+  const double cores = std::min<double>(core_count(), std::sqrt(4 * core_count()));
+  double left = gpu_start_and_end_ms * cores - work.fixed;
+  for (const std::filesystem::path& picture : pictures) {
+    if (left < 0) break;
+    left -= work.per_file + work.per_megapixel * estimate_megapixels(picture);
+  }
+  return left >= 0;
+}
+
+}  // namespace
+
+CommonFlags with_device_for(CommonFlags common, std::span<const std::filesystem::path> pictures,
+                            const Work& work) {
+  if (device_name(common) == "auto" && is_quicker_on_cpu(pictures, work)) common.device = "cpu";
+  // CUDA spends half of a context's start and end on its eight hardware queues, and one stream needs only
+  // one.
+  constexpr const char* queues = "CUDA_DEVICE_MAX_CONNECTIONS";
+  platform::set_variable(queues, platform::variable(queues).value_or("1"));
+  return common;
+}
+
+}  // namespace pixmoor::cli
