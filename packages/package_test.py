@@ -102,6 +102,16 @@ class PackageTest(CommandTest):
             shutil.copy(iphone, self.folder)
             self.use(*command, "compare", iphone.name, iphone.name)
 
+    def assert_has_notices(self, folder):
+        for file, *texts in (
+            ("notices.txt", "snapshot.debian.org", "Microsoft Corporation", "Tristan Grimmer"),
+            ("recipes.sh", "build_libheif"),
+            ("vulkan-headers.txt", "Khronos"),
+            ("opencl-headers.txt", "Khronos"),
+        ):
+            for text in texts:
+                self.assertIn(text, (folder / "licenses" / file).read_text())
+
     def install_with_pip(self, source, **variables):
         scripts = self.folder / "environment/bin"
         tool(os.environ.get("PYTHON", "python3"), "-m", "venv", scripts.parent)

@@ -65,8 +65,12 @@ build_portable() {
 
 # copy_licences FOLDER: of the libraries that are bundled or compiled in.
 copy_licences() {
-  install -D -m 644 -t "$1" "$prefix"/licenses/*.txt
-  rm -f "$1"/{googletest,opencv}.txt
+  install -D -m 644 -t "$1" "$prefix"/licenses/*.txt "$root"/packages/portable/{notices.txt,recipes.sh}
+  rm -f "$1"/{googletest,opencv,mingw-w64}.txt
+  [[ $system == linux ]] || sed -i "1a\\
+This build leaves out FFmpeg's parts under the GPL, and is under the LGPL, version 2.1 or later.\\
+What Debian's text below says of binaries under the GPL is true only of Debian's own.\\
+" "$1/ffmpeg.txt"
   # LGPL 3, and the licence of GCC's runtime, are additions to GPL 3.
   cp /usr/share/common-licenses/{Apache-2.0,GPL-3,LGPL-2.1,LGPL-3,MPL-2.0} "$1"
   find "$prefix/../compilers/share/licenses" -name RUNTIME.LIBRARY.EXCEPTION -exec cp {} "$1/gcc-runtime.txt" \;

@@ -5,7 +5,7 @@ sources_for() {
   echo zlib libdeflate libzstd xz-utils libjpeg-turbo libpng1.6 libwebp lerc tiff lcms2 libexif
   echo highway onetbb fmtlib eigen3 cli11 nlohmann-json3 glfw3 imgui
   echo imath openexr libde265 dav1d libheif charls openjpeg2 dcmtk libraw
-  [[ $1 == linux ]] || echo nv-codec-headers openh264 ffmpeg
+  [[ $1 == linux ]] || echo nv-codec-headers openh264 ffmpeg mingw-w64
 }
 
 # static_library NAME COMPILER ARGUMENT...: for libraries whose own builds would need more tools.
@@ -154,10 +154,17 @@ build_ffmpeg() {
   make -j "$(nproc)" install
 }
 
+# The compiler brings this runtime, of the same major version, but not the notices that programs must carry.
+build_mingw-w64() {
+  cat COPYING.MinGW-w64-runtime/*.txt mingw-w64-libraries/winpthreads/COPYING >"$prefix/licenses/mingw-w64-runtime.txt"
+}
+
 # These headers suit any system. The window links Vulkan's loader, for which a list of its functions is enough.
 add_system_headers() {
   cp -ru /usr/include/{vulkan,vk_video,CL,stb} "$prefix/include"
   cp /usr/share/doc/libstb-dev/copyright "$prefix/licenses/stb.txt"
+  cp /usr/share/doc/libvulkan-dev/copyright "$prefix/licenses/vulkan-headers.txt"
+  cp /usr/share/doc/opencl-c-headers/copyright "$prefix/licenses/opencl-headers.txt"
   local loader=/usr/lib/x86_64-linux-gnu/libvulkan.so
   if [[ $system == linux ]]; then
     ln -sf "$loader" "$prefix/lib"
