@@ -13,6 +13,7 @@ from package_test import ROOT, PackageTest, built_package, tool
 # manylinux_2_28 lets a wheel count on these. A module may also need what it is the module for.
 OF_EVERY_LINUX = {"ld-linux-x86-64", "libc", "libm", "libdl", "librt", "libpthread", "libgcc_s"}
 OF_MODULES = {"viewer": "libvulkan", "ffmpeg": "lib(av|sw)"}
+OF_CODECS = re.compile(r" (?:jpeg_|png_|inflate|crc32|ZSTD_|lzma_|libdeflate_|lerc_|TIFF|WebP|cms|opj_)\w*")
 
 
 class Linux(PackageTest):
@@ -30,6 +31,9 @@ class Linux(PackageTest):
             self.assertLessEqual(max(map(int, re.findall(r"GLIBC_2\.(\d+)", dynamic))), 28, file)
             self.assertLessEqual(max(map(int, re.findall(r"Name: GCC_(\d+)", dynamic)), default=0), 7, file)
             self.assertNotRegex(dynamic, r"path: \[(.*:)?/", file)
+            # The system's codecs would bind to these when FFmpeg loads.
+            exported = tool("nm", "--dynamic", "--defined-only", file)
+            self.assertEqual(OF_CODECS.findall(exported), [], file)
 
     def unpack(self):
         with tarfile.open(built_package("*-linux-x64.tar.gz")) as archive:
@@ -44,6 +48,7 @@ class Linux(PackageTest):
     def test_archive(self):
         folder = self.unpack()
         self.assert_portable(folder)
+        self.assert_has_notices(folder)
         link = self.folder / "link"
         link.symlink_to(folder / "bin/pixmoor")
         self.assert_stitches(link, "stitch", self.photos, "-o")
