@@ -7,6 +7,7 @@
 #include "backends/vulkan/vulkan_listing.h"
 #include "backends/vulkan/vulkan_sharing.h"
 #include "base/fail.h"
+#include "platform/messages.h"
 
 namespace pixmoor::window {
 
@@ -26,7 +27,8 @@ Gpu::Gpu(const WindowSystem& system, std::optional<int> index) {
       .enabledExtensionCount = static_cast<std::uint32_t>(system.extensions.size()),
       .ppEnabledExtensionNames = system.extensions.data()};
   if (vkCreateInstance(&info, nullptr, &instance) != VK_SUCCESS) {
-    fail<DeviceError>("the viewer needs a Vulkan driver; install your GPU's, or mesa-vulkan-drivers");
+    fail<DeviceError>("the viewer needs a Vulkan driver; install your GPU's{}",
+                      platform::advice(", or mesa-vulkan-drivers", ""));
   }
   handles_.add([this] { vkDestroyInstance(instance, nullptr); });
   if (system.create_surface) {
@@ -62,8 +64,8 @@ void Gpu::choose(std::optional<int> index) {
   }
   if (index)
     fail<DeviceError>("--device vulkan:{}: there is no such device that can draw the window", *index);
-  fail<DeviceError>(
-      "no device of Vulkan 1.1 can draw the window; install your GPU's driver, or mesa-vulkan-drivers");
+  fail<DeviceError>("no device of Vulkan 1.1 can draw the window; install your GPU's driver{}",
+                    platform::advice(", or mesa-vulkan-drivers", ""));
 }
 
 void Gpu::open() {

@@ -4,6 +4,7 @@
 #include <GLFW/glfw3.h>
 
 #include "base/fail.h"
+#include "platform/messages.h"
 #include "window/gui.h"
 
 namespace pixmoor::window {
@@ -76,7 +77,8 @@ WindowSystem Window::system() const {
   std::uint32_t count = 0;
   const char** names = glfwGetRequiredInstanceExtensions(&count);
   if (names == nullptr)
-    fail<DeviceError>("no Vulkan driver can draw a window; install your GPU's, or mesa-vulkan-drivers");
+    fail<DeviceError>("no Vulkan driver can draw a window; install your GPU's{}",
+                      platform::advice(", or mesa-vulkan-drivers", ""));
   return {{names, count}, [this](VkInstance instance) {
             VkSurfaceKHR surface = VK_NULL_HANDLE;
             check(glfwCreateWindowSurface(instance, window_, nullptr, &surface), "reach the window");

@@ -5,6 +5,7 @@
 
 #include "backends/drivers.h"
 #include "backends/visible_cards.h"
+#include "platform/messages.h"
 
 namespace pixmoor::backend::opencl {
 namespace {
@@ -83,8 +84,10 @@ std::vector<ListedDevice<cl_device_id>> listed_devices() {
 }  // namespace
 
 Functions::Functions() {
-  const SharedLibrary library("OpenCL", 1,
-                              "install your GPU's OpenCL driver, and on Debian ocl-icd-libopencl1");
+  const SharedLibrary library(
+      "OpenCL", 1,
+      platform::advice("install your GPU's OpenCL driver, and on Debian ocl-icd-libopencl1",
+                       "install your GPU's driver"));
   PIXMOOR_OPENCL_FUNCTIONS(PIXMOOR_LOAD_FUNCTION)
 }
 

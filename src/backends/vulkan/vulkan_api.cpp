@@ -6,6 +6,7 @@
 #include "backends/drivers.h"
 #include "backends/vulkan/vulkan_features.h"
 #include "backends/vulkan/vulkan_listing.h"
+#include "platform/messages.h"
 
 namespace pixmoor::backend::vulkan {
 namespace {
@@ -84,7 +85,9 @@ std::vector<ListedDevice<VkPhysicalDevice>> listed_devices() {
 }  // namespace
 
 Functions::Functions() {
-  const SharedLibrary library("vulkan", 1, "install libvulkan1 and your GPU's Vulkan driver");
+  const SharedLibrary library(
+      "vulkan", 1,
+      platform::advice("install libvulkan1 and your GPU's Vulkan driver", "install your GPU's driver"));
   PIXMOOR_VULKAN_FUNCTIONS(PIXMOOR_LOAD_FUNCTION)
 }
 

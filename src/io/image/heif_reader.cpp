@@ -9,6 +9,7 @@
 #include "colour/colour_codes.h"
 #include "io/image/metadata/colour_tags.h"
 #include "io/image/metadata/exif.h"
+#include "platform/messages.h"
 
 // clang-format off
 #define PIXMOOR_HEIF_FUNCTIONS(X) \
@@ -46,8 +47,9 @@ void load_own_decoders(const SharedLibrary& library) {
 struct Functions {
   Functions() try {
     const std::filesystem::path own = own_libheif();
-    const SharedLibrary library(own.empty() ? platform::library_file("heif", 1) : own.string(),
-                                "install libheif1 to read HEIC, or convert the file to JPEG");
+    const SharedLibrary library(
+        own.empty() ? platform::library_file("heif", 1) : own.string(),
+        platform::advice("install libheif1 to read HEIC, or convert the file to JPEG"));
     PIXMOOR_HEIF_FUNCTIONS(PIXMOOR_LOAD_FUNCTION)
     // From version 1.14 on, this loads the system's decoders.
     heif_error (*start)(void*) = nullptr;
@@ -76,10 +78,9 @@ void check(const heif_error& error) {
   constexpr int plugin_loading_error = 11;  // It has no name before version 1.14.
   if (static_cast<int>(error.code) == plugin_loading_error ||
       error.subcode == heif_suberror_Unsupported_codec) {
-    fail<InputError>(
-        "libheif {} has no decoder for this file; install its plug-in with libde265 for HEIC, or with dav1d "
-        "for AVIF",
-        api().heif_get_version());
+    fail<InputError>("libheif {} has no decoder for this file; {}", api().heif_get_version(),
+                     platform::advice("install its plug-in with libde265 for HEIC, or with dav1d for AVIF",
+                                      "convert it to JPEG"));
   }
   if (error.code == heif_error_Unsupported_feature ||
       (is_old() && (says("auxiliary image references") || says("not correctly assigned")))) {

@@ -6,6 +6,7 @@
 #include "colour/primaries.h"
 #include "io/image/metadata/exif_fields.h"
 #include "pixmoor/installation.h"
+#include "platform/messages.h"
 
 namespace pixmoor {
 
@@ -83,8 +84,8 @@ const Module& picture_module() try {
   static const auto* module = static_cast<const Module*>(load_module(Module::name));
   return *module;
 } catch (const InputError& error) {
-  fail<InputError>("{} needs a module of pixmoor: {}; install {} and build again", Module::format,
-                   error.what(), Module::package);
+  fail<InputError>("{} needs a module of pixmoor: {}; {}", Module::format, error.what(),
+                   platform::advice(fmt::format("install {} and build again", Module::package).c_str()));
 }
 
 }  // namespace pixmoor

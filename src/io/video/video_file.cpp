@@ -9,6 +9,7 @@
 #include "io/video/y4m.h"
 #include "pixmoor/installation.h"
 #include "platform/files.h"
+#include "platform/messages.h"
 #include "platform/paths.h"
 
 namespace pixmoor {
@@ -37,9 +38,10 @@ const void* load_ffmpeg_module() {
     return load_module("ffmpeg");
   } catch (const InputError& error) {
     fail<InputError>(
-        "{}; install libavformat-dev, libavcodec-dev, libswresample-dev and libswscale-dev, then build or "
-        "install pixmoor again",
-        error.what());
+        "{}; {}", error.what(),
+        platform::advice(
+            "install libavformat-dev, libavcodec-dev, libswresample-dev and libswscale-dev, then build or "
+            "install pixmoor again"));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/median.h"
 #include "base/shared_library.h"
+#include "platform/messages.h"
 #include "platform/paths.h"
 
 namespace pixmoor::ffmpeg {
@@ -24,7 +25,9 @@ constexpr auto poll_interval = 1ms;
 const AVInputFormat* v4l2_format(const std::string& name) try {
   static const AVInputFormat* format = [] {
     void (*register_all)() = nullptr;
-    SharedLibrary("avdevice", LIBAVFORMAT_VERSION_MAJOR, "install FFmpeg's libavdevice")
+    SharedLibrary("avdevice", LIBAVFORMAT_VERSION_MAJOR,
+                  platform::advice("install FFmpeg's libavdevice",
+                                   "no device is opened on Windows, so give a file, a pipe or an address"))
         .load(register_all, "avdevice_register_all");
     register_all();
     return av_find_input_format("video4linux2");
