@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/opening.h"
+#include "platform/names.h"
 #include "platform/paths.h"
 
 namespace pixmoor::cli {
@@ -21,7 +22,7 @@ void claim_outputs(const CommonFlags& common, std::span<const fs::path> inputs, 
     const bool is_printed = names_standard_output(output.string());
     std::error_code error;
     const fs::path identity = is_printed ? "-" : real_path(output, error);
-    if (!error && !seen.insert(identity).second)
+    if (!error && !seen.insert(platform::fold_case(identity)).second)
       throw InputError(fmt::format("{}: two outputs name the same file", output.string()));
     if (is_printed) return;
     require_not_an_input(output, inputs);
@@ -57,10 +58,11 @@ std::filesystem::path numbered(std::filesystem::path path, std::size_t index) {
 }
 
 void make_folder(const fs::path& folder) {
+  std::string cause = platform::objection_to_name(folder);
   std::error_code error;
-  make_folders(folder, error);
-  if (error)
-    throw InputError(fmt::format("{}: cannot make the folder: {}", folder.string(), error.message()));
+  if (cause.empty()) make_folders(folder, error);
+  if (error) cause = error.message();
+  if (!cause.empty()) throw InputError(fmt::format("{}: cannot make the folder: {}", folder.string(), cause));
 }
 
 }  // namespace pixmoor::cli

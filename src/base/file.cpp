@@ -12,6 +12,8 @@
 #include "base/batch_steps.h"
 #include "base/fail.h"
 #include "platform/files.h"
+#include "platform/messages.h"
+#include "platform/names.h"
 #include "platform/paths.h"
 #include "platform/process.h"
 
@@ -22,7 +24,7 @@ namespace fs = std::filesystem;
 
 [[noreturn]] void fail_to_write(const fs::path& path, int error) {
   const std::string message =
-      fmt::format("{}: cannot write it: {}", path.string(), std::generic_category().message(error));
+      fmt::format("{}: cannot write it: {}", path.string(), platform::cause_of(error));
   if (platform::is_out_of_space(error) || error == EIO) throw ResourceError(message);
   throw InputError(message);
 }
@@ -35,6 +37,13 @@ fs::path destination_of(const fs::path& path) {
   return resolved;
 }
 
+fs::path key_of(const fs::path& path) { return platform::fold_case(destination_of(path)); }
+
+void require_legal_name(const fs::path& path) {
+  if (const std::string objection = platform::objection_to_name(path); !objection.empty())
+    fail<InputError>("{}: cannot write it: {}", path.string(), objection);
+}
+
 std::mutex batch_mutex;  // guards the batch, its members and its steps
 OutputBatch* batch = nullptr;
 std::vector<std::function<void()>> batch_steps;
@@ -42,7 +51,7 @@ std::vector<std::function<void()>> batch_steps;
 }  // namespace
 
 void fail_to_read(const fs::path& path) {
-  fail<InputError>("{}: cannot read it: {}", path.string(), std::generic_category().message(errno));
+  fail<InputError>("{}: cannot read it: {}", path.string(), platform::cause_of(errno));
 }
 
 Bytes read_file(const fs::path& path, std::size_t limit) {
@@ -62,6 +71,7 @@ Bytes read_file(const fs::path& path, std::size_t limit) {
 }
 
 void require_writable(const fs::path& path) {
+  require_legal_name(path);
   if (is_special(path)) return;
   const fs::path destination = destination_of(path);
   if (is_folder(destination)) fail_to_write(path, EISDIR);
@@ -78,6 +88,7 @@ void require_not_an_input(const fs::path& output, std::span<const fs::path> inpu
 }
 
 OutputFile::OutputFile(fs::path path, Remains remains) : path_(std::move(path)), remains_(remains) {
+  require_legal_name(path_);
   if (is_special(path_)) {
     file_ = platform::open_file(path_, platform::Opening::overwrite);
   } else if (destination_ = destination_of(path_); remains == Remains::partial_file) {
@@ -184,12 +195,12 @@ OutputBatch::~OutputBatch() {
 
 void OutputBatch::hold(const fs::path& path) {
   const std::scoped_lock lock(batch_mutex);
-  if (batch != nullptr && !is_special(path)) batch->destinations_.insert(destination_of(path));
+  if (batch != nullptr && !is_special(path)) batch->destinations_.insert(key_of(path));
 }
 
 bool OutputBatch::holds(const fs::path& path) {
   const std::scoped_lock lock(batch_mutex);
-  return batch != nullptr && !is_special(path) && batch->destinations_.contains(destination_of(path));
+  return batch != nullptr && !is_special(path) && batch->destinations_.contains(key_of(path));
 }
 
 bool OutputBatch::adopt(OutputFile& file) {
@@ -197,7 +208,8 @@ bool OutputBatch::adopt(OutputFile& file) {
   // names.
   constexpr std::size_t max_open_files = 200;
   const std::scoped_lock lock(batch_mutex);
-  if (batch == nullptr || !batch->destinations_.contains(file.destination_)) return false;
+  if (batch == nullptr || !batch->destinations_.contains(platform::fold_case(file.destination_)))
+    return false;
   if (batch->finished_.size() >= max_open_files) file.close();
   batch->finished_.push_back(std::move(file));
   return true;

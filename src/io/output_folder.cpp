@@ -9,16 +9,20 @@
 #include "base/fail.h"
 #include "pixmoor/output_files.h"
 #include "platform/files.h"
+#include "platform/messages.h"
+#include "platform/names.h"
 #include "platform/paths.h"
 
 namespace pixmoor {
 namespace {
 
 namespace fs = std::filesystem;
+using platform::fold_case;
 
 void require_no(const std::error_code& error, const fs::path& path, std::string_view action) {
   if (!error) return;
-  const std::string message = fmt::format("{}: cannot {}: {}", path.string(), action, error.message());
+  const std::string message =
+      fmt::format("{}: cannot {}: {}", path.string(), action, platform::cause_of(error.value()));
   if (error == std::errc::no_space_on_device || error == std::errc::io_error) throw ResourceError(message);
   throw InputError(message);
 }
@@ -38,13 +42,14 @@ std::string pattern_of(std::string_view name) {
 }
 
 bool names_file(const NamePatterns& patterns, const std::string& name) {
-  return std::ranges::count(patterns, pattern_of(name)) > 0;
+  return std::ranges::count(patterns, fold_case(pattern_of(name)), fold_case) > 0;
 }
 
 bool names_subfolder(const NamePatterns& patterns, const std::string& name) {
-  return std::ranges::any_of(patterns, [start = pattern_of(name) + '/'](const std::string& pattern) {
-    return pattern.starts_with(start);
-  });
+  return std::ranges::any_of(patterns,
+                             [start = fold_case(pattern_of(name) + '/')](const std::string& pattern) {
+                               return fold_case(pattern).native().starts_with(start.native());
+                             });
 }
 
 std::vector<std::string> names_in(const fs::path& folder) {
@@ -85,6 +90,8 @@ void list(const fs::path& folder, const NamePatterns& patterns, const std::strin
 }
 
 fs::path resolved(const fs::path& path) {
+  if (const std::string objection = platform::objection_to_name(path); !objection.empty())
+    fail<InputError>("{}: cannot write it: {}", path.string(), objection);
   std::error_code error;
   const fs::path whole = real_path(path, error);
   require_no(error, path, "write it");
@@ -116,9 +123,9 @@ void require_replaceable_folder(const fs::path& folder, const NamePatterns& patt
   if (!platform::is_writable_folder(missing.empty() ? whole : missing.back().parent_path()))
     require_no(last_error(), folder, "write a folder there");
   for (const fs::path& output : other_outputs) {
-    const fs::path other = resolved(output);
-    const std::string name = other.lexically_relative(whole).generic_string();
-    if (std::ranges::count(missing, other) > 0 || names_file(patterns, name) ||
+    const fs::path other = fold_case(resolved(output));
+    const std::string name = other.lexically_relative(fold_case(whole)).generic_string();
+    if (std::ranges::count(missing, other, fold_case) > 0 || names_file(patterns, name) ||
         names_subfolder(patterns, name))
       fail<InputError>("{}: the folder {} needs this name too", output.string(), folder.string());
   }
@@ -182,8 +189,10 @@ std::vector<fs::path> OutputFolder::commit() {
   const fs::path& folder = staging_->folder;
   Contents earlier;
   list(folder, patterns_, "", earlier);
+  std::set<fs::path> replaced;
+  for (const std::string& name : staging_->names) replaced.insert(fold_case(name));
   std::erase_if(earlier.files, [&](const std::string& name) {
-    return staging_->names.contains(name) || !is_ours(folder / name);
+    return replaced.contains(fold_case(name)) || !is_ours(folder / name);
   });
   std::vector<fs::path> files;
   for (const std::string& name : staging_->names) files.push_back(folder / name);

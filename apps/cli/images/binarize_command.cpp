@@ -14,6 +14,7 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "pixmoor/pages.h"
+#include "platform/names.h"
 #include "platform/paths.h"
 
 namespace pixmoor::cli {
@@ -68,14 +69,18 @@ void claim_results(const CommonFlags& common, const BinarizeFlags& flags, const 
     return;
   }
   std::map<fs::path, fs::path> sources;
-  for (const fs::path& input : inputs) sources[identity_of(input)] = input;
+  const auto key_of = [](const fs::path& path) { return platform::fold_case(identity_of(path)); };
+  for (const fs::path& input : inputs) sources[key_of(input)] = input;
   Paths outputs;
   for (const Scan& scan : scans) {
     for (const fs::path& output : scan.outputs) {
-      const auto [taken, is_free] = sources.try_emplace(identity_of(outputs.emplace_back(output)), scan.path);
-      if (!is_free)
-        throw InputError(fmt::format("{}: it would replace {}, or what that becomes", output.string(),
-                                     taken->second.string()));
+      const auto [taken, is_free] = sources.try_emplace(key_of(outputs.emplace_back(output)), scan.path);
+      if (is_free) continue;
+      const std::string other = taken->second.string();
+      throw InputError(is_same_file(output, other)
+                           ? fmt::format("{}: it would replace {}", output.string(), other)
+                           : fmt::format("{}: two outputs name the same file, those of {} and {}",
+                                         output.string(), other, scan.path.string()));
     }
   }
   make_folder(flags.output);

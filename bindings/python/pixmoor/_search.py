@@ -1,6 +1,8 @@
 """Finds a batch's pictures, and names its outputs."""
 
 import os
+import stat
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -18,6 +20,12 @@ PICTURES = {
     )
     for extension in extensions.split()
 }
+
+
+def _is_hidden(path: Path) -> bool:
+    if sys.platform == "win32" and path.lstat().st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN:
+        return True
+    return path.name.startswith(".")
 
 
 class Search:
@@ -49,9 +57,7 @@ class Search:
     def _walk(self, folder: Path, name: Path, closed: set[Path]) -> None:
         """`closed` holds the folders to skip. It includes the ancestors, since a symlink may lead to one."""
         try:
-            entries = [
-                (entry, entry.is_dir()) for entry in folder.iterdir() if not entry.name.startswith(".")
-            ]
+            entries = [(entry, entry.is_dir()) for entry in folder.iterdir() if not _is_hidden(entry)]
         except OSError as error:
             self._fail(folder, self.output / name, f"cannot read the folder: {error.strerror}")
             return

@@ -13,6 +13,8 @@
 #include "io/natural_order.h"
 #include "io/volumes/volume_file.h"
 #include "pixmoor/installation.h"
+#include "platform/messages.h"
+#include "platform/names.h"
 #include "platform/paths.h"
 #include "runtime/shape.h"
 
@@ -26,7 +28,7 @@ void collect_files(const fs::path& folder, std::set<fs::path>& entered, std::vec
   std::error_code error;
   for (const fs::path& entry : entries_of(folder, error)) {
     // Hidden files are skipped, since file managers and copying programs leave them behind.
-    if (entry.filename().string().starts_with('.')) continue;
+    if (platform::is_hidden(entry)) continue;
     if (is_folder(entry)) {
       collect_files(entry, entered, files);
     } else if (is_file(entry)) {
@@ -94,9 +96,9 @@ const Module& module_for(const fs::path& path) try {
   return *module;
 } catch (const InputError& error) {
   fail<InputError>(
-      "{}: DICOM needs pixmoor's DICOM module: {}; install libdcmtk-dev, libcharls-dev, libopenjp2-7-dev and "
-      "libminizip-dev and build again",
-      path.string(), error.what());
+      "{}: DICOM needs pixmoor's DICOM module: {}; {}", path.string(), error.what(),
+      platform::advice(
+          "install libdcmtk-dev, libcharls-dev, libopenjp2-7-dev and libminizip-dev and build again"));
 }
 
 // A DICOM file has "DICM" after its preamble or, with no preamble, begins with a low-numbered attribute of

@@ -9,6 +9,7 @@
 #include "io/image/raw_twins.h"
 #include "io/natural_order.h"
 #include "io/provenance.h"
+#include "platform/names.h"
 #include "platform/paths.h"
 
 namespace pixmoor {
@@ -36,7 +37,7 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
   std::vector<std::pair<std::string, fs::path>> by_key;
   std::error_code error;
   for (const fs::path& path : entries_of(folder, error)) {
-    if (path.filename().string().starts_with('.') || is_folder(path) || is_special(path)) continue;
+    if (platform::is_hidden(path) || is_folder(path) || is_special(path)) continue;
     if (lowercase_extension(path) == ".thm") continue;  // a camera's thumbnail of a video
     if (is_named_as_photo(path) || peek_kind(path) != FileKind::unknown)
       by_key.emplace_back(natural_order_key(path), path);

@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "io/image/image_reader.h"
 #include "io/provenance.h"
+#include "platform/names.h"
 #include "platform/paths.h"
 
 namespace pixmoor {
@@ -29,7 +30,7 @@ std::map<fs::path, Shot> shots_of(const Paths& photos) {
   for (const fs::path& photo : photos) {
     const FileKind kind = peek_kind(photo);
     if (!refusal_of(kind).empty()) continue;
-    Shot& shot = shots[photo.lexically_normal().replace_extension()];
+    Shot& shot = shots[platform::fold_case(photo.lexically_normal().replace_extension())];
     if (kind == FileKind::camera_raw) {
       // A DNG beside another raw file was made of it, often because the camera is too new.
       shot.raws.insert(lowercase_extension(photo) == ".dng" ? shot.raws.begin() : shot.raws.end(), photo);

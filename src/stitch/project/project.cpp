@@ -8,6 +8,7 @@
 #include "io/natural_order.h"
 #include "io/overwrite_rule.h"
 #include "io/text_file.h"
+#include "platform/names.h"
 #include "platform/paths.h"
 #include "stitch/project/layout.h"
 #include "stitch/project/project_formats.h"
@@ -75,7 +76,7 @@ std::string name_in_project(const std::string& photo, const fs::path& project) {
   const fs::path folder = identity_of(absolute_path(project).parent_path());
   const fs::path home = identity_of(absolute_path(photo).parent_path());
   const fs::path way = home.lexically_relative(folder);
-  const fs::path name = fs::path(photo).filename();
+  const fs::path name = platform::listed_name(photo);
   // No relative path leads to another drive or network share.
   const bool is_reached = !way.empty() && (identity_of(folder / way) / "") == home / "";
   return portable_text(is_reached ? (way / name).lexically_normal() : home / name);
