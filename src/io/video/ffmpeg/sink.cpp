@@ -36,6 +36,8 @@ class Sink final : public VideoSink {
     }
     // FFmpeg writes a sphere's boxes only in MP4, which QuickTime's players open under either name.
     if (options_.sphere && container == std::string_view("mov")) container = "mp4";
+    if (av_guess_format(container, nullptr, nullptr) == nullptr)
+      fail_for_lack_of(fmt::format("the container {}", container));
     AVFormatContext* output = nullptr;
     check(avformat_alloc_output_context2(&output, nullptr, container,
                                          bytes == nullptr ? location.c_str() : nullptr));
@@ -49,7 +51,10 @@ class Sink final : public VideoSink {
       output->pb = io_.get();
       output->flags |= AVFMT_FLAG_CUSTOM_IO;
     } else if ((output->oformat->flags & AVFMT_NOFILE) == 0) {
-      check(avio_open2(&output->pb, location.c_str(), AVIO_FLAG_WRITE, nullptr, &settings.entries));
+      const int result =
+          avio_open2(&output->pb, location.c_str(), AVIO_FLAG_WRITE, nullptr, &settings.entries);
+      if (result == AVERROR_PROTOCOL_NOT_FOUND) fail_for_lack_of("the protocol");
+      check(result);
     }
     if (!options_.audio) write_header();
   }
@@ -111,6 +116,11 @@ class Sink final : public VideoSink {
     if (result < 0) fail<ResourceError>("{}: cannot write it: {}", name_, describe(result));
   }
 
+  [[noreturn]] void fail_for_lack_of(std::string_view part) const {
+    fail<InputError>("{}: this FFmpeg cannot write it, since it lacks {}; use {}", name_, part,
+                     output_ && is_container("mp4") ? ".y4m" : ".mp4");
+  }
+
   bool is_container(std::string_view name) const { return output_->oformat->name == name; }
 
   std::int64_t ticks(double time, AVRational unit) const {
@@ -132,6 +142,10 @@ class Sink final : public VideoSink {
     if (!opened && is_deep && !can_encode_ten_bits(output_->oformat->name))
       fail<InputError>("{}: FFmpeg has no encoder of ten bits for it; set `bit_depth` to 8", name_);
     if (!opened) {
+      // If small frames fail too, the size is not the cause.
+      SinkOptions probe = options_;
+      probe.format.width = probe.format.height = 256;
+      if (!open_encoder(*output_->oformat, probe)) fail_for_lack_of("an encoder for it");
       fail<InputError>("{}: no encoder takes frames of {}x{}; {}", name_, options_.format.width,
                        options_.format.height, remedy("ask for less with"));
     }
