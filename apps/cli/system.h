@@ -10,7 +10,7 @@ namespace pixmoor::cli {
 
 /// The program's arguments, as UTF-8.
 std::vector<std::string> arguments_of(int argc, char** argv);
-/// Replaces each pattern by the paths that it matches, on systems whose shell leaves that to the program.
+/// Does what Windows' shells leave to the program: replaces a pattern by its matches, and /? by --help.
 std::vector<std::string> expand_wildcards(const std::vector<std::string>& words);
 
 /// True if the stream shows a progress bar as meant.

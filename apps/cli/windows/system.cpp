@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "pixmoor/error.h"
+#include "platform/names.h"
 #include "platform/paths.h"
 #include "platform/windows/win32.h"
 
@@ -58,7 +60,7 @@ BOOL WINAPI on_console_event(DWORD event) {
 
 bool has_wildcard(const fs::path& name) { return name.native().find_first_of(L"*?") != std::wstring::npos; }
 
-/// The paths that exist and fit the pattern. As in a Unix shell, a wildcard does not match a leading dot.
+/// The paths that exist and fit the pattern. As in a Unix shell, a wildcard skips what is hidden.
 std::vector<fs::path> matches_of(const fs::path& pattern) {
   const fs::path parent = pattern.parent_path();
   const fs::path name = pattern.filename();
@@ -74,9 +76,8 @@ std::vector<fs::path> matches_of(const fs::path& pattern) {
     }
     std::error_code unreadable;
     for (const fs::path& entry : entries_of(folder, unreadable)) {
-      const fs::path own = entry.filename();
-      if ((own.native()[0] != L'.' || name.native()[0] == L'.') &&
-          PathMatchSpecExW(own.c_str(), name.c_str(), PMSF_NORMAL) == S_OK)
+      if (PathMatchSpecExW(entry.filename().c_str(), name.c_str(), PMSF_NORMAL) == S_OK &&
+          (name.native()[0] == L'.' || !platform::is_hidden(entry)))
         matches.push_back(entry);
     }
   }
@@ -84,20 +85,47 @@ std::vector<fs::path> matches_of(const fs::path& pattern) {
   return matches;
 }
 
-}  // namespace
+/// True if the word's first quote closes and does not open, as when the backslash of "D:\my photos\" has
+/// escaped it. No path has a quote.
+bool has_stray_quote(const std::string& word) {
+  const std::size_t quote = word.find('"');
+  return quote != std::string::npos && (quote + 1 == word.size() || word[quote + 1] == ' ');
+}
 
-std::vector<std::string> arguments_of(int /*argc*/, char** /*argv*/) {
+std::vector<std::string> words_of(const std::wstring& line) {
   int count = 0;
-  wchar_t** words = CommandLineToArgvW(GetCommandLineW(), &count);
+  wchar_t** words = CommandLineToArgvW(line.c_str(), &count);
   std::vector<std::string> arguments;
   for (int i = 0; i < count; ++i) arguments.push_back(utf8(words[i]));
   LocalFree(static_cast<void*>(words));
   return arguments;
 }
 
+}  // namespace
+
+std::vector<std::string> arguments_of(int /*argc*/, char** /*argv*/) {
+  std::wstring line = GetCommandLineW();
+  if (std::ranges::any_of(words_of(line), has_stray_quote)) {
+    // Doubling the backslash lets the quote end its word.
+    line += L' ';
+    for (std::size_t at = 0; (at = line.find(L"\\\" ", at + 1)) != std::wstring::npos;) {
+      if (line[at - 1] != L'\\') line.insert(at, 1, L'\\');
+    }
+  }
+  return words_of(line);
+}
+
 std::vector<std::string> expand_wildcards(const std::vector<std::string>& words) {
   std::vector<std::string> expanded;
   for (const std::string& word : words) {
+    // Python has split its command line by itself.
+    if (has_stray_quote(word))
+      throw InputError(
+          word + R"(: a backslash has escaped the closing quote; write "D:\my photos", not "D:\my photos\")");
+    if (word == "/?") {
+      expanded.emplace_back("--help");
+      continue;
+    }
     const fs::path pattern = utf16(word);
     const bool is_pattern =
         has_wildcard(pattern) && !word.starts_with('-') && word.find("://") == std::string::npos;
