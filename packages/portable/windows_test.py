@@ -6,6 +6,7 @@ import pty
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -27,6 +28,11 @@ panorama = pixmoor.stitch(pathlib.Path(sys.argv[1]))
 panorama.save(sys.argv[2])
 assert pixmoor.find_dicom_series("ball")[0].load().probe([(4, 0, 0)]) == [1000]
 print(json.dumps([[camera.focal_px, *camera.rotation.ravel()] for camera in panorama.cameras]))
+"""
+BATCH_PROGRAM = """
+from pixmoor.batch import extract_features
+report = extract_features(["one/Жук.jpg", "set", "two/жук.jpg"], "features", kind="orb")
+print(*[outcome.status for outcome in report.outcomes])
 """
 DOTNET_PROGRAM = """
 using System;
@@ -63,6 +69,10 @@ class WineTest(PackageTest):
         self.named = shutil.copytree(self.photos, self.folder / JAPANESE)
         self.result = self.folder / "結果.jpg"
 
+    def hide(self, *files):
+        for file in files:
+            tool("wine", "attrib", "+h", file.name, cwd=file.parent, env=self.clean)
+
 
 class Zip(WineTest):
     @classmethod
@@ -79,6 +89,29 @@ class Zip(WineTest):
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         return process
+
+    def assert_refuses(self, text, *arguments, command=None, status=2):
+        before = set(self.folder.rglob("*.*"))
+        result = subprocess.run(
+            [*(command or self.command), *map(str, arguments)],
+            cwd=self.folder,
+            env=self.clean,
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        self.assertEqual((result.returncode, result.stdout), (status, ""), result.stderr)
+        self.assertIn(text, result.stderr)
+        self.assertEqual(set(self.folder.rglob("*.*")), before)
+
+    def test_the_licences_are_those_of_this_build(self):
+        self.assert_has_notices(self.unpacked)
+        licences = self.unpacked / "licenses"
+        self.assertIn("is under the LGPL, version 2.1 or later", (licences / "ffmpeg.txt").read_text()[:200])
+        self.assertIn(
+            b"license: LGPL version 2.1 or later", next(self.unpacked.glob("avcodec*.dll")).read_bytes()
+        )
+        self.assertIn(b"MinGW-w64 runtime licensing", (licences / "mingw-w64-runtime.txt").read_bytes())
 
     def test_it_needs_only_windows(self):
         files = [*self.unpacked.glob("*.dll"), *self.unpacked.glob("*.exe")]
@@ -131,6 +164,101 @@ class Zip(WineTest):
         )
         self.assertIn("also an input", failed.stderr.read().decode())
         self.assertEqual(photo.read_bytes(), before)
+
+    def test_outputs_that_differ_only_in_case_are_refused(self):
+        stitch = "stitch", JAPANESE, "-o", "Été.jpg"
+        for others in (["--report", "éTÉ.JPG"], ["--save-project", "p.json", "--report", "P.json"]):
+            self.assert_refuses("two outputs name the same file", *stitch, *others)
+        for report in ("WEB", "WEB\\INDEX.HTML"):
+            self.assert_refuses("needs this name too", *stitch, "--web", "web", "--report", report)
+        (self.folder / "scans").mkdir()
+        shutil.copy(self.views[0], self.folder / "scans/жук.jpg")
+        binarize = "binarize", "scans", "-o", "out"
+        self.assert_refuses("two outputs name the same file", *binarize, "--report", "OUT\\ЖУК.PNG")
+        tool("convert", self.views[0], self.folder / "scans/Жук.png")
+        self.assert_refuses("two outputs name the same file", *binarize)
+
+    def test_a_folder_of_results_is_known_in_any_case(self):
+        stitch = "stitch", JAPANESE, "--width", "200", "--web", "web"
+        (self.folder / "web").mkdir()
+        page = self.folder / "web/INDEX.HTML"
+        page.write_text("another's")
+        self.assert_refuses("pixmoor did not write", *stitch)
+        page.unlink()
+        self.use(*self.command, *stitch)
+        page.with_name("index.html").rename(page)
+        self.use(*self.command, *stitch)
+        self.assertIn("index.html", [path.name.lower() for path in page.parent.iterdir()])
+
+    def test_names_that_windows_forbids_are_refused_before_the_work(self):
+        # Wine maps the other reserved names to real devices. The library's tests check those.
+        for name in ("nul.jpg", "a?.jpg", "a|b.jpg"):
+            self.assert_refuses(f"{name}: cannot write it: Windows", "stitch", JAPANESE, "-o", name)
+        self.assert_refuses("Windows allows none", "stitch", JAPANESE, "--web", "a|b")
+        self.assert_refuses("Windows allows none", "binarize", JAPANESE, "-o", "a|b")
+        self.assertIn("cpu:0", self.use(*self.command, "devices", "--report", "NUL"))
+
+    def test_hidden_files_are_left_out(self):
+        (self.named / "Thumbs.db").write_bytes(b"no photo")
+        shutil.copy(min(self.photos.glob("*.jpg")), self.named / "copy.jpg")
+        self.hide(self.named / "Thumbs.db", self.named / "copy.jpg")
+        for photos in (JAPANESE, f"{JAPANESE}\\*"):
+            self.use(*self.command, "stitch", photos, "-o", "a.jpg", "--width", "200", "--report", "r.json")
+            self.assertNotIn("copy.jpg", (self.folder / "r.json").read_text())
+        (self.ball / "cut.dcm").write_bytes(b"")
+        self.hide(self.ball / "cut.dcm")
+        self.use(*self.command, "dicom", "info", "ball")
+
+    def test_a_project_names_photos_as_their_folder_does(self):
+        self.named = self.named.rename(self.folder / "Trip")
+        typed = [f"tRIP\\{photo.name.swapcase()}" for photo in sorted(self.named.glob("*.jpg"))]
+        self.use(*self.command, "stitch", *typed, "-o", "a.jpg", "--width", "200", "--save-project", "p.json")
+        self.assertIn(f'"Trip/{min(self.named.glob("*.jpg")).name}"', (self.folder / "p.json").read_text())
+        self.report_of("stitch", "--project", self.folder / "p.json", "-o", self.result)
+
+    def test_a_quoted_folder_may_end_in_a_backslash(self):
+        self.named.rename(self.folder / "ph oto")
+        (self.folder / "run.bat").write_text(
+            r'@"%PROGRAM%" stitch "ph oto\" -o "q r.jpg" --width 200 --web "w b\"'
+        )
+        self.use("wine", "cmd", "/c", "run.bat", PROGRAM=on_drive(self.command[1]))
+        self.assertTrue((self.folder / "q r.jpg").exists() and (self.folder / "w b/index.html").exists())
+
+    def test_a_slash_and_a_question_mark_show_the_help(self):
+        self.assertEqual(self.use(*self.command, "/?"), self.use(*self.command, "--help"))
+        self.assertIn("--projection", self.use(*self.command, "stitch", "/?"))
+
+    def test_advice_names_no_package_of_debian(self):
+        left_out = shutil.ignore_patterns("avcodec*", "dicom*", "exr*", "libheif*", "viewer*")
+        broken = shutil.copytree(self.unpacked, self.folder / "broken", ignore=left_out)
+        command = "wine", broken / "pixmoor.exe"
+        tool("heif-enc", "-o", self.folder / "a.heic", self.views[0])
+        again = "; unpack or install pixmoor's package again"
+        for arguments in (
+            ["dicom", "info", "ball"],
+            ["compare", "a.heic", "a.heic"],
+            ["stitch", JAPANESE, "-o", "a.exr"],
+            ["video", "stitch", "a.mp4", "b.mp4", "-o", "c.mp4"],
+        ):
+            self.assert_refuses(again, *arguments, command=command)
+        self.assert_refuses(again, "edit", JAPANESE, command=command, status=4)
+        self.clean["WINEDLLOVERRIDES"] += ";vulkan-1,opencl="
+        self.assert_refuses("install your GPU's driver", "edit", JAPANESE, status=4)
+        for library in ("vulkan-1", "OpenCL"):
+            self.assertRegex(
+                self.use(*self.command, "devices"),
+                rf"(?m){library}.dll was not found; install your GPU's driver$",
+            )
+
+    def test_what_ffmpeg_lacks_is_named(self):
+        clips = [on_drive(clip) for clip in self.film_two_views(rate=10, frames=6)]
+        listener = socket.socket(type=socket.SOCK_DGRAM)
+        self.addCleanup(listener.close)
+        listener.bind(("127.0.0.1", 0))
+        address = f"srt://127.0.0.1:{listener.getsockname()[1]}"
+        for output, part in (("w.webm", "container webm"), (address, "protocol")):
+            text = f"this FFmpeg cannot write it, since it lacks the {part}; use .mp4"
+            self.assert_refuses(text, "video", "stitch", *clips, "-o", output)
 
     def test_formats_dicom_and_windows(self):
         self.assert_reads_every_format(*self.command)
@@ -213,6 +341,15 @@ class Wheel(WineTest):
         self.use(*python, "-m", "pixmoor", "stitch", f"{JAPANESE}\\*", "-o", self.result.name)
         self.assert_is_expected(self.result)
         self.use(*python, "-m", "pixmoor", "view", "ball", "--offscreen", "1")
+        quoted = [*python, "-m", "pixmoor", "stitch", 'ph oto" -o q.jpg']
+        self.assertIn(
+            b"closing quote", subprocess.run(quoted, env=self.clean, capture_output=True, check=False).stderr
+        )
+        for name in ("one/Жук.jpg", "two/жук.jpg", "set/shown.jpg", "set/hidden.jpg"):
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            shutil.copy(self.views[0], self.folder / name)
+        self.hide(self.folder / "set/hidden.jpg")
+        self.assertEqual(self.use(*python, "-c", BATCH_PROGRAM).split(), ["failed", "done", "failed"])
 
 
 class NuGet(WineTest):
