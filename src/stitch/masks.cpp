@@ -12,6 +12,7 @@
 #include "imgproc/geometry/shrink.h"
 #include "io/image/photo_files.h"
 #include "io/image/pixel_forms.h"
+#include "platform/names.h"
 
 namespace pixmoor {
 namespace {
@@ -91,9 +92,9 @@ std::vector<std::filesystem::path> find_masks(const std::filesystem::path& folde
   std::map<std::filesystem::path, std::filesystem::path> by_stem;
   const PhotoFiles found = find_photo_files({&folder, 1});
   // An unreadable mask must make its photo fail, since otherwise the masked content would appear.
-  for (const RefusedFile& file : found.refused) by_stem[file.path.stem()] = file.path;
-  for (const auto& path : found.photos) by_stem[path.stem()] = path;
-  for (std::size_t i = 0; i < photos.size(); ++i) masks[i] = by_stem[photos[i].stem()];
+  for (const RefusedFile& file : found.refused) by_stem[platform::fold_case(file.path.stem())] = file.path;
+  for (const auto& path : found.photos) by_stem[platform::fold_case(path.stem())] = path;
+  for (std::size_t i = 0; i < photos.size(); ++i) masks[i] = by_stem[platform::fold_case(photos[i].stem())];
   if (std::ranges::all_of(masks, &std::filesystem::path::empty)) {
     fail<InputError>("{}: no mask there has the name of an input, such as {}.png", folder.string(),
                      photos.empty() ? "photo" : photos[0].stem().string());
