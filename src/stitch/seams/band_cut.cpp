@@ -1,5 +1,5 @@
 // A banded graph cut (see coarse_to_fine_cut.cpp) on a sparse set of cells: first on groups of pixels, and
-// then on the pixels of the groups along that cut.
+// then on the quarters of the groups along that cut, down to single pixels.
 #include "stitch/seams/band_cut.h"
 
 #include <algorithm>
@@ -84,14 +84,16 @@ class BandLevel {
     return marked;
   }
 
-  Bits in_pixels(const Bits& bits) const {
-    Bits pixels;
+  /// The same for nodes of half the side.
+  Bits doubled(const Bits& bits) const {
+    Bits finer;
+    finer.reserve(2 * bits.size());
     for (const std::uint32_t row : bits) {
       std::uint32_t wide = 0;
-      for (int x = 0; x < nodes_; ++x) wide |= (row >> x & 1) * ((1U << group_) - 1) << (x * group_);
-      pixels.insert(pixels.end(), group_, wide);
+      for (int x = 0; x < nodes_; ++x) wide |= (row >> x & 1) * 3 << (2 * x);
+      finer.insert(finer.end(), 2, wide);
     }
-    return pixels;
+    return finer;
   }
 
  private:
@@ -159,13 +161,16 @@ int band_cell_side(double pixels) {
 
 std::vector<std::uint32_t> cut_band(std::span<const BandCell> cells, std::span<const std::uint8_t> costs,
                                     int side) {
-  const BandLevel groups(cells, costs, side, group_side(side));
-  Bits coarse = groups.all();
-  groups.cut(groups.all(), coarse);
-  if (group_side(side) == 1) return coarse;
-  Bits is_second = groups.in_pixels(coarse);
-  BandLevel(cells, costs, side, 1).cut(groups.in_pixels(groups.along_cut(coarse)), is_second);
-  return is_second;
+  int group = group_side(side);
+  Bits is_free = BandLevel(cells, costs, side, group).all();
+  Bits is_second = is_free;
+  for (;; group /= 2) {
+    const BandLevel level(cells, costs, side, group);
+    level.cut(is_free, is_second);
+    if (group == 1) return is_second;
+    is_free = level.doubled(level.along_cut(is_second));
+    is_second = level.doubled(is_second);
+  }
 }
 
 }  // namespace pixmoor

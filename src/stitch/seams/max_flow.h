@@ -44,9 +44,10 @@ class GridMaxFlow {
 
   // Each of the next three vectors ends with a sentinel that stands for a missing neighbour.
   std::vector<Node> nodes_;
-  std::vector<int> excess_;    // excess flow or, if negative, the residual capacity to the sink
-  std::vector<int> distance_;  // the distance label, along edges with residual capacity
-  std::vector<int> nearest_first_;
+  std::vector<int> excess_;         // excess flow or, if negative, the residual capacity to the sink
+  std::vector<int> distance_;       // the distance label, along edges with residual capacity
+  std::vector<int> nearest_first_;  // begins with the cells that reach the sink
+  int reaching_count_;
 };
 
 }  // namespace pixmoor
