@@ -1,5 +1,6 @@
 // A parallel PNG encoder. libpng compresses on one thread, so the chunks are written here instead. Each strip
 // is deflated on its own and flushed to a byte boundary, so that the strips join into one zlib stream.
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include <bit>
@@ -9,6 +10,7 @@
 #include "base/integer_math.h"
 #include "colour/colour_codes.h"
 #include "io/image/metadata/exif.h"
+#include "io/image/png/run_length_deflate.h"
 
 namespace pixmoor {
 namespace {
@@ -23,16 +25,18 @@ Bytes bytes_of(std::string_view text) { return {text.begin(), text.end()}; }
 Bytes filtered(const Image& rows) {
   const std::size_t length = rows.shape().row_bytes();
   const std::size_t pixel = rows.shape().pixel_bytes();
-  const std::size_t swap =
-      rows.shape().type == ElementType::u16 && std::endian::native == std::endian::little ? 1 : 0;
+  const bool swaps = rows.shape().type == ElementType::u16 && std::endian::native == std::endian::little;
   Bytes bytes((length + 1) * rows.height());
   for (int y = 0; y < rows.height(); ++y) {
     std::uint8_t* out = &bytes[y * (length + 1)];
     const std::uint8_t* row = rows.row(y);
-    const std::uint8_t* above = rows.row(std::max(0, y - 1));
     *out++ = y == 0 ? 1 : 2;
-    for (std::size_t i = 0; i < length; ++i)
-      out[i ^ swap] = row[i] - (y > 0 ? above[i] : i >= pixel ? row[i - pixel] : 0);
+    if (y == 0) {
+      std::transform(row + pixel, row + length, row, std::copy_n(row, pixel, out), std::minus());
+    } else {
+      std::transform(row, row + length, rows.row(y - 1), out, std::minus());
+    }
+    for (std::size_t i = 0; swaps && i < length; i += 2) std::swap(out[i], out[i + 1]);
   }
   return bytes;
 }
@@ -64,22 +68,9 @@ class PngEncoder final : public StripEncoder {
   }
 
   Strip encode(const Image& rows, int index) const override {
-    Bytes plain = filtered(rows);
-    z_stream stream{};
-    // Z_RLE suffices, because photographs have runs of one value but hardly any other repeats.
-    if (deflateInit2(&stream, 1, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_RLE) != Z_OK)
-      throw std::bad_alloc();
-    const std::unique_ptr<z_stream, decltype(&deflateEnd)> owner(&stream, deflateEnd);
-    constexpr std::size_t flush_bytes = 16;
-    Strip strip{Bytes(deflateBound(&stream, plain.size()) + flush_bytes),
-                static_cast<std::uint32_t>(adler32_z(1, plain.data(), plain.size()))};
-    stream.next_in = plain.data();
-    stream.avail_in = checked_count(std::ssize(plain), "a strip of the PNG");
-    stream.next_out = strip.bytes.data();
-    stream.avail_out = strip.bytes.size();
-    deflate(&stream, (index + 1) * strip_rows >= shape_.height ? Z_FINISH : Z_SYNC_FLUSH);
-    strip.bytes.resize(stream.total_out);
-    return strip;
+    const Bytes plain = filtered(rows);
+    return {run_length_deflate(plain, (index + 1) * strip_rows >= shape_.height),
+            libdeflate_adler32(1, plain.data(), plain.size())};
   }
 
   void append(const Strip& strip, int index) override {
@@ -99,11 +90,11 @@ class PngEncoder final : public StripEncoder {
  private:
   void write_chunk(std::string_view type, const Bytes& data) {
     Bytes head;
-    append_word(head, data.size());
+    append_word(head, checked_count(std::ssize(data), "a strip of the PNG"));
     for (const char letter : type) head.push_back(letter);
-    const uLong of_type = crc32(0, &head[4], 4);
+    const std::uint32_t of_type = libdeflate_crc32(0, &head[4], 4);
     Bytes tail;
-    append_word(tail, data.empty() ? of_type : crc32_z(of_type, data.data(), data.size()));
+    append_word(tail, data.empty() ? of_type : libdeflate_crc32(of_type, data.data(), data.size()));
     file_.write(head);
     file_.write(data);
     file_.write(tail);
