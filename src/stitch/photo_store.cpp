@@ -278,8 +278,7 @@ void PhotoStore::send_scans(Stream& stream, std::span<const int> photos) {
   for (const int photo : photos) {
     Entry& entry = entries_.at(photo);
     if (!entry.scan) break;
-    const std::uint64_t own_bytes = packed_bytes(entry.scan->shape);
-    const std::uint64_t own_scratch = jpeg::decoding_bytes(*entry.scan);
+    const auto [own_bytes, own_scratch] = jpeg::decoding_bytes(*entry.scan);
     if (decodes_on_device_ && own_bytes + own_scratch <= budget_) {
       if (bytes + own_bytes + std::max(scratch, own_scratch) > budget_) break;
       bytes += own_bytes;

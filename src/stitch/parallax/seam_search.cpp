@@ -134,12 +134,18 @@ class SeamSearch {
     std::vector<SeamPoint> points = find_seam_points(low_res_.grid, found_.labels, maps_);
     const double step = working_step(maps_);
     std::map<ViewPair, double> shares;
-    for (const auto& [pair, differences] : differences_)
-      shares[pair] = share_of_first(pair, differences, low_res_, found_.labels);
-    for (SeamPoint& point : points) {
-      read_flow(overlaps_.at(point.views), step, point);
-      point.first_share = shares.at(point.views);
-    }
+    for (const SeamPoint& point : points) shares.emplace(point.views, 0);
+    std::vector<ViewPair> pairs;
+    for (const auto& share : shares) pairs.push_back(share.first);
+    parallel_for(static_cast<int>(pairs.size()), [&](int i) {
+      shares.at(pairs[i]) = share_of_first(pairs[i], differences_.at(pairs[i]), low_res_, found_.labels);
+    });
+    parallel_strips(static_cast<int>(points.size()), 256, [&](int begin, int end) {
+      for (SeamPoint& point : std::span(points).subspan(begin, end - begin)) {
+        read_flow(overlaps_.at(point.views), step, point);
+        point.first_share = shares.at(point.views);
+      }
+    });
     return points;
   }
 

@@ -72,8 +72,11 @@ void remove_slivers(const LowResWarps& low_res, std::vector<int>& labels) {
     return cell < 0 ? -1 : labels[cell];
   };
   for (int y = 0; y < grid.height; ++y) {
+    int* row = &labels[y * grid.width];
+    const int* above = y > 0 ? row - grid.width : row;
     for (int x = 0; x < grid.width; ++x) {
-      int& own = labels[y * grid.width + x];
+      int& own = row[x];
+      if (x > 0 && own == row[x - 1] && own == above[x]) continue;
       for (const auto& [right, down] : {std::pair(1, 0), {0, 1}}) {
         const int before = label_at(x - right, y - down);
         if (own < 0 || before < 0 || before == own) continue;

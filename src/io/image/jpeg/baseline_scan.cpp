@@ -153,8 +153,11 @@ std::optional<BaselineScan> take_baseline_scan(Bytes& file) try {
       codec.restart_interval > 0 ? static_cast<int>(codec.restart_interval) * scan.blocks.mcu_blocks : blocks;
   const ByteSpan data = ByteSpan(file).last(std::min(file.size(), codec.src->bytes_in_buffer));
   const std::vector<ByteSpan> intervals = split_at_markers(data);
+  constexpr std::size_t most_intervals =
+      2'000'000;  // with the subsequences, they must fit one row of a launch
   // A block takes two bits or more, so a small file cannot make the device allocate much.
-  if (std::ssize(intervals) != divide_up(blocks, interval_blocks) || 4 * std::ssize(data) < blocks)
+  if (std::ssize(intervals) != divide_up(blocks, interval_blocks) || intervals.size() > most_intervals ||
+      4 * std::ssize(data) < blocks)
     return std::nullopt;
   take_intervals(file, intervals, interval_blocks, scan);
   return scan;

@@ -5,8 +5,12 @@
 
 namespace pixmoor::jpeg {
 
-/// The device memory that decoding takes, besides the result.
-std::uint64_t decoding_bytes(const BaselineScan& scan);
+/// The device memory that decoding a scan takes.
+struct DecodingBytes {
+  std::uint64_t own;     ///< With the result.
+  std::uint64_t shared;  ///< The next scan uses these again.
+};
+DecodingBytes decoding_bytes(const BaselineScan& scan);
 
 /// Decodes each scan to upright grey or RGB, with exactly libjpeg's pixels, and waits. The result for a scan
 /// that is damaged, padded or otherwise irregular is empty: decode that on the host, which tells these apart.

@@ -15,6 +15,17 @@ RECORD(Subsequence) {
 };
 BUFFER_OF(Subsequence)
 
+// Where a scan's part begins in each buffer of a batch.
+RECORD(BatchEntry) {
+  int first_word;
+  int first_subsequence;
+  int first_table;
+  int first_lookup;
+  int subsequence_count;
+  BlockLayout blocks;
+};
+BUFFER_OF(BatchEntry)
+
 // A lookup table takes the next 16 bits. Codes of up to 10 bits come first in it, by those 10. From
 // `first_long` on, all 16 count.
 RECORD(HuffmanLookup) {
