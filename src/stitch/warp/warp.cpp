@@ -6,6 +6,7 @@
 #include "stitch/blend/blend.h"
 #include "stitch/warp/device_map.h"
 #include "stitch/warp/warp.launch.h"
+#include "stitch/warp/warp_cpu.h"
 
 namespace pixmoor {
 namespace {
@@ -20,7 +21,6 @@ float label_coordinate(int pixel, int pixels, int cells, int parts, bool wraps) 
 kernels::GainNodes append_gains(const GainGrid& grid, std::vector<float>& nodes) {
   const kernels::GainNodes placed{static_cast<int>(nodes.size()), grid.width, grid.height};
   for (const std::array<float, 3>& gain : grid.cells) nodes.insert(nodes.end(), gain.begin(), gain.end());
-  if (!grid.cells.empty()) nodes.push_back(0);  // the CPU loads four floats at a time
   return placed;
 }
 
@@ -66,32 +66,26 @@ WarpSource::WarpSource(Stream& stream, const DevicePhoto& photo, const WarpMap& 
 
 DirectionTable::DirectionTable(Stream& stream, const Canvas& canvas, const Rect& area, const Canvas& grid,
                                int parts)
-    : area_(area) {
+    : area_(is_cpu(stream) ? lines_for_warping(area) : area) {
   std::vector<kernels::float4> table;
-  for (int x = area.x; x < area.x + area.width; ++x) {
+  for (int x = area_.x; x < area_.x + area_.width; ++x) {
     table.push_back(
         to_table_entry(canvas.column(x), label_coordinate(x, canvas.width, grid.width, parts, canvas.wraps)));
   }
-  for (int y = area.y; y < area.y + area.height; ++y) {
+  for (int y = area_.y; y < area_.y + area_.height; ++y) {
     table.push_back(
         to_table_entry(canvas.row(y), label_coordinate(y, canvas.height, grid.height, parts, false)));
   }
   const Buffer<kernels::float4> both(stream, table);
-  columns_ = both.slice(0, area.width);
-  rows_ = both.slice(area.width, area.height);
+  columns_ = both.slice(0, area_.width);
+  rows_ = both.slice(area_.width, area_.height);
 }
 
 void warp_layer(Stream& stream, const WarpSource& source, const DirectionTable& directions, const Rect& area,
                 const SeamMask& seam_mask, const Buffer<std::uint32_t>& target) {
+  if (is_cpu(stream))
+    return warp_layer_cpu({stream, source, directions, area, seam_mask}, area, target.on_cpu(stream).data());
   const Rect within = seam_mask.within.intersection(area).moved(-area.x, -area.y);
-  if (is_cpu(stream)) {
-    warp_layer_cpu({on_cpu(stream, source.pixels), on_cpu(stream, source.mask), source.parameters,
-                    source.nodes.on_cpu(stream).data(), source.layer_type,
-                    directions.columns(area).on_cpu(stream), directions.rows(area).on_cpu(stream),
-                    target.on_cpu(stream).data(), seam_mask.label_map.labels.on_cpu(stream).data(),
-                    seam_mask.label_map.width, seam_mask.label, within.empty() ? Rect() : within});
-    return;
-  }
   launch_over(stream, area.width, area.height,
               kernels::WarpLayer{
                   .pixel = source.pixels.shape().type,

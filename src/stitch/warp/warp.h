@@ -73,21 +73,4 @@ struct SeamMask {
 void warp_layer(Stream& stream, const WarpSource& source, const DirectionTable& directions, const Rect& area,
                 const SeamMask& seam_mask, const Buffer<std::uint32_t>& target);
 
-/// The arguments of one warp, in host memory.
-struct HostWarp {
-  Image photo;
-  Image mask;
-  kernels::WarpParameters parameters;
-  const float* nodes;
-  ElementType layer_type;
-  std::span<const kernels::float4> columns;
-  std::span<const kernels::float4> rows;
-  std::uint32_t* target;
-  const int* labels;
-  int grid_width;
-  int label;
-  Rect within;  ///< The seam mask's rectangle, relative to the corner of the warped area.
-};
-void warp_layer_cpu(const HostWarp& warp);
-
 }  // namespace pixmoor
