@@ -18,12 +18,24 @@ Patch halved(const Patch& patch, int offset) {
   return {x, y, divide_up(patch.x + patch.width, 2) - x, divide_up(patch.y + patch.height, 2) - y, offset};
 }
 
-// Coordinates count from the corner of the stack's area, so they are never negative.
-std::vector<BlendLevel> plan_levels(Stream& stream, const LayerStack& stack, int bands, const Shape& target) {
-  const Rect& area = stack.area();
+template <class Kernel>
+void reduce(Stream& stream, const BlendLevel& coarse, const Kernel& kernel) {
+  int width = 0;
+  int height = 0;
+  for (const LayerLevel& layer : coarse.layers) {
+    width = std::max(width, layer.fine.width);
+    height = std::max(height, layer.fine.height);
+  }
+  launch_over(stream, width, height, static_cast<int>(coarse.layers.size()), kernel);
+}
+
+}  // namespace
+
+std::vector<BlendLevel> plan_levels(Stream& stream, std::span<const Rect> layers, const Rect& area, int bands,
+                                    const Shape& target) {
   std::vector<BlendLevel> levels(bands + 1);
   int offset = 0;
-  for (const Rect& layer : stack.layers()) {
+  for (const Rect& layer : layers) {
     const Rect own = layer.moved(-area.x, -area.y);
     levels[0].layers.push_back({{own.x, own.y, own.width, own.height, offset}, {}});
     offset += own.width * own.height;
@@ -44,19 +56,6 @@ std::vector<BlendLevel> plan_levels(Stream& stream, const LayerStack& stack, int
   }
   return levels;
 }
-
-template <class Kernel>
-void reduce(Stream& stream, const BlendLevel& coarse, const Kernel& kernel) {
-  int width = 0;
-  int height = 0;
-  for (const LayerLevel& layer : coarse.layers) {
-    width = std::max(width, layer.fine.width);
-    height = std::max(height, layer.fine.height);
-  }
-  launch_over(stream, width, height, static_cast<int>(coarse.layers.size()), kernel);
-}
-
-}  // namespace
 
 LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area, ElementType type)
     : LayerStack(Buffer<std::uint32_t>(), std::move(layers), area, type) {
@@ -83,7 +82,7 @@ Blender::Blender(Stream& stream, LayerStack stack, int bands, const Shape& targe
   if (!stack_.area().holds(Rect{0, 0, target.width, target.height})) {
     fail<InputError>("the blend's target leaves the area to blend");
   }
-  levels_ = plan_levels(stream, stack_, bands, target);
+  levels_ = plan_levels(stream, stack_.layers(), stack_.area(), bands, target);
   if (is_cpu(stream)) return;
   std::vector<LayerLevel> all_layers;
   for (const BlendLevel& level : levels_)

@@ -62,6 +62,10 @@ struct BlendLevel {
   Buffer<kernels::float4> blended;
 };
 
+/// Lays out and allocates the levels. Coordinates count from the area's corner, so they are never negative.
+std::vector<BlendLevel> plan_levels(Stream& stream, std::span<const Rect> layers, const Rect& area, int bands,
+                                    const Shape& target);
+
 /// A multi-band blend with `bands` levels (1 to 12) below the finest. It owns all the memory that it needs.
 class Blender {
  public:

@@ -1,9 +1,10 @@
 // Multi-band blending (see blend.h) on the CPU, vectorised with Highway.
+#include "stitch/blend/blend_cpu.h"
+
 #include <cstring>
 #include <vector>
 
 #include "base/parallel.h"
-#include "stitch/blend/blend.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "stitch/blend/blend_cpu.cpp"
@@ -197,9 +198,13 @@ template <class Fine>
 void reduce_rows(const Fine* fine, const LayerLevel& layer, float4* coarse, int begin, int end) {
   PaddedLine line;
   const Patch area = layer.coarse;
+  const int first = std::max(layer.fine.x, 2 * area.x - 2);
+  const Patch part{first, 0, std::min(layer.fine.x + layer.fine.width, 2 * (area.x + area.width) + 1) - first,
+                   0, 0};
   for (int y = begin; y < end; ++y) {
-    line.fill(layer.fine, [&](float* out, int count)
-                              HWY_ATTR { reduce_column(fine, layer.fine, 2 * (area.y + y), out, count); });
+    line.fill(part, [&](float* out, int count) HWY_ATTR {
+      reduce_column(fine + first - layer.fine.x, layer.fine, 2 * (area.y + y), out, count);
+    });
     const PaddedLine::View sums = line.view();
     float4* out = coarse + area.offset + y * area.width;
     for (int i = 0; i < area.width; ++i) {
@@ -221,6 +226,15 @@ void reduce_finest(const std::uint32_t* fine, ElementType type, const LayerLevel
 
 void reduce_level(const float4* fine, const LayerLevel& layer, float4* coarse, int begin, int end) {
   reduce_rows(fine, layer, coarse, begin, end);
+}
+
+void expand_level(const float4* coarse, const LayerLevel& layer, float4* fine) {
+  const Patch area = layer.fine;
+  ExpandedLine line;
+  for (int y = area.y; y < area.y + area.height; ++y) {
+    std::copy_n(line.expand(coarse, layer.coarse, y, area.x, area.x + area.width), area.width,
+                fine + row_start_in(area, y));
+  }
 }
 
 // In the code below, a vector holds as many whole pixels as fit in the Highway tag `d`.
@@ -393,40 +407,69 @@ namespace pixmoor {
 
 HWY_EXPORT(reduce_finest);
 HWY_EXPORT(reduce_level);
+HWY_EXPORT(expand_level);
 HWY_EXPORT(collapse_level);
 HWY_EXPORT(collapse_finest);
 
-void blend_cpu(Stream& stream, const LayerStack& stack, const std::vector<BlendLevel>& levels,
-               const Image& target) {
-  using kernels::float4;
-  constexpr int strip_rows = 16;
-  const int bands = static_cast<int>(levels.size()) - 1;
-  const std::uint32_t* finest = stack.pixels().on_cpu(stream).data();
-  std::vector<float4*> pixels(levels.size() + 1);
-  for (int i = 1; i <= bands; ++i) pixels[i] = levels[i].pixels.on_cpu(stream).data();
+namespace {
 
-  parallel_for(static_cast<int>(stack.layers().size()), [&](int index) {
-    for (int i = 0; i < bands; ++i) {
+using kernels::float4;
+constexpr int strip_rows = 16;
+
+HostLevel host_level(Stream& stream, std::span<const BlendLevel> levels, std::size_t i) {
+  if (i + 1 == levels.size()) return {levels[i].layers, levels[i].area, {}, nullptr, nullptr};
+  const BlendLevel& coarse = levels[i + 1];
+  return {levels[i].layers, levels[i].area, coarse.area, coarse.pixels.on_cpu(stream).data(),
+          coarse.blended.on_cpu(stream).data()};
+}
+
+}  // namespace
+
+void reduce_cpu(const std::uint32_t* fine, ElementType type, const kernels::LayerLevel& layer,
+                float4* coarse) {
+  HWY_DYNAMIC_DISPATCH(reduce_finest)(fine, type, layer, coarse, 0, layer.coarse.height);
+}
+
+void reduce_cpu(const float4* fine, const kernels::LayerLevel& layer, float4* coarse) {
+  HWY_DYNAMIC_DISPATCH(reduce_level)(fine, layer, coarse, 0, layer.coarse.height);
+}
+
+void expand_cpu(const float4* coarse, const kernels::LayerLevel& layer, float4* fine) {
+  HWY_DYNAMIC_DISPATCH(expand_level)(coarse, layer, fine);
+}
+
+void blend_levels_cpu(Stream& stream, std::span<const BlendLevel> levels) {
+  std::vector<float4*> pixels;
+  for (const BlendLevel& level : levels) pixels.push_back(level.pixels.on_cpu(stream).data());
+  parallel_for(static_cast<int>(levels[0].layers.size()), [&](int index) {
+    for (std::size_t i = 0; i + 1 < levels.size(); ++i) {
       const kernels::LayerLevel& layer = levels[i].layers[index];
       parallel_strips(layer.coarse.height, strip_rows, [&](int begin, int end) {
-        if (i == 0) HWY_DYNAMIC_DISPATCH(reduce_finest)(finest, stack.type(), layer, pixels[1], begin, end);
-        if (i > 0) HWY_DYNAMIC_DISPATCH(reduce_level)(pixels[i], layer, pixels[i + 1], begin, end);
+        HWY_DYNAMIC_DISPATCH(reduce_level)(pixels[i], layer, pixels[i + 1], begin, end);
       });
     }
   });
-
-  const auto host_level = [&](int i) {
-    return HostLevel{levels[i].layers, levels[i].area, i < bands ? levels[i + 1].area : kernels::Patch{},
-                     pixels[i + 1], i < bands ? levels[i + 1].blended.on_cpu(stream).data() : nullptr};
-  };
-  for (int i = bands; i >= 1; --i) {
-    const HostLevel level = host_level(i);
+  for (std::size_t i = levels.size(); i-- > 0;) {
+    const HostLevel level = host_level(stream, levels, i);
     float4* out = levels[i].blended.on_cpu(stream).data();
-    parallel_strips(level.area.height, strip_rows, [&](int begin, int end) {
+    parallel_strips(level.area.height, strip_rows / 4, [&](int begin, int end) {
       HWY_DYNAMIC_DISPATCH(collapse_level)(level, pixels[i], out, begin, end);
     });
   }
-  const HostLevel level = host_level(0);
+}
+
+void blend_cpu(Stream& stream, const LayerStack& stack, const std::vector<BlendLevel>& levels,
+               const Image& target) {
+  const std::uint32_t* finest = stack.pixels().on_cpu(stream).data();
+  float4* coarse = levels[1].pixels.on_cpu(stream).data();
+  parallel_for(static_cast<int>(stack.layers().size()), [&](int index) {
+    const kernels::LayerLevel& layer = levels[0].layers[index];
+    parallel_strips(layer.coarse.height, strip_rows, [&](int begin, int end) {
+      HWY_DYNAMIC_DISPATCH(reduce_finest)(finest, stack.type(), layer, coarse, begin, end);
+    });
+  });
+  blend_levels_cpu(stream, std::span(levels).subspan(1));
+  const HostLevel level = host_level(stream, levels, 0);
   parallel_strips(target.height(), strip_rows, [&](int begin, int end) {
     HWY_DYNAMIC_DISPATCH(collapse_finest)(level, finest, target, begin, end);
   });

@@ -1,10 +1,13 @@
 #include "stitch/blend/tiles.h"
 
+#include <map>
+
 #include "base/fail.h"
 #include "base/integer_math.h"
 #include "io/image/codec.h"
 #include "runtime/shape.h"
 #include "stitch/blend/blend.h"
+#include "stitch/blend/sparse_blend.h"
 #include "stitch/fill/fill.h"
 #include "stitch/warp/warp.h"
 
@@ -14,8 +17,10 @@ namespace {
 constexpr int tile_unit = StripEncoder::strip_rows;
 // Larger tiles gain no speed, and would approach the limit of the kernels' 31-bit indices.
 constexpr std::uint64_t max_working_bytes = std::uint64_t{3} << 29;
-// Tiles smaller than this would save no noticeable time or memory.
-constexpr std::uint64_t lean_working_bytes = std::uint64_t{32} << 20;
+// Rows of tiles smaller than this would save no noticeable time or memory.
+constexpr std::uint64_t lean_band_bytes = std::uint64_t{32} << 20;
+// The CPU warps small photos together, up to this size, so that each loop has work for every core.
+constexpr std::uint64_t max_batch_bytes = std::uint64_t{48} << 20;
 // Bounds a row of tiles, which waits in host memory until it is encoded.
 constexpr std::uint64_t max_band_bytes = std::uint64_t{512} << 20;
 
@@ -46,13 +51,17 @@ std::vector<PlannedLayer> layers_in(const Composition& plan, const Rect& area) {
   return layers;
 }
 
-std::uint64_t bytes_for(const Composition& plan, const Rect& tile) {
+std::uint64_t bytes_for(const Composition& plan, const BlendCells* cells, const Rect& tile) {
   // The coarser levels have a third as many pixels as the finest, of 16 bytes; odd sizes round up.
   constexpr std::uint64_t pyramid_bytes = 6;
   const Rect area = area_with_halo(plan, tile);
-  std::uint64_t bytes = area.area() * pyramid_bytes + tile.area() * plan.shape.pixel_bytes();
-  if (plan.fill)
-    bytes += blended_part(plan, tile).area() * 4 * element_bytes(plan.shape.type) + plan.fill->bytes();
+  const Rect blended = blended_part(plan, tile);
+  std::uint64_t bytes =
+      plan.fill ? blended.area() * 4 * element_bytes(plan.shape.type) + plan.fill->bytes() : 0;
+  // The CPU blends straight into the caller's memory.
+  if (cells != nullptr)
+    return bytes + SparseBlend::bytes_for(plan, *cells, area, blended.moved(plan.window.x, plan.window.y));
+  bytes += area.area() * pyramid_bytes + tile.area() * plan.shape.pixel_bytes();
   for (const PlannedLayer& layer : layers_in(plan, area))
     bytes += layer.area.area() * (4 * element_bytes(plan.shape.type) + pyramid_bytes);
   return bytes;
@@ -92,96 +101,152 @@ Rect first_half(const Composition& plan, Rect tile) {
   return tile;
 }
 
-Tiling tiling_from(const Composition& plan, const Rect& first, std::uint64_t fixed_bytes) {
-  Tiling tiling{cut_into({0, 0, plan.shape.width, plan.shape.height}, first), fixed_bytes};
-  for (const Rect& tile : tiling.tiles)
-    tiling.working_bytes = std::max(tiling.working_bytes, fixed_bytes + bytes_for(plan, tile));
-  return tiling;
+std::shared_ptr<const BlendCells> plan_cells(const Composition& plan, const PhotoStore& store) {
+  return std::make_shared<BlendCells>(plan, infos_of(plan, store));
 }
 
-std::uint64_t blended_pixels(const Composition& plan, const Tiling& tiling) {
-  std::uint64_t pixels = 0;
-  for (const Rect& tile : tiling.tiles) pixels += area_with_halo(plan, tile).area();
-  return pixels;
-}
-
-// Halves the tiles while their halos add at most a third to the blended pixels, which the saved page faults
-// about repay. Tiles that need less memory than the photos stay whole, since each part would downscale or
-// decode its photos again.
-Tiling with_lean_tiles(const Composition& plan, const PhotoStore& store, Tiling tiling,
-                       std::uint64_t fixed_bytes) {
-  std::uint64_t photo_bytes = 0;
-  for (const int photo : plan.photos) photo_bytes += packed_bytes(store.info(photo).shape);
-  const std::uint64_t most_pixels = blended_pixels(plan, tiling) * 4 / 3;
-  while (tiling.working_bytes - fixed_bytes > std::max(photo_bytes, lean_working_bytes)) {
-    const Rect half = first_half(plan, tiling.tiles[0]);
-    if (half.empty()) break;
-    Tiling finer = tiling_from(plan, half, fixed_bytes);
-    if (blended_pixels(plan, finer) > most_pixels) break;
-    tiling = std::move(finer);
+/// Whether a photo that several tiles show is neither decoded nor downscaled for each of them.
+bool are_photos_at_hand(const Composition& plan, const PhotoStore& store, std::uint64_t budget) {
+  std::uint64_t bytes = 0;
+  for (std::size_t i = 0; i < plan.photos.size(); ++i) {
+    const Shape& shape = store.info(plan.photos[i]).shape;
+    if (sampled_shape(shape, plan.maps[i].camera, plan.canvas, plan.shape.type).width < shape.width)
+      return false;
+    bytes += packed_bytes(shape);
   }
-  return tiling;
+  return bytes <= budget - budget / 4;
 }
 
-void render_tile(Stream& stream, PhotoStore& store, const Composition& plan, const LabelMap& label_map,
-                 const Rect& tile, bool is_last, const DeviceArray& target) {
-  const Rect area = area_with_halo(plan, tile);
-  const std::vector<PlannedLayer> layers = layers_in(plan, area);
-  const Rect blended = blended_part(plan, tile);
-  const auto from_tile = [&](const Rect& rect) {
-    return rect.moved(-plan.window.x - blended.x, -plan.window.y - blended.y);
-  };
-  std::vector<Rect> rects;
+// A row of tiles is as high as it may be, so that few rows cut each photo. With the photos at hand, lower
+// rows save page faults, for as long as their halos stay a small part of them.
+int row_height(const Composition& plan, const PhotoStore& store, std::uint64_t budget, TileSize size) {
+  int height = plan.shape.height;
+  const auto bytes = [&] { return plan.shape.row_bytes() * height; };
+  while (height > tile_unit && bytes() > max_band_bytes) height = halved(height);
+  if (size == TileSize::largest || !are_photos_at_hand(plan, store, budget)) return height;
+  while (height > 16 * blend_reach(plan.bands) && bytes() > lean_band_bytes) height = halved(height);
+  return height;
+}
+
+/// The store's photos that have a layer in a tile, in the order of the plan.
+std::vector<int> photos_of(const Composition& plan, const Rect& tile) {
   std::vector<int> photos;
-  for (const PlannedLayer& layer : layers) {
-    rects.push_back(from_tile(layer.area));
+  for (const PlannedLayer& layer : layers_in(plan, area_with_halo(plan, tile))) {
     if (photos.empty() || photos.back() != plan.photos[layer.photo])
       photos.push_back(plan.photos[layer.photo]);
   }
-  const LayerStack stack(stream, rects, from_tile(area), plan.shape.type);
-  const DirectionTable directions(stream, plan.canvas, area, plan.grid, plan.labels.side);
-  std::size_t next = 0;
-  store.visit(stream, photos, [&](int index, const DevicePhoto& pixels) {
-    if (is_last) store.drop(index);
-    for (std::optional<WarpSource> source; next < layers.size() && plan.photos[layers[next].photo] == index;
-         ++next) {
-      const auto& [photo, part, weighted] = layers[next];
-      if (!source || layers[next - 1].photo != photo)
-        source.emplace(stream, pixels, plan.maps[photo], plan.canvas, plan.tones[photo], plan.encoding);
-      warp_layer(stream, *source, directions, part, {label_map, photo, weighted}, stack.pixels_of(next));
-    }
-  });
-  if (!plan.fill) return blend(stream, stack, plan.bands, target);
-  const DeviceArray seen(stream, {blended.width, blended.height, 4, plan.shape.type});
-  blend(stream, stack, plan.bands, seen);
-  plan.fill->apply(stream, seen, tile.moved(plan.window.x, plan.window.y), target);
+  return photos;
 }
 
-void render_whole_or_in_halves(Stream& stream, PhotoStore& store, const Composition& plan,
-                               const LabelMap& label_map, const Rect& tile, bool is_last,
-                               const TileSink& sink) try {
-  const DeviceArray target = sink.target_for(tile);
-  render_tile(stream, store, plan, label_map, tile, is_last, target);
-  sink.on_tile(tile, target);
-} catch (const ResourceError&) {
-  const Rect half = first_half(plan, tile);
-  if (!store.disable_cache() && half.empty()) throw;
-  for (const Rect& part : cut_into(tile, half.empty() ? tile : half))
-    render_whole_or_in_halves(stream, store, plan, label_map, part, false, sink);
-}
+class TileRenderer {
+ public:
+  TileRenderer(Stream& stream, PhotoStore& store, const Composition& plan, const Tiling& tiling,
+               const TileSink& sink)
+      : stream_(stream),
+        store_(store),
+        plan_(plan),
+        tiling_(tiling),
+        sink_(sink),
+        cells_(tiling.cells || !is_cpu(stream) ? tiling.cells : plan_cells(plan, store)),
+        label_map_{store.retry_without_cache([&] { return Buffer<int>(stream, plan.labels.words); }),
+                   plan.grid.width} {
+    for (const Rect& tile : tiling.tiles) {
+      for (const int photo : photos_of(plan, tile)) last_tiles_[photo] = tile;
+    }
+  }
+
+  void render_whole_or_in_halves(const Rect& tile) try {
+    const DeviceArray target = sink_.target_for(tile);
+    render(tile, target);
+    sink_.on_tile(tile, target);
+  } catch (const ResourceError&) {
+    const Rect half = first_half(plan_, tile);
+    if (!store_.disable_cache() && half.empty()) throw;
+    for (const Rect& part : cut_into(tile, half.empty() ? tile : half)) render_whole_or_in_halves(part);
+  }
+
+ private:
+  void render(const Rect& tile, const DeviceArray& target) {
+    const Rect blended = blended_part(plan_, tile);
+    const DeviceArray seen =
+        plan_.fill ? DeviceArray(stream_, {blended.width, blended.height, 4, plan_.shape.type}) : target;
+    const Rect part = blended.moved(plan_.window.x, plan_.window.y);
+    is_cpu(stream_) ? blend_sparsely(tile, part, seen) : blend_layers(tile, part, seen);
+    if (plan_.fill) plan_.fill->apply(stream_, seen, tile.moved(plan_.window.x, plan_.window.y), target);
+  }
+
+  /// Calls `use` with each of the plan's views of these photos. A photo that no later tile shows is released.
+  void visit(const Rect& tile, std::span<const int> photos, const std::function<void(int, WarpSource)>& use) {
+    store_.visit(stream_, photos, [&](int index, const DevicePhoto& pixels) {
+      if (last_tiles_.at(index) == tile) store_.drop(index);
+      for (int view = 0; view < std::ssize(plan_.photos); ++view) {
+        if (plan_.photos[view] == index)
+          use(view, {stream_, pixels, plan_.maps[view], plan_.canvas, plan_.tones[view], plan_.encoding});
+      }
+    });
+  }
+
+  void blend_layers(const Rect& tile, const Rect& part, const DeviceArray& target) {
+    const Rect area = area_with_halo(plan_, tile);
+    const std::vector<PlannedLayer> layers = layers_in(plan_, area);
+    std::vector<Rect> rects;
+    for (const PlannedLayer& layer : layers) rects.push_back(layer.area.moved(-part.x, -part.y));
+    const LayerStack stack(stream_, rects, area.moved(-part.x, -part.y), plan_.shape.type);
+    const DirectionTable directions(stream_, plan_.canvas, area, plan_.grid, plan_.labels.side);
+    visit(tile, photos_of(plan_, tile), [&](int view, const WarpSource& source) {
+      for (std::size_t i = 0; i < layers.size(); ++i) {
+        const auto& [photo, pixels, weighted] = layers[i];
+        if (photo == view)
+          warp_layer(stream_, source, directions, pixels, {label_map_, photo, weighted}, stack.pixels_of(i));
+      }
+    });
+    blend(stream_, stack, plan_.bands, target);
+  }
+
+  void blend_sparsely(const Rect& tile, const Rect& part, const DeviceArray& target) {
+    SparseBlend sparse(stream_, plan_, *cells_, label_map_, area_with_halo(plan_, tile), part, target);
+    // The photos that later tiles show come last, so that they stay in the cache.
+    std::vector<int> photos = photos_of(plan_, tile);
+    std::ranges::stable_partition(photos, [&](int photo) { return last_tiles_.at(photo) == tile; });
+    std::vector<SparseBlend::Source> batch;
+    std::uint64_t bytes = 0;
+    visit(tile, photos, [&](int view, WarpSource source) {
+      bytes += packed_bytes(source.pixels.shape()) + packed_bytes(source.mask.shape());
+      batch.push_back({view, std::move(source)});
+      if (bytes <= tiling_.batch_bytes) return;
+      sparse.add(std::exchange(batch, {}));
+      bytes = 0;
+    });
+    sparse.add(batch);
+    sparse.finish();
+  }
+
+  Stream& stream_;
+  PhotoStore& store_;
+  const Composition& plan_;
+  const Tiling& tiling_;
+  const TileSink& sink_;
+  std::shared_ptr<const BlendCells> cells_;
+  LabelMap label_map_;
+  std::map<int, Rect> last_tiles_;  // for each of the store's photos
+};
 
 }  // namespace
 
 Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget, TileSize size) {
-  const std::uint64_t fixed_bytes = bytes_outside_tiles(plan, store);
-  Rect first{0, 0, plan.shape.width, plan.shape.height};
-  while (first.height > tile_unit && plan.shape.row_bytes() * first.height > max_band_bytes)
-    first.height = halved(first.height);
   Tiling tiling;
-  for (; !first.empty(); first = first_half(plan, first)) {
-    tiling = tiling_from(plan, first, fixed_bytes);
-    if (tiling.working_bytes <= std::min(budget, fixed_bytes + max_working_bytes))
-      return size == TileSize::lean ? with_lean_tiles(plan, store, tiling, fixed_bytes) : tiling;
+  if (size == TileSize::lean) {
+    tiling.cells = plan_cells(plan, store);
+    tiling.batch_bytes = std::min(max_batch_bytes, budget / 16);
+  }
+  const std::uint64_t fixed_bytes = bytes_outside_tiles(plan, store) + tiling.batch_bytes;
+  for (Rect first{0, 0, plan.shape.width, row_height(plan, store, budget, size)}; !first.empty();
+       first = first_half(plan, first)) {
+    tiling.tiles = cut_into({0, 0, plan.shape.width, plan.shape.height}, first);
+    std::uint64_t bytes = 0;
+    for (const Rect& tile : tiling.tiles) bytes = std::max(bytes, bytes_for(plan, tiling.cells.get(), tile));
+    tiling.working_bytes = fixed_bytes + bytes;
+    if (tiling.working_bytes <= budget && bytes <= max_working_bytes) return tiling;
   }
   fail<ResourceError>(
       "the panorama needs {} MiB of device memory even in small tiles, and has {}; raise `max_memory_bytes`, "
@@ -191,10 +256,9 @@ Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_
 
 void render_tiles(Stream& stream, PhotoStore& store, const Composition& plan, const Tiling& tiling,
                   const TileSink& sink) {
-  const LabelMap label_map{store.retry_without_cache([&] { return Buffer<int>(stream, plan.labels.words); }),
-                           plan.grid.width};
+  TileRenderer renderer(stream, store, plan, tiling, sink);
   for (const Rect& tile : tiling.tiles) {
-    render_whole_or_in_halves(stream, store, plan, label_map, tile, &tile == &tiling.tiles.back(), sink);
+    renderer.render_whole_or_in_halves(tile);
     if (tile.x + tile.width == plan.shape.width) sink.on_row(tile.height);
   }
 }

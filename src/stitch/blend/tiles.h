@@ -6,16 +6,22 @@
 
 namespace pixmoor {
 
+class BlendCells;
+
 struct Tiling {
   /// Row by row, in the result's pixels. Heights are multiples of 64, but for the last row's.
   std::vector<Rect> tiles;
   /// The device memory that rendering needs, not counting cached photos.
   std::uint64_t working_bytes = 0;
+  /// For lean tiles: the CPU's plan, and how much of that memory may hold photos that wait to be warped
+  /// together.
+  std::shared_ptr<const BlendCells> cells;
+  std::uint64_t batch_bytes = 0;
 };
 
 enum class TileSize : std::uint8_t {
   largest,  ///< For a GPU, where each launch has a cost.
-  lean,     ///< For the CPU, where each fresh page of memory costs a page fault.
+  lean,     ///< For the CPU, which keeps no layers (see sparse_blend.h).
 };
 
 /// Chooses tiles that fit in `budget` bytes. Throws ResourceError if even the smallest do not.
@@ -33,7 +39,7 @@ struct TileSink {
 };
 
 /// Warps and blends every tile. If one runs out of memory, the photo cache is disabled and the tile is split
-/// in two.
+/// in two. Each photo is dropped from the store after its last tile.
 void render_tiles(Stream& stream, PhotoStore& store, const Composition& plan, const Tiling& tiling,
                   const TileSink& sink);
 
