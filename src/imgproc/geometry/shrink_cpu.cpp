@@ -38,9 +38,43 @@ struct Taps {
   std::vector<float> shares;
 };
 
+/// Adds `Count` weighted rows to the sums, which the stretch's first row starts. Several rows at once save
+/// loads and stores of the sums, and keep more reads of memory in flight.
+template <int Count, class T>
+void add_rows(const Image& source, const kernels::Stretch& down, int first, float gain,
+              float* HWY_RESTRICT sums) {
+  std::array<const T*, Count> rows;
+  std::array<float, Count> shares;
+  for (int k = 0; k < Count; ++k) {
+    rows[k] = source.row<T>(first + k);
+    shares[k] = kernels::share_of(down, first + k) * gain;
+  }
+  const bool is_first = first == down.first;
+  const int length = source.width() * source.channels();
+  const auto add = [&](auto d, int i) HWY_ATTR {
+    auto sum = is_first ? hn::Zero(d) : hn::LoadU(d, sums + i);
+    for (int k = 0; k < Count; ++k) {
+      const auto values = hn::LoadU(hn::Rebind<T, decltype(d)>(), rows[k] + i);
+      sum = hn::MulAdd(hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<decltype(d)>(), values)),
+                       hn::Set(d, shares[k]), sum);
+    }
+    hn::StoreU(sum, d, sums + i);
+  };
+  constexpr hn::ScalableTag<float> floats;
+  constexpr int lanes = hn::MaxLanes(floats);
+  int i = 0;
+  for (; i + lanes <= length; i += lanes) add(floats, i);
+  for (; i < length; ++i) add(hn::CappedTag<float, 1>(), i);
+}
+
+/// The vertical filter.
 template <class T>
-void add_row(const T* HWY_RESTRICT pixels, float share, float* HWY_RESTRICT sums, int length) {
-  for (int i = 0; i < length; ++i) sums[i] += share * pixels[i];
+void sum_rows(const Image& source, const kernels::Stretch& down, float gain, float* sums) {
+  constexpr std::array adders{add_rows<1, T>, add_rows<2, T>, add_rows<3, T>,
+                              add_rows<4, T>, add_rows<5, T>, add_rows<6, T>};
+  constexpr int most = adders.size();
+  for (int row = down.first; row <= down.last; row += most)
+    adders[std::min(down.last - row, most - 1)](source, down, row, gain, sums);
 }
 
 // Filters a row horizontally, with one pixel in each vector. A store of four lanes spills into the next
@@ -65,26 +99,22 @@ void shrink_picture(const Image& source, const Image& target, float gain) {
   const Taps taps(source.width(), target.width());
   const auto step = static_cast<float>(1.0 * source.height() / target.height());
   const int length = source.width() * source.channels();
-  parallel_strips(target.height(), std::max(1, static_cast<int>(64 / step)),
-                  [&](int begin, int end) HWY_ATTR {
-                    std::vector<float> sums;
-                    std::vector<std::uint16_t> line(target.width() * target.channels() + 4);
-                    for (int y = begin; y < end; ++y) {
-                      sums.assign(length + 4 * taps.count + 4, 0);
-                      const kernels::Stretch down = kernels::stretch_under(y, step, source.height());
-                      for (int row = down.first; row <= down.last; ++row) {
-                        const float share = kernels::share_of(down, row) * gain;
-                        source.shape().type == ElementType::u8
-                            ? add_row(source.row(row), share, sums.data(), length)
-                            : add_row(source.row<std::uint16_t>(row), share, sums.data(), length);
-                      }
-                      target.shape().type == ElementType::u8
-                          ? finish_row(sums.data(), source.channels(), taps, target.channels(),
-                                       reinterpret_cast<std::uint8_t*>(line.data()))
-                          : finish_row(sums.data(), source.channels(), taps, target.channels(), line.data());
-                      std::memcpy(target.row(y), line.data(), target.shape().row_bytes());
-                    }
-                  });
+  parallel_strips(
+      target.height(), std::max(1, static_cast<int>(64 / step)), [&](int begin, int end) HWY_ATTR {
+        std::vector<float> sums(length + 4 * taps.count + 4);
+        std::vector<std::uint16_t> line(target.width() * target.channels() + 4);
+        for (int y = begin; y < end; ++y) {
+          (source.shape().type == ElementType::u8
+               ? sum_rows<std::uint8_t>
+               : sum_rows<std::uint16_t>)(source, kernels::stretch_under(y, step, source.height()), gain,
+                                          sums.data());
+          target.shape().type == ElementType::u8
+              ? finish_row(sums.data(), source.channels(), taps, target.channels(),
+                           reinterpret_cast<std::uint8_t*>(line.data()))
+              : finish_row(sums.data(), source.channels(), taps, target.channels(), line.data());
+          std::memcpy(target.row(y), line.data(), target.shape().row_bytes());
+        }
+      });
 }
 
 }  // namespace pixmoor::HWY_NAMESPACE
