@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/fail.h"
+#include "platform/compiler.h"
 
 namespace pixmoor {
 namespace {
@@ -160,6 +161,16 @@ std::uint16_t* SparseBlend::owners_at(int x, int y) const {
   const int row = y - plan_.area.y;
   const std::size_t slot = outline_.slots_of(column / side, row / side).owners;
   return owners_ + (slot * side + row % side) * side + column % side;
+}
+
+void SparseBlend::prefetch_below(const Rect& pixels, int y) const {
+  constexpr int rows_ahead = 6;
+  constexpr std::size_t cache_line = 64;
+  if (y + rows_ahead >= pixels.y + pixels.height) return;
+  const std::uint8_t* row = target_at(pixels.x, y + rows_ahead);
+  const std::size_t bytes = pixels.width * target_.shape().pixel_bytes();
+  for (std::size_t at = 0; at < bytes; at += cache_line) platform::prefetch(row + at);
+  platform::prefetch(row + bytes - 1);
 }
 
 std::uint8_t* SparseBlend::target_at(int x, int y) const {

@@ -15,6 +15,16 @@
 
 namespace pixmoor {
 
+/// Calls `visit(first, count)` for each run of consecutive indices below `end` that pass a test.
+template <class Test, class Visit>
+void for_each_run(int end, const Test& passes, const Visit& visit) {
+  for (int i = 0; i < end; ++i) {
+    const int first = i;
+    while (i < end && passes(i)) ++i;
+    if (i > first) visit(first, i - first);
+  }
+}
+
 class SparseBlend {
  public:
   /// Blends the pixels `part` of the canvas into `target`. `area` holds all that they depend on, and starts
@@ -89,7 +99,18 @@ class SparseBlend {
   kernels::float4* fine_patch(int x, int y, int rank, int level) const;
   /// The owners of a cell's pixels from this one to the end of its row; 0 for none.
   std::uint16_t* owners_at(int x, int y) const;
+  /// Calls `visit(first, count)` for each run of pixels that has this owner.
+  template <class Visit>
+  static void for_each_owned_run(const std::uint16_t* owners, int count, int owner, const Visit& visit) {
+    const auto is_owned = [=](int i) { return (owners[i] & first_owner) == owner; };
+    // Most rows have one owner, which this loop finds in whole vectors.
+    int owned = 0;
+    for (int i = 0; i < count; ++i) owned += is_owned(i) ? 1 : 0;
+    if (owned > 0) owned == count ? visit(0, count) : for_each_run(count, is_owned, visit);
+  }
   std::uint8_t* target_at(int x, int y) const;
+  /// Fetches a later row of some pixels of the target. Its rows lie too far apart for the hardware to do so.
+  void prefetch_below(const Rect& pixels, int y) const;
 
   Stream& stream_;
   const Composition& plan_;
@@ -107,16 +128,6 @@ class SparseBlend {
   kernels::float4* patches_;
   std::uint16_t* owners_;
 };
-
-/// Calls `visit(first, count)` for each run of consecutive indices below `end` that pass a test.
-template <class Test, class Visit>
-void for_each_run(int end, const Test& passes, const Visit& visit) {
-  for (int i = 0; i < end; ++i) {
-    const int first = i;
-    while (i < end && passes(i)) ++i;
-    if (i > first) visit(first, i - first);
-  }
-}
 
 /// Shares the items among the cores. Each core makes one worker, which can keep scratch memory.
 template <class Item, class MakeWorker>

@@ -143,14 +143,10 @@ class SparseBlend::Corrector {
         add_colours(&expanded_[row * part.width + first], count, blend_.target_.shape(),
                     blend_.target_at(part.x + first, part.y + row));
       };
-      if (!has_owners) {
-        add_run(0, part.width);
-        continue;
-      }
-      const std::uint16_t* owners = blend_.owners_at(part.x, part.y + row);
-      for_each_run(
-          part.width, [owners, own = member.owner](int i) { return (owners[i] & first_owner) == own; },
-          add_run);
+      blend_.prefetch_below(part, part.y + row);
+      has_owners
+          ? for_each_owned_run(blend_.owners_at(part.x, part.y + row), part.width, member.owner, add_run)
+          : add_run(0, part.width);
     }
   }
 

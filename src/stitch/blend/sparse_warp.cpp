@@ -52,9 +52,18 @@ class SparseBlend::Warper {
     });
     if (warped_.empty()) return;
     warp_wanted(warp);
-    for_each_in(group_->cells, [&](int x, int y) {
-      if (shows(x, y)) put(x, y);
-    });
+    const Rect& cells = group_->cells;
+    for (int y = cells.y; y < cells.y + cells.height; ++y) {
+      for (const bool has_owners : {false, true}) {
+        const auto is_alike = [&](int i) {
+          return shows(cells.x + i, y) && cells_.at(cells.x + i, y).needs_owners() == has_owners;
+        };
+        for_each_run(cells.width, is_alike, [&](int first, int count) {
+          if (!has_owners) put_all(result_in({cells.x + first, y, count, 1}));
+          for (int i = 0; i < count && has_owners; ++i) put_own(result_in({cells.x + first + i, y, 1, 1}));
+        });
+      }
+    }
     if (!blended.empty()) reduce(blended);
   }
 
@@ -83,24 +92,29 @@ class SparseBlend::Warper {
     flush();
   }
 
-  void put(int cell_x, int cell_y) {
-    const Rect part =
-        cells_.pixels_of({cell_x, cell_y, 1, 1}).intersection(blend_.part_).intersection(layer_pixels());
-    if (part.empty()) return;
-    const Shape& shape = blend_.target_.shape();
-    const bool has_owners = cells_.at(cell_x, cell_y).needs_owners();
-    for (int y = part.y; y < part.y + part.height; ++y) {
-      const auto put_run = [&](int first, int count) {
-        put_layer_pixels(pixel_at(part.x + first, y), count, shape, blend_.target_at(part.x + first, y));
-      };
-      if (!has_owners) {
-        put_run(0, part.width);
-        continue;
-      }
+  Rect result_in(const Rect& cells) const {
+    return cells_.pixels_of(cells).intersection(blend_.part_).intersection(layer_pixels());
+  }
+
+  void put(int x, int y, int count) {
+    put_layer_pixels(pixel_at(x, y), count, blend_.target_.shape(), blend_.target_at(x, y));
+  }
+
+  void put_all(const Rect& part) {
+    for (int y = part.y; y < part.y + part.height && part.width > 0; ++y) {
+      blend_.prefetch_below(part, y);
+      put(part.x, y, part.width);
+    }
+  }
+
+  void put_own(const Rect& part) {
+    const int own = first_owner - place_;
+    for (int y = part.y; y < part.y + part.height && part.width > 0; ++y) {
+      blend_.prefetch_below(part, y);
       std::uint16_t* owners = blend_.owners_at(part.x, y);
-      const int own = first_owner - place_;
       (words_ == 1 ? claim<1> : claim<2>)(pixel_at(part.x, y), part.width, own, owners);
-      for_each_run(part.width, [=](int i) { return (owners[i] & first_owner) == own; }, put_run);
+      for_each_owned_run(owners, part.width, own,
+                         [&](int first, int count) { put(part.x + first, y, count); });
     }
   }
 

@@ -222,11 +222,22 @@ void warp_blocks(const HostWarp& warp, const Rect& part, std::uint32_t* target, 
   Colours colours;
   Run<int> masks;
   HWY_ALIGN Packed packed;
+  int ahead_x = blocks.x;
+  int ahead_y = blocks.y;
+  const auto look_further = [&] {
+    ahead_x += warp_block_width;
+    if (ahead_x < blocks.x + blocks.width) return;
+    ahead_x = blocks.x;
+    ahead_y += mesh_step;
+  };
+  look_further();
+  look_further();
   for (int y = blocks.y; y < blocks.y + blocks.height; y += mesh_step) {
     for (int x = blocks.x; x < blocks.x + blocks.width; x += warp_block_width) {
       const Rect block{x, y, warp_block_width, mesh_step};
       mesh.find(x, y, samples);
-      prefetch_below(photo, samples);
+      if (ahead_y < blocks.y + blocks.height) prefetch(photo, mesh.box_in_photo(ahead_x, ahead_y));
+      look_further();
       sample(photo, block.intersection(warp.within).moved(-x, -y), samples, colours);
       find_masks(warp, block, samples, masks);
       if (warp.layer_type == ElementType::f16) {

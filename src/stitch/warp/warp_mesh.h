@@ -193,7 +193,7 @@ class Mesh {
 
   /// Finds the samples of the block whose first pixel is (x, y) of the canvas.
   HWY_INLINE void find(int x, int y, Samples& samples) const {
-    const int node = (y - area_.y) / mesh_step * columns_ + (x - area_.x) / mesh_step;
+    const int node = node_at(x, y);
     if (is_smooth(node)) return interpolate(node, samples);
     Lines lines;
     for (int row = 0; row < mesh_step; ++row) {
@@ -203,9 +203,25 @@ class Mesh {
     find_exactly(warp_, lines, samples);
   }
 
+  /// About the pixels of the photo that hold that block's samples.
+  HWY_INLINE Rect box_in_photo(int x, int y) const {
+    const auto range = [&](Plane axis) {
+      const float* upper = plane(axis) + node_at(x, y);
+      const float* lower = upper + columns_;
+      const int first =
+          static_cast<int>(std::min(std::min(upper[0], upper[2]), std::min(lower[0], lower[2])));
+      const int last = static_cast<int>(std::max(std::max(upper[0], upper[2]), std::max(lower[0], lower[2])));
+      return std::pair(first, last + 1 - first);
+    };
+    const auto [left, width] = range(photo_x);
+    const auto [top, height] = range(photo_y);
+    return {left, top, width, height};
+  }
+
  private:
   static constexpr int bend_plane = plane_count;
 
+  int node_at(int x, int y) const { return (y - area_.y) / mesh_step * columns_ + (x - area_.x) / mesh_step; }
   const float* plane(int index) const { return &values_[static_cast<std::size_t>(index) * pitch_]; }
   float* plane(int index) { return &values_[static_cast<std::size_t>(index) * pitch_]; }
 
@@ -258,6 +274,8 @@ class Mesh {
       return everywhere(index, [value](float own) { return own == static_cast<float>(value); });
     };
     const kernels::DeviceMap& map = warp_.parameters.map;
+    // A tiny photo is quick to warp exactly, and the same error would be a larger part of it.
+    if (std::max(map.width, map.height) < 32 * mesh_step) return false;
     return everywhere(bend_plane, [](float bend) { return bend <= 1; }) &&
            (equals(inside, 1) ||
             (equals(inside, 0) && (equals(photo_x, 0) || equals(photo_x, map.width - 1) ||

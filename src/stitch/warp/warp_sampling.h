@@ -7,9 +7,10 @@
 #define PIXMOOR_WARP_SAMPLING
 #endif
 
+#include <hwy/cache_control.h>
+
 #include <cstring>
 
-#include "platform/compiler.h"
 #include "stitch/warp/warp_mesh.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -28,9 +29,6 @@ struct Pixels {
         width(photo.width()),
         height(photo.height()) {}
   const std::uint8_t* at(std::ptrdiff_t x, std::ptrdiff_t y) const { return first + y * pitch + x * bytes; }
-  const std::uint8_t* clamped(int x, int y) const {
-    return at(std::clamp(x, 0, width - 1), std::clamp(y, 0, height - 1));
-  }
 
   static constexpr std::ptrdiff_t bytes = 3 * sizeof(T);
   const std::uint8_t* first;
@@ -78,7 +76,11 @@ class RowFilter<std::uint8_t> {
   static constexpr int unit = 1 << 14;
 
   HWY_INLINE explicit RowFilter(const Taps& taps) {
-    const auto fixed = [](Vector weight) HWY_ATTR { return hn::NearestInt(weight * all(unit)); };
+    // Adding this rounds a float, and leaves the integer in its low bits.
+    constexpr float rounder = 3 << 22;
+    const auto fixed = [](Vector weight) HWY_ATTR {
+      return hn::BitCast(ints, hn::MulAdd(weight, all(unit), all(rounder)));
+    };
     const auto pair = [](Words low, Words high)
                           HWY_ATTR { return (low & hn::Set(ints, 0xFFFF)) | hn::ShiftLeft<16>(high); };
     const Words a = fixed(taps.a), c = fixed(taps.c), d = fixed(taps.d);
@@ -153,8 +155,13 @@ class Neighbours {
     const Words last_y = hn::Set(ints, photo.height - 4);
     Words room = hn::Zero(ints);
     for (int i = 0; i < run; i += lanes) {
-      const Words left = hn::ConvertTo(ints, load(samples[photo_x][i])) - hn::Set(ints, 1);
-      const Words top = hn::ConvertTo(ints, load(samples[photo_y][i])) - hn::Set(ints, 1);
+      const auto first_tap = [&](Plane axis) HWY_ATTR {
+        const Words whole = hn::ConvertTo(ints, load(samples[axis][i]));
+        store(load(samples[axis][i]) - hn::ConvertTo(floats, whole), fractions[axis][i]);
+        return whole - hn::Set(ints, 1);
+      };
+      const Words left = first_tap(photo_x);
+      const Words top = first_tap(photo_y);
       hn::Store(left, ints, &x[i]);
       hn::Store(top, ints, &y[i]);
       room = room | left | top | (last_x - left) | (last_y - top);
@@ -167,6 +174,7 @@ class Neighbours {
   }
 
   Run<const std::uint8_t*> corners;
+  std::array<Run<float>, 2> fractions;  ///< How far each sample lies past its second column and row.
   std::ptrdiff_t pitch;
 
  private:
@@ -177,9 +185,13 @@ class Neighbours {
     std::uint8_t* copy = copies_.data();
     for (int i = 0; i < run; ++i) {
       corners[i] = copy;
-      for (int row = 0; row < 4; ++row) {
-        for (int k = 0; k < 4; ++k, copy += photo.bytes)
-          std::memcpy(copy, photo.clamped(x[i] + k, y[i] + row), photo.bytes);
+      const bool is_row_whole = x[i] >= 0 && x[i] + 4 <= photo.width;
+      for (int row = 0; row < 4; ++row, copy += row_bytes) {
+        const int top = std::clamp(y[i] + row, 0, photo.height - 1);
+        if (is_row_whole) std::memcpy(copy, photo.at(x[i], top), row_bytes);
+        for (int k = 0; k < 4 && !is_row_whole; ++k)
+          std::memcpy(copy + k * photo.bytes, photo.at(std::clamp(x[i] + k, 0, photo.width - 1), top),
+                      photo.bytes);
       }
     }
     std::fill_n(copy, 4, 0);
@@ -192,12 +204,9 @@ template <class T>
 void sample_bicubic(const Pixels<T> photo, const Samples& samples, Colours& colours) {
   const Neighbours<T> neighbours(photo, samples);
   const std::ptrdiff_t pitch = neighbours.pitch;
-  const auto fraction = [](Vector position) HWY_ATTR {
-    return position - hn::ConvertTo(floats, hn::ConvertTo(ints, position));
-  };
   for (int i = 0; i < run; i += lanes) {
-    const RowFilter<T> across(Taps(fraction(load(samples[photo_x][i]))));
-    const Taps down(fraction(load(samples[photo_y][i])));
+    const RowFilter<T> across(Taps(load(neighbours.fractions[photo_x][i])));
+    const Taps down(load(neighbours.fractions[photo_y][i]));
     const Vector first = filtered<0>(across, down, &neighbours.corners[i], pitch);
     const Vector second = filtered<1>(across, down, &neighbours.corners[i], pitch);
     const Vector third = filtered<2>(across, down, &neighbours.corners[i], pitch);
@@ -236,19 +245,16 @@ void sample_nearest(const Pixels<T> photo, const Samples& samples, Colours& colo
   for (int c = 0; c < 3; ++c) std::ranges::copy(values[c], colours[c].begin());
 }
 
-// The next row of blocks reads the photo a little further on, which the hardware prefetcher does not foresee.
+// A block reads a little of each of many rows, which the hardware prefetcher does not foresee.
 template <class T>
-HWY_INLINE void prefetch_below(const Pixels<T> photo, const Samples& samples) {
-  constexpr int last_row = run - warp_block_width;
-  const auto step = [&](Plane axis) {
-    return (samples[axis][last_row] - samples[axis][0]) / (mesh_step - 1);
-  };
-  const float across = step(photo_x);
-  const float down = step(photo_y);
-  for (int row = 3; row < mesh_step + 3; ++row) {
-    const auto rows = static_cast<float>(row);
-    platform::prefetch(photo.clamped(static_cast<int>(samples[photo_x][last_row] + across * rows),
-                                     static_cast<int>(samples[photo_y][last_row] + down * rows)));
+HWY_INLINE void prefetch(const Pixels<T> photo, const Rect& box) {
+  constexpr int most_rows = 48;
+  const Rect part = box.grown(2).intersection({0, 0, photo.width, photo.height});
+  const std::ptrdiff_t last = (part.width - 1) * photo.bytes;
+  for (int y = part.y; y < part.y + std::min(part.height, most_rows); ++y) {
+    const std::uint8_t* first = photo.at(part.x, y);
+    hwy::Prefetch(first);
+    hwy::Prefetch(first + last);
   }
 }
 
