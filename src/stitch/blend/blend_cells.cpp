@@ -140,7 +140,7 @@ Rect BlendCells::pixels_of(const Rect& cells) const {
 BlendCells::Roles BlendCells::roles_from_labels(const Composition& plan, const PlannedLayer& layer,
                                                 const ImageInfo& photo) const {
   const LayerLabels labels(plan, layer);
-  Roles roles{cells_of(layer.area), {}};
+  Roles roles{cells_of(layer.weighted.grown(blend_reach(plan.bands))), {}};
   roles.bits.reserve(roles.cells.area());
   for_each_in(roles.cells, [&](int x, int y) {
     const Rect pixels = pixels_of({x, y, 1, 1});
@@ -159,7 +159,7 @@ BlendCells::Roles BlendCells::roles_from_labels(const Composition& plan, const P
 // A pixel that its label's photo lacks comes from any layer that has it.
 void BlendCells::add_stand_ins(const Composition& plan, const PlannedLayer& layer, const ImageInfo& photo,
                                Roles& roles) const {
-  for_each_in(roles.cells, [&](int x, int y) {
+  for_each_in(cells_of(layer.area), [&](int x, int y) {
     const Rect cell{x, y, 1, 1};
     if (at(x, y).is_covered || (roles.at(x, y) & shows) != 0 ||
         coverage_of(pixels_of(cell), plan.canvas, plan.maps[layer.photo], photo.thumbnail_mask) ==

@@ -46,7 +46,7 @@ class BlendCells {
   Rect pixels_of(const Rect& cells) const;
 
  private:
-  /// A layer's roles in the cells of its area.
+  /// A layer's roles in the cells that it reaches, which may lie beyond its area.
   struct Roles {
     std::size_t index(int x, int y) const {
       return static_cast<std::size_t>(y - cells.y) * cells.width + x - cells.x;

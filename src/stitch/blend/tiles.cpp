@@ -19,8 +19,8 @@ constexpr int tile_unit = StripEncoder::strip_rows;
 constexpr std::uint64_t max_working_bytes = std::uint64_t{3} << 29;
 // Rows of tiles smaller than this would save no noticeable time or memory.
 constexpr std::uint64_t lean_band_bytes = std::uint64_t{32} << 20;
-// The CPU warps small photos together, up to this size, so that each loop has work for every core.
-constexpr std::uint64_t max_batch_bytes = std::uint64_t{48} << 20;
+// The CPU warps several photos together, so that each loop has work for every core. More would gain nothing.
+constexpr std::uint64_t max_batch_bytes = std::uint64_t{192} << 20;
 // Bounds a row of tiles, which waits in host memory until it is encoded.
 constexpr std::uint64_t max_band_bytes = std::uint64_t{512} << 20;
 
@@ -67,16 +67,18 @@ std::uint64_t bytes_for(const Composition& plan, const BlendCells* cells, const 
   return bytes;
 }
 
+std::uint64_t bytes_with_mask(const ImageInfo& photo, const Shape& shape) {
+  return (shape.row_bytes() + (photo.thumbnail_mask.shape().empty() ? 0 : shape.width)) * shape.height;
+}
+
 // The device memory that any tiling needs: the label map, and the largest photo with its downscaled copy.
 std::uint64_t bytes_outside_tiles(const Composition& plan, const PhotoStore& store) {
   std::uint64_t largest = 0;
   for (std::size_t i = 0; i < plan.photos.size(); ++i) {
     const ImageInfo& photo = store.info(plan.photos[i]);
     const Shape sampled = sampled_shape(photo.shape, plan.maps[i].camera, plan.canvas, plan.shape.type);
-    const auto bytes = [&](const Shape& shape) {
-      return (shape.row_bytes() + (photo.thumbnail_mask.shape().empty() ? 0 : shape.width)) * shape.height;
-    };
-    largest = std::max(largest, bytes(photo.shape) + (sampled == photo.shape ? 0 : bytes(sampled)));
+    largest = std::max(largest, bytes_with_mask(photo, photo.shape) +
+                                    (sampled == photo.shape ? 0 : bytes_with_mask(photo, sampled)));
   }
   constexpr std::uint64_t tables = 1 << 20;
   return largest + plan.labels.words.size() * sizeof(int) + tables;
@@ -105,27 +107,40 @@ std::shared_ptr<const BlendCells> plan_cells(const Composition& plan, const Phot
   return std::make_shared<BlendCells>(plan, infos_of(plan, store));
 }
 
-/// Whether a photo that several tiles show is neither decoded nor downscaled for each of them.
-bool are_photos_at_hand(const Composition& plan, const PhotoStore& store, std::uint64_t budget) {
+/// The memory with which no photo is decoded or converted twice. There is none if some photo is not sampled
+/// as it is.
+std::optional<std::uint64_t> bytes_to_keep_photos(const Composition& plan, const PhotoStore& store) {
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < plan.photos.size(); ++i) {
-    const Shape& shape = store.info(plan.photos[i]).shape;
-    if (sampled_shape(shape, plan.maps[i].camera, plan.canvas, plan.shape.type).width < shape.width)
-      return false;
-    bytes += packed_bytes(shape);
+    const ImageInfo& photo = store.info(plan.photos[i]);
+    if (sampled_shape(photo.shape, plan.maps[i].camera, plan.canvas, plan.shape.type) != photo.shape)
+      return {};
+    bytes += bytes_with_mask(photo, photo.shape);
   }
-  return bytes <= budget - budget / 4;
+  return bytes;
 }
 
 // A row of tiles is as high as it may be, so that few rows cut each photo. With the photos at hand, lower
 // rows save page faults, for as long as their halos stay a small part of them.
-int row_height(const Composition& plan, const PhotoStore& store, std::uint64_t budget, TileSize size) {
+int row_height(const Composition& plan, bool is_lean) {
   int height = plan.shape.height;
   const auto bytes = [&] { return plan.shape.row_bytes() * height; };
   while (height > tile_unit && bytes() > max_band_bytes) height = halved(height);
-  if (size == TileSize::largest || !are_photos_at_hand(plan, store, budget)) return height;
-  while (height > 16 * blend_reach(plan.bands) && bytes() > lean_band_bytes) height = halved(height);
+  while (is_lean && height > 16 * blend_reach(plan.bands) && bytes() > lean_band_bytes)
+    height = halved(height);
   return height;
+}
+
+/// Cuts rows of this height into tiles, which are halved until they fit or can be no smaller.
+void choose_tiles(const Composition& plan, int height, std::uint64_t fixed_bytes, std::uint64_t budget,
+                  Tiling& tiling) {
+  for (Rect first{0, 0, plan.shape.width, height}; !first.empty(); first = first_half(plan, first)) {
+    tiling.tiles = cut_into({0, 0, plan.shape.width, plan.shape.height}, first);
+    std::uint64_t bytes = 0;
+    for (const Rect& tile : tiling.tiles) bytes = std::max(bytes, bytes_for(plan, tiling.cells.get(), tile));
+    tiling.working_bytes = fixed_bytes + bytes;
+    if (tiling.working_bytes <= budget && bytes <= max_working_bytes) return;
+  }
 }
 
 /// The store's photos that have a layer in a tile, in the order of the plan.
@@ -145,8 +160,8 @@ class TileRenderer {
       : stream_(stream),
         store_(store),
         plan_(plan),
-        tiling_(tiling),
         sink_(sink),
+        batch_bytes_(tiling.batch_bytes),
         cells_(tiling.cells || !is_cpu(stream) ? tiling.cells : plan_cells(plan, store)),
         label_map_{store.retry_without_cache([&] { return Buffer<int>(stream, plan.labels.words); }),
                    plan.grid.width} {
@@ -161,7 +176,8 @@ class TileRenderer {
     sink_.on_tile(tile, target);
   } catch (const ResourceError&) {
     const Rect half = first_half(plan_, tile);
-    if (!store_.disable_cache() && half.empty()) throw;
+    const bool had_batches = std::exchange(batch_bytes_, 0) > 0;
+    if (!store_.disable_cache() && !had_batches && half.empty()) throw;
     for (const Rect& part : cut_into(tile, half.empty() ? tile : half)) render_whole_or_in_halves(part);
   }
 
@@ -213,7 +229,7 @@ class TileRenderer {
     visit(tile, photos, [&](int view, WarpSource source) {
       bytes += packed_bytes(source.pixels.shape()) + packed_bytes(source.mask.shape());
       batch.push_back({view, std::move(source)});
-      if (bytes <= tiling_.batch_bytes) return;
+      if (bytes <= batch_bytes_) return;
       sparse.add(std::exchange(batch, {}));
       bytes = 0;
     });
@@ -224,8 +240,8 @@ class TileRenderer {
   Stream& stream_;
   PhotoStore& store_;
   const Composition& plan_;
-  const Tiling& tiling_;
   const TileSink& sink_;
+  std::uint64_t batch_bytes_;
   std::shared_ptr<const BlendCells> cells_;
   LabelMap label_map_;
   std::map<int, Rect> last_tiles_;  // for each of the store's photos
@@ -234,20 +250,20 @@ class TileRenderer {
 }  // namespace
 
 Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_t budget, TileSize size) {
+  const std::uint64_t fixed_bytes = bytes_outside_tiles(plan, store);
   Tiling tiling;
   if (size == TileSize::lean) {
     tiling.cells = plan_cells(plan, store);
-    tiling.batch_bytes = std::min(max_batch_bytes, budget / 16);
+    if (const auto photo_bytes = bytes_to_keep_photos(plan, store); photo_bytes && *photo_bytes < budget) {
+      // The cache has room for all the photos, so a batch of them takes no more.
+      tiling.batch_bytes = *photo_bytes;
+      choose_tiles(plan, row_height(plan, true), fixed_bytes, budget, tiling);
+      if (tiling.working_bytes <= budget - *photo_bytes) return tiling;
+    }
+    tiling.batch_bytes = std::min(max_batch_bytes, budget / 8);
   }
-  const std::uint64_t fixed_bytes = bytes_outside_tiles(plan, store) + tiling.batch_bytes;
-  for (Rect first{0, 0, plan.shape.width, row_height(plan, store, budget, size)}; !first.empty();
-       first = first_half(plan, first)) {
-    tiling.tiles = cut_into({0, 0, plan.shape.width, plan.shape.height}, first);
-    std::uint64_t bytes = 0;
-    for (const Rect& tile : tiling.tiles) bytes = std::max(bytes, bytes_for(plan, tiling.cells.get(), tile));
-    tiling.working_bytes = fixed_bytes + bytes;
-    if (tiling.working_bytes <= budget && bytes <= max_working_bytes) return tiling;
-  }
+  choose_tiles(plan, row_height(plan, false), fixed_bytes + tiling.batch_bytes, budget, tiling);
+  if (tiling.working_bytes <= budget) return tiling;
   fail<ResourceError>(
       "the panorama needs {} MiB of device memory even in small tiles, and has {}; raise `max_memory_bytes`, "
       "or lower `width`",

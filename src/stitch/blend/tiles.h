@@ -13,8 +13,7 @@ struct Tiling {
   std::vector<Rect> tiles;
   /// The device memory that rendering needs, not counting cached photos.
   std::uint64_t working_bytes = 0;
-  /// For lean tiles: the CPU's plan, and how much of that memory may hold photos that wait to be warped
-  /// together.
+  /// For lean tiles: the CPU's plan, and how many bytes of photos may wait to be warped together.
   std::shared_ptr<const BlendCells> cells;
   std::uint64_t batch_bytes = 0;
 };

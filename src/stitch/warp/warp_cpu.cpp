@@ -34,7 +34,8 @@ HWY_INLINE Rgb each(const Function& function, const Colour&... colours) {
 
 // The vector form of rolled_off() at the shoulder. One division serves the three channels.
 HWY_INLINE Rgb shouldered(float compression, const Rgb& colour) {
-  if (compression == 0) return colour;
+  if (compression == 0 || hn::AllTrue(floats, brightest_of(colour) <= all(kernels::shoulder_level)))
+    return colour;
   const Rgb above = each(
       [](Vector value) HWY_ATTR { return hn::Max(value - all(kernels::shoulder_level), all(0)); }, colour);
   const Rgb divisor =

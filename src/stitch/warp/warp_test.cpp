@@ -129,6 +129,67 @@ TEST_P(Warp, FollowsTheCameraOnEveryProjection) {
   }
 }
 
+// The photo's red and green are ramps, which bicubic sampling keeps, so they tell where each pixel was read.
+// The CPU interpolates these places from a mesh, which must give way at kinks, edges and poles.
+TEST_P(Warp, ReadsALargePhotoWithinASixteenthOfAPixel) {
+  constexpr Shape shape{1021, 767, 3, ElementType::u16};
+  constexpr int slope = 64;
+  const DevicePhoto photo{
+      upload_padded(
+          make_image(shape, [](int x, int y, int c) { return c == 2 ? 20000 : slope * (c == 0 ? x : y); })),
+      {}};
+  DisplacementGrid bend{9, 7, {}};
+  for (int i = 0; i < 63; ++i) bend.cells.push_back({i * 7 % 5 * 2.0, i * 3 % 7 * -1.5});
+  const GainGrid gains{3, 2, {{1, 1, 1}, {1, 1, 2}, {1, 1, 1}, {1, 1, 0.5F}, {1, 1, 1}, {1, 1, 1.5F}}};
+  const Camera camera{shape.width, shape.height, 900, -0.03, rotation_from(3, 5, 25)};
+  Camera upwards = camera;
+  upwards.pose = rotation_from(10, 80, 0);
+  const Camera round{shape.width,   shape.height, 900, 0,  rotation_from(9, 0, 0),
+                     Lens::fisheye, false,        {},  {}, 350};
+  constexpr Rect part{-13, 3, 611, 301};
+  for (const auto& [map, top] :
+       {std::pair(WarpMap{camera, bend}, -0.5), {{upwards}, -pi / 2}, {{round}, -0.3}}) {
+    const Canvas canvas{Projection::spherical, 700, 400, {-0.6, top}, {1 / 900.0, 1 / 900.0}};
+    const WarpSource source(stream, photo, map, canvas, {identity_tone, {}, gains}, {ElementType::u16});
+    const auto words_of = [&](const Rect& rect) {
+      const Buffer<std::uint32_t> target(stream, 2 * rect.area());
+      warp_layer(stream, source, DirectionTable(stream, canvas, rect, canvas.resampled(1, 1)), rect,
+                 {uniform_label_map(stream), 0, part}, target);
+      return target.read(stream);
+    };
+    const std::vector<std::uint32_t> words = words_of(part);
+    int inside = 0;
+    for (int i = 0; i < part.area(); ++i) {
+      const Point seen =
+          map.project(canvas.direction(part.x + i % part.width, part.y + i / part.width)).value();
+      const double clearance =
+          std::min({seen.x + 0.5, seen.y + 0.5, shape.width - 0.5 - seen.x, shape.height - 0.5 - seen.y,
+                    map.camera.usable_radius() - std::sqrt(squared_distance(seen, map.camera.centre()))});
+      ASSERT_TRUE(std::abs(clearance) < 0.07 || words[2 * i] >> 24 == (clearance > 0 ? 255U : 0U)) << i;
+      if (clearance < 2) continue;
+      ++inside;
+      const auto value = [&](int c) {
+        return (words[2 * i] >> 8 * c & 255) << 8 | (words[2 * i + 1] >> 8 * c & 255);
+      };
+      ASSERT_NEAR(value(0), slope * seen.x, slope / 16.0 + 0.5) << i;
+      ASSERT_NEAR(value(1), slope * seen.y, slope / 16.0 + 0.5) << i;
+      const auto gain = gains_in(gains, static_cast<float>((seen.x + 0.5) / shape.width),
+                                 static_cast<float>((seen.y + 0.5) / shape.height));
+      ASSERT_NEAR(value(2) / 20000.0 / gain[2], 1, 1.0 / 512) << i;
+    }
+    EXPECT_GT(inside, part.area() / 4);
+
+    constexpr Rect smaller{301, 150, 77, 59};
+    const std::vector<std::uint32_t> again = words_of(smaller);
+    for (int y = 0; y < smaller.height; ++y) {
+      const int first = (smaller.y + y - part.y) * part.width + smaller.x - part.x;
+      ASSERT_TRUE(
+          std::equal(&words[2 * first], &words[2 * (first + smaller.width)], &again[2 * y * smaller.width]))
+          << y;
+    }
+  }
+}
+
 TEST_P(Warp, AppliesGridsOfGainsBeforeAndAfterTheTone) {
   const Canvas canvas{Projection::planar, 150, 120, {-0.75, -0.6}, {0.01, 0.01}};
   const GainGrid gains{
