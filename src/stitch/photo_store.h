@@ -110,6 +110,7 @@ class PhotoStore {
              const std::function<void(int, const DevicePhoto&)>& use);
   /// Sets the size of the cache, and evicts the least recently used photos until the rest fit.
   void set_budget(std::uint64_t bytes);
+  bool is_cached(int photo) const { return entries_.at(photo).on_device.has_value(); }
   /// Takes a photo off the device, as it will not be needed soon.
   void drop(int photo);
   /// Makes drop() do nothing, for work that renders again and again. The budget still holds.

@@ -89,9 +89,11 @@ class TileRenderer {
 
   void blend_sparsely(const Rect& tile, const Rect& part, const DeviceArray& target) {
     SparseBlend sparse(stream_, plan_, *cells_, label_map_, area_with_halo(plan_, tile), part, target);
-    // The photos that later tiles show come last, so that they stay in the cache.
+    // Cached photos come first, before others evict them. Those that later tiles show come last, and so stay.
     std::vector<int> photos = photos_of(plan_, tile);
-    std::ranges::stable_partition(photos, [&](int photo) { return last_tiles_.at(photo) == tile; });
+    std::ranges::stable_sort(photos, {}, [&](int photo) {
+      return std::pair(!store_.is_cached(photo), last_tiles_.at(photo) != tile);
+    });
     std::vector<SparseBlend::Source> batch;
     std::uint64_t bytes = 0;
     visit(tile, photos, [&](int view, WarpSource source) {

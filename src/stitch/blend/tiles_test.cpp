@@ -13,7 +13,7 @@
 namespace pixmoor::testing {
 namespace {
 
-PIXMOOR_DEVICE_SUITE(Tiles);
+PIXMOOR_DEVICE_SUITE(TileRendering);
 
 constexpr int photo_count = 3;
 constexpr Shape photo_shape{421, 333, 3};
@@ -137,7 +137,7 @@ constexpr std::array cases{Case{1, ElementType::u8, 3, true},   Case{2, ElementT
                            Case{3, ElementType::f16, 4, false}, Case{4, ElementType::u8, 4, true},
                            Case{4, ElementType::u16, 3, false}, Case{6, ElementType::u8, 3, false}};
 
-TEST_P(Tiles, EqualTheBlendOfWholeLayers) {
+TEST_P(TileRendering, EqualsTheBlendOfWholeLayers) {
   if (is_too_slow()) GTEST_SKIP() << "the canvas is too large for this device";
   for (const auto& [bands, type, channels, has_gaps] : cases) {
     SCOPED_TRACE(bands);
@@ -168,7 +168,7 @@ TEST_P(Tiles, EqualTheBlendOfWholeLayers) {
   }
 }
 
-TEST_P(Tiles, TheirSizeChangesNoByte) {
+TEST_P(TileRendering, TheSizeOfTilesChangesNoByte) {
   if (is_too_slow()) GTEST_SKIP() << "the canvas is too large for this device";
   for (const auto& [bands, type, channels, has_gaps] : cases) {
     Strip strip(stream, bands, type, channels, has_gaps);
@@ -186,7 +186,7 @@ TEST_P(Tiles, TheirSizeChangesNoByte) {
   }
 }
 
-TEST_P(Tiles, APhotoIsKeptUntilItsLastTileAndNoLonger) {
+TEST_P(TileRendering, APhotoIsKeptUntilItsLastTileAndNoLonger) {
   Strip strip(stream, 2, ElementType::u8, 3, false);
   const DeviceArray target(stream, strip.plan.shape);
   strip.store.set_budget(1 << 30);
@@ -196,7 +196,7 @@ TEST_P(Tiles, APhotoIsKeptUntilItsLastTileAndNoLonger) {
   EXPECT_EQ(strip.decodes, 2 * photo_count);
 }
 
-TEST(TilesOnTheCpu, DecodeEachPhotoOnceWithNoRoomToKeepAny) {
+TEST(TileRenderingOnTheCpu, DecodesEachPhotoOnceWithNoRoomToKeepAny) {
   Stream stream(Device::open("cpu"));
   Strip strip(stream, 4, ElementType::u8, 3, false);
   const Tiling tiling = plan_tiles(strip.plan, strip.store, 4 << 20, TileSize::lean);
@@ -205,7 +205,15 @@ TEST(TilesOnTheCpu, DecodeEachPhotoOnceWithNoRoomToKeepAny) {
   EXPECT_LE(stream.device().memory_usage().peak_bytes, tiling.working_bytes + packed_bytes(strip.plan.shape));
 }
 
-TEST_P(Tiles, NoLayersGiveBlack) {
+TEST(TileRenderingOnTheCpu, UsesACachedPhotoBeforeAnotherEvictsIt) {
+  Stream stream(Device::open("cpu"));
+  Strip strip(stream, 4, ElementType::u8, 3, false);
+  strip.store.set_budget(packed_bytes(photo_shape));
+  strip.render(stream, strip.cut(1000, 192), DeviceArray(stream, strip.plan.shape));
+  EXPECT_EQ(strip.decodes, 2 * photo_count - 1);
+}
+
+TEST_P(TileRendering, NoLayersGiveBlack) {
   Strip strip(stream, 4, ElementType::u8, 4, false);
   strip.plan.layers.clear();
   const DeviceArray target = upload_padded(flat_image(strip.plan.shape, 9));
