@@ -1,4 +1,6 @@
+#include <array>
 #include <cstring>
+#include <limits>
 
 #include "stitch/blend/result_rows.h"
 

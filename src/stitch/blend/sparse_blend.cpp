@@ -136,6 +136,10 @@ void SparseBlend::copy_patch(const float4* source, const kernels::Patch& from, f
   for (int y = part.y; y < part.y + part.height; ++y) {
     const float4* row = source + kernels::row_start_in(from, y);
     float4* out = target + kernels::row_start_in(to, y) + part.x - to.x;
+    if (kernels::contains(from, part.x, y) && part.x + part.width <= from.x + from.width) {
+      std::copy_n(row + part.x - from.x, part.width, out);
+      continue;
+    }
     for (int x = part.x; x < part.x + part.width; ++x, ++out) {
       *out = row[kernels::column_in(from, x)];
       if (!kernels::contains(from, x, y)) out->w = 0;

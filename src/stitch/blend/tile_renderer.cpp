@@ -1,5 +1,6 @@
 // Renders the tiles (see tiles.h): on a GPU from whole layers, and on the CPU with a SparseBlend.
 #include <map>
+#include <utility>
 
 #include "runtime/shape.h"
 #include "stitch/blend/sparse_blend.h"
@@ -91,8 +92,8 @@ class TileRenderer {
     SparseBlend sparse(stream_, plan_, *cells_, label_map_, area_with_halo(plan_, tile), part, target);
     // Cached photos come first, before others evict them. Those that later tiles show come last, and so stay.
     std::vector<int> photos = photos_of(plan_, tile);
-    std::ranges::stable_sort(photos, {}, [&](int photo) {
-      return std::pair(!store_.is_cached(photo), last_tiles_.at(photo) != tile);
+    std::ranges::sort(photos, {}, [&](int photo) {
+      return std::tuple(!store_.is_cached(photo), last_tiles_.at(photo) != tile, photo);
     });
     std::vector<SparseBlend::Source> batch;
     std::uint64_t bytes = 0;

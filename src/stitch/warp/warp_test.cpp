@@ -160,8 +160,8 @@ TEST_P(Warp, ReadsALargePhotoWithinASixteenthOfAPixel) {
     const std::vector<std::uint32_t> words = words_of(part);
     int inside = 0;
     for (int i = 0; i < part.area(); ++i) {
-      const Point seen =
-          map.project(canvas.direction(part.x + i % part.width, part.y + i / part.width)).value();
+      const auto [y, x] = std::div(i, part.width);
+      const Point seen = map.project(canvas.direction(part.x + x, part.y + y)).value();
       const double clearance =
           std::min({seen.x + 0.5, seen.y + 0.5, shape.width - 0.5 - seen.x, shape.height - 0.5 - seen.y,
                     map.camera.usable_radius() - std::sqrt(squared_distance(seen, map.camera.centre()))});
