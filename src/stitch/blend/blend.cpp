@@ -31,6 +31,23 @@ void reduce(Stream& stream, const BlendLevel& coarse, const Kernel& kernel) {
 
 }  // namespace
 
+LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area, ElementType type)
+    : LayerStack(Buffer<std::uint32_t>(), std::move(layers), area, type) {
+  pixels_ = Buffer<std::uint32_t>(stream, offsets_.back());
+}
+
+LayerStack::LayerStack(Buffer<std::uint32_t> pixels, std::vector<Rect> layers, const Rect& area,
+                       ElementType type)
+    : layers_(std::move(layers)), area_(area), type_(type), offsets_{0}, pixels_(std::move(pixels)) {
+  for (const Rect& layer : layers_) {
+    if (layer.empty() || !area.holds(layer)) {
+      fail<InputError>("a layer is empty, or leaves the area to blend");
+    }
+    offsets_.push_back(
+        checked_count(offsets_.back() + layer.area() * words_per_pixel(), "the stack of warped photos"));
+  }
+}
+
 std::vector<BlendLevel> plan_levels(Stream& stream, std::span<const Rect> layers, const Rect& area, int bands,
                                     const Shape& target) {
   std::vector<BlendLevel> levels(bands + 1);
@@ -55,23 +72,6 @@ std::vector<BlendLevel> plan_levels(Stream& stream, std::span<const Rect> layers
     levels[i].blended = Buffer<float4>(stream, static_cast<std::size_t>(whole.width) * whole.height);
   }
   return levels;
-}
-
-LayerStack::LayerStack(Stream& stream, std::vector<Rect> layers, const Rect& area, ElementType type)
-    : LayerStack(Buffer<std::uint32_t>(), std::move(layers), area, type) {
-  pixels_ = Buffer<std::uint32_t>(stream, offsets_.back());
-}
-
-LayerStack::LayerStack(Buffer<std::uint32_t> pixels, std::vector<Rect> layers, const Rect& area,
-                       ElementType type)
-    : layers_(std::move(layers)), area_(area), type_(type), offsets_{0}, pixels_(std::move(pixels)) {
-  for (const Rect& layer : layers_) {
-    if (layer.empty() || !area.holds(layer)) {
-      fail<InputError>("a layer is empty, or leaves the area to blend");
-    }
-    offsets_.push_back(
-        checked_count(offsets_.back() + layer.area() * words_per_pixel(), "the stack of warped photos"));
-  }
 }
 
 Blender::Blender(Stream& stream, LayerStack stack, int bands, const Shape& target)
