@@ -14,7 +14,9 @@
 #include "io/image/image_reader.h"
 #include "io/image/photo_files.h"
 #include "io/image/pixel_forms.h"
+#include "pixmoor/interop.h"
 #include "platform/paths.h"
+#include "runtime/memory/guard_registry.h"
 #include "runtime/shape.h"
 #include "runtime/state.h"
 #include "stitch/masks.h"
@@ -45,6 +47,13 @@ Image fetch_fingerprint_rows(Stream& stream, const DeviceArray& pixels) {
   Image rows(shape);
   download(stream, runtime::Access::array(bytes_of(pixels), shape, pixels.pitch() * fingerprint_step), rows);
   return rows;
+}
+
+// The CPU works on a decoded photo where it lies, since a copy would take as many fresh pages again. A
+// caller's own image may change, and only a copy has guards.
+DeviceArray on_device(Stream& stream, const Image& image, bool is_callers) {
+  return is_cpu(stream) && !is_callers && !runtime::guards_are_on() ? view(stream.device(), image)
+                                                                    : upload(stream, image);
 }
 
 std::uint64_t size_of(const DevicePhoto& photo) {
@@ -320,7 +329,8 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
       } else {
         const Photo ready = *std::exchange(entry.ready, std::nullopt);
         send(stream, photo, ready,
-             entry.given_pixels.shape().empty() ? upload(stream, ready.image) : entry.given_pixels);
+             entry.given_pixels.shape().empty() ? on_device(stream, ready.image, entry.given || entry.make)
+                                                : entry.given_pixels);
       }
     }
     by_last_use_.remove(photo);
