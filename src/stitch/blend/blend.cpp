@@ -18,33 +18,6 @@ Patch halved(const Patch& patch, int offset) {
   return {x, y, divide_up(patch.x + patch.width, 2) - x, divide_up(patch.y + patch.height, 2) - y, offset};
 }
 
-// Coordinates count from the corner of the stack's area, so they are never negative.
-std::vector<BlendLevel> plan_levels(Stream& stream, const LayerStack& stack, int bands, const Shape& target) {
-  const Rect& area = stack.area();
-  std::vector<BlendLevel> levels(bands + 1);
-  int offset = 0;
-  for (const Rect& layer : stack.layers()) {
-    const Rect own = layer.moved(-area.x, -area.y);
-    levels[0].layers.push_back({{own.x, own.y, own.width, own.height, offset}, {}});
-    offset += own.width * own.height;
-  }
-  levels[0].area = {-area.x, -area.y, target.width, target.height, 0};
-
-  Patch whole{0, 0, area.width, area.height, 0};
-  for (int i = 1; i <= bands; ++i) {
-    offset = 0;
-    for (LayerLevel& finer : levels[i - 1].layers) {
-      finer.coarse = halved(finer.fine, offset);
-      offset += finer.coarse.width * finer.coarse.height;
-      levels[i].layers.push_back({finer.coarse, {}});
-    }
-    levels[i].area = whole = halved(whole, 0);
-    levels[i].pixels = Buffer<float4>(stream, offset);
-    levels[i].blended = Buffer<float4>(stream, static_cast<std::size_t>(whole.width) * whole.height);
-  }
-  return levels;
-}
-
 template <class Kernel>
 void reduce(Stream& stream, const BlendLevel& coarse, const Kernel& kernel) {
   int width = 0;
@@ -75,6 +48,32 @@ LayerStack::LayerStack(Buffer<std::uint32_t> pixels, std::vector<Rect> layers, c
   }
 }
 
+std::vector<BlendLevel> plan_levels(Stream& stream, std::span<const Rect> layers, const Rect& area, int bands,
+                                    const Shape& target) {
+  std::vector<BlendLevel> levels(bands + 1);
+  int offset = 0;
+  for (const Rect& layer : layers) {
+    const Rect own = layer.moved(-area.x, -area.y);
+    levels[0].layers.push_back({{own.x, own.y, own.width, own.height, offset}, {}});
+    offset += own.width * own.height;
+  }
+  levels[0].area = {-area.x, -area.y, target.width, target.height, 0};
+
+  Patch whole{0, 0, area.width, area.height, 0};
+  for (int i = 1; i <= bands; ++i) {
+    offset = 0;
+    for (LayerLevel& finer : levels[i - 1].layers) {
+      finer.coarse = halved(finer.fine, offset);
+      offset += finer.coarse.width * finer.coarse.height;
+      levels[i].layers.push_back({finer.coarse, {}});
+    }
+    levels[i].area = whole = halved(whole, 0);
+    levels[i].pixels = Buffer<float4>(stream, offset);
+    levels[i].blended = Buffer<float4>(stream, static_cast<std::size_t>(whole.width) * whole.height);
+  }
+  return levels;
+}
+
 Blender::Blender(Stream& stream, LayerStack stack, int bands, const Shape& target)
     : stack_(std::move(stack)),
       shape_{target.width, target.height, target.channels == 4 ? 4 : 3, stack_.type()} {
@@ -83,7 +82,7 @@ Blender::Blender(Stream& stream, LayerStack stack, int bands, const Shape& targe
   if (!stack_.area().holds(Rect{0, 0, target.width, target.height})) {
     fail<InputError>("the blend's target leaves the area to blend");
   }
-  levels_ = plan_levels(stream, stack_, bands, target);
+  levels_ = plan_levels(stream, stack_.layers(), stack_.area(), bands, target);
   if (is_cpu(stream)) return;
   std::vector<LayerLevel> all_layers;
   for (const BlendLevel& level : levels_)
