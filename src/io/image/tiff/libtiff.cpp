@@ -13,36 +13,29 @@ namespace {
 
 tiff::File& file_of(thandle_t handle) { return *static_cast<tiff::File*>(handle); }
 
-/// Moves past the next `count` bytes, or those that come before `end`, and returns them.
-std::span<std::uint8_t> advance(tiff::MemoryFile& memory, std::size_t count, std::size_t end) {
-  const std::size_t start = std::min<std::uint64_t>(memory.position, end);
-  const std::span<std::uint8_t> part = memory.room.subspan(start, std::min(count, end - start));
-  memory.position += part.size();
-  return part;
-}
-
 tmsize_t read(thandle_t handle, void* bytes, tmsize_t count) {
   tiff::File& file = file_of(handle);
   if (file.stream != nullptr) return static_cast<tmsize_t>(std::fread(bytes, 1, count, file.stream));
-  const std::span<std::uint8_t> part = advance(file.memory, count, file.memory.size);
+  auto& [all, position] = file.memory;
+  const std::span rest = all.subspan(std::min<std::uint64_t>(position, all.size()));
+  const std::span part = rest.first(std::min<std::size_t>(count, rest.size()));
+  position += part.size();
   std::ranges::copy(part, static_cast<std::uint8_t*>(bytes));
   return std::ssize(part);
 }
 
 tmsize_t write(thandle_t handle, void* bytes, tmsize_t count) {
-  tiff::File& file = file_of(handle);
-  if (file.stream != nullptr) return static_cast<tmsize_t>(std::fwrite(bytes, 1, count, file.stream));
-  const std::span<std::uint8_t> part = advance(file.memory, count, file.memory.room.size());
-  std::copy_n(static_cast<const std::uint8_t*>(bytes), part.size(), part.begin());
-  if (!part.empty()) file.memory.size = std::max<std::size_t>(file.memory.size, file.memory.position);
-  return std::ssize(part);
+  std::FILE* stream = file_of(handle).stream;
+  return stream != nullptr ? static_cast<tmsize_t>(std::fwrite(bytes, 1, count, stream)) : 0;
 }
 
 toff_t seek(thandle_t handle, toff_t offset, int origin) {
   tiff::File& file = file_of(handle);
   if (file.stream != nullptr) return platform::seek(file.stream, static_cast<std::int64_t>(offset), origin);
   tiff::MemoryFile& memory = file.memory;
-  memory.position = offset + (origin == SEEK_CUR ? memory.position : origin == SEEK_END ? memory.size : 0);
+  memory.position = offset + (origin == SEEK_CUR   ? memory.position
+                              : origin == SEEK_END ? memory.bytes.size()
+                                                   : 0);
   return memory.position;
 }
 

@@ -12,10 +12,9 @@
 
 namespace pixmoor::tiff {
 
-/// Memory in place of a file. Only its first `size` bytes are there to be read.
+/// Memory in place of a file that is read.
 struct MemoryFile {
-  std::span<std::uint8_t> room;
-  std::size_t size = 0;
+  std::span<const std::uint8_t> bytes;
   std::uint64_t position = 0;
 };
 

@@ -8,6 +8,7 @@
 
 #include "base/integer_math.h"
 #include "io/image/pixel_forms.h"
+#include "io/image/tiff/lzw.h"
 #include "io/image/tiff/tiff_exif.h"
 
 namespace pixmoor::tiff {
@@ -48,23 +49,6 @@ Bytes deflated(std::span<const std::byte> plain) {
   bytes.resize(
       libdeflate_zlib_compress(compressor.get(), plain.data(), plain.size(), bytes.data(), bytes.size()));
   return bytes;
-}
-
-// libtiff compresses only into a file, so the bytes become the one row of a TIFF in memory.
-Bytes lzw_coded(std::vector<std::uint8_t> plain) {
-  constexpr std::size_t directory_bytes = 4096;
-  Bytes file(plain.size() / 2 * 3 + plain.size() / 256 + directory_bytes);  // a code has at most 12 bits
-  const File coder(MemoryFile{file}, "w");
-  if (coder.handle == nullptr) throw std::bad_alloc();
-  TIFFSetField(coder.handle, TIFFTAG_IMAGEWIDTH, checked_count(std::ssize(plain), "a strip of the TIFF"));
-  TIFFSetField(coder.handle, TIFFTAG_IMAGELENGTH, 1);
-  TIFFSetField(coder.handle, TIFFTAG_BITSPERSAMPLE, 8);
-  TIFFSetField(coder.handle, TIFFTAG_COMPRESSION, COMPRESSION_LZW);
-  if (TIFFWriteEncodedStrip(coder.handle, 0, plain.data(), std::ssize(plain)) < 0) throw std::bad_alloc();
-  const std::uint64_t start = TIFFGetStrileOffset(coder.handle, 0);
-  const std::uint64_t size = TIFFGetStrileByteCount(coder.handle, 0);
-  if (size == 0) throw std::bad_alloc();
-  return {&file[start], &file[start + size]};
 }
 
 }  // namespace

@@ -169,7 +169,7 @@ void read_pages(const File& file, const Shape& stored, Tags& tags) {
 }  // namespace
 
 Decoded decode_tiff(ByteSpan bytes) {
-  File file(tiff::MemoryFile{{const_cast<std::uint8_t*>(bytes.data()), bytes.size()}, bytes.size()}, "r");
+  File file(tiff::MemoryFile{bytes}, "r");
   if (file.handle == nullptr) refuse(file);
   if (file.get<const std::uint8_t*>(TIFFTAG_DNGVERSION) != nullptr) return decode_raw(bytes);
   Tags tags = read_exif_tags(file);
