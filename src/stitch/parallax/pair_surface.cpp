@@ -36,6 +36,8 @@ void ViewSources::visit(std::span<const int> views,
   for (const int view : views) {
     if (std::ranges::find(needed, photos[view]) == needed.end()) needed.push_back(photos[view]);
   }
+  // Otherwise each pass over more photos than the cache holds would evict them just before their turn.
+  std::ranges::stable_partition(needed, [&](int photo) { return store.is_cached(photo); });
   store.visit(stream, needed, [&](int photo, const DevicePhoto& pixels) {
     for (const int view : views) {
       if (photos[view] == photo) use(view, pixels);
