@@ -105,12 +105,12 @@ void add_stitch(CLI::App& app, Flags& flags) {
   command.add_flag("--full-sphere", options.full_sphere, "Write the whole 2:1 equirectangular image");
   command.add_option("--width", options.width, "In pixels (default: the photos' scale)")->check(at_least(1));
   add_framing(command, options);
-  command.add_flag("--fill", options.fill, "Make up what no photo saw");
+  command.add_flag("--fill", options.fill, "Inpaint what no photo covers");
   command.add_option("--quality", own.quality, "Of a JPEG")->check(CLI::Range(1, 100))->capture_default_str();
   add_choice(command, "--model", options.model, "A camera that turns, or a flat scene");
   add_choice(command, "--lens", options.lens, "The kind of lens");
   add_choice(command, "--features", options.features, "The kind of feature");
-  add_choice(command, "--parallax", options.parallax, "Bend the photos so that they meet along the seams");
+  add_choice(command, "--parallax", options.parallax, "Warp the photos to align them along the seams");
   add_choice(command, "--exposure", own.exposure,
              "Vary it where the scene needs that, use one for all, or change no value");
   command.add_flag("--linear", options.rendering.linear,

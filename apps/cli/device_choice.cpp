@@ -10,7 +10,7 @@ namespace pixmoor::cli {
 namespace {
 
 bool is_quicker_on_cpu(std::span<const std::filesystem::path> pictures, const Work& work) {
-  constexpr double gpu_start_and_end_ms = 200;
+  constexpr double gpu_start_and_end_ms = 250;
   // Beyond four, cores help less and less with a job this short.
   const double cores = std::min<double>(core_count(), std::sqrt(4 * core_count()));
   double left = gpu_start_and_end_ms * cores - work.fixed;

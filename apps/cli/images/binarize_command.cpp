@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cli/console.h"
+#include "cli/device_choice.h"
 #include "cli/images/floats.h"
 #include "cli/opening.h"
 #include "cli/outputs.h"
@@ -182,8 +183,9 @@ void run_binarize(const CommonFlags& common, const BinarizeFlags& flags) {
   for (const auto& [path, reason] : found.refused) warn_of_left_out(path.string(), reason);
   StageTimer stages;
   stages.begin("binarize", 0);
+  const CommonFlags chosen = with_device_for(common, found.photos, {.per_megapixel = 4});
   const std::shared_future<Device> device =
-      std::async(std::launch::async, [&] { return open_device(common); });
+      std::async(std::launch::async, [&] { return open_device(chosen); });
   const std::vector<std::string> problems = binarize_all(common, flags.options, device, scans);
 
   const auto done = std::ranges::count(problems, "");

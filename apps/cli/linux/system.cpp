@@ -1,5 +1,6 @@
 #include "cli/system.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -12,8 +13,14 @@ std::vector<std::string> expand_wildcards(const std::vector<std::string>& words)
 
 bool is_terminal(std::FILE* file) { return isatty(fileno(file)) != 0; }
 
-// A write past the limit on file size then fails with an error, and the caller can clean up.
-void prepare_process() { std::signal(SIGXFSZ, SIG_IGN); }
+void prepare_process() {
+  // A write past the limit on file size then fails with an error, and the caller can clean up.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Memory that goes back to the system stalls every core, and soon costs page faults again.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
+}
 
 const std::atomic<bool>& catch_stop_requests() {
   static std::atomic<bool> is_requested = false;

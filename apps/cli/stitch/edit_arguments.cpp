@@ -4,7 +4,7 @@ namespace pixmoor::cli {
 
 void add_edit(CLI::App& app, Flags& flags) {
   EditFlags& own = flags.edit;
-  CLI::App& command = add_command(app, flags, "edit", "Frame and mend a panorama in a window",
+  CLI::App& command = add_command(app, flags, "edit", "Frame and retouch a panorama in a window",
                                   [&flags] { run_edit(flags.common, flags.edit); });
   command.add_option("photos", own.inputs, "A folder or photos; or a project, as .json or Hugin's .pto")
       ->required();

@@ -19,6 +19,18 @@ class Command(CommandTest):
         self.assertEqual((panorama["model"], len(panorama["images"][0]["rotation"])), ("rotation", 9))
         self.assertLess(panorama["rms_px"], 1)
 
+    def test_auto_takes_a_gpu_only_for_a_job_that_repays_its_start(self):
+        def stitched_on(*flags, device="auto"):
+            result = pixmoor("stitch", *self.views[:2], "-o", self.output, *flags, device=device)
+            result.check_returncode()
+            return result.stdout.split()[-1]
+
+        self.output = self.folder / "out.jpg"
+        first_gpu = stitched_on(device="auto:0")
+        if first_gpu == "cpu:0":
+            self.skipTest("no GPU")
+        self.assertEqual([stitched_on(), stitched_on("--width", 30000)], ["cpu:0", first_gpu])
+
     def test_stitch_writes_each_panorama_and_names_what_it_left_out(self):
         photos = self.folder / "my photos"
         photos.mkdir()
