@@ -27,7 +27,7 @@ if(WIN32)
 endif()
 
 add_subdirectory(examples)
-foreach(source IN ITEMS bench/jpeg_decoders.cpp bench/operator_calls.cpp tools/train_orb_pattern.cpp)
+foreach(source IN ITEMS bench/growth.cpp bench/jpeg_decoders.cpp bench/operator_calls.cpp tools/train_orb_pattern.cpp)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE pixmoor_objects)
