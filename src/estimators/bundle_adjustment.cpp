@@ -28,88 +28,92 @@ constexpr double scale_tolerance = 0.05;  // of its logarithm
 constexpr double shared_tilt_tolerance = 0.1;
 constexpr double max_shared_tilt = 1;
 
-/// The cost and the normal equations of one direction of one image pair.
-struct PairSystem {
-  double cost = 0;
-  std::array<std::array<double, Reprojection::max_unknowns>, Reprojection::max_unknowns> matrix{};
-  std::array<double, Reprojection::max_unknowns> rhs{};
-};
+// Fewer points than this are done before another core would take them.
+constexpr std::size_t points_per_task = 64;
 
-/// A constant number of `Unknowns` lets the compiler unroll the sums; with 0 it is not known.
-template <int Unknowns>
-PairSystem linearise_pair(std::span<const Camera> cameras, const ControlPoints& pair, bool reversed,
-                          std::span<const Intrinsic> intrinsics, double outlier_sigmas) {
-  constexpr double out_of_reach = 1e12;  // the squared error of a point that has no projection
-  const Camera& from = cameras[reversed ? pair.b : pair.a];
-  const ReprojectionResidual residual(from, cameras[reversed ? pair.a : pair.b], intrinsics);
-  const int unknowns = Unknowns > 0 ? Unknowns : residual.unknowns();
-  const double squared_scale = outlier_sigmas * outlier_sigmas;
-  // Each ray is a long chain of divisions, which the processor overlaps only in a loop of their own.
-  std::vector<Vector3> rays(pair.points.size());
-  std::ranges::transform(pair.points, rays.begin(), [&](const WeightedMatch& point) {
-    return from.local_ray(reversed ? point.match.b : point.match.a);
-  });
-  PairSystem system;
-  Reprojection projected;
-  const Vector3* ray = rays.data();
-  for (const auto& [match, prior_weight] : pair.points) {
-    const Point observed = reversed ? match.a : match.b;
-    const bool is_reached = residual.evaluate(*ray++, projected);
-    const double variance = match.sigma * match.sigma;
-    const double excess = (is_reached ? squared_distance(projected.pixel, observed) : out_of_reach) /
-                          (variance * squared_scale);
-    system.cost += prior_weight * squared_scale * std::log(1 + excess);  // Cauchy's loss
-    if (!is_reached) continue;
-    const double weight = prior_weight / (variance * (1 + excess));
-    const auto& derivatives = projected.derivatives;
-    for (int i = 0; i < unknowns; ++i) {
-      const Point weighted{derivatives[i].x * weight, derivatives[i].y * weight};
-      system.rhs[i] +=
-          weighted.x * (observed.x - projected.pixel.x) + weighted.y * (observed.y - projected.pixel.y);
-      for (int k = 0; k <= i; ++k)
-        system.matrix[i][k] += weighted.x * derivatives[k].x + weighted.y * derivatives[k].y;
+/// The terms are in ascending order of their global unknowns.
+void add_pair(NormalEquations& equations, std::span<const Term> terms, int unknowns, const double* sums) {
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Term row = terms[i];
+    equations.rhs[row.global] += row.sign * sums[PairUnknowns::entry_at(unknowns, row.local)];
+    double* entry = nullptr;
+    for (std::size_t k = 0; k <= i; ++k) {
+      const Term column = terms[k];
+      entry = k > 0 && column.global == terms[k - 1].global + 1 ? entry + 1
+                                                                : &equations.at(row.global, column.global);
+      *entry +=
+          row.sign * column.sign *
+          sums[PairUnknowns::entry_at(std::max(row.local, column.local), std::min(row.local, column.local))];
     }
   }
-  return system;
 }
+
+/// Draws a function of some unknowns towards 0.
+struct Prior {
+  double departure;
+  double tolerance;
+  std::span<const int> unknowns;              ///< In ascending order, or -1.
+  std::array<double, homography_dof> slopes;  ///< The derivatives of `departure` by those.
+};
 
 class BundleProblem {
  public:
+  /// They are assembled only when they are solved, which those after the last step never are.
+  struct LazyEquations {
+    std::optional<std::vector<double>> solve(double damping) {
+      if (!assembled) assembled = problem->assemble(*this);
+      return assembled->solve(damping);
+    }
+
+    const BundleProblem* problem;
+    std::vector<double> sums;  ///< Of each pair in turn.
+    std::vector<Prior> priors{};
+    double prior_weight = 0;
+    std::optional<NormalEquations> assembled{};
+  };
+  struct Evaluation {
+    LazyEquations equations;
+    double cost = 0;
+    double data_cost = 0;
+  };
+
   BundleProblem(std::span<const Camera> cameras, std::span<const ControlPoints> pairs,
                 const BundleOptions& options)
       : pairs_(pairs),
         options_(options),
         blocks_(cameras, pairs, options),
-        prior_power_(options.prior_strength / static_cast<double>(cameras.size())) {}
+        prior_power_(options.prior_strength / static_cast<double>(cameras.size())),
+        zeros_(blocks_.first_columns, blocks_.terms) {
+    std::size_t points = 1;
+    for (const ControlPoints& pair : pairs) {
+      points += pair.points.size();
+      starts_.push_back(starts_.back() + unknowns_.emplace_back(blocks_.unknowns_of(pair)).entry_count());
+    }
+    pairs_per_task_ = static_cast<int>(1 + points_per_task * pairs.size() / points);
+  }
 
-  Linearisation linearise(std::span<const Camera> cameras) const {
-    constexpr int usual_unknowns = rotation_dof + 4;
-    const bool is_usual =
-        ReprojectionResidual(cameras[0], cameras[0], blocks_.intrinsics).unknowns() == usual_unknowns;
-    const auto linearise_one = is_usual ? linearise_pair<usual_unknowns> : linearise_pair<0>;
-    std::vector<PairSystem> systems(2 * pairs_.size());
-    const int count = static_cast<int>(systems.size());
-    // A single pair is done before another core would wake.
-    parallel_strips(count, count > 2 ? 1 : 2, [&](int begin, int end) {
-      for (int i = begin; i < end; ++i)
-        systems[i] =
-            linearise_one(cameras, pairs_[i / 2], i % 2 == 1, blocks_.intrinsics, options_.outlier_sigmas);
+  Evaluation linearise(std::span<const Camera> cameras) const {
+    LazyEquations equations{this, std::vector<double>(starts_.back())};
+    parallel_strips(static_cast<int>(pairs_.size()), pairs_per_task_, [&](int begin, int end) {
+      for (int i = begin; i < end; ++i) {
+        linearise_pair(cameras[pairs_[i].a], cameras[pairs_[i].b], pairs_[i].points, unknowns_[i],
+                       options_.outlier_sigmas,
+                       std::span(equations.sums).subspan(starts_[i], starts_[i + 1] - starts_[i]));
+      }
     });
-    Linearisation result{NormalEquations(blocks_.first_columns),
-                         1};  // never 0, so that the priors always count
-    for (std::size_t i = 0; i < systems.size(); ++i) {
-      add_block(result.equations, blocks_.terms[i], systems[i].matrix, systems[i].rhs);
-      result.cost += systems[i].cost;
-    }
-    result.data_cost = result.cost;
+    double data_cost = 1;  // never 0, so that the priors always count
+    for (std::size_t i = 0; i < pairs_.size(); ++i) data_cost += equations.sums[starts_[i + 1] - 1];
+    equations.prior_weight = data_cost * prior_power_;
+    equations.priors.reserve(cameras.size() * (blocks_.intrinsics.size() + 1));
     for (std::size_t i = 0; i < cameras.size(); ++i) {
-      add_intrinsic_priors(result, cameras[i], i);
+      add_intrinsic_priors(equations.priors, cameras[i], i);
       if (cameras[i].is_flat && options_.flat.dof >= similarity_dof)
-        add_shape_prior(result, cameras[i], blocks_.pose[i]);
+        add_shape_priors(equations.priors, cameras[i], blocks_.pose[i]);
     }
-    // This keeps the system definite, so that a camera without control points stays as it is.
-    for (int i = 0; i < result.equations.size(); ++i) result.equations.at(i, i) += 1e-9;
-    return result;
+    double logarithm = 0;
+    for (const Prior& prior : equations.priors)
+      logarithm += std::log(1 + std::pow(prior.departure / prior.tolerance, 2));
+    return {std::move(equations), data_cost * std::exp(prior_power_ * logarithm), data_cost};
   }
 
   std::vector<Camera> retract(std::vector<Camera> cameras, std::span<const double> step) const {
@@ -142,25 +146,30 @@ class BundleProblem {
     return std::clamp(value + step, -bound, bound);
   }
 
-  /// `slopes` are the derivatives of `departure` by `unknowns`, which are in ascending order or -1.
-  void add_prior(Linearisation& result, std::span<const int> unknowns, std::span<const double> slopes,
-                 double departure, double tolerance) const {
-    const double weight = result.data_cost * prior_power_ / (tolerance * tolerance + departure * departure);
-    for (std::size_t i = 0; i < unknowns.size(); ++i) {
-      if (unknowns[i] < 0) continue;
-      result.equations.rhs[unknowns[i]] -= weight * slopes[i] * departure;
-      for (std::size_t k = 0; k <= i; ++k) {
-        if (unknowns[k] >= 0) result.equations.at(unknowns[i], unknowns[k]) += weight * slopes[i] * slopes[k];
+  NormalEquations assemble(const LazyEquations& parts) const {
+    NormalEquations equations = zeros_;
+    for (std::size_t i = 0; i < pairs_.size(); ++i)
+      add_pair(equations, blocks_.terms[i], unknowns_[i].count(), &parts.sums[starts_[i]]);
+    for (const auto& [departure, tolerance, unknowns, slopes] : parts.priors) {
+      const double weight = parts.prior_weight / (tolerance * tolerance + departure * departure);
+      for (std::size_t i = 0; i < unknowns.size(); ++i) {
+        if (unknowns[i] < 0) continue;
+        equations.rhs[unknowns[i]] -= weight * slopes[i] * departure;
+        for (std::size_t k = 0; k <= i; ++k) {
+          if (unknowns[k] >= 0) equations.at(unknowns[i], unknowns[k]) += weight * slopes[i] * slopes[k];
+        }
       }
     }
-    result.cost *= std::pow(1 + departure * departure / (tolerance * tolerance), prior_power_);
+    // This keeps the system definite, so that a camera without control points stays as it is.
+    for (int i = 0; i < equations.size(); ++i) equations.at(i, i) += 1e-9;
+    return equations;
   }
 
-  void add_intrinsic_priors(Linearisation& result, const Camera& camera, std::size_t index) const {
+  void add_intrinsic_priors(std::vector<Prior>& priors, const Camera& camera, std::size_t index) const {
     for (std::size_t k = 0; k < blocks_.intrinsics.size(); ++k) {
       const Intrinsic intrinsic = blocks_.intrinsics[k];
       const auto add = [&](double departure, double slope, double tolerance) {
-        add_prior(result, {&blocks_.intrinsic[index][k], 1}, {&slope, 1}, departure, tolerance);
+        priors.push_back({departure, tolerance, {&blocks_.intrinsic[index][k], 1}, {slope}});
       };
       if (intrinsic == Intrinsic::focal) {
         const double prior = options_.focal_priors.empty() ? 0 : options_.focal_priors[index];
@@ -188,7 +197,8 @@ class BundleProblem {
             tilt_x - flat.usual_tilt.x, tilt_y - flat.usual_tilt.y};
   }
 
-  void add_shape_prior(Linearisation& result, const Camera& camera, std::span<const int> unknowns) const {
+  void add_shape_priors(std::vector<Prior>& priors, const Camera& camera,
+                        std::span<const int> unknowns) const {
     constexpr double step = 1e-7;
     const std::array<double, 5> departures = shape_of(camera.pose);
     std::array<std::array<double, homography_dof>, 5> slopes{};
@@ -199,13 +209,17 @@ class BundleProblem {
       for (int k = 0; k < 5; ++k) slopes[k][i] = (moved[k] - departures[k]) / step;
     }
     for (int k = 0; k < (options_.flat.dof == homography_dof ? 5 : 1); ++k)
-      add_prior(result, unknowns, slopes[k], departures[k], k == 0 ? scale_tolerance : shape_tolerance);
+      priors.push_back({departures[k], k == 0 ? scale_tolerance : shape_tolerance, unknowns, slopes[k]});
   }
 
   std::span<const ControlPoints> pairs_;
   const BundleOptions& options_;
   ParameterBlocks blocks_;
   double prior_power_;
+  NormalEquations zeros_;
+  std::vector<PairUnknowns> unknowns_;
+  std::vector<std::size_t> starts_{0};  // of each pair's sums, and then their end
+  int pairs_per_task_ = 1;
 };
 
 }  // namespace

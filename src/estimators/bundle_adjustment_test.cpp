@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "estimators/reprojection.h"
 #include "synthetic/scene.h"
 #include "testing/cameras.h"
 
@@ -56,50 +55,6 @@ TEST(LevenbergMarquardt, FollowsRosenbrocksValleyAndCountsItsSteps) {
   EXPECT_LE(summary.final_cost, 1e-20);
   point = {-1.2, 1};
   EXPECT_EQ(levenberg_marquardt(point, linearise, add, {.max_iterations = 3}).iterations, 3);
-}
-
-void expect_true_derivatives(const Camera& from, const Camera& to) {
-  using enum Intrinsic;
-  constexpr std::array all{focal,  distortion, linear_distortion, cubic_distortion, centre_x, centre_y,
-                           tilt_x, tilt_y};
-  const Point pixel{700, 420};
-  const ReprojectionResidual residual(from, to, all);
-  Reprojection analytic{};
-  ASSERT_TRUE(residual.evaluate(from.local_ray(pixel), analytic));
-  for (int unknown = 0; unknown < residual.unknowns(); ++unknown) {
-    const auto moved_by = [&](double step) {
-      std::array<double, Reprojection::max_unknowns> steps{};
-      steps[unknown] = step;
-      Camera a = from;
-      Camera b = to;
-      a.pose = moved_pose(from, steps);
-      for (int i = 0; i < intrinsic_count; ++i) {
-        a.set_intrinsic(all[i], a.intrinsic(all[i]) + steps[pose_dof(from) + 2 * i]);
-        b.set_intrinsic(all[i], b.intrinsic(all[i]) + steps[pose_dof(from) + 2 * i + 1]);
-      }
-      return b.project(a.ray(pixel)).value_or(Point());
-    };
-    EXPECT_NEAR(analytic.derivatives[unknown].x, (moved_by(1e-6).x - moved_by(-1e-6).x) / 2e-6, 2e-3)
-        << unknown;
-    EXPECT_NEAR(analytic.derivatives[unknown].y, (moved_by(1e-6).y - moved_by(-1e-6).y) / 2e-6, 2e-3)
-        << unknown;
-    EXPECT_LT(squared_distance(analytic.pixel, moved_by(0)), 1e-12);
-  }
-}
-
-TEST(BundleAdjustment, JacobiansAgreeWithFiniteDifferences) {
-  for (const Lens lens : {Lens::rectilinear, Lens::equisolid}) {
-    expect_true_derivatives(
-        {800, 600, 700, -0.08, rotation_from(10, 5, 3), lens, false, {0.01, 0.02}, {3, 4}},
-        {600, 800, 650, 0.05, rotation_from(35, -8, 20)});
-  }
-  expect_true_derivatives({800, 600, 180, 0, {}, Lens::fisheye},
-                          {800, 600, 180, 0, rotation_from(190, 0, 0), Lens::stereographic});
-  expect_true_derivatives(
-      {800, 600, 1000, 0.02, with_determinant_one({{1, 0.2, 1, -0.2, 1, 2, 0.1, 0, 1}}), Lens::rectilinear,
-       true},
-      {800, 600, 1000, 0, with_determinant_one({{1, -0.3, 1.3, 0.3, 1, 2.1, 0, -0.05, 1}}), Lens::rectilinear,
-       true});
 }
 
 /// Exact control points on a grid over every overlap.

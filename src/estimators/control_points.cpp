@@ -1,6 +1,7 @@
 #include "estimators/control_points.h"
 
 #include <limits>
+#include <numeric>
 
 #include "base/median.h"
 #include "estimators/flat_scene.h"
@@ -12,7 +13,7 @@ namespace pixmoor {
 namespace {
 
 constexpr double max_cell_weight = 4;
-using CellCounts = std::array<double, std::size_t{cells_across} * cells_across>;
+constexpr int cell_count = cells_across * cells_across;
 
 double transfer_error(const Matrix3& similarity, const Correspondence& match) {
   return std::sqrt(squared_distance(transform(similarity, match.a).value(), match.b));
@@ -61,39 +62,39 @@ double error_px(const Camera& a, const Camera& b, const Correspondence& match) {
 }
 
 double median_error(std::span<const Camera> cameras, const ControlPoints& pair) {
-  std::vector<double> errors;
-  errors.reserve(pair.points.size());
-  for (const WeightedMatch& point : pair.points)
-    errors.push_back(error_px(cameras[pair.a], cameras[pair.b], point.match));
+  std::vector<double> errors = errors_px(cameras[pair.a], cameras[pair.b], pair.points);
   return median_of(errors) / cameras[pair.b].diagonal();
 }
 
 Matrix3 relative_rotation(const Camera& a, const Camera& b, std::span<const WeightedMatch> points) {
-  Matrix3 correlation{{}};
-  for (const auto& [match, weight] : points)
-    add_outer_product(correlation, normalized(a.local_ray(match.a)), normalized(b.local_ray(match.b)),
-                      weight);
-  return nearest_rotation(correlation);
+  return nearest_rotation(ray_moments(a, b, points).correlation);
 }
 
 std::vector<int> spread_inliers(const TwoViewGeometry& geometry, const Camera& a, std::size_t count) {
-  CellCounts seen{};
-  std::vector<std::pair<double, int>> by_rank_in_cell;
-  by_rank_in_cell.reserve(geometry.inliers.size());
+  // A counting sort by each inlier's rank in its cell.
+  std::array<int, cell_count> seen{};
+  std::vector<std::pair<int, int>> ranked;
+  ranked.reserve(geometry.inliers.size());
   for (const int i : geometry.inliers) {
     if (!std::ranges::binary_search(geometry.manual, i))
-      by_rank_in_cell.emplace_back(seen[cell_of(a, geometry.matches[i].a)]++, i);
+      ranked.emplace_back(seen[cell_of(a, geometry.matches[i].a)]++, i);
   }
-  std::ranges::sort(by_rank_in_cell);
-  by_rank_in_cell.resize(std::min(count, by_rank_in_cell.size()));
+  std::vector<std::size_t> places(std::ranges::max(seen) + 1);
+  places[0] = geometry.manual.size();
+  for (const auto& [rank, i] : ranked) ++places[rank + 1];
+  std::partial_sum(places.begin(), places.end(), places.begin());
   std::vector<int> chosen = geometry.manual;
-  for (const auto& ranked : by_rank_in_cell) chosen.push_back(ranked.second);
+  chosen.resize(chosen.size() + std::min(count, ranked.size()));
+  for (const auto& [rank, i] : ranked) {
+    if (places[rank] < chosen.size()) chosen[places[rank]++] = i;
+  }
   return chosen;
 }
 
 ControlPoints sample_inliers(const TwoViewGeometry& geometry, std::span<const Camera> cameras) {
   constexpr std::size_t sample_size = 48;
   ControlPoints pair{geometry.a, geometry.b, {}, geometry.strength()};
+  pair.points.reserve(sample_size);
   for (const int i : spread_inliers(geometry, cameras[geometry.a], sample_size))
     pair.points.push_back({geometry.matches[i]});
   if (!geometry.manual.empty()) remove_gross_outliers(pair.points, cameras[geometry.b].diagonal());
@@ -107,18 +108,22 @@ ControlPoints reweight_matches(const TwoViewGeometry& geometry, std::span<const 
   const Camera& b = cameras[geometry.b];
   const double cutoff_px = cutoff * b.diagonal();
   ControlPoints pair{geometry.a, geometry.b, {}};
-  CellCounts totals{};
+  const std::vector<double> errors = errors_px(a, b, geometry.matches);
+  pair.points.reserve(errors.size());
+  std::vector<int> cells;
+  cells.reserve(errors.size());
+  std::array<double, cell_count> totals{};
   for (int i = 0; i < std::ssize(geometry.matches); ++i) {
     if (std::ranges::binary_search(geometry.manual, i)) continue;
     const Correspondence& match = geometry.matches[i];
-    const double root_biweight = 1 - std::pow(error_px(a, b, match) / cutoff_px, 2);
+    const double root_biweight = 1 - std::pow(errors[i] / cutoff_px, 2);
     const double distinctiveness = std::min(1.0, (MatchOptions().ratio - match.ambiguity) / ratio_fade_width);
     if (!(root_biweight > 0 && distinctiveness > 0)) continue;
     pair.points.push_back({match, root_biweight * root_biweight * distinctiveness});
-    totals[cell_of(a, match.a)] += pair.points.back().weight;
+    totals[cells.emplace_back(cell_of(a, match.a))] += pair.points.back().weight;
   }
-  for (WeightedMatch& point : pair.points)
-    point.weight *= std::min(1.0, max_cell_weight / totals[cell_of(a, point.match.a)]);
+  for (std::size_t i = 0; i < cells.size(); ++i)
+    pair.points[i].weight *= std::min(1.0, max_cell_weight / totals[cells[i]]);
   for (const int i : geometry.manual) pair.points.push_back({geometry.matches[i], max_cell_weight});
   return pair;
 }

@@ -3,13 +3,9 @@
 #pragma once
 
 #include "estimators/match_graph.h"
+#include "estimators/reprojection.h"
 
 namespace pixmoor {
-
-struct WeightedMatch {
-  Correspondence match;
-  double weight = 1;
-};
 
 /// The control points of one image pair: the photos with the indices `a` and `b`.
 struct ControlPoints {
@@ -19,8 +15,7 @@ struct ControlPoints {
   double strength = 0;  ///< As TwoViewGeometry::strength, for a sample of a pair's inliers.
 };
 
-/// The distance in pixels between `match.b` and `match.a` as the cameras project it into photo b. It is
-/// infinite if the point is behind camera b.
+/// As errors_px(), for one match.
 double error_px(const Camera& a, const Camera& b, const Correspondence& match);
 
 /// The median reprojection error of a pair's control points, in image diagonals.

@@ -18,7 +18,7 @@ constexpr int samples = 150;
 /// The two cameras at one focal length, and the unit rays of some matches.
 struct Hypothesis {
   std::vector<Camera> cameras;
-  std::vector<std::array<Vector3, 2>> rays;
+  std::array<std::vector<Vector3>, 2> rays;
 };
 
 std::vector<Hypothesis> tabulate(std::vector<Correspondence> matches, const Camera& a, const Camera& b) {
@@ -26,6 +26,11 @@ std::vector<Hypothesis> tabulate(std::vector<Correspondence> matches, const Came
   std::erase_if(matches, is_static);
   std::ranges::stable_sort(matches, {}, &Correspondence::ambiguity);
   matches.resize(std::min(matches.size(), max_tabulated));
+  std::array<std::vector<Point>, 2> pixels;
+  for (const Correspondence& match : matches) {
+    pixels[0].push_back(match.a);
+    pixels[1].push_back(match.b);
+  }
   // From an action camera's narrowest view to the widest lenses made.
   const double narrowest = radians(a.circle_radius > 0 ? 55 : 40);
   std::vector<Hypothesis> table(focal_steps, {{a, b}, {}});
@@ -37,8 +42,7 @@ std::vector<Hypothesis> tabulate(std::vector<Correspondence> matches, const Came
       camera.focal =
           focal_reaching(camera, narrowest * std::pow(radians(125) / narrowest, step / (focal_steps - 1.0)));
     }
-    for (const Correspondence& match : matches)
-      rays.push_back({normalized(cameras[0].local_ray(match.a)), normalized(cameras[1].local_ray(match.b))});
+    rays = {unit_rays(cameras[0], pixels[0]), unit_rays(cameras[1], pixels[1])};
   }
   return table;
 }
@@ -52,25 +56,27 @@ Matrix3 frame_of(Vector3 first, Vector3 second) {
 
 /// The cameras of the best minimal sample, or none.
 std::vector<Camera> search(const std::vector<Hypothesis>& table, double threshold) {
-  const std::size_t count = table[0].rays.size();
+  const std::size_t count = table[0].rays[0].size();
   std::minstd_rand random(1);
   std::vector<Camera> best;
   double best_support = 0.4 * min_inliers;
   for (int sample = 0; sample < samples; ++sample) {
     const std::size_t i = random() % count;
     const std::size_t k = random() % count;
-    const auto mismatch = [&](const Hypothesis& one) {
-      return std::abs(length(one.rays[i][0] - one.rays[k][0]) - length(one.rays[i][1] - one.rays[k][1])) *
+    std::array<double, focal_steps> mismatches{};
+    std::ranges::transform(table, mismatches.begin(), [&](const Hypothesis& one) {
+      return std::abs(length(one.rays[0][i] - one.rays[0][k]) - length(one.rays[1][i] - one.rays[1][k])) *
              one.cameras[1].focal;
-    };
-    const Hypothesis& chosen = *std::ranges::min_element(table, {}, mismatch);
-    const auto& rays = chosen.rays;
+    });
+    const auto least = std::ranges::min_element(mismatches);
+    const Hypothesis& chosen = table[least - mismatches.begin()];
+    const auto& [in_a, in_b] = chosen.rays;
     const double tolerance = threshold / chosen.cameras[1].focal;
-    if (mismatch(chosen) > threshold || length(rays[i][0] - rays[k][0]) < 3 * tolerance) continue;
-    const Matrix3 b_to_a = frame_of(rays[i][0], rays[k][0]).transposed() * frame_of(rays[i][1], rays[k][1]);
+    if (*least > threshold || length(in_a[i] - in_a[k]) < 3 * tolerance) continue;
+    const Matrix3 b_to_a = frame_of(in_a[i], in_a[k]).transposed() * frame_of(in_b[i], in_b[k]);
     double support = 0;
-    for (const auto& [in_a, in_b] : rays) {
-      const Vector3 error = in_a - b_to_a * in_b;
+    for (std::size_t match = 0; match < count; ++match) {
+      const Vector3 error = in_a[match] - b_to_a * in_b[match];
       support += std::max(0.0, 1 - dot(error, error) / (tolerance * tolerance));
     }
     if (!(support > best_support)) continue;
@@ -84,9 +90,10 @@ std::vector<Camera> search(const std::vector<Hypothesis>& table, double threshol
 
 std::vector<int> inliers_of(std::span<const Camera> cameras, std::span<const Correspondence> matches,
                             double threshold) {
+  const std::vector<double> errors = errors_px(cameras[0], cameras[1], matches);
   std::vector<int> inliers;
   for (int i = 0; i < std::ssize(matches); ++i) {
-    if (error_px(cameras[0], cameras[1], matches[i]) < threshold) inliers.push_back(i);
+    if (errors[i] < threshold) inliers.push_back(i);
   }
   return inliers;
 }

@@ -9,11 +9,11 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 #include <random>
 
 #include "estimators/four_point.h"
 #include "estimators/linear_solvers.h"
+#include "estimators/transfer_errors.h"
 
 namespace pixmoor {
 namespace {
@@ -39,60 +39,17 @@ struct Model {
 };
 
 // The loss saturates well inside the threshold, so that a tight fit to one surface beats a loose fit to two.
-Model score(const Matrix3& homography, Points points, double squared_threshold) {
-  Model model{homography, 0, 0};
-  for (const Correspondence& point : points) {
-    const double error = squared_error(homography, point);
-    const double capped = std::min(squared_threshold, error);
-    model.cost += capped / (capped + squared_threshold / 9);
-    model.inliers += error < squared_threshold ? 1 : 0;
-  }
-  return model;
+Model score(const Matrix3& homography, const MatchColumns& points, double squared_threshold) {
+  const auto [cost, inliers] = transfer_cost(homography, points, squared_threshold);
+  return {homography, cost, inliers};
 }
 
-/// The similarity that gives one image's points a mean of zero and a variance of one, to condition the DLT.
-Matrix3 hartley_normalisation(const std::vector<Correspondence>& points, Point Correspondence::* side) {
-  const double weight = 1 / static_cast<double>(points.size());
-  Point mean;
-  for (const Correspondence& point : points) {
-    mean = {mean.x + (point.*side).x * weight, mean.y + (point.*side).y * weight};
-  }
-  double variance = 0;
-  for (const Correspondence& point : points) variance += squared_distance(point.*side, mean) * weight;
-  const double scale = 1 / std::sqrt(variance);
-  return {{scale, 0, -scale * mean.x, 0, scale, -scale * mean.y, 0, 0, 1}};
-}
-
-// Refits a homography to the points within the cutoff of it. Dividing each equation by its projective depth
-// under the given homography turns the algebraic error into an approximate geometric one.
-std::optional<Matrix3> weighted_dlt(const Matrix3& homography, Points points, double squared_cutoff) {
-  std::vector<Correspondence> near;
-  std::vector<double> weights;
-  near.reserve(points.size());
-  weights.reserve(points.size());
-  for (const Correspondence& point : points) {
-    const double error = squared_error(homography, point);
-    if (!(error < squared_cutoff)) continue;
-    const double depth = dot(homography.row(2), {point.a.x, point.a.y, 1});
-    near.push_back(point);
-    weights.push_back(1 / std::pow(depth * point.sigma * (1 + 4 * error / squared_cutoff), 2));
-  }
-  if (near.size() < 5) return std::nullopt;
-  const Matrix3 from_a = hartley_normalisation(near, &Correspondence::a);
-  const Matrix3 from_b = hartley_normalisation(near, &Correspondence::b);
-
-  // A point gives the DLT rows (a, 0, -b.x a) and (0, a, -b.y a), so each 3 x 3 block of the normal matrix is
-  // a weighted sum of the outer products of a with itself.
-  std::array<std::array<double, 6>, 4> sums{};
-  for (std::size_t i = 0; i < near.size(); ++i) {
-    const Vector3 a = from_a * Vector3{near[i].a.x, near[i].a.y, 1};
-    const Vector3 b = from_b * Vector3{near[i].b.x, near[i].b.y, 1};
-    const std::array square{a.x * a.x, a.y * a.x, a.y * a.y, a.x, a.y, 1.0};
-    const std::array factors{1.0, -b.x, -b.y, b.x * b.x + b.y * b.y};
-    for (int block = 0; block < 4; ++block) {
-      for (int k = 0; k < 6; ++k) sums[block][k] += weights[i] * factors[block] * square[k];
-    }
-  }
+// Refits a homography to the points within the cutoff of it.
+std::optional<Matrix3> weighted_dlt(const Matrix3& homography, const MatchColumns& points,
+                                    double squared_cutoff) {
+  const DltSums dlt = dlt_sums(homography, points, squared_cutoff);
+  if (dlt.count < 5) return std::nullopt;
+  const auto& sums = dlt.blocks;
   const auto entry = [&](int row, int column) {
     const int larger = std::max(row % 3, column % 3);
     const int within = larger * (larger + 1) / 2 + std::min(row % 3, column % 3);
@@ -107,12 +64,12 @@ std::optional<Matrix3> weighted_dlt(const Matrix3& homography, Points points, do
   if (!solution) return std::nullopt;
   Matrix3 normalised;
   std::ranges::copy(*solution, normalised.values.begin());
-  return from_b.adjugate() * normalised * from_a;
+  return dlt.from_b.adjugate() * normalised * dlt.from_a;
 }
 
 // A model from four points is accurate only near them, so the cutoff starts wide and shrinks to the
 // threshold.
-Model optimise_locally(Model best, Points points, double squared_threshold) {
+Model optimise_locally(Model best, const MatchColumns& points, double squared_threshold) {
   Matrix3 homography = best.homography;
   for (const double threshold_factor : {9.0, 4.0, 1.0, 1.0}) {
     const std::optional<Matrix3> fitted =
@@ -134,40 +91,83 @@ int samples_needed(int inliers, std::size_t count) {
   return static_cast<int>(std::clamp<double>(needed, min_samples, max_samples));
 }
 
+/// Draws minimal samples. Every other one comes from the least ambiguous points, which finds a model among
+/// many outliers.
+class Sampler {
+ public:
+  explicit Sampler(Points points) {
+    std::vector<std::pair<double, int>> best_first;
+    best_first.reserve(points.size());
+    for (int i = 0; i < std::ssize(points); ++i) best_first.emplace_back(points[i].ambiguity, i);
+    std::ranges::sort(best_first);
+    points_.reserve(points.size());
+    for (const auto& [ambiguity, i] : best_first) points_.push_back({points[i].a, points[i].b});
+  }
+
+  std::optional<Matrix3> homography_of(int sample) const {
+    const auto count = static_cast<std::uint32_t>(points_.size());
+    const std::uint32_t pool = sample % 2 == 0 ? count : std::min<std::uint32_t>(count, 12 + sample / 8);
+    std::array<const Pair*, 4> drawn{};
+    for (int i = 0; i < 4; ++i) drawn[i] = &points_[draws_[sample][i] % pool];
+    // Most samples of a false pair fail four_point_homography's test. This form of it has no branches.
+    const auto product = [&](int i, int j, int k) {
+      return area((*drawn[i])[0], (*drawn[j])[0], (*drawn[k])[0]) *
+             area((*drawn[i])[1], (*drawn[j])[1], (*drawn[k])[1]);
+    };
+    if (std::min(std::min(product(3, 1, 2), product(3, 0, 2)), std::min(product(3, 0, 1), product(0, 1, 2))) <
+        0.5)
+      return std::nullopt;
+    std::array<Quad, 2> quads;
+    for (int i = 0; i < 8; ++i) quads[i / 4][i % 4] = {(*drawn[i % 4])[i / 4].x, (*drawn[i % 4])[i / 4].y, 1};
+    return four_point_homography(quads[0], quads[1], 1);
+  }
+
+ private:
+  using Pair = std::array<Point, 2>;
+  using Draws = std::vector<std::array<std::uint32_t, 4>>;
+
+  static double area(Point o, Point p, Point q) {
+    return (p.x - o.x) * (q.y - o.y) - (p.y - o.y) * (q.x - o.x);
+  }
+
+  static const Draws& seeded_draws() {
+    static const Draws draws = [] {
+      std::minstd_rand random(1);
+      Draws all(max_samples);
+      for (auto& sample : all)
+        std::ranges::generate(sample, [&] { return static_cast<std::uint32_t>(random()); });
+      return all;
+    }();
+    return draws;
+  }
+
+  const Draws& draws_ = seeded_draws();
+  std::vector<Pair> points_;  // the least ambiguous first
+};
+
 }  // namespace
 
 std::optional<Homography> find_homography(Points points, double threshold) {
   const std::size_t count = points.size();
   if (count < 4) return std::nullopt;
   const double squared_threshold = threshold * threshold;
-  std::vector<int> best_first(count);
-  std::iota(best_first.begin(), best_first.end(), 0);
-  std::ranges::stable_sort(best_first, {}, [&](int i) { return points[i].ambiguity; });
-
-  std::minstd_rand random(1);
+  const Sampler sampler(points);
+  const MatchColumns columns(points);
   Model best;
   Model best_sample;
   bool is_refined = true;
   int samples = 0;
   for (int needed = max_samples; samples < needed; ++samples) {
-    // Every other sample comes from the least ambiguous points, which finds a model among many outliers.
-    const std::size_t pool = samples % 2 == 0 ? count : std::min<std::size_t>(count, 12 + samples / 8);
-    Quad a;
-    Quad b;
-    for (int i = 0; i < 4; ++i) {
-      const Correspondence& point = points[best_first[random() % pool]];
-      a[i] = {point.a.x, point.a.y, 1};
-      b[i] = {point.b.x, point.b.y, 1};
-    }
-    const std::optional<Matrix3> homography = four_point_homography(a, b, 1);
-    const Model sampled = homography ? score(*homography, points, squared_threshold) : Model();
-    if (sampled.cost < best_sample.cost) {
-      best_sample = sampled;
-      is_refined = false;
+    if (const std::optional<Matrix3> homography = sampler.homography_of(samples)) {
+      const Model sampled = score(*homography, columns, squared_threshold);
+      if (sampled.cost < best_sample.cost) {
+        best_sample = sampled;
+        is_refined = false;
+      }
     }
     if (is_refined || samples < unrefined_samples) continue;
     is_refined = true;
-    const Model refined = optimise_locally(best_sample, points, squared_threshold);
+    const Model refined = optimise_locally(best_sample, columns, squared_threshold);
     if (refined.cost >= best.cost) continue;
     best = refined;
     needed = samples_needed(best.inliers, count);

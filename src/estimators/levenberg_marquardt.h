@@ -32,12 +32,12 @@ struct LmSummary {
   double final_data_cost = 0;
 };
 
-/// Improves `state` in place. `linearise(state)` returns a Linearisation, and `retract(state, step)` the
-/// state after a step, which need not be a plain sum.
+/// Improves `state` in place. `linearise(state)` returns a Linearisation or its like, and `retract(state,
+/// step)` the state after a step, which need not be a plain sum.
 template <class State, class Linearise, class Retract>
 LmSummary levenberg_marquardt(State& state, const Linearise& linearise, const Retract& retract,
                               const LmOptions& options = {}) {
-  Linearisation current = linearise(state);
+  auto current = linearise(state);
   const double initial_cost = current.cost;
   double damping = options.initial_damping;
   int iterations = 0;
@@ -46,7 +46,7 @@ LmSummary levenberg_marquardt(State& state, const Linearise& linearise, const Re
     ++iterations;
     if (const std::optional<std::vector<double>> step = current.equations.solve(damping)) {
       State moved = retract(state, *step);
-      Linearisation next = linearise(moved);
+      auto next = linearise(moved);
       const double gain = current.cost - next.cost;
       if (gain > 0) {
         state = std::move(moved);

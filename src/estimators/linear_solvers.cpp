@@ -9,48 +9,114 @@ namespace {
 
 using RowMajor3 = Eigen::Matrix<double, 3, 3, Eigen::RowMajor>;
 
+// Beyond this width, in the root mean square, a sparse factorisation is quicker.
+constexpr double widest_skyline = 80;
+
+// The newest entries of a row come last and one by one, since a vector cannot be read straight after a part
+// of it was written.
+inline double dot_product(const double* a, const double* b, int count) {
+  using Four = Eigen::Map<const Eigen::Array4d>;
+  Eigen::Array4d sums = Eigen::Array4d::Zero();
+  int i = 0;
+  for (; i + 5 < count; i += 4) sums += Four(a + i) * Four(b + i);
+  double sum = sums.sum();
+  for (; i < count; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+std::vector<std::vector<int>> columns_by_row(std::span<const int> first_columns,
+                                             std::span<const std::vector<Term>> blocks) {
+  std::vector<std::vector<int>> columns(first_columns.size());
+  for (const std::vector<Term>& terms : blocks) {
+    for (const Term& row : terms) {
+      for (const Term& column : terms) {
+        if (column.global < first_columns[row.global]) columns[row.global].push_back(column.global);
+      }
+    }
+  }
+  for (int row = 0; row < std::ssize(columns); ++row) {
+    std::vector<int>& own = columns[row];
+    std::ranges::sort(own);
+    own.erase(std::ranges::unique(own).begin(), own.end());
+    for (int column = first_columns[row]; column <= row; ++column) own.push_back(column);
+  }
+  return columns;
+}
+
+/// The work of factorising a skyline, in which each column's entries are all multiplied with each other.
+double work_per_row(std::span<const int> first_columns) {
+  std::vector<int> beginning(first_columns.size());
+  for (const int first : first_columns) ++beginning[first];
+  double work = 0;
+  double height = 0;
+  for (const int rows : beginning) {
+    height += rows - 1;
+    work += height * height;
+  }
+  return work / static_cast<double>(std::max<std::size_t>(1, first_columns.size()));
+}
+
 }  // namespace
 
 NormalEquations::NormalEquations(std::vector<int> first_columns)
-    : rhs(first_columns.size()), first_columns_(std::move(first_columns)), starts_{0} {
-  for (int row = 0; row < size(); ++row) starts_.push_back(starts_.back() + row - first_columns_[row] + 1);
+    : rhs(first_columns.size()), first_columns_(std::move(first_columns)) {
+  make_skyline();
+}
+
+NormalEquations::NormalEquations(const std::vector<int>& first_columns,
+                                 std::span<const std::vector<Term>> blocks)
+    : rhs(first_columns.size()), first_columns_(first_columns) {
+  for (const std::vector<Term>& terms : blocks) {
+    if (terms.empty()) continue;
+    const int first = std::ranges::min(terms, {}, &Term::global).global;
+    for (const Term& term : terms) first_columns_[term.global] = std::min(first_columns_[term.global], first);
+  }
+  if (work_per_row(first_columns_) <= widest_skyline * widest_skyline) {
+    make_skyline();
+  } else {
+    sparse_ = std::make_shared<SparseCholesky>(columns_by_row(first_columns, blocks));
+    matrix_.resize(sparse_->entry_count());
+  }
+}
+
+void NormalEquations::make_skyline() {
+  starts_.resize(rhs.size() + 1);
+  for (int row = 0; row < size(); ++row) starts_[row + 1] = starts_[row] + row - first_columns_[row] + 1;
   matrix_.resize(starts_.back());
 }
 
 // The Cholesky factor has the same skyline as the matrix, so it is computed in a copy of the same storage.
 std::optional<std::vector<double>> NormalEquations::solve(double damping) const {
-  using Segment = Eigen::Map<Eigen::VectorXd>;
+  if (sparse_) return sparse_->solve(matrix_, rhs, damping);
+  // The factor's diagonal holds reciprocals, since each entry of a row waits for the one before.
   std::vector<double> factor = matrix_;
   const auto entry = [&](int row, int column) {
-    return &factor[starts_[row] + column - first_columns_[row]];
+    return factor.data() + (starts_[row] + column - first_columns_[row]);
   };
   std::vector<double> solution = rhs;
   for (int row = 0; row < size(); ++row) {
     const int first = first_columns_[row];
+    double* own = entry(row, first);
     for (int column = first; column < row; ++column) {
       const int from = std::max(first, first_columns_[column]);
-      const double known =
-          Segment(entry(row, from), column - from).dot(Segment(entry(column, from), column - from));
-      *entry(row, column) = (*entry(row, column) - known) / *entry(column, column);
+      const double* other = entry(column, from);
+      own[column - first] = (own[column - first] - dot_product(own + (from - first), other, column - from)) *
+                            other[column - from];
     }
-    const Segment before(entry(row, first), row - first);
-    const double pivot = *entry(row, row) * (1 + damping) - before.squaredNorm();
+    const int width = row - first;
+    const double pivot = own[width] * (1 + damping) - dot_product(own, own, width);
     if (!(pivot > 0)) return std::nullopt;
-    *entry(row, row) = std::sqrt(pivot);
-    solution[row] = (solution[row] - before.dot(Segment(&solution[first], row - first))) / *entry(row, row);
+    own[width] = 1 / std::sqrt(pivot);
+    solution[row] = (solution[row] - dot_product(own, &solution[first], width)) * own[width];
   }
   for (int row = size() - 1; row >= 0; --row) {
     const int first = first_columns_[row];
-    solution[row] /= *entry(row, row);
-    if (!std::isfinite(solution[row])) return std::nullopt;
-    Segment(&solution[first], row - first) -= solution[row] * Segment(entry(row, first), row - first);
+    const double* own = entry(row, first);
+    const double value = solution[row] *= own[row - first];
+    if (!std::isfinite(value)) return std::nullopt;
+    for (int column = first; column < row; ++column) solution[column] -= value * own[column - first];
   }
   return solution;
-}
-
-void widen_skyline(std::vector<int>& first_columns, std::span<const Term> terms) {
-  const int first = std::ranges::min(terms, {}, &Term::global).global;
-  for (const Term& term : terms) first_columns[term.global] = std::min(first_columns[term.global], first);
 }
 
 std::vector<int> reverse_cuthill_mckee(int count, std::span<const std::pair<int, int>> edges) {

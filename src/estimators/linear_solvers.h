@@ -2,13 +2,22 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "base/linear_algebra.h"
+#include "estimators/sparse_cholesky.h"
 
 namespace pixmoor {
+
+/// Maps an unknown of one block's small system to an unknown of the whole system, with a sign.
+struct Term {
+  int local;
+  int global;
+  double sign = 1;
+};
 
 /// The normal equations of a linear least-squares problem, in skyline (envelope) storage: each row of the
 /// lower triangle is kept from its first non-zero column to the diagonal. Banded systems therefore solve
@@ -19,10 +28,15 @@ class NormalEquations {
   explicit NormalEquations(int unknowns) : NormalEquations(std::vector<int>(unknowns)) {}
   /// `first_columns` gives the skyline: for each row, the first column that may be non-zero.
   explicit NormalEquations(std::vector<int> first_columns);
+  /// Also has the entries between every two unknowns of each block. If that makes the skyline wide, only
+  /// these entries are stored. Copies share the plan for their factorisation, which is slow to make.
+  NormalEquations(const std::vector<int>& first_columns, std::span<const std::vector<Term>> blocks);
 
   int size() const { return static_cast<int>(rhs.size()); }
-  /// `column` is at most `row`.
-  double& at(int row, int column) { return matrix_[starts_[row] + column - first_columns_[row]]; }
+  /// `column` is at most `row`. The entries of consecutive columns are adjacent.
+  double& at(int row, int column) {
+    return matrix_[sparse_ ? sparse_->index_of(row, column) : starts_[row] + column - first_columns_[row]];
+  }
   /// Solves by Cholesky factorisation, with the diagonal scaled by 1 + `damping` as in Levenberg-Marquardt.
   /// Returns nothing if the matrix is not positive definite.
   std::optional<std::vector<double>> solve(double damping = 0) const;
@@ -30,20 +44,13 @@ class NormalEquations {
   std::vector<double> rhs;
 
  private:
+  void make_skyline();
+
   std::vector<int> first_columns_;
   std::vector<std::size_t> starts_;
   std::vector<double> matrix_;
+  std::shared_ptr<const SparseCholesky> sparse_;
 };
-
-/// Maps an unknown of one block's small system to an unknown of the whole system, with a sign.
-struct Term {
-  int local;
-  int global;
-  double sign = 1;
-};
-
-/// Widens a skyline so that it holds the entries between every two of these unknowns.
-void widen_skyline(std::vector<int>& first_columns, std::span<const Term> terms);
 
 /// Accumulates one block's normal equations into the whole system. Only the lower triangle of `matrix` is
 /// read.

@@ -1,21 +1,22 @@
 #include "estimators/match_graph.h"
 
 #include <algorithm>
-#include <set>
+#include <queue>
 
 namespace pixmoor {
 namespace {
 
 // Counts each position once, since many keypoints can match the same one, and one position can have keypoints
 // of several orientations.
-std::size_t count_distinct_points(std::span<const Correspondence> matches, const std::vector<int>& chosen) {
-  std::set<std::pair<double, double>> in_a;
-  std::set<std::pair<double, double>> in_b;
-  for (const int i : chosen) {
-    in_a.emplace(matches[i].a.x, matches[i].a.y);
-    in_b.emplace(matches[i].b.x, matches[i].b.y);
-  }
-  return std::min(in_a.size(), in_b.size());
+std::size_t count_distinct_points(std::span<const Correspondence> matches, std::span<const int> chosen) {
+  const auto count_on = [&](Point Correspondence::* side) {
+    std::vector<std::pair<double, double>> points;
+    points.reserve(chosen.size());
+    for (const int i : chosen) points.emplace_back((matches[i].*side).x, (matches[i].*side).y);
+    std::ranges::sort(points);
+    return points.size() - std::ranges::unique(points).size();
+  };
+  return std::min(count_on(&Correspondence::a), count_on(&Correspondence::b));
 }
 
 // A homography that fits by chance tends to mirror the picture or to squeeze it into a corner, which shows in
@@ -32,9 +33,12 @@ bool has_plausible_scale(const Matrix3& homography, Point at) {
 // true inliers.
 bool has_enough_inliers(std::span<const Correspondence> matches, const std::vector<int>& inliers,
                         std::ptrdiff_t matches_in_overlap) {
-  const std::size_t distinct = count_distinct_points(matches, inliers);
-  return distinct >= min_inliers &&
-         static_cast<double>(distinct) >= 8 + 0.15 * static_cast<double>(matches_in_overlap);
+  const std::size_t needed = std::max(
+      min_inliers, static_cast<std::size_t>(std::ceil(8 + 0.15 * static_cast<double>(matches_in_overlap))));
+  if (inliers.size() < needed) return false;
+  // A part of the inliers mostly settles it.
+  const auto part = std::span(inliers).first(std::min(inliers.size(), needed + needed / 2));
+  return count_distinct_points(matches, part) >= needed || count_distinct_points(matches, inliers) >= needed;
 }
 
 std::optional<Homography> verify_overlap(std::span<const Correspondence> matches, Size a, Size b,
@@ -65,7 +69,11 @@ std::vector<std::vector<int>> verified_neighbours(int photo_count,
 }
 
 std::vector<std::vector<int>> connected_groups(int photo_count, std::span<const TwoViewGeometry> geometries) {
-  const std::vector<std::vector<int>> neighbours = verified_neighbours(photo_count, geometries);
+  return connected_groups(verified_neighbours(photo_count, geometries));
+}
+
+std::vector<std::vector<int>> connected_groups(std::span<const std::vector<int>> neighbours) {
+  const int photo_count = static_cast<int>(neighbours.size());
   std::vector<std::vector<int>> groups;
   std::vector<bool> grouped(photo_count);
   for (int root = 0; root < photo_count; ++root) {
@@ -86,19 +94,29 @@ std::vector<std::vector<int>> connected_groups(int photo_count, std::span<const 
 }
 
 std::vector<int> maximum_spanning_tree(int photo_count, std::span<const WeightedEdge> edges) {
+  if (edges.empty()) return {};
+  std::vector<std::vector<int>> edges_at(photo_count);
+  for (int i = 0; i < std::ssize(edges); ++i) {
+    edges_at[edges[i].a].push_back(i);
+    edges_at[edges[i].b].push_back(i);
+  }
   std::vector<bool> reached(photo_count);
-  if (!edges.empty()) reached[std::ranges::max(edges, {}, &WeightedEdge::weight).a] = true;
-  std::vector<int> tree;
-  while (true) {
-    int best = -1;
-    for (int i = 0; i < std::ssize(edges); ++i) {
-      if (reached[edges[i].a] != reached[edges[i].b] && (best < 0 || edges[i].weight > edges[best].weight))
-        best = i;
+  std::priority_queue<std::pair<double, int>> frontier;  // indices are negated, so that the first wins a tie
+  const auto reach = [&](int photo) {
+    reached[photo] = true;
+    for (const int i : edges_at[photo]) {
+      if (!reached[edges[i].a] || !reached[edges[i].b]) frontier.emplace(edges[i].weight, -i);
     }
-    if (best < 0) return tree;
-    reached[edges[best].a] = reached[edges[best].b] = true;
+  };
+  std::vector<int> tree;
+  for (reach(std::ranges::max(edges, {}, &WeightedEdge::weight).a); !frontier.empty();) {
+    const int best = -frontier.top().second;
+    frontier.pop();
+    if (reached[edges[best].a] && reached[edges[best].b]) continue;
+    reach(reached[edges[best].a] ? edges[best].b : edges[best].a);
     tree.push_back(best);
   }
+  return tree;
 }
 
 }  // namespace pixmoor

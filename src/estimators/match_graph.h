@@ -47,6 +47,7 @@ std::vector<std::vector<int>> verified_neighbours(int photo_count,
 /// The connected components of the match graph, single photos included. Larger groups come first, and each is
 /// in ascending order.
 std::vector<std::vector<int>> connected_groups(int photo_count, std::span<const TwoViewGeometry> geometries);
+std::vector<std::vector<int>> connected_groups(std::span<const std::vector<int>> neighbours);
 
 struct WeightedEdge {
   int a = 0;

@@ -20,21 +20,23 @@ class ChordalProblem {
       edges.emplace_back(pair.a, pair.b);
       relative.push_back(relative_rotation(cameras[pair.a], cameras[pair.b], pair.points));
     }
+    std::vector<int> first_columns;
     for (const int camera : reverse_cuthill_mckee(static_cast<int>(cameras.size()), edges)) {
-      first_unknown_[camera] = static_cast<int>(skyline_.size());
-      skyline_.insert(skyline_.end(), 3, first_unknown_[camera]);
+      first_unknown_[camera] = static_cast<int>(first_columns.size());
+      first_columns.insert(first_columns.end(), 3, first_unknown_[camera]);
     }
-    for (const auto& [a, b] : edges) widen_skyline(skyline_, terms_of(a, b));
+    for (const auto& [a, b] : edges) terms_.push_back(terms_of(a, b));
+    zeros_ = {first_columns, terms_};
   }
 
   /// The first camera of the heaviest pair fixes the gauge.
   void solve(std::span<const WeightedEdge> edges, std::vector<Camera>& cameras) const {
-    NormalEquations equations(skyline_);
+    NormalEquations equations = zeros_;
     for (std::size_t i = 0; i < edges.size(); ++i) {
       std::array<std::array<double, 6>, 6> block{};
       for (int k = 0; k < 6; ++k) block[k][k] = edges[i].weight;
       for (int k = 0; k < 9; ++k) block[3 + k % 3][k / 3] = -edges[i].weight * relative[i].values[k];
-      add_block(equations, terms_of(edges[i].a, edges[i].b), block, {});
+      add_block(equations, terms_[i], block, {});
     }
     const WeightedEdge heaviest = std::ranges::max(edges, {}, &WeightedEdge::weight);
     const int anchor = first_unknown_[heaviest.a];
@@ -62,7 +64,8 @@ class ChordalProblem {
   }
 
   std::vector<int> first_unknown_;
-  std::vector<int> skyline_;
+  std::vector<std::vector<Term>> terms_;  // for each pair
+  NormalEquations zeros_{0};
 };
 
 /// About how far a wrong rotation of a camera moves its picture, in diagonals.

@@ -188,9 +188,9 @@ std::vector<LineSegment> find_line_segments(const Preview& preview) {
   const Raster<std::uint8_t>& grey = preview.grey();
   if (grey.cells.empty()) return {};
   Edges edges(grey);
-  std::vector<LineSegment> segments;
   std::vector<Pixel> chain;
-  std::vector<EdgePoint> points;
+  std::vector<Point> places;
+  std::vector<std::size_t> ends;  // of each chain, among the places
   // Every chain that is long enough crosses one of these rows or columns.
   constexpr int spacing = 4;
   for (int y = 0; y < grey.height; ++y) {
@@ -198,14 +198,18 @@ std::vector<LineSegment> find_line_segments(const Preview& preview) {
       if (!edges.is_free({x, y})) continue;
       edges.take_chain({x, y}, chain);
       if (chain.size() < min_points + 2) continue;
-      points.clear();
       // The ends bend towards whatever stops the edge.
-      for (const Pixel pixel : std::span(chain).subspan(1, chain.size() - 2)) {
-        const Point at = edges.locate(pixel);
-        points.push_back({at, preview.ray(at)});
-      }
-      split_into_arcs(points, segments);
+      for (const Pixel pixel : std::span(chain).subspan(1, chain.size() - 2))
+        places.push_back(edges.locate(pixel));
+      ends.push_back(places.size());
     }
+  }
+  const std::vector<Vector3> rays = preview.rays(places);
+  std::vector<LineSegment> segments;
+  std::vector<EdgePoint> points;
+  for (std::size_t next = 0; const std::size_t end : ends) {
+    for (points.clear(); next < end; ++next) points.push_back({places[next], rays[next]});
+    split_into_arcs(points, segments);
   }
   return segments;
 }

@@ -52,21 +52,36 @@ std::optional<double> detail_of(const Raster<std::uint8_t>& grey, int left, int 
 
 Spectra spectra_of(const Preview& preview, const Matrix3& to_level) {
   const Raster<std::uint8_t>& grey = preview.grey();
-  Spectra spectra;
+  std::vector<Point> middles;
+  std::vector<double> details;
   for (int top = 0; top + block_side < grey.height; top += block_side) {
     for (int left = 0; left + block_side < grey.width; left += block_side) {
       const std::optional<double> detail = detail_of(grey, left, top);
       if (!detail) continue;
-      const Vector3 ray = to_level * preview.ray({left + block_side / 2.0, top + block_side / 2.0});
-      // People look at the horizon, and every meridian passes through the poles.
-      const double weight = ray.x * ray.x + ray.z * ray.z + 1e-12;
-      const std::complex<double> step = std::complex(ray.z, ray.x) / std::sqrt(weight);
-      std::complex<double> wave = weight;
-      for (int k = 0; k < harmonics; ++k, wave *= step) {
-        spectra.detail[k] += *detail * wave;
-        spectra.weight[k] += wave;
-      }
+      middles.push_back({left + block_side / 2.0, top + block_side / 2.0});
+      details.push_back(*detail);
     }
+  }
+  std::vector<std::complex<double>> steps;
+  std::vector<std::complex<double>> waves;
+  for (const Vector3 own : preview.rays(std::move(middles))) {
+    const Vector3 ray = to_level * own;
+    // People look at the horizon, and every meridian passes through the poles.
+    const double weight = ray.x * ray.x + ray.z * ray.z + 1e-12;
+    steps.push_back(std::complex(ray.z, ray.x) / std::sqrt(weight));
+    waves.emplace_back(weight);
+  }
+  Spectra spectra;
+  for (int k = 0; k < harmonics; ++k) {
+    std::complex<double> detail;
+    std::complex<double> weight;
+    for (std::size_t i = 0; i < waves.size(); ++i) {
+      detail += details[i] * waves[i];
+      weight += waves[i];
+      waves[i] *= steps[i];
+    }
+    spectra.detail[k] = detail;
+    spectra.weight[k] = weight;
   }
   return spectra;
 }

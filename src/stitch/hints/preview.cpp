@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "estimators/reprojection.h"
 #include "imgproc/geometry/shrink.h"
 
 namespace pixmoor {
@@ -34,6 +35,13 @@ void Preview::hide_rim() {
 
 Vector3 Preview::ray(Point at) const {
   return normalized(camera_.ray({rescaled(at.x, pixel_size_.x), rescaled(at.y, pixel_size_.y)}));
+}
+
+std::vector<Vector3> Preview::rays(std::vector<Point> points) const {
+  for (Point& at : points) at = {rescaled(at.x, pixel_size_.x), rescaled(at.y, pixel_size_.y)};
+  std::vector<Vector3> all = unit_rays(camera_, points);
+  for (Vector3& ray : all) ray = camera_.is_flat ? normalized(camera_.pose * ray) : camera_.pose * ray;
+  return all;
 }
 
 std::optional<int> Preview::level_towards(Vector3 direction) const {

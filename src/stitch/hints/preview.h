@@ -18,6 +18,8 @@ class Preview {
 
   /// The unit ray through a point of the preview, in the panorama's frame.
   Vector3 ray(Point at) const;
+  /// The same for many points, which is quicker.
+  std::vector<Vector3> rays(std::vector<Point> points) const;
   /// The level of the nearest pixel in a direction, or nothing if the preview does not show it.
   std::optional<int> level_towards(Vector3 direction) const;
   /// False only if the two views have nothing in common.

@@ -33,11 +33,12 @@ constexpr std::size_t scoring_lines = 300;
 constexpr std::size_t proposing_lines = 32;
 
 struct Line {
-  Line(const LineSegment& segment, int views)
+  Line(const LineSegment& segment, int of_view)
       : normal(segment.normal),
         middle(segment.middle),
         precision(1 / (segment.sigma * segment.sigma + camera_sigma * camera_sigma)),
-        weight(std::min(segment.length_px / 16, 2.0) / views) {}
+        weight(std::min(segment.length_px / 16, 2.0)),
+        view(of_view) {}
 
   /// The squared sine of the residual. It is 1 close to the point, where only lines on the ground can lie.
   double squared_residual(Vector3 down) const {
@@ -51,32 +52,44 @@ struct Line {
   Vector3 middle;
   double precision;  ///< The reciprocal of the residual's variance.
   double weight;     ///< An edge that several photos show counts once in all.
+  int view;
 };
 
 /// The lines of one view that could be vertical.
-std::vector<Line> lines_of(const Preview& preview, std::span<const Preview> all, Vector3 prior_down) {
-  std::vector<const Camera*> neighbours;
-  for (const Preview& other : all) {
-    if (&other != &preview && preview.may_overlap(other)) neighbours.push_back(&other.camera());
-  }
+std::vector<Line> lines_of(const Preview& preview, int view, Vector3 prior_down) {
   std::vector<Line> lines;
   for (const LineSegment& segment : find_line_segments(preview)) {
-    if (std::abs(dot(segment.normal, prior_down)) > std::sin(max_correction)) continue;
-    const auto shows_it = [&](const Camera* camera) { return camera->sees(segment.middle); };
-    lines.emplace_back(segment, 1 + static_cast<int>(std::ranges::count_if(neighbours, shows_it)));
+    if (std::abs(dot(segment.normal, prior_down)) <= std::sin(max_correction))
+      lines.emplace_back(segment, view);
   }
   return lines;
 }
 
+/// Divides the weights of one view's lines by the number of views that show them.
+void share_weights(std::span<Line* const> lines, const Preview& own, std::span<const Preview> all) {
+  if (lines.empty()) return;
+  std::vector<const Camera*> neighbours;
+  for (const Preview& other : all) {
+    if (&other != &own && own.may_overlap(other)) neighbours.push_back(&other.camera());
+  }
+  for (Line* line : lines) {
+    const auto shows_it = [&](const Camera* camera) { return camera->sees(line->middle); };
+    line->weight /= static_cast<double>(1 + std::ranges::count_if(neighbours, shows_it));
+  }
+}
+
 /// The most precise first.
 std::vector<Line> best_lines(std::span<const Preview> previews, Vector3 prior_down) {
-  std::vector<std::vector<Line>> by_view(previews.size());
-  parallel_for(static_cast<int>(previews.size()),
-               [&](int i) { by_view[i] = lines_of(previews[i], previews, prior_down); });
+  const int count = static_cast<int>(previews.size());
+  std::vector<std::vector<Line>> found(count);
+  parallel_for(count, [&](int i) { found[i] = lines_of(previews[i], i, prior_down); });
   std::vector<Line> lines;
-  for (const std::vector<Line>& some : by_view) lines.insert(lines.end(), some.begin(), some.end());
+  for (const std::vector<Line>& some : found) lines.insert(lines.end(), some.begin(), some.end());
   std::ranges::stable_sort(lines, std::greater(), &Line::precision);
   if (lines.size() > max_lines) lines.erase(lines.begin() + max_lines, lines.end());
+  std::vector<std::vector<Line*>> kept(count);
+  for (Line& line : lines) kept[line.view].push_back(&line);
+  parallel_for(count, [&](int i) { share_weights(kept[i], previews[i], previews); });
   return lines;
 }
 

@@ -1,6 +1,9 @@
 #include "stitch/photometry/overlap_samples.h"
 
+#include <numeric>
+
 #include "base/parallel.h"
+#include "stitch/views/key_views.h"
 
 namespace pixmoor {
 namespace {
@@ -22,15 +25,29 @@ OverlapSamples sample_overlap(const LowResWarps& low_res, int a, int b, int coun
   return pair;
 }
 
+bool are_close(const Rect& a, const Rect& b) {
+  const auto along = [](int start_a, int length_a, int start_b, int length_b) {
+    return std::max(std::abs(start_a - start_b), std::abs(start_a + length_a - start_b - length_b)) <
+           key_view_spacing * std::min(length_a, length_b);
+  };
+  return along(a.x, a.width, b.x, b.width) && along(a.y, a.height, b.y, b.height);
+}
+
 }  // namespace
 
-std::vector<OverlapSamples> sample_overlaps(const LowResWarps& low_res, int count) {
+std::vector<OverlapSamples> sample_overlaps(const LowResWarps& low_res,
+                                            std::span<const ImageInfo* const> photos, int count) {
+  // The order of the input must not choose the key views.
+  std::vector<int> order(photos.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int photo) { return photos[photo]->fingerprint; });
   std::vector<OverlapSamples> pairs;
-  for (int b = 0; b < std::ssize(low_res.images); ++b) {
-    for (int a = 0; a < b; ++a) {
-      if (!low_res.overlap(a, b).empty()) pairs.push_back({a, b, {}});
-    }
-  }
+  for (const auto& [a, b] : pairs_with_key_views(
+           order, [&](int one, int other) { return !low_res.overlap(one, other).empty(); },
+           [&](int one, int other) {
+             return are_close(low_res.images[one].area, low_res.images[other].area);
+           }))
+    pairs.push_back({a, b, {}});
   parallel_for(static_cast<int>(pairs.size()),
                [&](int i) { pairs[i] = sample_overlap(low_res, pairs[i].a, pairs[i].b, count); });
   std::erase_if(pairs, [](const OverlapSamples& pair) { return pair.cells.empty(); });

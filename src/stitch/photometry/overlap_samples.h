@@ -12,7 +12,8 @@ struct OverlapSamples {
   double cells_per_sample = 1;  ///< How many cells of the overlap each sample stands for.
 };
 
-/// Up to about `count` samples of each overlap that has any.
-std::vector<OverlapSamples> sample_overlaps(const LowResWarps& low_res, int count);
+/// Up to about `count` samples of each overlap that has any. A crowded photo is paired with key views only.
+std::vector<OverlapSamples> sample_overlaps(const LowResWarps& low_res,
+                                            std::span<const ImageInfo* const> photos, int count);
 
 }  // namespace pixmoor

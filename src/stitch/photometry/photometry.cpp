@@ -78,10 +78,11 @@ class PhotometricSolver {
       falloff_at_[i] = lens_of[i] == i ? std::exchange(size, size + 2) : falloff_at_[lens_of[i]];
     curve_at_ = size;
     values_.resize(size + 2);
-    first_columns_.resize(values_.size());
-    std::iota(first_columns_.begin(), first_columns_.end(), 0);
-    for (const int first : exposure_at_) std::fill_n(&first_columns_[first], 3, first);
-    for (const OverlapSamples& pair : pairs) widen_skyline(first_columns_, terms_of(pair));
+    std::vector<int> first_columns(values_.size());
+    std::iota(first_columns.begin(), first_columns.end(), 0);
+    for (const int first : exposure_at_) std::fill_n(&first_columns[first], 3, first);
+    for (const OverlapSamples& pair : pairs) terms_.push_back(terms_of(pair));
+    zeros_ = {first_columns, terms_};
     for (int photo = 0; photo < std::ssize(photos); ++photo)
       std::fill_n(&values_[exposure_at_[photo]], 3, expected_[photo] = unscaled(photo));
     // The scale of the robust weights, in levels, starts wide, since the exposures start out equal. The curve
@@ -183,10 +184,10 @@ class PhotometricSolver {
     std::vector<Block> blocks(pairs_.size());
     parallel_for(static_cast<int>(blocks.size()),
                  [&](int i) { blocks[i] = linearise(pairs_[i], levels, outlier_scale); });
-    NormalEquations equations(first_columns_);
+    NormalEquations equations = zeros_;
     double cost = 0;
     for (std::size_t i = 0; i < blocks.size(); ++i) {
-      add_block(equations, terms_of(pairs_[i]), blocks[i].matrix, blocks[i].rhs);
+      add_block(equations, terms_[i], blocks[i].matrix, blocks[i].rhs);
       cost += blocks[i].cost;
     }
     // The priors prefer small exposures, and would flatten a free curve to get them.
@@ -248,8 +249,9 @@ class PhotometricSolver {
   std::vector<int> exposure_at_;
   std::vector<int> falloff_at_;
   int curve_at_ = 0;
-  std::vector<double> expected_;  // each photo's exposure before its overlaps are seen
-  std::vector<int> first_columns_;
+  std::vector<double> expected_;          // each photo's exposure before its overlaps are seen
+  std::vector<std::vector<Term>> terms_;  // for each pair
+  NormalEquations zeros_{0};
   std::vector<double> values_;
 };
 
@@ -258,7 +260,7 @@ class PhotometricSolver {
 Photometry estimate_photometry(const LowResWarps& low_res, std::span<const ImageInfo* const> photos,
                                std::span<const Camera> cameras, const ResponsePrior& response,
                                const PhotometryOptions& options) {
-  const std::vector<OverlapSamples> pairs = sample_overlaps(low_res, options.samples_per_overlap);
+  const std::vector<OverlapSamples> pairs = sample_overlaps(low_res, photos, options.samples_per_overlap);
   PhotometryOptions used = options;
   // Two discs back to back share only their rims, which tell nothing of how bright a centre is beside them.
   const bool is_sphere =

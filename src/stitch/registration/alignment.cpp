@@ -19,15 +19,17 @@ void measure_errors(Alignment& alignment, std::span<const TwoViewGeometry> geome
   alignment.overlaps.resize(geometries.size());
   parallel_for(static_cast<int>(geometries.size()), [&](int i) {
     const auto& [a, b] = std::pair(geometries[i].a, geometries[i].b);
+    if (geometries[i].inliers.empty()) return;
+    const std::vector<double> of_all = errors_px(cameras[a], cameras[b], geometries[i].matches);
     std::vector<double> errors;
+    errors.reserve(geometries[i].inliers.size());
     double squares = 0;
     for (const int inlier : geometries[i].inliers) {
-      errors.push_back(
-          std::min(error_px(cameras[a], cameras[b], geometries[i].matches[inlier]), cameras[b].diagonal()));
+      errors.push_back(std::min(of_all[inlier], cameras[b].diagonal()));
       squares += errors.back() * errors.back();
     }
     const int count = static_cast<int>(errors.size());
-    if (count > 0 && median_of(errors) < max_error * cameras[b].diagonal())
+    if (median_of(errors) < max_error * cameras[b].diagonal())
       alignment.overlaps[i] = {a, b, count, std::sqrt(squares / count)};
   });
   double squares = 0;

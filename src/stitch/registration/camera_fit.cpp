@@ -17,28 +17,32 @@ void subsample(ControlPoints& pair, std::size_t pair_count) {
   const std::size_t stride = pair.points.size() / sample_size;
   if (stride < 2) return;
   std::vector<WeightedMatch> sample;
+  sample.reserve(pair.points.size() / stride + 1);
   for (std::size_t i = 0; i < pair.points.size(); i += stride)
     sample.push_back({pair.points[i].match, pair.points[i].weight * static_cast<double>(stride)});
   pair.points = std::move(sample);
 }
 
-/// The weighted mean error in standard deviations, with gross ones capped.
-double mean_sigmas(std::span<const ControlPoints> pairs, std::span<const Camera> cameras) {
-  std::vector<std::pair<double, double>> by_pair(pairs.size());
-  parallel_for(static_cast<int>(pairs.size()), [&](int i) {
-    for (const auto& [match, weight] : pairs[i].points) {
-      by_pair[i].first +=
-          weight * std::min(error_px(cameras[pairs[i].a], cameras[pairs[i].b], match) / match.sigma, 10.0);
-      by_pair[i].second += weight;
-    }
-  });
+/// The errors of control points in standard deviations, with gross ones capped.
+struct WeightedSigmas {
   double sum = 0;
-  double total = 1e-300;
-  for (const auto& [errors, weights] : by_pair) {
-    sum += errors;
-    total += weights;
+  double weight = 0;
+};
+
+WeightedSigmas sigmas_of(const ControlPoints& pair, std::span<const Camera> cameras) {
+  const std::vector<double> errors = errors_px(cameras[pair.a], cameras[pair.b], pair.points);
+  WeightedSigmas sigmas;
+  for (std::size_t i = 0; i < errors.size(); ++i) {
+    sigmas.sum += pair.points[i].weight * std::min(errors[i] / pair.points[i].match.sigma, 10.0);
+    sigmas.weight += pair.points[i].weight;
   }
-  return sum / total;
+  return sigmas;
+}
+
+double mean_of(std::span<const WeightedSigmas> parts) {
+  WeightedSigmas all{0, 1e-300};
+  for (const auto& [sum, weight] : parts) all = {all.sum + sum, all.weight + weight};
+  return all.sum / all.weight;
 }
 
 // A camera that passes over a flat scene tends to keep its tilt and its distance. Two photos cannot show
@@ -54,12 +58,13 @@ void follow_usual_shape(CameraFit& fit) {
 // Parallax that sets a pair against the others also spoils the fit of its own best rotation. So that fit
 // tells the pairs of far things, which show where the camera pointed, from those of near things.
 std::vector<double> trust_in(std::span<const ControlPoints> pairs, std::span<const Camera> cameras) {
-  std::vector<double> errors;
-  for (const ControlPoints& pair : pairs) {
+  std::vector<double> errors(pairs.size());
+  parallel_for(static_cast<int>(pairs.size()), [&](int i) {
+    const ControlPoints& pair = pairs[i];
     std::array two{cameras[pair.a], cameras[pair.b]};
     two[1].pose = two[0].pose * relative_rotation(two[0], two[1], pair.points);
-    errors.push_back(median_error(two, {0, 1, pair.points}));
-  }
+    errors[i] = median_error(two, {0, 1, pair.points});
+  });
   std::vector<double> trust = errors;
   const double usual = std::max(median_of(errors), noise_floor);
   for (double& value : trust) value = 1 / (1 + std::pow(value / usual, 2));
@@ -82,10 +87,15 @@ void favour_horizon(std::vector<ControlPoints>& pairs, const std::vector<Camera>
   const double upper = is_fisheye(cameras[0].lens) ? 0 : upper_weight * std::clamp(sigmas - 4, 0.0, 1.0);
   if (share == 0 && upper == 0) return;
   parallel_for(static_cast<int>(pairs.size()), [&](int i) {
-    for (auto& [match, weight] : pairs[i].points) {
-      const double below = dot(normalized(cameras[pairs[i].a].ray(match.a)), down);
-      weight *= 1 + share * extra_weight / (1 + std::pow(below / half_width, 2)) +
-                upper / (1 + std::pow(std::max(below, 0.0) / half_width, 2));
+    const Camera& camera = cameras[pairs[i].a];
+    const Vector3 own_down = camera.pose.transposed() * down;
+    std::vector<Point> pixels(pairs[i].points.size());
+    std::ranges::transform(pairs[i].points, pixels.begin(),
+                           [](const WeightedMatch& point) { return point.match.a; });
+    for (std::size_t k = 0; const Vector3 ray : unit_rays(camera, pixels)) {
+      const double below = dot(ray, own_down);
+      pairs[i].points[k++].weight *= 1 + share * extra_weight / (1 + std::pow(below / half_width, 2)) +
+                                     upper / (1 + std::pow(std::max(below, 0.0) / half_width, 2));
     }
   });
 }
@@ -108,7 +118,7 @@ BundleOptions basic_bundle_options(std::span<const Camera> priors, const Optimis
   };
   // The centre's offset turns with the photo, so an upright one does not share it with one on its side.
   const auto centre_of = [&](int i) {
-    return std::tuple(lens_of(i), priors[i].width, priors[i].centre_offset);
+    return std::tuple(lens_of(i), priors[i].width, priors[i].centre_offset.x, priors[i].centre_offset.y);
   };
   const int count = static_cast<int>(priors.size());
   const std::vector<int> lenses = first_alike(count, lens_of);
@@ -124,14 +134,16 @@ BundleOptions basic_bundle_options(std::span<const Camera> priors, const Optimis
 
 std::vector<ControlPoints> reweight(CameraFit& fit, const AlignmentProblem& problem, Points which) {
   std::vector<ControlPoints> pairs(problem.geometries.size());
+  std::vector<WeightedSigmas> by_pair(pairs.size());
   parallel_for(static_cast<int>(pairs.size()), [&](int i) {
     pairs[i] = reweight_matches(problem.geometries[i], fit.cameras, problem.options.match_cutoff);
     if (which == Points::sample) subsample(pairs[i], pairs.size());
+    by_pair[i] = sigmas_of(pairs[i], fit.cameras);
   });
   std::erase_if(pairs, [](const ControlPoints& pair) { return pair.points.empty(); });
   // Parallax can make the errors far larger than the keypoints' noise, and a loss narrower than the errors
   // would have many local minima.
-  const double sigmas = mean_sigmas(pairs, fit.cameras);
+  const double sigmas = mean_of(by_pair);
   fit.bundle.outlier_sigmas = std::max(2.0, 2 * sigmas);
   if (which == Points::all && !fit.cameras[0].is_flat) favour_horizon(pairs, fit.cameras, sigmas);
   fit.bundle.prior_strength = problem.options.prior_strength;
@@ -143,17 +155,21 @@ std::vector<ControlPoints> reweight(CameraFit& fit, const AlignmentProblem& prob
 void anneal_conflicts(CameraFit& fit, const AlignmentProblem& problem) {
   const double cutoff = problem.options.match_cutoff;
   constexpr std::array widenings{8.0, 8.0, 5.6, 4.0, 2.8, 2.0, 1.4};
+  std::vector<ControlPoints> samples(problem.geometries.size());
+  std::vector<double> errors(samples.size());
+  parallel_for(static_cast<int>(samples.size()), [&](int i) {
+    if (problem.geometries[i].inliers.empty()) return;
+    samples[i] = sample_inliers(problem.geometries[i], fit.cameras);
+    errors[i] = median_error(fit.cameras, samples[i]);
+  });
   std::vector<const TwoViewGeometry*> verified;
   std::vector<ControlPoints> pairs;
   bool has_conflict = false;
-  for (const TwoViewGeometry& geometry : problem.geometries) {
-    if (geometry.inliers.empty()) continue;
-    ControlPoints sample = sample_inliers(geometry, fit.cameras);
-    const double error = median_error(fit.cameras, sample);
-    if (error > widenings[0] * cutoff) continue;
-    verified.push_back(&geometry);
-    pairs.push_back(std::move(sample));
-    has_conflict = has_conflict || error > problem.options.max_consistent_error;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (problem.geometries[i].inliers.empty() || errors[i] > widenings[0] * cutoff) continue;
+    verified.push_back(&problem.geometries[i]);
+    pairs.push_back(std::move(samples[i]));
+    has_conflict = has_conflict || errors[i] > problem.options.max_consistent_error;
   }
   if (!has_conflict) return;
   const std::vector<double> trust = trust_in(pairs, fit.cameras);

@@ -1,6 +1,8 @@
 // Cameras together with the freedoms that they are fitted under, and the steps that refine them.
 #pragma once
 
+#include <map>
+
 #include "estimators/bundle_adjustment.h"
 
 namespace pixmoor {
@@ -29,9 +31,8 @@ inline constexpr double noise_floor = 1e-4;
 template <class Key>
 std::vector<int> first_alike(int count, const Key& key) {
   std::vector<int> first(count);
-  for (int i = 0; i < count; ++i) {
-    while (key(first[i]) != key(i)) ++first[i];
-  }
+  std::map<decltype(key(0)), int> firsts;
+  for (int i = 0; i < count; ++i) first[i] = firsts.try_emplace(key(i), i).first->second;
   return first;
 }
 

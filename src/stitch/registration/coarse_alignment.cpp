@@ -5,6 +5,11 @@
 // photo is checked against its neighbours, and moved if more of them want it elsewhere.
 #include "stitch/registration/coarse_alignment.h"
 
+#include <atomic>
+#include <deque>
+#include <utility>
+
+#include "base/parallel.h"
 #include "estimators/flat_scene.h"
 #include "estimators/rotation_averaging.h"
 
@@ -12,11 +17,25 @@ namespace pixmoor {
 namespace {
 
 constexpr int max_failed_closures = 4;
+// Under a model that does not suit them, a large set would take in its pairs one by one, with an adjustment
+// of all its cameras for each. So growth by less than this share is slight, and earns no adjustment (Wu,
+// "Towards Linear-Time Incremental Structure from Motion", 3DV 2013). Only so many closures may bring no
+// more.
+constexpr double slight_growth = 1.0 / 256;
+constexpr int max_slight_closures = 16;
 
 std::vector<WeightedEdge> edges_of(std::span<const ControlPoints> pairs) {
   std::vector<WeightedEdge> edges;
   for (const ControlPoints& pair : pairs) edges.push_back({pair.a, pair.b, pair.strength});
   return edges;
+}
+
+/// Calls `use` with each pair's index and its median error, on all cores.
+template <class Pairs, class Use>
+void for_each_error(std::span<const Camera> cameras, const Pairs& pairs, const Use& use) {
+  parallel_strips(static_cast<int>(pairs.size()), 8, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) use(i, median_error(cameras, pairs[i]));
+  });
 }
 
 class CoarseAlignment {
@@ -27,14 +46,21 @@ class CoarseAlignment {
     fit.bundle.prior_strength /= 2;  // far from the answer, the cost falls slowly
     fit.bundle.outlier_sigmas = 16;
     fit.bundle.solver.tolerance = 3e-3;
-    const std::vector<int> tree = maximum_spanning_tree(static_cast<int>(fit.cameras.size()), edges);
-    for (int i = 0; i < std::ssize(pairs); ++i)
-      (std::ranges::find(tree, i) != tree.end() ? accepted_ : pending_).push_back(pairs[i]);
+    std::vector<bool> is_in_tree(pairs.size());
+    for (const int i : maximum_spanning_tree(static_cast<int>(fit.cameras.size()), edges))
+      is_in_tree[i] = true;
+    for (std::size_t i = 0; i < pairs.size(); ++i)
+      is_in_tree[i] ? accepted_.push_back(pairs[i]) : pending_.push_back(pairs[i]);
     adjust_bundle(fit.cameras, accepted_, fit.bundle);
     accept_consistent_pairs();
     close_loops();
+    std::vector<std::vector<const ControlPoints*>> pairs_at(fit.cameras.size());
+    for (const ControlPoints& pair : pairs) {
+      pairs_at[pair.a].push_back(&pair);
+      pairs_at[pair.b].push_back(&pair);
+    }
     for (int photo = 0; photo < std::ssize(fit.cameras) && !pending_.empty(); ++photo)
-      follow_neighbours(photo);
+      follow_neighbours(photo, pairs_at[photo]);
   }
 
   CameraFit fit;
@@ -44,13 +70,25 @@ class CoarseAlignment {
     return median_error(cameras, pair) <= options_.max_consistent_error;
   }
 
+  bool has_grown_from(std::size_t before) const {
+    return static_cast<double>(accepted_.size() - before) > slight_growth * static_cast<double>(before);
+  }
+
   void accept_consistent_pairs() {
     while (true) {
-      const auto consistent = std::ranges::stable_partition(
-          pending_, [&](const ControlPoints& pair) { return !is_consistent(fit.cameras, pair); });
-      if (consistent.empty()) return;
-      accepted_.insert(accepted_.end(), consistent.begin(), consistent.end());
-      pending_.erase(consistent.begin(), consistent.end());
+      const std::size_t before = accepted_.size();
+      std::vector<double> errors(pending_.size());
+      for_each_error(fit.cameras, pending_, [&](int i, double error) { errors[i] = error; });
+      std::deque<ControlPoints> rest;
+      for (std::size_t i = 0; i < errors.size(); ++i) {
+        if (errors[i] <= options_.max_consistent_error) {
+          accepted_.push_back(std::move(pending_[i]));
+        } else {
+          rest.push_back(std::move(pending_[i]));
+        }
+      }
+      pending_ = std::move(rest);
+      if (!has_grown_from(before)) return;
       adjust_bundle(fit.cameras, accepted_, fit.bundle);
     }
   }
@@ -61,66 +99,73 @@ class CoarseAlignment {
     BundleOptions without_robust_loss = fit.bundle;
     without_robust_loss.outlier_sigmas = 1e4;
     without_robust_loss.solver.max_iterations = 20;
-    std::vector<ControlPoints> extended = accepted_;
-    extended.push_back(candidate);
+    accepted_.push_back(candidate);
     std::vector<Camera> closed = fit.cameras;
-    adjust_bundle(closed, extended, without_robust_loss);
-    const auto survives = [&](const ControlPoints& pair) {
-      return median_error(closed, pair) <
-             2 * median_error(fit.cameras, pair) + options_.max_consistent_error / 6;
-    };
-    if (!is_consistent(closed, candidate) || !std::ranges::all_of(accepted_, survives)) return false;
+    adjust_bundle(closed, accepted_, without_robust_loss);
+    accepted_.pop_back();
+    if (!is_consistent(closed, candidate)) return false;
+    std::atomic<bool> harms = false;
+    for_each_error(closed, accepted_, [&](int i, double error) {
+      const double tolerance = options_.max_consistent_error / 6;
+      if (!(error < tolerance || error < 2 * median_error(fit.cameras, accepted_[i]) + tolerance))
+        harms = true;
+    });
+    if (harms) return false;
     fit.cameras = std::move(closed);
-    accepted_ = std::move(extended);
+    accepted_.push_back(candidate);
     return true;
   }
 
   void close_loops() {
     std::vector<ControlPoints> rejected;
-    for (int failures = 0; !pending_.empty() && failures < max_failed_closures;) {
+    for (int failures = 0, slight = 0;
+         !pending_.empty() && failures < max_failed_closures && slight < max_slight_closures;) {
+      const std::size_t before = accepted_.size();
       ControlPoints candidate = std::move(pending_.front());
-      pending_.erase(pending_.begin());
+      pending_.pop_front();
       const bool is_near = median_error(fit.cameras, candidate) <= options_.max_loop_error;
       if (is_near && try_closure(candidate)) {
         accept_consistent_pairs();
+        slight += has_grown_from(before) ? 0 : 1;
       } else {
         failures += is_near ? 1 : 0;
         rejected.push_back(std::move(candidate));
       }
     }
-    pending_.insert(pending_.begin(), rejected.begin(), rejected.end());
+    std::move(rejected.rbegin(), rejected.rend(), std::front_inserter(pending_));
   }
 
-  /// The cameras with one photo placed by one of its pairs alone.
-  std::vector<Camera> placed_by(const ControlPoints& pair, int photo) const {
-    std::vector<Camera> cameras = fit.cameras;
+  /// A photo's pose by one of its pairs alone.
+  Matrix3 pose_by(const ControlPoints& pair, int photo) const {
     const Camera& a = fit.cameras[pair.a];
     const Camera& b = fit.cameras[pair.b];
     const Matrix3 b_to_a =
         a.is_flat ? relative_similarity(a, b, pair.points) : relative_rotation(a, b, pair.points);
-    cameras[photo].pose = photo == pair.b ? a.pose * b_to_a : b.pose * b_to_a.adjugate();
-    return cameras;
+    return photo == pair.b ? a.pose * b_to_a : b.pose * b_to_a.adjugate();
   }
 
-  void follow_neighbours(int photo) {
+  void follow_neighbours(int photo, std::span<const ControlPoints* const> own_pairs) {
     const auto has_photo = [&](const ControlPoints& pair) { return pair.a == photo || pair.b == photo; };
-    const auto support = [&](std::span<const Camera> cameras) {
+    const auto support = [&] {
       double votes = 0;
-      for (const auto* pairs : {&accepted_, &pending_}) {
-        for (const ControlPoints& pair : *pairs) {
-          if (has_photo(pair) && median_error(cameras, pair) < 3 * options_.max_consistent_error)
-            votes += std::sqrt(pair.strength);
-        }
+      for (const ControlPoints* pair : own_pairs) {
+        if (median_error(fit.cameras, *pair) < 3 * options_.max_consistent_error)
+          votes += std::sqrt(pair->strength);
       }
       return votes;
     };
+    std::optional<double> most;
     bool has_moved = false;
     for (const ControlPoints& pair : pending_) {
       if (!has_photo(pair)) continue;
-      std::vector<Camera> moved = placed_by(pair, photo);
-      if (support(moved) <= support(fit.cameras)) continue;
-      fit.cameras = std::move(moved);
-      has_moved = true;
+      if (!most) most = support();
+      const Matrix3 before = std::exchange(fit.cameras[photo].pose, pose_by(pair, photo));
+      if (const double votes = support(); votes > *most) {
+        most = votes;
+        has_moved = true;
+      } else {
+        fit.cameras[photo].pose = before;
+      }
     }
     if (!has_moved) return;
     const auto broken = std::ranges::stable_partition(accepted_, [&](const ControlPoints& pair) {
@@ -133,16 +178,18 @@ class CoarseAlignment {
 
   const OptimiseOptions& options_;
   std::vector<ControlPoints> accepted_;
-  std::vector<ControlPoints> pending_;  // strongest first
+  std::deque<ControlPoints> pending_;  // strongest first
 };
 
 }  // namespace
 
 std::vector<ControlPoints> sample_verified_pairs(const AlignmentProblem& problem) {
-  std::vector<ControlPoints> pairs;
-  for (const TwoViewGeometry& geometry : problem.geometries) {
-    if (!geometry.inliers.empty()) pairs.push_back(sample_inliers(geometry, problem.priors));
-  }
+  std::vector<ControlPoints> pairs(problem.geometries.size());
+  parallel_for(static_cast<int>(pairs.size()), [&](int i) {
+    if (!problem.geometries[i].inliers.empty())
+      pairs[i] = sample_inliers(problem.geometries[i], problem.priors);
+  });
+  std::erase_if(pairs, [](const ControlPoints& pair) { return pair.points.empty(); });
   std::ranges::stable_sort(pairs, std::greater(), &ControlPoints::strength);
   return pairs;
 }

@@ -11,13 +11,10 @@
 namespace pixmoor {
 namespace {
 
-double angular_spread(const Camera& camera, std::span<const WeightedMatch> points,
-                      Point Correspondence::* side) {
-  Vector3 mean;
-  for (const WeightedMatch& point : points)
-    mean =
-        mean + normalized(camera.local_ray(point.match.*side)) * (1.0 / static_cast<double>(points.size()));
-  return std::sqrt(std::max(1 - dot(mean, mean), 1e-15));
+/// The angular spread of the rays in camera b, over that in camera a.
+double spread_ratio(const RayMoments& moments) {
+  const auto spread = [](Vector3 mean) { return std::sqrt(std::max(1 - dot(mean, mean), 1e-15)); };
+  return spread(moments.mean_b) / spread(moments.mean_a);
 }
 
 /// The focal length for `next`, whose points are on side b.
@@ -26,10 +23,9 @@ double next_focal(const Camera& known, Camera next, std::span<const WeightedMatc
   const bool are_round = is_fisheye(known.lens) && known.circle_radius > 0 && next.circle_radius > 0;
   next.focal = are_round ? known.focal * next.circle_radius / known.circle_radius : known.focal;
   // A rotation preserves the angles between rays, so the right focal length makes the two spreads equal.
-  const double target = angular_spread(known, points, &Correspondence::a);
   constexpr double least_zoom = 0.08;
   for (int i = 0; i < 4 && !are_round; ++i) {
-    const double factor = angular_spread(next, points, &Correspondence::b) / target;
+    const double factor = spread_ratio(ray_moments(known, next, points));
     if (i == 0 && std::abs(factor - 1) < least_zoom / 2) break;
     next.focal = std::clamp(next.focal * factor, 0.05 * next.diagonal(), 100 * next.diagonal());
   }
@@ -64,8 +60,8 @@ InitialCameras guess_from(double first_focal, const std::vector<Camera>& priors,
     Camera& next = guess.cameras[pair.b];
     if (!keeps_focals) next.focal = next_focal(known, next, pair.points);
     next.pose = known.pose * relative_rotation(known, next, pair.points);
-    for (const WeightedMatch& point : pair.points) {
-      guess.error += std::min(error_px(known, next, point.match) / next.diagonal(), max_error) /
+    for (const double error : errors_px(known, next, pair.points)) {
+      guess.error += std::min(error / next.diagonal(), max_error) /
                      static_cast<double>(pair.points.size() * tree.size());
     }
   }

@@ -21,9 +21,13 @@ struct Extension {
 void share_focals(CameraFit& fit) {
   const std::vector<int>& lens_of = fit.bundle.shared.focal = fit.bundle.shared.distortion;
   std::vector<double> sums(lens_of.size());
-  for (std::size_t i = 0; i < lens_of.size(); ++i) sums[lens_of[i]] += fit.cameras[i].focal;
+  std::vector<int> counts(lens_of.size());
+  for (std::size_t i = 0; i < lens_of.size(); ++i) {
+    sums[lens_of[i]] += fit.cameras[i].focal;
+    ++counts[lens_of[i]];
+  }
   for (std::size_t i = 0; i < lens_of.size(); ++i)
-    fit.cameras[i].focal = sums[lens_of[i]] / static_cast<double>(std::ranges::count(lens_of, lens_of[i]));
+    fit.cameras[i].focal = sums[lens_of[i]] / counts[lens_of[i]];
 }
 
 /// Gives the fisheyes another projection, without distortion, that agrees with theirs at one angle.
@@ -67,8 +71,10 @@ CostRatios required_cost_ratios(std::span<const Camera> cameras, std::span<const
   double weights = 0;
   double squared_weights = 1e-9;
   for (const ControlPoints& pair : pairs) {
-    for (const auto& [match, weight] : pair.points) {
-      errors.push_back(error_px(cameras[pair.a], cameras[pair.b], match) / match.sigma);
+    const std::vector<double> in_pixels = errors_px(cameras[pair.a], cameras[pair.b], pair.points);
+    for (std::size_t i = 0; i < in_pixels.size(); ++i) {
+      const auto& [match, weight] = pair.points[i];
+      errors.push_back(in_pixels[i] / match.sigma);
       weights += weight;
       squared_weights += weight * weight;
     }

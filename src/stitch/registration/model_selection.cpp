@@ -50,6 +50,36 @@ bool agrees_with_exif(const std::vector<Camera>& cameras, const std::vector<Came
   return ratio > 0.7 && ratio < 1.4;
 }
 
+/// The logarithms of errors in diagonals, under each of two fits.
+struct LogErrors {
+  std::array<double, 2> sums{};
+  double count = 0;
+};
+
+LogErrors log_errors(const TwoViewGeometry& geometry, std::array<std::span<const Camera>, 2> fits,
+                     double cutoff) {
+  constexpr std::size_t sample_size = 40;
+  if (geometry.inliers.empty()) return {};
+  std::vector<Correspondence> sample;
+  sample.reserve(sample_size);
+  for (std::size_t i = 0; i < geometry.matches.size(); i += geometry.matches.size() / sample_size + 1)
+    sample.push_back(geometry.matches[i]);
+  std::array<std::vector<double>, 2> errors;
+  for (int k = 0; k < 2; ++k) {
+    const Camera& b = fits[k][geometry.b];
+    errors[k] = errors_px(fits[k][geometry.a], b, sample);
+    for (double& error : errors[k]) error = std::min(error / b.diagonal(), cutoff);
+  }
+  LogErrors logs;
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    if (std::min(errors[0][i], errors[1][i]) >= cutoff) continue;
+    for (int k = 0; k < 2; ++k)
+      logs.sums[k] += std::log(errors[k][i] * errors[k][i] + noise_floor * noise_floor) / 2;
+    ++logs.count;
+  }
+  return logs;
+}
+
 class ModelSelection {
  public:
   explicit ModelSelection(const AlignmentProblem& problem)
@@ -171,24 +201,16 @@ class ModelSelection {
 
   /// The typical error of each fit in diagonals, over a sample of the matches that either of them explains.
   std::array<double, 2> errors_of(const CameraFit& first, const CameraFit& second) const {
-    constexpr std::size_t sample_size = 40;
-    std::array<double, 2> sums{};
-    double count = 1e-9;
-    for (const TwoViewGeometry& geometry : problem_.geometries) {
-      if (geometry.inliers.empty()) continue;
-      for (std::size_t i = 0; i < geometry.matches.size(); i += geometry.matches.size() / sample_size + 1) {
-        const auto error_under = [&](const CameraFit& fit) {
-          const Camera& b = fit.cameras[geometry.b];
-          return std::min(error_px(fit.cameras[geometry.a], b, geometry.matches[i]) / b.diagonal(),
-                          options_.match_cutoff);
-        };
-        const std::array errors{error_under(first), error_under(second)};
-        if (std::ranges::min(errors) >= options_.match_cutoff) continue;
-        for (int k = 0; k < 2; ++k) sums[k] += std::log(std::hypot(errors[k], noise_floor));
-        ++count;
-      }
-    }
-    return {std::exp(sums[0] / count), std::exp(sums[1] / count)};
+    std::vector<LogErrors> by_pair(problem_.geometries.size());
+    parallel_strips(static_cast<int>(by_pair.size()), 8, [&](int begin, int end) {
+      for (int i = begin; i < end; ++i)
+        by_pair[i] =
+            log_errors(problem_.geometries[i], {first.cameras, second.cameras}, options_.match_cutoff);
+    });
+    LogErrors all{{}, 1e-9};
+    for (const auto& [sums, count] : by_pair)
+      all = {{all.sums[0] + sums[0], all.sums[1] + sums[1]}, all.count + count};
+    return {std::exp(all.sums[0] / all.count), std::exp(all.sums[1] / all.count)};
   }
 
   /// The priors as they are, and then with the lenses that they might have instead.

@@ -3,6 +3,7 @@
 
 #include "base/awake_cores.h"
 #include "base/fail.h"
+#include "base/parallel.h"
 #include "base/warn.h"
 #include "estimators/control_points.h"
 #include "io/image/photo_files.h"
@@ -62,6 +63,7 @@ PhotoPair thinned(PhotoPair pair, std::vector<int> chosen) {
   const auto rounded = [](double value) { return std::round(value * 1000) / 1000; };
   std::ranges::sort(chosen);
   std::vector<ControlPoint> kept;
+  kept.reserve(chosen.size());
   for (const int i : chosen) {
     ControlPoint& point = kept.emplace_back(pair.points[i]);
     if (point.kind == PointKind::manual) continue;
@@ -92,12 +94,16 @@ class Component {
     const AlignmentProblem problem{priors_,      geometries_,          model,
                                    options.lens, options.optimisation, graph_.is_tiled};
     const Alignment alignment = align_cameras(problem, hints_);
-    plan_canvas(alignment.cameras, {.width = 1});  // throws if the cameras are degenerate
+    Layout layout;
+    parallel_for(2, [&](int task) {
+      if (task == 0) plan_canvas(alignment.cameras, {.width = 1});  // throws if the cameras are degenerate
+      if (task == 1) layout = layout_in_given_order(alignment);
+    });
     std::vector<std::string> names;
     for (const int photo : members_) names.push_back(graph_.photos[photo].name);
     judge_alignment(alignment, problem, hints_, names);
     warn_of_conflicts(alignment, options.optimisation.max_consistent_error);
-    return layout_in_given_order(alignment);
+    return layout;
   }
 
  private:
@@ -144,13 +150,15 @@ class Component {
 
     // The total is bounded, so that the project of a large mosaic can still be opened.
     const std::size_t per_pair = std::clamp<std::size_t>(100'000 / (alignment.overlaps.size() + 1), 4, 48);
-    for (std::size_t i = 0; i < geometries_.size(); ++i) {
+    layout.control_points.resize(geometries_.size());
+    parallel_for(static_cast<int>(geometries_.size()), [&](int i) {
       const TwoViewGeometry& geometry = geometries_[i];
-      if (!alignment.is_consistent[i] && geometry.manual.empty()) continue;
-      layout.control_points.push_back(
+      if (!alignment.is_consistent[i] && geometry.manual.empty()) return;
+      layout.control_points[i] =
           thinned(photo_pair_of(geometry, places),
-                  spread_inliers(geometry, priors_[geometry.a], alignment.is_consistent[i] ? per_pair : 0)));
-    }
+                  spread_inliers(geometry, priors_[geometry.a], alignment.is_consistent[i] ? per_pair : 0));
+    });
+    std::erase_if(layout.control_points, [](const PhotoPair& pair) { return pair.points.empty(); });
     return layout;
   }
 
@@ -169,7 +177,7 @@ std::vector<std::vector<int>> components_of(const MatchGraph& graph) {
   std::ranges::stable_sort(by_rank, {}, [&](int photo) { return entry_or(graph.ranks, photo, count); });
   std::vector<int> ranks(count);
   for (int rank = 0; rank < count; ++rank) ranks[by_rank[rank]] = rank;
-  std::vector<std::vector<int>> groups = connected_groups(count, geometries_of(graph.pairs, ranks));
+  std::vector<std::vector<int>> groups = connected_groups(verified_neighbours(graph.pairs, ranks));
   for (std::vector<int>& group : groups) {
     for (int& member : group) member = by_rank[member];
   }

@@ -11,4 +11,8 @@ PhotoPair photo_pair_of(const TwoViewGeometry& geometry, std::span<const int> pl
 /// Pairs of the same two photos are merged, and those with a photo whose place is negative are left out.
 std::vector<TwoViewGeometry> geometries_of(std::span<const PhotoPair> pairs, std::span<const int> places);
 
+/// The adjacency lists of those geometries, without a copy of their points. Every photo must have a place.
+std::vector<std::vector<int>> verified_neighbours(std::span<const PhotoPair> pairs,
+                                                  std::span<const int> places);
+
 }  // namespace pixmoor

@@ -1,7 +1,11 @@
 #include "stitch/registration/predicted_pairs.h"
 
+#include <numeric>
+
+#include "base/parallel.h"
 #include "camera/footprint.h"
 #include "stitch/registration/model_selection.h"
+#include "stitch/views/key_views.h"
 
 namespace pixmoor {
 namespace {
@@ -16,18 +20,34 @@ struct Coverage {
       const Point pixel{std::lerp(-extra, camera.width + extra, column / (side - 1.0)),
                         std::lerp(-extra, camera.height + extra, row / (side - 1.0))};
       rays.push_back(normalized(camera.ray(within_circle(camera, pixel))));
-      radius = std::max(radius, angle_to(rays.back()));
+      cosine = std::clamp(dot(middle, rays.back()), -1.0, cosine);
     }
+    radius = std::acos(cosine);
+    sine = std::sin(radius);
   }
 
-  double angle_to(Vector3 ray) const { return std::acos(std::clamp(dot(middle, ray), -1.0, 1.0)); }
+  bool may_overlap(const Coverage& other) const {
+    return radius + other.radius >= pi ||
+           dot(middle, other.middle) >= cosine * other.cosine - sine * other.sine;
+  }
+  bool is_close_to(const Coverage& other) const {
+    const double spare =
+        key_view_spacing * 2 * std::min(radius, other.radius) - std::abs(radius - other.radius);
+    return spare > 0 && dot(middle - other.middle, middle - other.middle) < spare * spare;
+  }
   double share_seen_by(const Camera& other) const {
-    return static_cast<double>(std::ranges::count_if(rays, [&](Vector3 ray) { return other.sees(ray); })) /
-           static_cast<double>(rays.size());
+    const Matrix3 to_other = other.inverse_pose();
+    const auto is_seen = [&](Vector3 ray) {
+      const std::optional<Point> pixel = other.project_local(to_other * ray);
+      return pixel && other.contains(*pixel);
+    };
+    return static_cast<double>(std::ranges::count_if(rays, is_seen)) / static_cast<double>(rays.size());
   }
 
   Vector3 middle;
   double radius = 0;
+  double cosine = 1;  ///< With `sine`, of the radius.
+  double sine = 0;
   std::vector<Vector3> rays;
 };
 
@@ -35,16 +55,20 @@ struct Coverage {
 
 std::vector<WeightedEdge> overlapping_pairs(std::span<const Camera> cameras, double margin) {
   std::vector<Coverage> covered;
-  std::vector<WeightedEdge> pairs;
-  for (int b = 0; b < std::ssize(cameras); ++b) {
-    covered.emplace_back(cameras[b], margin);
-    for (int a = 0; a < b; ++a) {
-      if (covered[a].angle_to(covered[b].middle) > covered[a].radius + covered[b].radius) continue;
-      const double share =
-          std::max(covered[a].share_seen_by(cameras[b]), covered[b].share_seen_by(cameras[a]));
-      if (share > 0) pairs.push_back({a, b, share});
+  for (const Camera& camera : cameras) covered.emplace_back(camera, margin);
+  std::vector<int> order(cameras.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto near = pairs_with_key_views(
+      order, [&](int a, int b) { return covered[a].may_overlap(covered[b]); },
+      [&](int a, int b) { return covered[a].is_close_to(covered[b]); });
+  std::vector<WeightedEdge> pairs(near.size());
+  parallel_strips(static_cast<int>(pairs.size()), 8, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      const auto [a, b] = near[i];
+      pairs[i] = {a, b, std::max(covered[a].share_seen_by(cameras[b]), covered[b].share_seen_by(cameras[a]))};
     }
-  }
+  });
+  std::erase_if(pairs, [](const WeightedEdge& pair) { return pair.weight == 0; });
   return pairs;
 }
 

@@ -51,11 +51,11 @@ Finding finding_of(const JudgedOverlap& overlap, const OptimiseOptions& options)
 // pair's error is that of its inliers, or of a good many of its other matches if those fit better.
 double error_of(const TwoViewGeometry& pair, std::span<const Camera> cameras) {
   const double of_inliers = median_error(cameras, sample_inliers(pair, cameras));
+  const std::vector<double> of_all = errors_px(cameras[pair.a], cameras[pair.b], pair.matches);
   std::vector<double> errors;
   for (int i = 0; i < std::ssize(pair.matches); ++i) {
     if (!std::ranges::binary_search(pair.inliers, i))
-      errors.push_back(error_px(cameras[pair.a], cameras[pair.b], pair.matches[i]) /
-                       cameras[pair.b].diagonal());
+      errors.push_back(of_all[i] / cameras[pair.b].diagonal());
   }
   const auto enough = static_cast<std::ptrdiff_t>(std::max(2 * min_inliers, pair.inliers.size() / 4));
   if (enough >= std::ssize(errors)) return of_inliers;

@@ -75,12 +75,13 @@ class Assembler {
     });
     std::vector<int> degrees(count());
     std::vector<TileLink> chosen;
+    DisjointSets groups(count());
     for (const TileLink& link : nearest_first) {
-      if (std::min(degrees[link.a], degrees[link.b]) >= enough_links) {
-        const std::vector<int> groups = groups_of(count(), chosen);
-        if (groups[link.a] == groups[link.b]) continue;
-      }
+      if (std::min(degrees[link.a], degrees[link.b]) >= enough_links &&
+          groups.first_of(link.a) == groups.first_of(link.b))
+        continue;
       if (search_.is_mere_repeat(link)) continue;
+      groups.join(link);
       chosen.push_back(link);
       matched_.emplace(std::pair(link.a, link.b), link);
       ++degrees[link.a];
@@ -191,8 +192,9 @@ class Assembler {
                                   : std::min(search_.contrast(link.a), search_.contrast(link.b));
       for (const int tile : {link.a, link.b}) balance[groups[tile]] += contrast < blank ? 1 : -1;
     }
-    const int largest =
-        std::ranges::max(groups, {}, [&](int group) { return std::ranges::count(groups, group); });
+    std::vector<int> sizes(count());
+    for (const int group : groups) ++sizes[group];
+    const int largest = std::ranges::max(groups, {}, [&](int group) { return sizes[group]; });
     const auto is_stray = [&](int tile) {
       return groups[tile] != largest &&
              (balance[groups[tile]] <= 0 || groups[tile] >= count() - count() % line_length_);

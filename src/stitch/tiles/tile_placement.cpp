@@ -10,19 +10,24 @@
 
 namespace pixmoor {
 
+DisjointSets::DisjointSets(int tiles) : parents_(tiles) { std::iota(parents_.begin(), parents_.end(), 0); }
+
+int DisjointSets::first_of(int tile) {
+  while (parents_[tile] != tile) tile = parents_[tile] = parents_[parents_[tile]];
+  return tile;
+}
+
+void DisjointSets::join(const TileLink& link) {
+  const auto [first, second] = std::minmax({first_of(link.a), first_of(link.b)});
+  parents_[second] = first;
+}
+
 std::vector<int> groups_of(int tiles, std::span<const TileLink> links) {
-  std::vector<int> parents(tiles);
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root_of = [&](int tile) {
-    while (parents[tile] != tile) tile = parents[tile] = parents[parents[tile]];
-    return tile;
-  };
-  for (const TileLink& link : links) {
-    const auto [first, second] = std::minmax({root_of(link.a), root_of(link.b)});
-    parents[second] = first;
-  }
-  for (int tile = 0; tile < tiles; ++tile) parents[tile] = root_of(tile);
-  return parents;
+  DisjointSets sets(tiles);
+  for (const TileLink& link : links) sets.join(link);
+  std::vector<int> groups(tiles);
+  for (int tile = 0; tile < tiles; ++tile) groups[tile] = sets.first_of(tile);
+  return groups;
 }
 
 Placement place_tiles(int tiles, std::span<const TileLink> links) {
@@ -31,17 +36,17 @@ Placement place_tiles(int tiles, std::span<const TileLink> links) {
   for (const TileLink& link : links) edges.emplace_back(link.a, link.b);
   std::vector<int> unknown_of(tiles);
   for (int next = 0; const int tile : reverse_cuthill_mckee(tiles, edges)) unknown_of[tile] = next++;
-  const auto terms_of = [&](const TileLink& link) {
-    return std::array{Term{0, unknown_of[link.a], -1}, Term{0, unknown_of[link.b], 1}};
-  };
-  std::vector<int> skyline(tiles);
-  std::iota(skyline.begin(), skyline.end(), 0);
-  for (const TileLink& link : links) widen_skyline(skyline, terms_of(link));
+  std::vector<std::vector<Term>> terms;
+  for (const TileLink& link : links)
+    terms.push_back({{0, unknown_of[link.a], -1}, {0, unknown_of[link.b], 1}});
+  std::vector<int> diagonal(tiles);
+  std::iota(diagonal.begin(), diagonal.end(), 0);
+  const NormalEquations zeros(diagonal, terms);
   for (const auto axis : {&Shift::x, &Shift::y}) {
-    NormalEquations equations(skyline);
-    for (const TileLink& link : links) {
-      const double weight = 1 / (link.sigma * link.sigma);
-      add_block<1>(equations, terms_of(link), {{{weight}}}, {weight * link.shift.*axis});
+    NormalEquations equations = zeros;
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      const double weight = 1 / (links[i].sigma * links[i].sigma);
+      add_block<1>(equations, terms[i], {{{weight}}}, {weight * links[i].shift.*axis});
     }
     // The first tile of each group is its origin.
     for (int tile = 0; tile < tiles; ++tile) {

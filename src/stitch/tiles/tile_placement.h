@@ -7,6 +7,19 @@
 
 namespace pixmoor {
 
+/// The groups of tiles that links have joined so far, by union-find.
+class DisjointSets {
+ public:
+  explicit DisjointSets(int tiles);
+
+  /// The first tile of this one's group.
+  int first_of(int tile);
+  void join(const TileLink& link);
+
+ private:
+  std::vector<int> parents_;
+};
+
 /// Where tiles lie. Positions compare only within a group.
 struct Placement {
   std::vector<Shift> positions;

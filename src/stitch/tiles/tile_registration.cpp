@@ -225,14 +225,19 @@ bool register_tiles(Stream& stream, PhotoStore& store, std::span<const int> phot
   if (is_tiled) geometries.clear();
   // Otherwise the features' pairs stay, since they show what else there is to fit.
   const std::vector<int> matched = groups_of(store.size(), evidence.shifts);
+  std::map<std::pair<int, int>, std::size_t> latest;
   for (std::size_t i = 0; i < links.size(); ++i) {
     if (!is_tiled && matched[links[i].a] == matched[links[i].b]) continue;
-    TwoViewGeometry geometry = geometry_of(store, photos, links[i], i < mosaic.measured.size() ? 4 : 2);
-    std::erase_if(geometries, [&](const TwoViewGeometry& old) {
-      return std::minmax(old.a, old.b) == std::minmax(geometry.a, geometry.b);
-    });
-    geometries.push_back(std::move(geometry));
+    geometries.push_back(geometry_of(store, photos, links[i], i < mosaic.measured.size() ? 4 : 2));
+    latest[std::minmax(geometries.back().a, geometries.back().b)] = geometries.size() - 1;
   }
+  // A link replaces whatever its pair had before.
+  std::vector<TwoViewGeometry> kept;
+  for (std::size_t i = 0; i < geometries.size(); ++i) {
+    const auto link = latest.find(std::minmax(geometries[i].a, geometries[i].b));
+    if (link == latest.end() || link->second == i) kept.push_back(std::move(geometries[i]));
+  }
+  geometries = std::move(kept);
   return is_tiled;
 }
 
