@@ -3,6 +3,7 @@
 #include "base/median.h"
 #include "base/parallel.h"
 #include "imgproc/geometry/shrink.h"
+#include "stitch/photometry/cell_tones.h"
 #include "stitch/photometry/smooth_field.h"
 
 namespace pixmoor {
@@ -10,11 +11,6 @@ namespace {
 
 // A value up to this does not look clipped.
 constexpr float unclipped_level = 240;
-
-kernels::float4 gains_of(const PhotoTone& tone, const Cell& cell) {
-  const auto fraction = [](std::uint8_t byte) { return static_cast<float>(byte) * (1.0F / 255); };
-  return tone.gains_at(fraction(cell.across), fraction(cell.down), fraction(cell.squared_radius));
-}
 
 kernels::float4 colour_of(const std::uint8_t* rgb) {
   return {static_cast<float>(rgb[0]), static_cast<float>(rgb[1]), static_cast<float>(rgb[2]), 0};
@@ -92,18 +88,6 @@ void fit_highlights(std::span<PhotoTone> tones, std::span<const ImageInfo* const
   for (PhotoTone& tone : tones) set_top(tone.curve, peak);
 }
 
-void correct_cells(std::span<Cell> cells, const PhotoTone& tone) {
-  constexpr int cells_in_a_strip = 4096;
-  parallel_strips(static_cast<int>(cells.size()), cells_in_a_strip, [&](int begin, int end) {
-    const auto byte = [](float level) { return static_cast<std::uint8_t>(std::min(level + 0.5F, 255.0F)); };
-    for (Cell& cell : cells.subspan(begin, end - begin)) {
-      const kernels::float4 colour =
-          kernels::apply_tone(tone.curve, gains_of(tone, cell), colour_of(cell.colour.data()));
-      cell.colour = {byte(colour.x), byte(colour.y), byte(colour.z)};
-    }
-  });
-}
-
 }  // namespace
 
 kernels::Tone tone_of(const Exposure& exposure, const ResponseCurve& response) {
@@ -147,8 +131,13 @@ std::vector<PhotoTone> fit_tones(LowResWarps& low_res, std::span<const ImageInfo
     tones.emplace_back(tone_of(exposure, photometry.response)).curve.noise_floor = noise_floor;
   spread_local_gains(cameras, photometry, tones);
   fit_highlights(tones, photos, cameras, white_fraction);
-  parallel_for(static_cast<int>(tones.size()),
-               [&](int photo) { correct_cells(low_res.images[photo].cells, tones[photo]); });
+  parallel_for(static_cast<int>(tones.size()), [&](int photo) {
+    constexpr int cells_in_a_strip = 8192;
+    const std::span<Cell> cells = low_res.images[photo].cells;
+    parallel_strips(static_cast<int>(cells.size()), cells_in_a_strip, [&](int begin, int end) {
+      correct_cells(cells.subspan(begin, end - begin), tones[photo]);
+    });
+  });
   return tones;
 }
 

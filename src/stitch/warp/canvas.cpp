@@ -66,9 +66,7 @@ void require_modest_stretch(std::span<const Camera> cameras, Projection projecti
 
 // Faces the surface towards the middle of the photos: estimated cameras are centred already, but a project's
 // need not be. For 360 degrees the stereographic plane lies on the ground, which gives a little planet.
-Matrix3 orientation_for(std::span<const Camera> cameras, const StitchOptions& options) {
-  if (options.full_sphere || cameras.front().is_flat) return {};
-  const std::optional<double> middle = middle_longitude(cameras);
+Matrix3 orientation_for(std::optional<double> middle, const StitchOptions& options) {
   if (!middle) return {};
   const Matrix3 facing = std::abs(*middle) > 1e-9 ? rotation_about({0, *middle, 0}) : Matrix3();
   return options.projection == Projection::stereographic ? facing * stereographic_frame : facing;
@@ -254,13 +252,14 @@ Canvas plan_canvas(std::span<const Camera> cameras, const StitchOptions& options
     fail<InputError>("a flat scene has only the planar projection; use `model` rotation for another");
   }
   Canvas canvas;
-  canvas.orientation = orientation_for(cameras, options);
   canvas.wraps = options.full_sphere;
   Extent extent{{-pi, -pi / 2}, {pi, pi / 2}};
   if (!options.full_sphere) {
+    const std::optional<double> middle = cameras.front().is_flat ? 0 : middle_longitude(cameras);
+    canvas.orientation = orientation_for(middle, options);
     std::vector<Camera> local;
     for (const Camera& camera : cameras) local.push_back(canvas.local(camera));
-    const bool full_circle = is_full_circle(cameras);
+    const bool full_circle = !middle;
     canvas.projection = options.projection == Projection::automatic ? choose_projection(local, full_circle)
                                                                     : options.projection;
     canvas.wraps = full_circle && Surface{canvas.projection}.has_longitudes();

@@ -1,5 +1,6 @@
 #include "stitch/warp/extent.h"
 
+#include "base/parallel.h"
 #include "camera/footprint.h"
 
 namespace pixmoor {
@@ -76,9 +77,11 @@ Extent extent_of(const WarpMap& map, Surface surface) {
 }
 
 Extent extent_of(std::span<const Camera> cameras, Surface surface) {
+  std::vector<Extent> extents(cameras.size());
+  parallel_for(static_cast<int>(cameras.size()),
+               [&](int i) { extents[i] = extent_of(WarpMap{cameras[i]}, surface); });
   Extent all;
-  for (const Camera& camera : cameras) {
-    const Extent extent = extent_of(WarpMap{camera}, surface);
+  for (const Extent& extent : extents) {
     all.include(extent.low);
     all.include(extent.high);
   }

@@ -41,8 +41,12 @@ struct WarpedImage {
 };
 
 struct LowResWarps {
-  /// Wraps a column that lies up to one grid width outside the grid.
-  int wrapped(int x) const { return x < 0 ? x + grid.width : x >= grid.width ? x - grid.width : x; }
+  /// Wraps a column that lies up to one grid width to the left of the grid, or two to its right. An area that
+  /// has run past the right edge reaches that far with a column that was wrapped within the area.
+  int wrapped(int x) const {
+    if (x < grid.width) return x < 0 ? x + grid.width : x;
+    return x - (x < 2 * grid.width ? 1 : 2) * grid.width;
+  }
   const Cell* find(int photo, int x, int y) const { return images[photo].find(x, y, grid.width); }
   bool covers(int photo, int x, int y) const {
     const Cell* cell = find(photo, x, y);
