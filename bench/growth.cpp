@@ -193,6 +193,7 @@ void measure(const std::vector<std::string>& words) {
   fmt::print("{} of {} views placed, with {} overlaps; error {:.2f} px, worst camera {:.2f} px\n",
              layout.photos.size(), cameras.size(), layout.overlaps.size(), layout.rms_px,
              worst_error(layout, cameras));
+  std::fflush(stdout);
   if (has("align")) return;
   const Panorama panorama = stitcher.render(layout);
   meter.print();

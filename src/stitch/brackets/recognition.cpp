@@ -164,24 +164,72 @@ bool is_brighter_frame(const Signature& a, const Signature& b) {
   return best.count > 0 && best.correlation > 0.4 + 2.5 / std::sqrt(best.count) && best.stops > least_stops;
 }
 
+/// The coarsest slopes of a photo, as a vector of one length. Sums of their products fit an int.
+std::vector<std::int16_t> gist_of(const Signature& signature) {
+  const std::vector<Gradient>& cells = signature.pyramid.back().cells;
+  float squares = 1e-6F;
+  for (const Gradient& cell : cells)
+    squares += cell.slopes[0] * cell.slopes[0] + cell.slopes[1] * cell.slopes[1];
+  std::vector<std::int16_t> gist;
+  for (const Gradient& cell : cells) {
+    for (const float slope : cell.slopes)
+      gist.push_back(static_cast<std::int16_t>(slope * 16384 / std::sqrt(squares)));
+  }
+  return gist;
+}
+
+/// For each photo, the others to compare it with. In a large set those are its neighbours by name, and the
+/// photos that are most like it without any shift.
+std::vector<std::vector<int>> shortlist_frames(std::span<const int> by_name,
+                                               std::span<const Signature> signatures) {
+  constexpr int max_exhaustive = 128;
+  constexpr int reach = 10;  // longer than any bracket
+  const int count = static_cast<int>(by_name.size());
+  if (count <= max_exhaustive) return {by_name.size(), {by_name.begin(), by_name.end()}};
+  std::vector<std::vector<std::int16_t>> gists(count);
+  parallel_for(count, [&](int i) { gists[i] = gist_of(signatures[by_name[i]]); });
+  std::vector<std::vector<int>> others(count);
+  parallel_for(count, [&](int i) {
+    std::vector<std::pair<int, int>> likeness;
+    for (int k = 0; k < count && !gists[i].empty(); ++k) {
+      if (std::abs(i - k) <= reach) {
+        others[by_name[i]].push_back(by_name[k]);
+      } else if (gists[k].size() == gists[i].size()) {
+        likeness.emplace_back(std::inner_product(gists[i].begin(), gists[i].end(), gists[k].begin(), 0), k);
+      }
+    }
+    const auto end = likeness.begin() + std::min<std::ptrdiff_t>(2 * reach, std::ssize(likeness));
+    std::ranges::partial_sort(likeness, end, std::greater());
+    for (auto best = likeness.begin(); best != end; ++best)
+      others[by_name[i]].push_back(by_name[best->second]);
+  });
+  return others;
+}
+
+std::vector<int> order_by_name(std::span<const ImageInfo* const> photos) {
+  std::vector<std::string> keys;
+  for (const ImageInfo* photo : photos) keys.push_back(natural_order_key(photo->name));
+  std::vector<int> order(photos.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int i) -> const std::string& { return keys[i]; });
+  return order;
+}
+
 // A frame that is nearly all black or white shows little by which to know it. If the files go in runs as
 // long as the longest stack, and no stack straddles two of them, it joins the stack of its run.
-void adopt_stray_frames(std::span<const ImageInfo* const> photos, std::span<const Signature> signatures,
+void adopt_stray_frames(std::span<const int> order, std::span<const Signature> signatures,
                         const MayStack& is_candidate, std::vector<int>& labels) {
-  const int count = static_cast<int>(photos.size());
+  const int count = static_cast<int>(order.size());
   std::vector<int> sizes(count);
   for (const int label : labels) ++sizes[label];
   const int longest = std::ranges::max(sizes);
   if (longest < 2) return;
-  std::vector<int> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int i) { return natural_order_key(photos[i]->name); });
   for (int length = longest; length <= longest + 4; ++length) {
     if (count % length != 0) continue;
     std::vector<int> adopted = labels;
     bool is_regular = true;
     for (int first = 0; first < count && is_regular; first += length) {
-      const auto run = std::span(order).subspan(first, length);
+      const auto run = order.subspan(first, length);
       const int leader = std::ranges::max(
           run, {}, [&](int i) { return std::pair(sizes[labels[i]], !signatures[i].is_blank()); });
       is_regular =
@@ -213,20 +261,22 @@ std::vector<std::vector<int>> recognise_stacks(std::span<const ImageInfo* const>
       if (is_candidate(a, b)) return void(signatures[a] = Signature(*photos[a]));
     }
   });
-  std::vector<std::vector<int>> partners(count);
+  const std::vector<int> by_name = order_by_name(photos);
+  std::vector<std::vector<int>> partners = shortlist_frames(by_name, signatures);
   parallel_for(count, [&](int a) {
-    for (int b = 0; b < count; ++b) {
-      if (stops_between(signatures[a], signatures[b]) > least_stops / 2 && is_candidate(a, b) &&
-          is_brighter_frame(signatures[a], signatures[b]))
-        partners[a].push_back(b);
-    }
+    std::erase_if(partners[a], [&](int b) {
+      return !(stops_between(signatures[a], signatures[b]) > least_stops / 2 && is_candidate(a, b) &&
+               is_brighter_frame(signatures[a], signatures[b]));
+    });
   });
   std::vector<int> labels(count);
   std::iota(labels.begin(), labels.end(), 0);
   for (int a = 0; a < count; ++a) {
-    for (const int b : partners[a]) std::ranges::replace(labels, int{labels[b]}, int{labels[a]});
+    for (const int b : partners[a]) {
+      if (labels[a] != labels[b]) std::ranges::replace(labels, int{labels[b]}, int{labels[a]});
+    }
   }
-  if (count > 0) adopt_stray_frames(photos, signatures, is_candidate, labels);
+  if (count > 0) adopt_stray_frames(by_name, signatures, is_candidate, labels);
   std::vector<std::vector<int>> stacks(count);
   for (int i = 0; i < count; ++i) stacks[labels[i]].push_back(i);
   std::erase_if(stacks, [](const std::vector<int>& stack) { return stack.size() < 2; });

@@ -10,6 +10,7 @@
 #include "base/awake_cores.h"
 #include "base/parallel.h"
 #include "io/natural_order.h"
+#include "stitch/matching/image_retrieval.h"
 #include "stitch/matching/photo_features.h"
 #include "stitch/matching/rim_matching.h"
 #include "stitch/matching/shortlist.h"
@@ -24,6 +25,10 @@ namespace {
 
 // How many partners each photo is given in each round of a larger set.
 constexpr std::array partners_by_round{3, 1, 1, 1};
+// Up to this many photos, all pairs are scored for the shortlist. With more, each has some partners
+// retrieved.
+constexpr int max_scored_photos = 128;
+constexpr int retrieved_partners = 20;
 
 /// Views are numbered in the order of their photos' fingerprints, so that the order of the input does not
 /// change even the last digit of a camera.
@@ -44,8 +49,7 @@ class Matcher {
   }
 
   MatchGraph graph() const {
-    std::vector<int> places(count());
-    std::iota(places.begin(), places.end(), 0);
+    std::vector<int> places = view_numbers();
     MatchGraph graph{{}, {}, {}, {}, places};
     std::ranges::stable_sort(graph.ranks, {}, [&](int rank) { return store_index(rank); });
     for (const int rank : graph.ranks) {
@@ -55,9 +59,10 @@ class Matcher {
       graph.hints.push_back(views_[rank].hints);
       graph.feature_counts.push_back(feature_counts_[rank]);
     }
-    for (const TwoViewGeometry& geometry : geometries_) {
-      if (!geometry.matches.empty()) graph.pairs.push_back(photo_pair_of(geometry, places));
-    }
+    graph.pairs.resize(geometries_.size());
+    parallel_for(static_cast<int>(geometries_.size()),
+                 [&](int i) { graph.pairs[i] = photo_pair_of(geometries_[i], places); });
+    std::erase_if(graph.pairs, [](const PhotoPair& pair) { return pair.points.empty(); });
     graph.is_tiled = is_tiled_;
     return graph;
   }
@@ -67,6 +72,12 @@ class Matcher {
   int store_index(int view) const { return order_[views_[view].photo]; }
   /// A bracket's features are those of its merged photo, which has the detail of all its frames.
   int detailed_photo(int photo) const { return merged_.contains(photo) ? merged_.at(photo) : photo; }
+
+  std::vector<int> view_numbers() const {
+    std::vector<int> numbers(count());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return numbers;
+  }
 
   std::vector<std::string> names() const {
     std::vector<std::string> all;
@@ -148,16 +159,49 @@ class Matcher {
     return pairs;
   }
 
+  void add_candidates(Shortlist& shortlist, std::span<const FeaturePair> pairs) {
+    const std::vector<int> scores = score_pairs(stream_, features_, pairs);
+    for (std::size_t i = 0; i < pairs.size(); ++i) shortlist.add(pairs[i], scores[i]);
+  }
+
+  // The nearest neighbours of features in a burst of photos all lie in that burst. So only photos that are
+  // not verified with each other take part, and they look beyond their own components.
+  void retrieve_bridges(Shortlist& shortlist, std::vector<Image> descriptors) {
+    const std::vector<std::vector<int>> neighbours = verified_neighbours(count(), geometries_);
+    const std::vector<std::vector<int>> groups = connected_groups(neighbours);
+    if (groups.size() == 1) return;
+    stages_.begin("match", 0.4);
+    std::vector<int> group_of(count());
+    for (int group = 0; group < std::ssize(groups); ++group) {
+      for (const int view : groups[group]) {
+        group_of[view] = group;
+        if (descriptors[view].shape().empty()) continue;
+        for (const int neighbour : neighbours[view]) descriptors[neighbour] = {};
+      }
+    }
+    add_candidates(shortlist, retrieve_pairs(descriptors, group_of, retrieved_partners));
+  }
+
   void build_match_graph() {
     if (count() <= options_.matching.exhaustive_limit) {
       match_and_verify(all_pairs(count()));
       return;
     }
     stages_.begin("match", 0.4);
-    Shortlist shortlist(count(), score_all_pairs(stream_, features_));
+    const bool retrieves = count() > max_scored_photos;
+    std::vector<Image> descriptors =
+        retrieves ? fetch_strongest_descriptors(stream_, features_) : std::vector<Image>();
+    Shortlist shortlist(count());
+    add_candidates(shortlist, retrieves ? retrieve_pairs(descriptors, view_numbers(), retrieved_partners)
+                                        : all_pairs(count()));
     for (const int partners : partners_by_round)
       match_and_verify(shortlist.next_pairs(geometries_, partners));
-    match_and_verify(shortlist.untried(neighbours_in_sequence()));
+    const std::vector<FeaturePair> in_sequence = neighbours_in_sequence();
+    match_and_verify(shortlist.untried(in_sequence));
+    if (retrieves) {
+      for (const FeaturePair pair : in_sequence) shortlist.add(pair, 0);  // for the rescue of faint photos
+      retrieve_bridges(shortlist, std::move(descriptors));
+    }
     // Each component that is still separate is tried in as many more pairs as a photo of a small set would
     // be.
     for (int round = 0; round < 2; ++round) {
@@ -191,10 +235,12 @@ class Matcher {
 
   // For each group but the largest, the pairs with other groups that came nearest to being verified.
   std::vector<FeaturePair> choose_rescues(const std::vector<std::vector<int>>& groups) const {
-    std::vector<int> scores(all_pairs(count()).size());
-    for (const TwoViewGeometry& geometry : geometries_)
-      scores[Shortlist::index_of(geometry.a, geometry.b)] = static_cast<int>(geometry.matches.size());
-    Shortlist candidates = shortlist_.value_or(Shortlist(count(), scores));
+    Shortlist candidates = shortlist_.value_or(Shortlist(count()));
+    if (!shortlist_) {
+      for (const TwoViewGeometry& geometry : geometries_)
+        candidates.add({geometry.a, geometry.b}, static_cast<int>(geometry.matches.size()));
+      for (const FeaturePair pair : all_pairs(count())) candidates.add(pair, 0);
+    }
     candidates.reset_tried();
     // A photo with little detail says nothing of where it belongs, so it is tried against more.
     const auto is_weak = [&](const std::vector<int>& group) {
@@ -215,11 +261,12 @@ class Matcher {
     std::vector<FeaturePair> pairs = without_halves(choose_rescues(groups));
     if (pairs.empty()) return;
     std::vector<int> members;
+    std::map<int, int> place_of;
     for (FeaturePair& pair : pairs) {
       for (int* photo : {&pair.query, &pair.train}) {
-        auto member = std::ranges::find(members, *photo);
-        if (member == members.end()) member = members.insert(member, *photo);
-        *photo = static_cast<int>(member - members.begin());
+        const auto [entry, is_new] = place_of.try_emplace(*photo, members.size());
+        if (is_new) members.push_back(*photo);
+        *photo = entry->second;
       }
     }
     std::vector<int> in_store;

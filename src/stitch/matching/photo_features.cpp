@@ -2,8 +2,6 @@
 
 #include "features/matching/match.h"
 #include "imgproc/geometry/shrink.h"
-#include "stitch/matching/shortlist.h"
-
 namespace pixmoor {
 namespace {
 
@@ -11,6 +9,8 @@ namespace {
 constexpr std::size_t queries_per_batch = std::size_t{1} << 20;
 // Features hold a copy of their photo until their count is read back, so only this many may be pending.
 constexpr std::size_t max_pending = 8;
+// With this many features, a pair costs a sixtieth of a full match.
+constexpr int preemptive_features = 256;
 
 /// Matches the pairs in batches, and calls `use(batch, matches)` for each batch.
 template <class Use>
@@ -105,18 +105,28 @@ std::vector<TwoViewGeometry> match_photos(Stream& stream, std::span<const PhotoF
   return geometries;
 }
 
-std::vector<int> score_all_pairs(Stream& stream, std::span<const PhotoFeatures> photos) {
-  // With this many features, a pair costs a sixtieth of a full match.
-  constexpr int preemptive_features = 256;
+std::vector<int> score_pairs(Stream& stream, std::span<const PhotoFeatures> photos,
+                             std::span<const FeaturePair> pairs) {
   std::vector<Features> features;
   for (const PhotoFeatures& photo : photos)
     features.push_back(strongest(stream, photo.features, preemptive_features));
   std::vector<int> scores;
-  in_batches(stream, features, all_pairs(static_cast<int>(photos.size())), {.ratio = 0.7F},
-             [&](auto /*batch*/, const Matches& matches) {
-               std::ranges::copy(count_matches(stream, matches), std::back_inserter(scores));
-             });
+  in_batches(stream, features, pairs, {.ratio = 0.7F}, [&](auto /*batch*/, const Matches& matches) {
+    std::ranges::copy(count_matches(stream, matches), std::back_inserter(scores));
+  });
   return scores;
+}
+
+std::vector<Image> fetch_strongest_descriptors(Stream& stream, std::span<const PhotoFeatures> photos) {
+  std::vector<Image> fetched(photos.size());
+  for (std::size_t i = 0; i < photos.size(); ++i) {
+    if (photos[i].keypoints.empty()) continue;
+    const DeviceArray descriptors =
+        strongest(stream, photos[i].features, preemptive_features).descriptors(stream);
+    download(stream, descriptors, fetched[i] = Image(descriptors.shape()));
+  }
+  stream.synchronize();
+  return fetched;
 }
 
 }  // namespace pixmoor

@@ -37,8 +37,11 @@ std::vector<PhotoFeatures> find_features(Stream& stream, PhotoStore& store, std:
 std::vector<TwoViewGeometry> match_photos(Stream& stream, std::span<const PhotoFeatures> photos,
                                           std::span<const FeaturePair> pairs, const MatchOptions& options);
 
-/// Preemptive matching: for each pair in the order of all_pairs, how many of their few strongest features
-/// match.
-std::vector<int> score_all_pairs(Stream& stream, std::span<const PhotoFeatures> photos);
+/// Preemptive matching: for each pair, how many of their few strongest features match.
+std::vector<int> score_pairs(Stream& stream, std::span<const PhotoFeatures> photos,
+                             std::span<const FeaturePair> pairs);
+
+/// The descriptors of those features, on the host.
+std::vector<Image> fetch_strongest_descriptors(Stream& stream, std::span<const PhotoFeatures> photos);
 
 }  // namespace pixmoor

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <functional>
+#include <unordered_set>
 
 #include "estimators/match_graph.h"
 #include "pixmoor/features.h"
@@ -12,9 +13,10 @@ namespace pixmoor {
 
 class Shortlist {
  public:
-  /// `scores` has an entry for each pair, as all_pairs lists them. Higher is likelier to overlap.
-  Shortlist(int photo_count, std::vector<int> scores)
-      : count_(photo_count), scores_(std::move(scores)), tried_(scores_.size()) {}
+  explicit Shortlist(int photo_count) : partners_(photo_count) {}
+
+  /// Makes a pair a candidate, unless it is one already. A higher score is likelier to overlap.
+  void add(FeaturePair pair, int score);
 
   /// Each photo's best-scoring partners among those not tried yet. Photos that share a neighbour in the match
   /// graph are skipped, so that later rounds join components and close loops.
@@ -26,7 +28,7 @@ class Shortlist {
                                          const std::function<int(const std::vector<int>&)>& how_many);
   /// Those of the pairs that are not tried yet. They count as tried from now on.
   std::vector<FeaturePair> untried(std::span<const FeaturePair> pairs);
-  void reset_tried() { tried_.assign(tried_.size(), false); }
+  void reset_tried() { tried_.clear(); }
 
   /// Where all_pairs lists a pair.
   static std::size_t index_of(int a, int b) {
@@ -34,11 +36,15 @@ class Shortlist {
   }
 
  private:
-  void take_best(std::vector<FeaturePair> candidates, int count, std::vector<FeaturePair>& chosen);
+  struct Candidate {
+    FeaturePair pair;
+    int score;
+  };
 
-  int count_;
-  std::vector<int> scores_;
-  std::vector<bool> tried_;
+  void take_best(std::vector<Candidate> candidates, int count, std::vector<FeaturePair>& chosen);
+
+  std::vector<std::vector<Candidate>> partners_;  // for each photo, with it as the query
+  std::unordered_set<std::size_t> tried_;
 };
 
 /// Every pair of `count` photos, in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.

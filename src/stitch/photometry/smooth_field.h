@@ -28,12 +28,19 @@ class SmoothField {
   std::vector<float> at(int photo, Point pixel) const;
 
  private:
+  /// A place, and how many sites it stands for.
+  struct Place {
+    Vector3 at;
+    float weight = 1;
+  };
+
+  void merge_close_sites();
   void sample(int photo, std::span<const Point> pixels,
               const std::function<void(std::span<const float>)>& use) const;
 
   std::span<const Camera> cameras_;
   std::vector<Sites> sites_;
-  std::vector<std::vector<Vector3>> places_;
+  std::vector<std::vector<Place>> places_;
   std::vector<double> radii_;  // how far each photo reaches from its middle
   int length_;
   double sigma_ = 0;
