@@ -147,7 +147,7 @@ std::vector<ControlPoints> reweight(CameraFit& fit, const AlignmentProblem& prob
   fit.bundle.outlier_sigmas = std::max(2.0, 2 * sigmas);
   if (which == Points::all && !fit.cameras[0].is_flat) favour_horizon(pairs, fit.cameras, sigmas);
   fit.bundle.prior_strength = problem.options.prior_strength;
-  fit.bundle.solver.tolerance = which == Points::sample ? 1e-3 : 1e-6;
+  fit.bundle.solver.tolerance = which == Points::sample ? sample_tolerance : 1e-6;
   follow_usual_shape(fit);
   return pairs;
 }

@@ -27,6 +27,9 @@ struct CameraFit {
 /// The error of keypoints in the cleanest images, in diagonals. A smaller improvement is chance.
 inline constexpr double noise_floor = 1e-4;
 
+/// A fit to a sample of the points ends when its cost changes by less than this fraction.
+inline constexpr double sample_tolerance = 1e-3;
+
 /// For each camera, the first that has the same key.
 template <class Key>
 std::vector<int> first_alike(int count, const Key& key) {

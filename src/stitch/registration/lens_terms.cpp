@@ -88,7 +88,9 @@ CostRatios required_cost_ratios(std::span<const Camera> cameras, std::span<const
     return std::min(std::pow(options.fuller_model_cost_ratio, share),
                     std::exp(-chance_points / effective_points));
   };
-  return {ratio(sigmas * sigmas, 8), ratio(sigmas - 1, 2)};
+  // The overlaps of a dense set repeat their points, so chance gives it more than their number says. A gain
+  // below the solver's tolerance shows nothing.
+  return {std::min(ratio(sigmas * sigmas, 8), 1 - sample_tolerance), ratio(sigmas - 1, 2)};
 }
 
 // A prior makes a dip round its own value, which a large true departure has to climb out of. So weak priors
