@@ -1,6 +1,8 @@
 // Cameras together with the freedoms that they are fitted under, and the steps that refine them.
 #pragma once
 
+#include <map>
+
 #include "estimators/bundle_adjustment.h"
 
 namespace pixmoor {
@@ -25,13 +27,15 @@ struct CameraFit {
 /// The error of keypoints in the cleanest images, in diagonals. A smaller improvement is chance.
 inline constexpr double noise_floor = 1e-4;
 
+/// A fit to a sample of the points ends when its cost changes by less than this fraction.
+inline constexpr double sample_tolerance = 1e-3;
+
 /// For each camera, the first that has the same key.
 template <class Key>
 std::vector<int> first_alike(int count, const Key& key) {
   std::vector<int> first(count);
-  for (int i = 0; i < count; ++i) {
-    while (key(first[i]) != key(i)) ++first[i];
-  }
+  std::map<decltype(key(0)), int> firsts;
+  for (int i = 0; i < count; ++i) first[i] = firsts.try_emplace(key(i), i).first->second;
   return first;
 }
 
