@@ -35,6 +35,12 @@ Size largest_of(std::span<const FlowLevel> pictures) {
           std::ranges::max(pictures, {}, &FlowLevel::height).height};
 }
 
+/// The workgroups of a kernel that gives each patch a row of its invocations.
+Grid over_patches(Size size, int pictures) {
+  return {divide_up(kernels::patches_along(size.width), kernels::SearchFlowPatches::group_height),
+          kernels::patches_along(size.height), pictures};
+}
+
 void load_picture(Stream& stream, const FlowBatch& batch, const FlowLevel& level,
                   const MaskedPicture& picture) {
   const auto& [pixels, mask] = picture;
@@ -58,9 +64,9 @@ void solve_level(Stream& stream, const FlowBatch& batch, const Buffer<FlowLevel>
   launch_over(stream, size.width + 2 * kernels::contrast_border, size.height + 2 * kernels::contrast_border,
               2 * batch.pair_count, kernels::FindFlowContrast{levels, batch.greys, batch.contrasts});
   for (const int first : {1, 0}) {
-    launch_over(stream, kernels::patches_along(size.width), kernels::patches_along(size.height), count,
-                kernels::SearchFlowPatches{first, levels, batch.contrasts, batch.flows[0], batch.seeds,
-                                           batch.patches[1 - first], batch.patches[first]});
+    launch(stream, over_patches(size, count),
+           kernels::SearchFlowPatches{first, levels, batch.contrasts, batch.flows[0], batch.seeds,
+                                      batch.patches[1 - first], batch.patches[first]});
   }
   launch_over(stream, size.width, size.height, count,
               kernels::DensifyFlow{levels, batch.contrasts, batch.patches[0], batch.flows[0]});
@@ -89,11 +95,9 @@ void find_flow_gpu(Stream& stream, const FlowBatch& batch, std::span<const Maske
   }
   for (std::size_t k = batch.levels.size(); k-- > 0;)
     solve_level(stream, batch, at_level(k), largest_of(batch.levels[k]));
-  const Size size = largest_of(batch.levels[0]);
-  launch_over(stream, kernels::patches_along(size.width), kernels::patches_along(size.height),
-              batch.pair_count,
-              kernels::JudgeFlowPatches{at_level(0), batch.contrasts, batch.flows[0], batch.confidences,
-                                        batch.options.checks_backward ? 1 : 0});
+  launch(stream, over_patches(largest_of(batch.levels[0]), batch.pair_count),
+         kernels::JudgeFlowPatches{at_level(0), batch.contrasts, batch.flows[0], batch.confidences,
+                                   batch.options.checks_backward ? 1 : 0});
   for (std::size_t i = 0; i < results.size(); ++i) {
     const auto& [vectors, confidence] = results[i];
     launch_over(stream, vectors.width(), vectors.height(),

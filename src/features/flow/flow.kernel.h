@@ -73,93 +73,141 @@ KERNEL(find_flow_contrast, GROUP(32, 8), READS(FlowLevel, levels), READS(float, 
   AT(contrasts, level.contrast + y * contrast_pitch(level) + x) = result;
 }
 
-FUNCTION int patch_start(FlowLevel level, int column, int row) {
-  return level.contrast + patch_corner(row) * contrast_pitch(level) + patch_corner(column);
+// Eight invocations share a patch, a column each, and a workgroup takes eight patches of a row.
+#define PATCH_COLUMN (GROUP_X * GROUP_HEIGHT + LOCAL_Y)
+#define PATCH_ROW GROUP_Y
+
+// One column of a patch: its pixels and their slopes.
+RECORD(Strip) {
+  float own[8];
+  float across[8];
+  float down[8];
+};
+
+FUNCTION Strip strip_of(IN(float) contrasts, FlowLevel level, int column, int row, int x) {
+  const int pitch = contrast_pitch(level);
+  Strip strip;
+  UNROLL
+  for (int y = 0; y < patch_side; ++y) {
+    const int at = level.contrast + (patch_corner(row) + y) * pitch + patch_corner(column) + x;
+    strip.own[y] = AT(contrasts, at);
+    strip.across[y] = slope_between(AT(contrasts, at - 1), AT(contrasts, at + 1));
+    strip.down[y] = slope_between(AT(contrasts, at - pitch), AT(contrasts, at + pitch));
+  }
+  return strip;
 }
 
-// The sums of a patch's products of slopes xx, xy and yy, and of its squares.
-FUNCTION float4 patch_moments(IN(float) contrasts, FlowLevel level, int column, int row) {
-  const int pitch = contrast_pitch(level);
+// The sums of a strip's products of slopes xx, xy and yy, and of its squares.
+FUNCTION float4 strip_moments(Strip strip) {
   float4 sums = float4(0.0f, 0.0f, 0.0f, 0.0f);
+  UNROLL
   for (int y = 0; y < patch_side; ++y) {
-    UNROLL
-    for (int x = 0; x < patch_side; ++x) {
-      const int at = patch_start(level, column, row) + y * pitch + x;
-      const float own = AT(contrasts, at);
-      const float across = slope_between(AT(contrasts, at - 1), AT(contrasts, at + 1));
-      const float down = slope_between(AT(contrasts, at - pitch), AT(contrasts, at + pitch));
-      if (is_visible(own)) sums = sums + float4(across * across, across * down, down * down, own * own);
-    }
+    if (!is_visible(strip.own[y])) continue;
+    sums = sums + float4(strip.across[y] * strip.across[y], strip.across[y] * strip.down[y],
+                         strip.down[y] * strip.down[y], strip.own[y] * strip.own[y]);
   }
   return sums;
 }
 
-// The sums of a shifted patch's errors times its slopes, their cost, and the count of pixels that both show.
-FUNCTION float4 patch_errors(IN(float) contrasts, FlowLevel level, int column, int row, float4 shift) {
+// The sums of a shifted strip's errors times its slopes, their cost, and the count of pixels that both show.
+FUNCTION float4 strip_errors(IN(float) contrasts, FlowLevel level, Strip strip, int column, int row, int x,
+                             float4 shift) {
   const int pitch = contrast_pitch(level);
   const float left = near_picture(float(patch_corner(column)) + shift.x, level.width);
   const float top = near_picture(float(patch_corner(row)) + shift.y, level.height);
-  const int other = level.other_contrast + int(floor(top)) * pitch + int(floor(left));
+  const int other = level.other_contrast + int(floor(top)) * pitch + int(floor(left)) + x;
   float4 sums = float4(0.0f, 0.0f, 0.0f, 0.0f);
+  UNROLL
   for (int y = 0; y < patch_side; ++y) {
-    UNROLL
-    for (int x = 0; x < patch_side; ++x) {
-      const int at = patch_start(level, column, row) + y * pitch + x;
-      const float own = AT(contrasts, at);
-      const float seen =
-          interpolate_at(contrasts, other + y * pitch + x, pitch, left - floor(left), top - floor(top));
-      const bool is_seen = is_visible(seen + own);
-      const float error = is_seen ? seen - own : 0.0f;
-      const float unseen = is_visible(own) ? unseen_error * own * own : 0.0f;
-      sums = sums + float4(error * slope_between(AT(contrasts, at - 1), AT(contrasts, at + 1)),
-                           error * slope_between(AT(contrasts, at - pitch), AT(contrasts, at + pitch)),
-                           is_seen ? min(error * error, largest_error) : unseen, is_seen ? 1.0f : 0.0f);
-    }
+    const float own = strip.own[y];
+    const float seen =
+        interpolate_at(contrasts, other + y * pitch, pitch, left - floor(left), top - floor(top));
+    const bool is_seen = is_visible(seen + own);
+    const float error = is_seen ? seen - own : 0.0f;
+    const float unseen = is_visible(own) ? unseen_error * own * own : 0.0f;
+    sums = sums + float4(error * strip.across[y], error * strip.down[y],
+                         is_seen ? min(error * error, largest_error) : unseen, is_seen ? 1.0f : 0.0f);
   }
   return sums;
 }
 
+// `parts` has two halves, each with a value for every strip. Each patch has a ninth, against bank conflicts.
+#define PARTS_LENGTH (2 * 8 * 9)
+#define PART(side, x) parts[((side) * 8 + LOCAL_Y) * 9 + (x)]
+#define SUM_OF_PARTS(side)                                               \
+  (((PART(side, 0) + PART(side, 1)) + (PART(side, 2) + PART(side, 3))) + \
+   ((PART(side, 4) + PART(side, 5)) + (PART(side, 6) + PART(side, 7))))
+
 // Finds each patch's shift, with its cost in z. The first search ignores `found`, and the second `flow`.
-KERNEL(search_flow_patches, GROUP(16, 4), VARIANTS(FIRST, 0, 1), READS(FlowLevel, levels),
+// In each round, every patch tries its next candidate, or after those its next step of descent.
+KERNEL(search_flow_patches, GROUP(8, 8), VARIANTS(FIRST, 0, 1), SHARED(float4, parts, PARTS_LENGTH),
+       SHARED(float4, candidates, 64), SHARED(int, last_busy, 2), READS(FlowLevel, levels),
        READS(float, contrasts), READS(float, flow), READS(float, seeds), READS(float4, found),
-       WRITES(float4, patches), WORK(30000)) {
+       WRITES(float4, patches), WORK(5000)) {
   const FlowLevel level = AT(levels, GROUP_Z);
-  const int column = GLOBAL_X;
-  const int row = GLOBAL_Y;
-  if (level.width == 0 || column >= patches_along(level.width) || row >= patches_along(level.height)) return;
+  const int column = PATCH_COLUMN;
+  const int row = PATCH_ROW;
+  const bool exists =
+      level.width > 0 && column < patches_along(level.width) && row < patches_along(level.height);
   float4 start = float4(0.0f, 0.0f, 0.0f, 0.0f);
-  float4 best = start;
   float4 errors = start;
-  float least = hidden_pixel;
-  bool has_moved = false;
-  const float4 moments = patch_moments(contrasts, level, column, row);
-  for (int k = 0; k < candidate_count(level, FIRST == 1); ++k) {
-    const float4 candidate = FIRST == 1 ? first_candidate(level, flow, seeds, column, row, k, start)
-                                        : second_candidate(level, found, column, row, k);
-    if (k == 0) start = best = candidate;
-    if (k == 0 && FIRST == 0) least = errors.z = candidate.z;
-    if (moments.w < least_energy) break;
-    if ((k > 0 || FIRST == 0) && (is_tried(candidate, start, best) || leap_cost(candidate, start) >= least))
-      continue;
-    const float4 own = patch_errors(contrasts, level, column, row, candidate);
-    if (own.z + leap_cost(candidate, start) >= least) continue;
-    least = own.z + leap_cost(candidate, start);
-    best = candidate;
-    errors = own;
-    has_moved = true;
+  Strip strip;
+  PART(1, LOCAL_X) = start;
+  if (exists) {
+    strip = strip_of(contrasts, level, column, row, LOCAL_X);
+    start = FIRST == 1 ? first_candidate(level, flow, seeds, column, row, 0, start)
+                       : second_candidate(level, found, column, row, 0);
+    candidates[LOCAL_INDEX] = FIRST == 1
+                                  ? first_candidate(level, flow, seeds, column, row, LOCAL_X + 1, start)
+                                  : second_candidate(level, found, column, row, LOCAL_X + 1);
+    PART(1, LOCAL_X) = strip_moments(strip);
   }
-  if (has_moved) {
-    for (int i = 0; i < descent_steps; ++i) {
-      const float4 next = descended(best, moments, errors);
-      if (shift_distance(next, best) < least_step) break;
-      const float4 own = patch_errors(contrasts, level, column, row, next);
-      if (own.z >= errors.z) break;
-      best = next;
-      errors = own;
+  if (LOCAL_INDEX < 2) last_busy[LOCAL_INDEX] = -1;
+  BARRIER();
+
+  const float4 moments = SUM_OF_PARTS(1);
+  const int count = moments.w < least_energy ? 0 : candidate_count(level, FIRST == 1);
+  float4 best = start;
+  if (FIRST == 0) errors.z = start.z;
+  float least = FIRST == 1 ? hidden_pixel : start.z;
+  int k = 1 - FIRST;
+  int steps_left = 0;
+  bool is_busy = true;
+  for (int turn = 0; is_busy; ++turn) {
+    float4 trial = start;
+    for (; k > 0 && k < count; ++k) {
+      trial = FIRST == 0 || k <= 8 ? candidates[LOCAL_Y * 8 + min(k, 8) - 1]
+                                   : first_candidate(level, flow, seeds, column, row, max(k, 9), start);
+      if (!is_tried(trial, start, best) && leap_cost(trial, start) < least) break;
+    }
+    if (k >= count) {
+      trial = descended(best, moments, errors);
+      if (shift_distance(trial, best) < least_step) steps_left = 0;
+    }
+    const bool tries = k < count || steps_left > 0;
+    if (tries) {
+      PART(turn & 1, LOCAL_X) = strip_errors(contrasts, level, strip, column, row, LOCAL_X, trial);
+      if (LOCAL_X == 0) ATOMIC_MAX(last_busy[turn & 1], turn);
+    }
+    BARRIER();
+    is_busy = last_busy[turn & 1] == turn;
+    if (tries) {
+      const float4 own = SUM_OF_PARTS(turn & 1);
+      const float cost = own.z + leap_cost(trial, start);
+      if (k < count ? cost < least : own.z < errors.z) {
+        least = cost;
+        best = trial;
+        errors = own;
+        steps_left = k < count ? descent_steps : steps_left - 1;
+      } else if (k >= count) {
+        steps_left = 0;
+      }
+      ++k;
     }
   }
-  AT(patches, level.patches + row * patches_along(level.width) + column) =
-      float4(best.x, best.y, errors.z, 0.0f);
+  if (exists && LOCAL_X == 0)
+    AT(patches, level.patches + row * patches_along(level.width) + column) =
+        float4(best.x, best.y, errors.z, 0.0f);
 }
 
 // Each pixel's flow is the weighted mean of the four patches over it.
@@ -218,17 +266,21 @@ KERNEL(relax_flow, GROUP(32, 8), READS(FlowLevel, levels), READS(float, terms), 
   AT(next, v) = result.y;
 }
 
-KERNEL(judge_flow_patches, GROUP(16, 4), READS(FlowLevel, levels), READS(float, contrasts),
-       READS(float, flow), WRITES(float, confidences), VALUE(int, checks_backward), WORK(3000)) {
+KERNEL(judge_flow_patches, GROUP(8, 8), SHARED(float4, parts, PARTS_LENGTH), READS(FlowLevel, levels),
+       READS(float, contrasts), READS(float, flow), WRITES(float, confidences), VALUE(int, checks_backward),
+       WORK(500)) {
   const FlowLevel level = AT(levels, GROUP_Z);
-  const int column = GLOBAL_X;
-  const int row = GLOBAL_Y;
-  if (column >= patches_along(level.width) || row >= patches_along(level.height)) return;
+  const int column = min(PATCH_COLUMN, patches_along(level.width) - 1);
+  const int row = min(PATCH_ROW, patches_along(level.height) - 1);
   const float4 shift =
       flow_at(flow, level.field, level.width, level.height, patch_centre(column), patch_centre(row));
-  AT(confidences, level.patches + row * patches_along(level.width) + column) =
-      confidence_of(level, flow, column, row, shift, patch_moments(contrasts, level, column, row).w,
-                    patch_errors(contrasts, level, column, row, shift), checks_backward != 0);
+  const Strip strip = strip_of(contrasts, level, column, row, LOCAL_X);
+  PART(0, LOCAL_X) = strip_moments(strip);
+  PART(1, LOCAL_X) = strip_errors(contrasts, level, strip, column, row, LOCAL_X, shift);
+  BARRIER();
+  if (LOCAL_X > 0 || column != PATCH_COLUMN || row != PATCH_ROW) return;
+  AT(confidences, level.patches + row * patches_along(level.width) + column) = confidence_of(
+      level, flow, column, row, shift, SUM_OF_PARTS(0).w, SUM_OF_PARTS(1), checks_backward != 0);
 }
 
 // Scales one pair's result up to the size of its pictures.
