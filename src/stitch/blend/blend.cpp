@@ -46,14 +46,14 @@ std::vector<BlendLevel> plan_levels(Stream& stream, const LayerStack& stack, int
 }
 
 template <class Kernel>
-void reduce(Stream& stream, const BlendLevel& coarse, const Kernel& kernel) {
+void reduce(Stream& stream, const BlendLevel& coarse, const Kernel& kernel, int rows_each = 1) {
   int width = 0;
   int height = 0;
   for (const LayerLevel& layer : coarse.layers) {
     width = std::max(width, layer.fine.width);
     height = std::max(height, layer.fine.height);
   }
-  launch_over(stream, width, height, static_cast<int>(coarse.layers.size()), kernel);
+  launch_over(stream, width, divide_up(height, rows_each), static_cast<int>(coarse.layers.size()), kernel);
 }
 
 }  // namespace
@@ -115,7 +115,8 @@ void Blender::run_on_gpu(Stream& stream, const DeviceArray& target) const {
            kernels::ReduceFinest{.words = stack_.words_per_pixel(),
                                  .fine = stack_.pixels(),
                                  .layers = layers_at(0),
-                                 .coarse = levels_[1].pixels});
+                                 .coarse = levels_[1].pixels},
+           4);
   }
   for (int i = 1; i < bands; ++i) {
     reduce(stream, levels_[i + 1],
@@ -127,7 +128,7 @@ void Blender::run_on_gpu(Stream& stream, const DeviceArray& target) const {
   for (int i = bands; i >= 1; --i) {
     const Patch& area = levels_[i].area;
     const BlendLevel& coarse = i < bands ? levels_[i + 1] : nothing;
-    launch_over(stream, area.width, area.height,
+    launch_over(stream, divide_up(area.width, 2), divide_up(area.height, 2),
                 kernels::CollapseLevel{.fine = levels_[i].pixels,
                                        .coarse = coarse.pixels,
                                        .layers = layers_at(i),
@@ -137,7 +138,8 @@ void Blender::run_on_gpu(Stream& stream, const DeviceArray& target) const {
                                        .area = area,
                                        .coarse_area = coarse.area});
   }
-  launch_over(stream, target.width(), target.height(),
+  const Patch blocks = halved(levels_[0].area, 0);
+  launch_over(stream, blocks.width, blocks.height,
               kernels::CollapseFinest{.pixel = stored_as(stack_.type()),
                                       .fine = stack_.pixels(),
                                       .coarse = levels_[1].pixels,
@@ -149,7 +151,7 @@ void Blender::run_on_gpu(Stream& stream, const DeviceArray& target) const {
                                       .coarse_area = levels_[1].area,
                                       .target_pitch = element_pitch(target),
                                       .channels = target.channels(),
-                                      .format = layer_format(stack_.type())});
+                                      .given_format = layer_format(stack_.type())});
 }
 
 }  // namespace pixmoor

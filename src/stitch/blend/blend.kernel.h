@@ -9,52 +9,88 @@ FUNCTION float4 colour_of(uint pixel) {
   return float4(float(channel_of(pixel, 0)), float(channel_of(pixel, 1)), float(channel_of(pixel, 2)), 0.0f);
 }
 
-// Burt and Adelson's EXPAND: interpolates a coarse level at a pixel of the next finer one, with the taps 1 6
-// 1 at even positions and 4 4 at odd ones.
-FUNCTION float4 expand(IN(float4) pixels, Patch area, int x, int y) {
-  const bool odd_x = (x & 1) != 0;
-  const bool odd_y = (y & 1) != 0;
-  float4 sum = float4(0.0f, 0.0f, 0.0f, 0.0f);
+// A block of 2 x 2 pixels from even coordinates, row by row. Its pixels share the coarser ones round them.
+RECORD(Block) { float4 pixels[4]; };
+
+// Burt and Adelson's EXPAND: interpolates a coarse level at the block over its pixel (x, y), with the taps 1
+// 6 1 at even positions and 4 4 at odd ones.
+FUNCTION Block expand(IN(float4) pixels, Patch area, int x, int y) {
+  float4 lines[6];
   UNROLL
   for (int i = 0; i < 3; ++i) {
-    if (odd_y && i == 0) continue;
-    const int row = row_start_in(area, (y >> 1) + i - 1);
-    const float4 line = AT(pixels, row + column_in(area, (x >> 1) - 1)) * (odd_x ? 0.0f : 0.125f) +
-                        AT(pixels, row + column_in(area, x >> 1)) * (odd_x ? 0.5f : 0.75f) +
-                        AT(pixels, row + column_in(area, (x >> 1) + 1)) * (odd_x ? 0.5f : 0.125f);
-    sum = sum + line * (odd_y ? 0.5f : i == 1 ? 0.75f : 0.125f);
+    const int row = row_start_in(area, y + i - 1);
+    const float4 middle = AT(pixels, row + column_in(area, x));
+    const float4 right = AT(pixels, row + column_in(area, x + 1));
+    lines[2 * i] = (AT(pixels, row + column_in(area, x - 1)) + right) * 0.125f + middle * 0.75f;
+    lines[2 * i + 1] = (middle + right) * 0.5f;
   }
-  return sum;
+  Block block;
+  UNROLL
+  for (int i = 0; i < 2; ++i) {
+    block.pixels[i] = (lines[i] + lines[4 + i]) * 0.125f + lines[2 + i] * 0.75f;
+    block.pixels[2 + i] = (lines[2 + i] + lines[4 + i]) * 0.5f;
+  }
+  return block;
+}
+
+// Whether a rectangle has any of the block over the coarser pixel (x, y).
+FUNCTION bool meets_block(Patch area, int x, int y) {
+  return 2 * x + 1 >= area.x && 2 * x < area.x + area.width && 2 * y + 1 >= area.y &&
+         2 * y < area.y + area.height;
+}
+
+// Adds a pixel's Laplacian to a weighted sum. The pixel has its weight in w, and the sum that of all.
+FUNCTION float4 with_detail(float4 sum, float4 pixel, float4 expanded) {
+  return sum + float4(pixel.x - expanded.x, pixel.y - expanded.y, pixel.z - expanded.z, 1.0f) * pixel.w;
 }
 
 // REDUCE from the packed finest level. The taps sum to 256, so two bytes can be filtered exactly in the two
-// halves of one word.
-KERNEL(reduce_finest, GROUP(32, 8), VARIANTS(WORDS, 1, 2), READS(uint, fine), READS(LayerLevel, layers),
-       WRITES(float4, coarse), WORK(400)) {
+// halves of one word. An invocation writes four pixels of a column, which share the filtered rows.
+KERNEL(reduce_finest, GROUP(32, 4), VARIANTS(WORDS, 1, 2), READS(uint, fine), READS(LayerLevel, layers),
+       WRITES(float4, coarse), WORK(800)) {
   const LayerLevel layer = AT(layers, GROUP_Z);
-  if (GLOBAL_X >= layer.coarse.width || GLOBAL_Y >= layer.coarse.height) return;
-  float4 sum = float4(0.0f, 0.0f, 0.0f, 0.0f);
+  const int top = 4 * GLOBAL_Y;
+  if (GLOBAL_X >= layer.coarse.width || top >= layer.coarse.height) return;
+  float4 sums[4];
+  UNROLL
+  for (int y = 0; y < 4; ++y) sums[y] = float4(0.0f, 0.0f, 0.0f, 0.0f);
   UNROLL
   for (int word = 0; word < WORDS; ++word) {
-    uint red_blue = 0u;
-    uint green_weight = 0u;
+    uint red_blues[11];
+    uint green_weights[11];
     UNROLL
-    for (int i = 0; i < 5; ++i) {
-      const int row = row_start_in(layer.fine, 2 * (layer.coarse.y + GLOBAL_Y) + i - 2);
+    for (int i = 0; i < 11; ++i) {
+      const int row = row_start_in(layer.fine, 2 * (layer.coarse.y + top) + i - 2);
+      red_blues[i] = green_weights[i] = 0u;
       UNROLL
       for (int k = 0; k < 5; ++k) {
         uint pixel =
             AT(fine, (row + column_in(layer.fine, 2 * (layer.coarse.x + GLOBAL_X) + k - 2)) * WORDS + word);
-        if (pixel >= 0x1000000u) pixel -= 0x1000000u;
-        red_blue += (pixel & 0xFF00FFu) * uint(binomial(i) * binomial(k));
-        green_weight += ((pixel >> 8) & 0xFF00FFu) * uint(binomial(i) * binomial(k));
+        // Takes one from a mask that is not 0, since only then does the subtraction not wrap round.
+        pixel = min(pixel, pixel - 0x1000000u);
+        red_blues[i] += (pixel & 0xFF00FFu) * uint(binomial(k));
+        green_weights[i] += ((pixel >> 8) & 0xFF00FFu) * uint(binomial(k));
       }
     }
-    sum = sum + float4(float(red_blue & 0xFFFFu), float(green_weight & 0xFFFFu), float(red_blue >> 16),
-                       float(green_weight >> 16)) *
-                    (word == 0 ? 1.0f / 256.0f : 1.0f / 65536.0f);
+    UNROLL
+    for (int y = 0; y < 4; ++y) {
+      uint red_blue = 0u;
+      uint green_weight = 0u;
+      UNROLL
+      for (int i = 0; i < 5; ++i) {
+        red_blue += red_blues[2 * y + i] * uint(binomial(i));
+        green_weight += green_weights[2 * y + i] * uint(binomial(i));
+      }
+      sums[y] = sums[y] + float4(float(red_blue & 0xFFFFu), float(green_weight & 0xFFFFu),
+                                 float(red_blue >> 16), float(green_weight >> 16)) *
+                              (word == 0 ? 1.0f / 256.0f : 1.0f / 65536.0f);
+    }
   }
-  AT(coarse, layer.coarse.offset + GLOBAL_Y * layer.coarse.width + GLOBAL_X) = sum;
+  UNROLL
+  for (int y = 0; y < 4; ++y) {
+    if (top + y < layer.coarse.height)
+      AT(coarse, layer.coarse.offset + (top + y) * layer.coarse.width + GLOBAL_X) = sums[y];
+  }
 }
 
 KERNEL(reduce_linear, GROUP(32, 8), READS(uint, fine), READS(LayerLevel, layers), WRITES(float4, coarse),
@@ -93,29 +129,51 @@ KERNEL(reduce_level, GROUP(16, 8), READS(float4, fine), READS(LayerLevel, layers
 }
 
 // Blends one level: the weighted mean of the layers' Laplacians, plus the expanded blend of the coarser
-// levels.
-KERNEL(collapse_level, GROUP(32, 8), READS(float4, fine), READS(float4, coarse), READS(LayerLevel, layers),
+// levels. An invocation takes a block.
+KERNEL(collapse_level, GROUP(32, 4), READS(float4, fine), READS(float4, coarse), READS(LayerLevel, layers),
        READS(float4, coarse_blend), WRITES(float4, blend), VALUE(int, count), VALUE(Patch, area),
-       VALUE(Patch, coarse_area), WORK(300 + 8.0 * count)) {
+       VALUE(Patch, coarse_area), WORK(600 + 8.0 * count)) {
   const int x = GLOBAL_X;
   const int y = GLOBAL_Y;
-  if (x >= area.width || y >= area.height) return;
+  if (!meets_block(area, x, y)) return;
   const bool is_coarsest = coarse_area.width == 0;
-  float4 detail = float4(0.0f, 0.0f, 0.0f, 0.0f);
-  float total = 0.0f;
+  Block none;
+  UNROLL
+  for (int k = 0; k < 4; ++k) none.pixels[k] = float4(0.0f, 0.0f, 0.0f, 0.0f);
+  // Each pixel has the sum of its weights in w.
+  Block sums = none;
   for (int i = 0; i < count; ++i) {
-    if (!contains(AT(layers, i).fine, x, y)) continue;
+    if (!meets_block(AT(layers, i).fine, x, y)) continue;
     const LayerLevel layer = AT(layers, i);
-    float4 value = AT(fine, row_start_in(layer.fine, y) + x - layer.fine.x);
-    const float weight = value.w + (is_coarsest ? weight_epsilon : 0.0f);
-    if (weight == 0.0f) continue;
-    if (!is_coarsest) value = value - expand(coarse, layer.coarse, x, y);
-    detail = detail + value * weight;
-    total += weight;
+    Block own;
+    float heaviest = 0.0f;
+    UNROLL
+    for (int k = 0; k < 4; ++k) {
+      own.pixels[k] =
+          AT(fine, row_start_in(layer.fine, 2 * y + k / 2) + column_in(layer.fine, 2 * x + k % 2));
+      own.pixels[k].w = contains(layer.fine, 2 * x + k % 2, 2 * y + k / 2)
+                            ? own.pixels[k].w + (is_coarsest ? weight_epsilon : 0.0f)
+                            : 0.0f;
+      heaviest = max(heaviest, own.pixels[k].w);
+    }
+    if (heaviest == 0.0f) continue;
+    Block smooth_part = none;
+    if (!is_coarsest) smooth_part = expand(coarse, layer.coarse, x, y);
+    UNROLL
+    for (int k = 0; k < 4; ++k) {
+      if (own.pixels[k].w > 0.0f)
+        sums.pixels[k] = with_detail(sums.pixels[k], own.pixels[k], smooth_part.pixels[k]);
+    }
   }
-  if (total > 0.0f) detail = detail * (1.0f / total);
-  if (!is_coarsest) detail = detail + expand(coarse_blend, coarse_area, x, y);
-  AT(blend, y * area.width + x) = detail;
+  Block blended = none;
+  if (!is_coarsest) blended = expand(coarse_blend, coarse_area, x, y);
+  UNROLL
+  for (int k = 0; k < 4; ++k) {
+    if (!contains(area, 2 * x + k % 2, 2 * y + k / 2)) continue;
+    const float4 sum = sums.pixels[k];
+    const float4 value = sum * (sum.w > 0.0f ? 1.0f / sum.w : 0.0f) + blended.pixels[k];
+    AT(blend, (2 * y + k / 2) * area.width + 2 * x + k % 2) = float4(value.x, value.y, value.z, 0.0f);
+  }
 }
 
 FUNCTION uint stored_value(int format, float value) {
@@ -124,36 +182,66 @@ FUNCTION uint stored_value(int format, float value) {
   return uint(clamp(value * unit + 0.5f, 0.0f, 256.0f * unit - 1.0f));
 }
 
-// Blends the finest level and writes the target. Where no layer has weight, the first layer that covers the
-// pixel is used. A target of f16 is written as u16.
-KERNEL(collapse_finest, GROUP(32, 8), VARIANTS(PIXEL, u8, u16), READS(uint, fine), READS(float4, coarse),
+FUNCTION uint one_past_a_byte() { return 256u; }
+#define IS_BYTE(type) (int(type(one_past_a_byte())) == 0)
+
+// Blends the finest level and writes the target, a block for each invocation. Where no layer has weight, the
+// first layer that covers the pixel is used. A target of f16 is written as u16.
+KERNEL(collapse_finest, GROUP(32, 4), VARIANTS(PIXEL, u8, u16), READS(uint, fine), READS(float4, coarse),
        READS(LayerLevel, layers), READS(float4, coarse_blend), WRITES(PIXEL, target), VALUE(int, count),
        VALUE(Patch, area), VALUE(Patch, coarse_area), VALUE(int, target_pitch), VALUE(int, channels),
-       VALUE(int, format), WORK(300 + 8.0 * count)) {
-  if (GLOBAL_X >= area.width || GLOBAL_Y >= area.height) return;
-  const int x = area.x + GLOBAL_X;
-  const int y = area.y + GLOBAL_Y;
-  float4 colour = float4(0.0f, 0.0f, 0.0f, 0.0f);
-  float total = 0.0f;
-  for (int pass = 0; pass < 2 && total == 0.0f; ++pass) {
-    for (int i = 0; i < count && (pass == 0 || total == 0.0f); ++i) {
-      if (!contains(AT(layers, i).fine, x, y)) continue;
+       VALUE(int, given_format), WORK(600 + 8.0 * count)) {
+  // For u8 this is a constant, so the other formats cost it nothing.
+  const int format = IS_BYTE(PIXEL) ? layer_u8 : given_format;
+  const int x = (area.x >> 1) + GLOBAL_X;
+  const int y = (area.y >> 1) + GLOBAL_Y;
+  if (!meets_block(area, x, y)) return;
+  // Each pixel has the sum of its weights in w.
+  Block sums;
+  UNROLL
+  for (int k = 0; k < 4; ++k) sums.pixels[k] = float4(0.0f, 0.0f, 0.0f, 0.0f);
+  bool has_gap = true;
+  for (int pass = 0; pass < 2 && has_gap; ++pass) {
+    for (int i = 0; i < count; ++i) {
+      if (!meets_block(AT(layers, i).fine, x, y)) continue;
       const LayerLevel layer = AT(layers, i);
-      const int at = (row_start_in(layer.fine, y) + x - layer.fine.x) * words_of(format);
-      const float weight = float(top_byte(AT(fine, at)) - 1 + pass);
-      if (weight <= 0.0f) continue;
-      float4 value = colour_of(AT(fine, at));
-      if (format == layer_u16) value = value + colour_of(AT(fine, at + 1)) * (1.0f / 256.0f);
-      if (format == layer_f16) value = linear_colour(AT(fine, at), AT(fine, at + 1));
-      colour = colour + (value - expand(coarse, layer.coarse, x, y)) * weight;
-      total += weight;
+      Block own;
+      float heaviest = 0.0f;
+      UNROLL
+      for (int k = 0; k < 4; ++k) {
+        const int at = (row_start_in(layer.fine, 2 * y + k / 2) + column_in(layer.fine, 2 * x + k % 2)) *
+                       words_of(format);
+        float4 value = colour_of(AT(fine, at));
+        if (format == layer_u16) value = value + colour_of(AT(fine, at + 1)) * (1.0f / 256.0f);
+        if (format == layer_f16) value = linear_colour(AT(fine, at), AT(fine, at + 1));
+        const bool counts =
+            contains(layer.fine, 2 * x + k % 2, 2 * y + k / 2) && (pass == 0 || sums.pixels[k].w == 0.0f);
+        value.w = counts ? float(top_byte(AT(fine, at)) - 1 + pass) : 0.0f;
+        own.pixels[k] = value;
+        heaviest = max(heaviest, value.w);
+      }
+      if (heaviest == 0.0f) continue;
+      const Block smooth_part = expand(coarse, layer.coarse, x, y);
+      UNROLL
+      for (int k = 0; k < 4; ++k) {
+        if (own.pixels[k].w > 0.0f)
+          sums.pixels[k] = with_detail(sums.pixels[k], own.pixels[k], smooth_part.pixels[k]);
+      }
     }
+    has_gap = min(min(sums.pixels[0].w, sums.pixels[1].w), min(sums.pixels[2].w, sums.pixels[3].w)) == 0.0f;
   }
-  if (total > 0.0f) colour = colour * (1.0f / total) + expand(coarse_blend, coarse_area, x, y);
-  const int at = GLOBAL_Y * target_pitch + GLOBAL_X * channels;
-  AT(target, at) = PIXEL(stored_value(format, colour.x));
-  AT(target, at + 1) = PIXEL(stored_value(format, colour.y));
-  AT(target, at + 2) = PIXEL(stored_value(format, colour.z));
-  const float opaque = format == layer_f16 ? 1.0f : 256.0f;
-  if (channels == 4) AT(target, at + 3) = PIXEL(stored_value(format, total > 0.0f ? opaque : 0.0f));
+  const Block blended = expand(coarse_blend, coarse_area, x, y);
+  UNROLL
+  for (int k = 0; k < 4; ++k) {
+    if (!contains(area, 2 * x + k % 2, 2 * y + k / 2)) continue;
+    const float total = sums.pixels[k].w;
+    float4 colour = float4(0.0f, 0.0f, 0.0f, 0.0f);
+    if (total > 0.0f) colour = sums.pixels[k] * fast_divide(1.0f, total) + blended.pixels[k];
+    const int at = (2 * y + k / 2 - area.y) * target_pitch + (2 * x + k % 2 - area.x) * channels;
+    AT(target, at) = PIXEL(stored_value(format, colour.x));
+    AT(target, at + 1) = PIXEL(stored_value(format, colour.y));
+    AT(target, at + 2) = PIXEL(stored_value(format, colour.z));
+    const float opaque = format == layer_f16 ? 1.0f : 256.0f;
+    if (channels == 4) AT(target, at + 3) = PIXEL(stored_value(format, total > 0.0f ? opaque : 0.0f));
+  }
 }
