@@ -101,7 +101,9 @@ OrbPlan plan_for(const Shape& image, const OrbOptions& options) {
   return plan;
 }
 
-Buffer<std::uint8_t> build_pyramid(Stream& stream, const PictureBatch& batch, const OrbPlan& plan) {
+/// Also clears the tally.
+Buffer<std::uint8_t> build_pyramid(Stream& stream, const PictureBatch& batch, const OrbPlan& plan,
+                                   const Buffer<int>& tally) {
   const DeviceArray& image = batch.pictures;
   const auto length = static_cast<std::size_t>(plan.pyramid_bytes);
   Buffer<std::uint8_t> pyramid(stream, length * batch.count);
@@ -110,20 +112,22 @@ Buffer<std::uint8_t> build_pyramid(Stream& stream, const PictureBatch& batch, co
     return pyramid.slice(level.offset,
                          length * (batch.count - 1) + static_cast<std::size_t>(level.pitch) * level.height);
   };
-  launch_over(stream, image.width(), batch.height, batch.count,
+  launch_over(stream, image.width(), divide_up(batch.height, 4), batch.count,
               kernels::StartOrbPyramid{.pixel = image.shape().type,
                                        .image = image,
                                        .pyramid = pyramid,
+                                       .tally = tally,
                                        .width = image.width(),
                                        .height = batch.height,
                                        .channels = image.channels(),
                                        .image_pitch = element_pitch(image),
                                        .pitch = plan.levels[0].pitch,
                                        .pyramid_length = plan.pyramid_bytes,
+                                       .tally_length = static_cast<int>(tally.size()) / batch.count,
                                        .scale = level_scale(image.shape().type)});
   for (std::size_t i = 1; i < plan.levels.size(); ++i) {
     const OrbLevel& level = plan.levels[i];
-    launch_over(stream, level.width, level.height, batch.count,
+    launch_over(stream, level.width, divide_up(level.height, 4), batch.count,
                 kernels::ShrinkOrbLevel{.fine = pixels_of(plan.levels[i - 1]),
                                         .coarse = pixels_of(level),
                                         .width = level.width,
@@ -152,20 +156,18 @@ std::vector<FeatureSet> orb_gpu(Stream& stream, const PictureBatch& batch, const
   const int count = batch.count;
   const int level_count = static_cast<int>(plan.levels.size());
   const int tally_length = kernels::orb_tally_cells + plan.cells;
-  const Buffer<std::uint8_t> pyramid = build_pyramid(stream, batch, plan);
-  const Buffer<OrbLevel> levels(stream, levels_of_each(plan, count));
-  const Buffer<kernels::float4> pattern(stream, plan.pattern);
   const Buffer<int> tally(stream, count * tally_length);
+  const Buffer<std::uint8_t> pyramid = build_pyramid(stream, batch, plan, tally);
+  const Buffer<OrbLevel> levels(stream, levels_of_each(plan, count));
   const Buffer<kernels::Corner> corners(stream, count * plan.corners);
   const Buffer<kernels::RankedCorner> shortlist(stream, corners.size());
   const Buffer<int> chosen(stream, count * plan.capacity);
   FeatureSet set;
   set.reserve(stream, count * plan.capacity, binary_descriptor_bytes);
   set.counts = Buffer<int>(stream, 2 * count);
-  tally.clear(stream);
   const Grid tiles = linear_grid(plan.tiles);
   launch(stream, {tiles.x, tiles.y, count},
-         kernels::FindCorners{.pyramid = pyramid,
+         kernels::FindCorners{.pyramid = Buffer<std::uint32_t>(pyramid),
                               .levels = levels,
                               .mask = batch.mask.shape().empty() ? pyramid : Buffer<std::uint8_t>(batch.mask),
                               .corners = corners,
@@ -176,6 +178,8 @@ std::vector<FeatureSet> orb_gpu(Stream& stream, const PictureBatch& batch, const
                               .mask_pitch = element_pitch(batch.mask),
                               .mask_stride = batch.mask_stride(),
                               .threshold = plan.threshold});
+  // The host prepares this upload while the device finds the corners.
+  const Buffer<kernels::float4> pattern(stream, plan.pattern);
   // Only the device knows the counts, so a bounded number of workgroups take the corners in turn.
   launch(stream, {std::min(divide_up(plan.tiles, 32), 1024), level_count, count},
          kernels::ShortlistCorners{pyramid, levels, corners, shortlist, tally, level_count, tally_length});

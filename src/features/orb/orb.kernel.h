@@ -4,59 +4,102 @@
 #include "imgproc/to_grey.shared.h"
 #include "runtime/group_scan.device.h"
 
+// In the next two kernels an invocation takes four rows, since with one, starting the workgroups takes longer
+// than their work. The first also clears the tally, which saves a launch.
 KERNEL(start_orb_pyramid, GROUP(64, 4), VARIANTS(PIXEL, u8, u16, f32), READS(PIXEL, image),
-       WRITES(u8, pyramid), VALUE(int, width), VALUE(int, height), VALUE(int, channels),
-       VALUE(int, image_pitch), VALUE(int, pitch), VALUE(int, pyramid_length), VALUE(float, scale)) {
-  if (GLOBAL_X >= width || GLOBAL_Y >= height) return;
-  const int at = (GROUP_Z * height + GLOBAL_Y) * image_pitch + GLOBAL_X * channels;
+       WRITES(u8, pyramid), WRITES(int, tally), VALUE(int, width), VALUE(int, height), VALUE(int, channels),
+       VALUE(int, image_pitch), VALUE(int, pitch), VALUE(int, pyramid_length), VALUE(int, tally_length),
+       VALUE(float, scale), WORK(200)) {
+  const int top = 4 * GLOBAL_Y;
+  if (GLOBAL_X >= width || top >= height) return;
   const int next = channels > 1 ? 1 : 0;
-  AT(pyramid, GROUP_Z * pyramid_length + GLOBAL_Y * pitch + GLOBAL_X) =
-      u8(whole_luma(to_level(float(AT(image, at)), scale), to_level(float(AT(image, at + next)), scale),
-                    to_level(float(AT(image, at + 2 * next)), scale)));
+  int lumas[4];
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const int at = (GROUP_Z * height + min(top + i, height - 1)) * image_pitch + GLOBAL_X * channels;
+    lumas[i] = whole_luma(to_level(float(AT(image, at)), scale), to_level(float(AT(image, at + next)), scale),
+                          to_level(float(AT(image, at + 2 * next)), scale));
+  }
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    if (top + i < height) AT(pyramid, GROUP_Z * pyramid_length + (top + i) * pitch + GLOBAL_X) = u8(lumas[i]);
+  }
+  for (int i = GLOBAL_Y * width + GLOBAL_X; i < tally_length; i += (height + 3) / 4 * width)
+    AT(tally, GROUP_Z * tally_length + i) = 0;
 }
 
 KERNEL(shrink_orb_level, GROUP(64, 4), READS(u8, fine), WRITES(u8, coarse), VALUE(int, width),
        VALUE(int, height), VALUE(int, fine_pitch), VALUE(int, pitch), VALUE(int, pyramid_length),
-       VALUE(uint, stride)) {
-  if (GLOBAL_X >= width || GLOBAL_Y >= height) return;
+       VALUE(uint, stride), WORK(200)) {
+  const int top = 4 * GLOBAL_Y;
+  if (GLOBAL_X >= width || top >= height) return;
   const int x = finer_position(GLOBAL_X, stride);
-  const int y = finer_position(GLOBAL_Y, stride);
-  const int at = GROUP_Z * pyramid_length + (y >> 7) * fine_pitch + (x >> 7);
-  const int left = int(AT(fine, at)) * (128 - (y & 127)) + int(AT(fine, at + fine_pitch)) * (y & 127);
-  const int right =
-      int(AT(fine, at + 1)) * (128 - (y & 127)) + int(AT(fine, at + fine_pitch + 1)) * (y & 127);
-  AT(coarse, GROUP_Z * pyramid_length + GLOBAL_Y * pitch + GLOBAL_X) =
-      u8((left * (128 - (x & 127)) + right * (x & 127) + 8192) >> 14);
+  int values[4];
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const int y = finer_position(min(top + i, height - 1), stride);
+    const int at = GROUP_Z * pyramid_length + (y >> 7) * fine_pitch + (x >> 7);
+    const int left = int(AT(fine, at)) * (128 - (y & 127)) + int(AT(fine, at + fine_pitch)) * (y & 127);
+    const int right =
+        int(AT(fine, at + 1)) * (128 - (y & 127)) + int(AT(fine, at + fine_pitch + 1)) * (y & 127);
+    values[i] = (left * (128 - (x & 127)) + right * (x & 127) + 8192) >> 14;
+  }
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    if (top + i < height) AT(coarse, GROUP_Z * pyramid_length + (top + i) * pitch + GLOBAL_X) = u8(values[i]);
+  }
 }
 
+// A tile's 38 rows are loaded as whole words, of which this many cover a row wherever it starts.
+#define TILE_WORDS 11
+#define TILE_PITCH (4 * TILE_WORDS)
+
 // FAST-9 with non-maximum suppression, for all levels in one launch. A corner's score is the least contrast
-// with the centre along its best arc of nine pixels.
-KERNEL(find_corners, GROUP(32, 8), SHARED(uint, pixels, 38 * 38), SHARED(int, scores, 32 * 32),
-       SHARED(int, slots, 2), READS(u8, pyramid), READS(OrbLevel, levels), READS(u8, mask),
-       WRITES(Corner, corners), WRITES(int, tally), VALUE(int, level_count), VALUE(int, tile_count),
-       VALUE(int, tally_length), VALUE(int, mask_pitch), VALUE(int, mask_stride), VALUE(int, threshold),
-       WORK(600)) {
+// with the centre along its best arc of nine pixels. An invocation takes eight pixels of a column, which
+// share much of what they read.
+KERNEL(find_corners, GROUP(32, 4), SHARED(uint, pixels, 38 * TILE_PITCH), SHARED(int, scores, 32 * 32),
+       SHARED(int, found, ORB_TILE* ORB_TILE / 4), SHARED(int, slots, 2), READS(uint, pyramid),
+       READS(OrbLevel, levels), READS(u8, mask), WRITES(Corner, corners), WRITES(int, tally),
+       VALUE(int, level_count), VALUE(int, tile_count), VALUE(int, tally_length), VALUE(int, mask_pitch),
+       VALUE(int, mask_stride), VALUE(int, threshold), WORK(1200)) {
   int index = 0;
-  for (int i = 1; i < level_count; ++i)
-    index = GROUP_INDEX >= AT(levels, GROUP_Z * level_count + i).first_tile ? i : index;
+  while (index + 1 < level_count && GROUP_INDEX >= AT(levels, GROUP_Z * level_count + index + 1).first_tile)
+    ++index;
   const OrbLevel level = AT(levels, GROUP_Z * level_count + index);
   const int tile = min(GROUP_INDEX, tile_count - 1) - level.first_tile;
-  const int left = orb_border - 1 + tile % orb_tiles(level.width) * ORB_TILE;
-  const int top = orb_border - 1 + tile / orb_tiles(level.width) * ORB_TILE;
-  for (int i = LOCAL_INDEX; i < 38 * 38; i += 256) {
-    const uint pixel = uint(AT(pyramid, level.offset + min(top - 3 + i / 38, level.height - 1) * level.pitch +
-                                            min(left - 3 + i % 38, level.width - 1)));
-    // The inverted pixel goes in the upper 16 bits, so that one search finds both bright arcs and dark ones.
-    pixels[i] = (255u - pixel) << 16 | pixel;
+  const int tile_row = tile / orb_tiles(level.width);
+  const int left = orb_border - 1 + (tile - tile_row * orb_tiles(level.width)) * ORB_TILE;
+  const int top = orb_border - 1 + tile_row * ORB_TILE;
+  const int first_row = LOCAL_INDEX / TILE_WORDS;
+  const int word_column = LOCAL_INDEX - first_row * TILE_WORDS;
+  uint words[4];
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    words[i] = AT(pyramid,
+                  ((level.offset + min(top - 3 + first_row + 10 * i, level.height - 1) * level.pitch) >> 2) +
+                      min(((left - 3) >> 2) + word_column, (level.width - 1) >> 2));
+  }
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    if (first_row >= 10 || first_row + 10 * i >= 38) continue;
+    UNROLL
+    for (int k = 0; k < 4; ++k) {
+      // The inverted pixel goes in the upper 16 bits, so that one search finds both bright arcs and dark
+      // ones.
+      pixels[10 * i * TILE_PITCH + 4 * LOCAL_INDEX + k] =
+          0xFF0000u - ((words[i] >> (8 * k)) & 255u) * 0xFFFFu;
+    }
   }
   if (LOCAL_INDEX == 0) slots[0] = 0;
   BARRIER();
 
-  for (int row = LOCAL_Y; row < 32; row += 8) {
-    const int centre = (row + 3) * 38 + LOCAL_X + 3;
+  int own_scores[8];
+  UNROLL
+  for (int row = 0; row < 8; ++row) {
+    const int centre = (8 * LOCAL_Y + row + 3) * TILE_PITCH + ((left - 3) & 3) + LOCAL_X + 3;
     uint ring[16];
     UNROLL
-    for (int i = 0; i < 16; ++i) ring[i] = pixels[centre + ring_y(i) * 38 + ring_x(i)];
+    for (int i = 0; i < 16; ++i) ring[i] = pixels[centre + ring_y(i) * TILE_PITCH + ring_x(i)];
     uint pairs[8];
     UNROLL
     for (int i = 0; i < 8; ++i) pairs[i] = min_halves(ring[2 * i], ring[2 * i + 1]);
@@ -68,37 +111,53 @@ KERNEL(find_corners, GROUP(32, 8), SHARED(uint, pixels, 38 * 38), SHARED(int, sc
       best = max_halves(best, min_halves(eight, max_halves(ring[(2 * i + 15) & 15], ring[(2 * i + 8) & 15])));
     }
     const uint contrasts = max_halves(best, pixels[centre]) - pixels[centre];
-    scores[row * 32 + LOCAL_X] = int(max(contrasts >> 16, contrasts & 65535u));
+    own_scores[row] = int(max(contrasts >> 16, contrasts & 65535u));
   }
+  UNROLL
+  for (int row = 0; row < 8; ++row) scores[(8 * LOCAL_Y + row) * 32 + LOCAL_X] = own_scores[row];
   BARRIER();
 
-  int own_slots[4];
+  // The tile's outer pixels are only neighbours. The arrays start a row above the invocation's first.
+  const int x = clamp(LOCAL_X, 1, ORB_TILE);
+  int lefts[10];
+  int middles[10];
+  int rights[10];
   UNROLL
-  for (int i = 0; i < 4; ++i) {
-    const int row = LOCAL_Y + 8 * i;
-    const int at = row * 32 + LOCAL_X;
-    own_slots[i] = -1;
-    if (min(row, LOCAL_X) < 1 || max(row, LOCAL_X) > ORB_TILE || left + LOCAL_X >= level.width - orb_border ||
-        top + row >= level.height - orb_border || GROUP_INDEX >= tile_count)
+  for (int i = 0; i < 10; ++i) {
+    const int at = (i == 0   ? max(8 * LOCAL_Y - 1, 0)
+                    : i == 9 ? min(8 * LOCAL_Y + 8, 31)
+                             : 8 * LOCAL_Y + i - 1) *
+                       32 +
+                   x;
+    lefts[i] = scores[at - 1];
+    middles[i] = i == 0 || i == 9 ? scores[at] : own_scores[clamp(i - 1, 0, 7)];
+    rights[i] = scores[at + 1];
+  }
+  int peaks = 0;
+  UNROLL
+  for (int i = 1; i <= 8; ++i) {
+    const int before = max(max(max(max(lefts[i - 1], middles[i - 1]), rights[i - 1]), lefts[i]), threshold);
+    const int after = max(max(max(lefts[i + 1], middles[i + 1]), rights[i + 1]), rights[i]);
+    peaks |= middles[i] > before && middles[i] >= after ? 1 << (i - 1) : 0;
+  }
+  if (x != LOCAL_X || left + x >= level.width - orb_border || GROUP_INDEX >= tile_count) peaks = 0;
+  for (; peaks != 0; peaks &= peaks - 1) {
+    const int row = 8 * LOCAL_Y + int(count_bits(uint((peaks & -peaks) - 1)));
+    if (row < 1 || row > ORB_TILE || top + row >= level.height - orb_border) continue;
+    if (mask_pitch > 0 && !is_unmasked(mask, GROUP_Z * mask_stride, mask_pitch, level, left + x, top + row))
       continue;
-    const int before = max(max(scores[at - 33], scores[at - 32]), max(scores[at - 31], scores[at - 1]));
-    const int after = max(max(scores[at + 33], scores[at + 32]), max(scores[at + 31], scores[at + 1]));
-    if (scores[at] <= max(threshold, before) || scores[at] < after) continue;
-    if (mask_pitch == 0 ||
-        is_unmasked(mask, GROUP_Z * mask_stride, mask_pitch, level, left + LOCAL_X, top + row))
-      own_slots[i] = ATOMIC_ADD(slots[0], 1);
+    const int slot = ATOMIC_ADD(slots[0], 1);
+    found[slot] = row * 32 + x;
   }
   BARRIER();
   if (LOCAL_INDEX == 0 && slots[0] > 0)
     slots[1] = ATOMIC_ADD(AT(tally, GROUP_Z * tally_length + orb_tally_corners + index), slots[0]);
   BARRIER();
-  UNROLL
-  for (int i = 0; i < 4; ++i) {
-    if (own_slots[i] < 0) continue;
-    const int at = (LOCAL_Y + 8 * i) * 32 + LOCAL_X;
-    const Corner corner = make_corner(left + LOCAL_X, top + at / 32, scores[at], scores[at - 1],
+  for (int i = LOCAL_INDEX; i < slots[0]; i += 128) {
+    const int at = found[i];
+    const Corner corner = make_corner(left + (at & 31), top + (at >> 5), scores[at], scores[at - 1],
                                       scores[at + 1], scores[at - 32], scores[at + 32]);
-    AT(corners, level.first_corner + slots[1] + own_slots[i]) = corner;
+    AT(corners, level.first_corner + slots[1] + i) = corner;
     ATOMIC_ADD(AT(tally, GROUP_Z * tally_length + orb_tally_scores + index * 256 + scores[at]), 1);
     if (level.cell_side > 0)
       ATOMIC_MAX(AT(tally, GROUP_Z * tally_length + orb_tally_cells + cell_of(level, corner)),
@@ -152,8 +211,13 @@ KERNEL(rank_corners, GROUP(16, 16), SHARED(int, ranks, 16), READS(OrbLevel, leve
     if (LOCAL_Y == 0) ranks[LOCAL_X] = 0;
     BARRIER();
     int rank = 0;
-    for (int i = LOCAL_Y; i < count && rank < level.quota; i += 16)
-      rank += outranks(AT(shortlist, level.first_corner + i), corner) ? 1 : 0;
+    for (int i = LOCAL_Y; i < count && rank < level.quota; i += 8 * 16) {
+      UNROLL
+      for (int k = 0; k < 8 * 16; k += 16) {
+        // Past the end, a corner meets itself, which it does not outrank.
+        rank += outranks(AT(shortlist, i + k < count ? level.first_corner + i + k : own), corner) ? 1 : 0;
+      }
+    }
     ATOMIC_ADD(ranks[LOCAL_X], rank);
     BARRIER();
     if (LOCAL_Y == 0 && ranks[LOCAL_X] < level.quota)
@@ -180,8 +244,13 @@ KERNEL(describe_corners, GROUP(256, 1), SHARED(int, pixels, ORB_PATCH* ORB_PATCH
     const RankedCorner ranked = AT(shortlist, AT(chosen, GROUP_Z * capacity + item));
     const int origin = pixel_of(level, ranked.corner) - orb_border * (level.pitch + 1);
     BARRIER();
-    for (int i = LOCAL_X; i < ORB_PATCH * ORB_PATCH; i += 256)
-      pixels[i] = int(AT(pyramid, origin + i / ORB_PATCH * level.pitch + i % ORB_PATCH));
+    const int first_row = LOCAL_X / ORB_PATCH;
+    const int column = LOCAL_X - first_row * ORB_PATCH;
+    UNROLL
+    for (int i = 0; i < ORB_PATCH; i += 5) {
+      if (first_row < 5 && first_row + i < ORB_PATCH)
+        pixels[i * ORB_PATCH + LOCAL_X] = int(AT(pyramid, origin + (first_row + i) * level.pitch + column));
+    }
     if (LOCAL_X < 10) words[LOCAL_X] = 0;
     BARRIER();
     int moment_x = 0;
@@ -196,11 +265,19 @@ KERNEL(describe_corners, GROUP(256, 1), SHARED(int, pixels, ORB_PATCH* ORB_PATCH
     }
     ATOMIC_ADD(words[8], moment_x);
     ATOMIC_ADD(words[9], moment_y);
-    for (int i = LOCAL_X; i < 37 * ORB_PATCH; i += 256) {
-      int sum = 0;
+    if (first_row < 5) {
+      // Five runs of eight rows cover the 37, so the last overlaps the one before and leaves it three.
+      const int at = min(8 * first_row, 37 - 8) * ORB_PATCH + column;
+      int run[8 + 6];
       UNROLL
-      for (int k = 0; k < 7; ++k) sum += orb_blur_tap(k) * pixels[i + k * ORB_PATCH];
-      columns[i] = sum;
+      for (int i = 0; i < 8 + 6; ++i) run[i] = pixels[at + i * ORB_PATCH];
+      UNROLL
+      for (int i = 0; i < 8; ++i) {
+        int sum = 0;
+        UNROLL
+        for (int k = 0; k < 7; ++k) sum += orb_blur_tap(k) * run[i + k];
+        if (first_row < 4 || i >= 3) columns[at + i * ORB_PATCH] = sum;
+      }
     }
     BARRIER();
     const Heading heading = heading_of(words[8], words[9]);

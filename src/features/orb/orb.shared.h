@@ -103,6 +103,7 @@ FUNCTION float harris_response(IN(u8) pyramid, int centre, int pitch) {
   int xx = 0;
   int yy = 0;
   int xy = 0;
+  UNROLL
   for (int y = -orb_harris_reach; y <= orb_harris_reach; ++y) {
     int smoothed[9];
     int rise[9];
@@ -127,8 +128,9 @@ FUNCTION float harris_response(IN(u8) pyramid, int centre, int pitch) {
 }
 
 FUNCTION bool outranks(RankedCorner a, RankedCorner b) {
-  if (a.leads_cell != b.leads_cell) return a.leads_cell > b.leads_cell;
-  return a.response > b.response || (a.response == b.response && a.corner.place < b.corner.place);
+  const bool is_earlier = a.corner.place < b.corner.place;
+  const bool is_stronger = a.response == b.response ? is_earlier : a.response > b.response;
+  return a.leads_cell == b.leads_cell ? is_stronger : a.leads_cell > b.leads_cell;
 }
 
 // Whether an offset lies in the disc whose intensity centroid gives the angle.
