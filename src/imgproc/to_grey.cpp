@@ -14,7 +14,7 @@ void to_grey(Stream& stream, const DeviceArray& source, const DeviceArray& targe
     to_grey_cpu(on_cpu(stream, source), on_cpu(stream, target), scale);
     return;
   }
-  launch_over(stream, source.width(), source.height(),
+  launch_over(stream, source.width(), divide_up(source.height(), 4),
               kernels::ToGrey{.pixel = type,
                               .source = source,
                               .target = target,
