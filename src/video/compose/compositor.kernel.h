@@ -17,6 +17,42 @@ FUNCTION float sample_box(IN(u8) frames, Component part, float4 centre, float4 a
   return sum * share * share;
 }
 
+// The three components of a block's four pixels, row by row.
+RECORD(BlockSamples) { float4 pixels[4]; };
+
+// The pixels share one sample of each kind of chroma.
+FUNCTION BlockSamples sample_block(IN(u8) frames, FrameView view, float4 centre, float4 across, float4 down,
+                                   int taps) {
+  float4 colour = float4(0.0f, 0.0f, 0.0f, 0.0f);
+  if (view.is_rgb == 0) {
+    colour.y = sample_box(frames, view.components[1], centre, across * 2.0f, down * 2.0f, taps);
+    colour.z = sample_box(frames, view.components[2], centre, across * 2.0f, down * 2.0f, taps);
+  }
+  BlockSamples block;
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const float4 place = centre + across * (float(i & 1) - 0.5f) + down * (float(i >> 1) - 0.5f);
+    colour.x = sample_box(frames, view.components[0], place, across, down, taps);
+    if (view.is_rgb != 0) {
+      colour.y = sample_box(frames, view.components[1], place, across, down, taps);
+      colour.z = sample_box(frames, view.components[2], place, across, down, taps);
+    }
+    block.pixels[i] = colour;
+  }
+  return block;
+}
+
+// The same for single samples of bytes. With constants for the kind of frame, no branch lies between the
+// loads, so they overlap.
+FUNCTION BlockSamples sample_plain_block(IN(u8) frames, FrameView given, int is_rgb, float4 centre,
+                                         float4 across, float4 down) {
+  FrameView view = given;
+  view.is_rgb = is_rgb;
+  UNROLL
+  for (int i = 0; i < 3; ++i) view.components[i].is_wide = 0;
+  return sample_block(frames, view, centre, across, down, 1);
+}
+
 // A level with so many bits after the point.
 FUNCTION uint to_level(float value, float high, int fraction_bits) {
   return uint(clamp(value, video_black, high) * float(1 << fraction_bits) + 0.5f);
@@ -25,7 +61,7 @@ FUNCTION uint to_level(float value, float high, int fraction_bits) {
 // Warps one block of 2 x 2 pixels of one layer. `means` gets the block's mean luma, Cb, Cr and blend mask, a
 // byte each, for the blender. `lumas` gets its four lumas, with 0 for a pixel outside the frame. For ten
 // bits, each has a second word with the levels' fractions.
-KERNEL(warp_rig, GROUP(32, 8), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(FrameView, views),
+KERNEL(warp_rig, GROUP(32, 4), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(FrameView, views),
        READS(RigCamera, cameras), READS(RigLayer, layers), READS(u8, fields), READS(float4, nodes),
        READS(float4, exposures), WRITES(uint, means), WRITES(uint, lumas), WORK(400)) {
   const int fraction_bits = 8 * (WORDS - 1);
@@ -45,12 +81,14 @@ KERNEL(warp_rig, GROUP(32, 8), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(F
   const RigCamera camera = AT(cameras, layer.camera);
   const float4 exposure = AT(exposures, layer.camera);
   const float gain = exposure.w * centre.w;
-  const float4 inward = step_into_disc(camera.map, centre);
-  float second = 0.0f;
-  float third = 0.0f;
-  if (view.is_rgb == 0) {
-    second = sample_box(frames, view.components[1], centre + inward, across * 2.0f, down * 2.0f, camera.taps);
-    third = sample_box(frames, view.components[2], centre + inward, across * 2.0f, down * 2.0f, camera.taps);
+  const float4 sampled = centre + step_into_disc(camera.map, centre);
+  BlockSamples block;
+  if (camera.taps != 1 || view.components[0].is_wide != 0) {
+    block = sample_block(frames, view, sampled, across, down, camera.taps);
+  } else if (view.is_rgb != 0) {
+    block = sample_plain_block(frames, view, 1, sampled, across, down);
+  } else {
+    block = sample_plain_block(frames, view, 0, sampled, across, down);
   }
   float4 sums = float4(0.0f, 0.0f, 0.0f, 0.0f);
   const bool is_shown = camera.is_shown != 0 && mask_distance(fields, camera, centre) >= -camera.overreach;
@@ -61,17 +99,13 @@ KERNEL(warp_rig, GROUP(32, 8), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(F
   UNROLL
   for (int i = 0; i < 4; ++i) {
     const float4 place = centre + across * (float(i & 1) - 0.5f) + down * (float(i >> 1) - 0.5f);
-    const float value = sample_box(frames, view.components[0], place + inward, across, down, camera.taps);
-    if (view.is_rgb != 0) {
-      second = sample_box(frames, view.components[1], place + inward, across, down, camera.taps);
-      third = sample_box(frames, view.components[2], place + inward, across, down, camera.taps);
-    }
-    const float luma = colour_channel(view, 0, value, second, third);
+    const float4 own = block.pixels[i];
+    const float luma = colour_channel(view, 0, own.x, own.y, own.z);
     const float light = power_law_luma(camera.tone, luma);
     const float unburnt = light * unburnt_share(luma);
     const uint level = to_level(video_black + luma + (gain - 1.0f) * (gain < 1.0f ? unburnt : light),
                                 video_white, fraction_bits);
-    sums = sums + float4(value, second, third, unburnt) * 0.25f;
+    sums = sums + float4(own.x, own.y, own.z, unburnt) * 0.25f;
     total += level;
     if (!is_shown || edge_distance(camera.map, place.x, place.y) < -camera.overreach) continue;
     four |= (level >> fraction_bits) << (8 * i);
