@@ -4,6 +4,7 @@ import argparse
 import functools
 import hashlib
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -78,15 +79,30 @@ class Compiler:
         flags = ["--target-env", "vulkan1.1", f"-DPIXMOOR_ENTRY={entry.number}"]
         return compile_text(self.options.glslang, flags, text, binary)
 
+    def knows_extensions(self) -> bool:
+        """Whether glslang has the extensions that the file asks for."""
+        lines = re.findall(r"^#extension .*\n", self.source.helpers, re.MULTILINE)
+        text = self.output(".probe.comp")
+        text.write_text(f"#version 460\n{''.join(lines)}void main() {{}}\n")
+        try:
+            run([self.options.glslang, "--target-env", "vulkan1.1", "-o", self.output(".probe.spv"), text])
+        except KernelError:
+            return False
+        return True
+
     def opencl(self) -> bytes:
         return languages.opencl_source(self.prelude("opencl/prelude.cl"), self.source).encode()
 
     def compile(self) -> None:
         self.output("").parent.mkdir(parents=True, exist_ok=True)
-        portable = not self.options.name.endswith("_cuda")
-        code = {"fatbin": self.fatbin(), "opencl": self.opencl() if portable else b""}
+        only_cuda, only_vulkan = (self.options.name.endswith(api) for api in ("_cuda", "_vulkan"))
+        has_spirv = self.knows_extensions() if only_vulkan else not only_cuda
+        code = {
+            "fatbin": b"" if only_vulkan else self.fatbin(),
+            "opencl": b"" if only_cuda or only_vulkan else self.opencl(),
+        }
         for entry in languages.entries_of(self.source):
-            code[f"spirv_{entry.number}"] = self.spirv(entry) if portable else b""
+            code[f"spirv_{entry.number}"] = self.spirv(entry) if has_spirv else b""
         header, implementation = self.output(".launch.h"), self.output(".launch.cpp")
         write_if_changed(header, host.header(self.source))
         write_if_changed(implementation, host.implementation(self.source, header.name, code))

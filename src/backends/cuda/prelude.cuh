@@ -23,6 +23,18 @@ typedef float f32;
 #define ATOMIC_MAX(place, value) atomicMax(&(place), value)
 #define BARRIER() __syncthreads()
 
+// Every kernel begins with this, since cuda_queue.cpp lets it start before the one in front has ended. The
+// compiler may move a load from a read-only buffer above the wait, but not above a return. No piece has that
+// origin.
+#if __CUDA_ARCH__ >= 900
+#define AWAIT_EARLIER_KERNEL()                       \
+  asm volatile("griddepcontrol.wait;" ::: "memory"); \
+  asm volatile("griddepcontrol.launch_dependents;"); \
+  if (piece_xy == 0xFFFFFFFFu) return
+#else
+#define AWAIT_EARLIER_KERNEL()
+#endif
+
 #define LOCAL_X int(threadIdx.x)
 #define LOCAL_Y int(threadIdx.y)
 #define PIECE_GROUP_X int(blockIdx.x)
@@ -42,9 +54,17 @@ FUNCTION float4 operator*(float4 a, float b) { return float4(a.x * b, a.y * b, a
 FUNCTION int clamp(int value, int low, int high) { return min(max(value, low), high); }
 FUNCTION float clamp(float value, float low, float high) { return min(max(value, low), high); }
 FUNCTION int float_bits(float value) { return __float_as_int(value); }
+FUNCTION float float_from_bits(int bits) { return __int_as_float(bits); }
 FUNCTION uint count_bits(uint value) { return __popc(value); }
-FUNCTION float fast_exp(float value) { return __expf(value); }
-FUNCTION float fast_divide(float a, float b) { return __fdividef(a, b); }
+// __expf and __fdividef take several more instructions, for subnormal numbers.
+FUNCTION float fast_exp(float value) {
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(value * 1.44269504f));
+  return value;
+}
+FUNCTION float fast_divide(float a, float b) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(b));
+  return a * b;
+}
 FUNCTION float fast_sqrt(float value) {
   asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
   return value;

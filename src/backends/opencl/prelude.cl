@@ -35,6 +35,7 @@ __constant sampler_t linear_sampler = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_
 #endif
 
 FUNCTION int float_bits(float value) { return as_int(value); }
+FUNCTION float float_from_bits(int bits) { return as_float(bits); }
 FUNCTION uint count_bits(uint value) { return popcount(value); }
 FUNCTION float fast_exp(float value) { return native_exp(value); }
 FUNCTION float fast_divide(float a, float b) { return native_divide(a, b); }

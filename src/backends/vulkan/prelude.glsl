@@ -65,6 +65,7 @@ int divergent_zero() { return int(gl_LocalInvocationID.x & divergence_mask); }
 #define fabs abs
 #define rint roundEven
 #define float_bits floatBitsToInt
+#define float_from_bits intBitsToFloat
 #define count_bits(value) uint(bitCount(value))
 #define atan2 atan
 #define fast_exp exp
