@@ -1,7 +1,5 @@
 // SIFT's descriptors for keypoints that the caller gives. Each is read at the level of the pyramid whose blur
 // is nearest to its size, as if the detector had found it there.
-#include <numeric>
-
 #include "features/picture_batch.h"
 #include "features/sift/sift.h"
 #include "features/sift/sift_describe.launch.h"
@@ -78,14 +76,16 @@ Features describe_sift(Stream& stream, const DeviceArray& image, std::span<const
     describe_given_cpu(stream, space, places, options.root, set);
     return FeatureSet::handle(stream, std::move(set));
   }
-  std::vector<int> owners(count);
-  std::iota(owners.begin(), owners.end(), 0);
+  std::vector<kernels::DescriptorArea> areas(count);
+  for (int i = 0; i < count; ++i) {
+    areas[i] = kernels::descriptor_area(kernels::octave_holding(space.octaves.front(), places[i].place),
+                                        places[i], keypoints[i].angle);
+  }
   launch(stream, groups_in_turn(count, 1),
          kernels::DescribeKeypoints{.is_root = options.root ? 1 : 0,
                                     .levels = space.levels,
-                                    .sorted = Buffer<Extremum>(stream, places),
-                                    .keypoints = Buffer<kernels::StoredKeypoint>(set.keypoints),
-                                    .owners = Buffer<int>(stream, owners),
+                                    .fours = Buffer<kernels::float4>(space.levels),
+                                    .areas = Buffer<kernels::DescriptorArea>(stream, areas),
                                     .tally = set.counts,
                                     .descriptors = set.descriptors,
                                     .runs = {space.octaves.front(), 0, 0, count, count}});

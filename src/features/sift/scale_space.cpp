@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cmath>
-#include <utility>
 
 #include "features/sift/scale_space.launch.h"
 
@@ -17,7 +16,7 @@ using kernels::Octave;
 using kernels::sift_layers;
 using kernels::sift_levels;
 
-// A GPU makes all levels of an octave in one launch if each has at most this many pixels.
+// A GPU makes levels 1 to 3 of an octave in one launch if each has at most this many pixels.
 constexpr int small_octave = 200'000;
 
 struct Gaussian {
@@ -41,29 +40,17 @@ double sigma_of(int level) {
   return kernels::sift_sigma * std::exp2(static_cast<double>(level) / sift_layers);
 }
 
-using Steps = std::array<Gaussian, sift_levels>;
-
-Steps steps_between_levels() {
-  Steps steps;
-  for (int i = 1; i < sift_levels; ++i) steps[i] = gaussian_between(sigma_of(i - 1), sigma_of(i));
-  return steps;
-}
-
-/// For each level after the first, the filter that makes it directly from the first: the convolution of all
-/// the steps between them. Only the centre tap and one side are stored.
-std::vector<float> whole_taps_of(const Steps& steps) {
-  constexpr int reach = 2 * WHOLE_RADIUS;
-  std::array<double, reach> whole{1};
-  std::vector<float> taps;
-  for (const Gaussian& step : std::span(steps).subspan(1)) {
-    const std::array before = std::exchange(whole, {});
-    for (int x = 0; x < reach; ++x) {
-      for (int i = -step.radius; i <= step.radius && x + i < reach; ++i)
-        whole[x] += before[std::abs(x + i)] * step.taps.weight[std::abs(i)];
-    }
-    taps.insert(taps.end(), whole.begin(), whole.begin() + WHOLE_RADIUS + 1);
-  }
-  return taps;
+/// The blur that makes a level from the one before, or the first from the image.
+const Gaussian& gaussian_to(int level, bool double_image) {
+  static const auto steps = [] {
+    constexpr double camera_sigma = 0.5;
+    std::array<Gaussian, sift_levels + 1> all;
+    all.front() = gaussian_between(camera_sigma, sigma_of(0));
+    all.back() = gaussian_between(2 * camera_sigma, sigma_of(0));
+    for (int i = 1; i < sift_levels; ++i) all[i] = gaussian_between(sigma_of(i - 1), sigma_of(i));
+    return all;
+  }();
+  return level == 0 && double_image ? steps.back() : steps[level];
 }
 
 std::vector<Octave> plan_octaves(int width, int height, int scale) {
@@ -78,105 +65,86 @@ std::vector<Octave> plan_octaves(int width, int height, int scale) {
   return octaves;
 }
 
-void double_size(Stream& stream, const ScaleSpace& space, const DeviceArray& grey,
-                 const Buffer<float>& target) {
-  const int pitch = space.octaves.front().pitch;
-  if (is_cpu(stream)) {
-    double_size_cpu(on_cpu(stream, grey), target.on_cpu(stream).data(), pitch);
-    return;
+void build_on_cpu(Stream& stream, const ScaleSpace& space, const DeviceArray& grey, bool double_image) {
+  const auto level = [&](const Octave& octave, int index) {
+    return space.levels.slice(kernels::place_of(octave, index, 0, 0), octave.level_size);
+  };
+  const auto blur = [&](const Buffer<float>& source, int pitch, const Octave& octave, int index) {
+    const auto& [radius, taps] = gaussian_to(index, double_image);
+    const bool feeds_next = index == sift_layers && &octave != &space.octaves.back();
+    blur_level_cpu(stream, {source, pitch, level(octave, index),
+                            feeds_next ? level(kernels::next_octave(octave), 0) : Buffer<float>(), octave,
+                            radius, taps});
+  };
+  const Octave& first = space.octaves.front();
+  if (double_image) {
+    // The second level is free until the first is done, so the doubled image borrows it.
+    double_size_cpu(on_cpu(stream, grey), level(first, 1).on_cpu(stream).data(), first.pitch);
+    blur(level(first, 1), first.pitch, first, 0);
+  } else {
+    blur(Buffer<float>(grey), grey.width(), first, 0);
   }
-  const int height = grey.height() / space.pictures;
-  launch_over(stream, divide_up(grey.width(), 2), height, space.pictures,
-              kernels::DoubleSize{.source = grey,
-                                  .target = target,
-                                  .width = grey.width(),
-                                  .height = height,
-                                  .target_pitch = pitch,
-                                  .target_stride = space.size_each()});
+  for (const Octave& octave : space.octaves) {
+    for (int i = 1; i < sift_levels; ++i) blur(level(octave, i - 1), octave.pitch, octave, i);
+  }
 }
 
-void blur_level(Stream& stream, const ScaleSpace& space, const BlurStep& step,
-                const Buffer<float>& whole_taps = {}) {
-  if (is_cpu(stream)) {
-    blur_level_cpu(stream, step);
-    return;
-  }
-  const Octave& octave = step.octave;
+/// The logarithm of the passes that each workgroup makes. Taller tiles read fewer rows twice, but there must
+/// be enough of them to fill a large card.
+int log_passes_for(int tiles_of_one_pass) {
+  constexpr int least_tiles = 1000;
+  int log_passes = 0;
+  while (log_passes < 3 && tiles_of_one_pass >> (log_passes + 1) >= least_tiles) ++log_passes;
+  return log_passes;
+}
+
+void blur_level(Stream& stream, const ScaleSpace& space, const Buffer<float>& source, const Octave& octave,
+                int step, const kernels::Taps& taps) {
+  const int across = divide_up(octave.width, BLUR_COLUMNS(step));
+  const int down = divide_up(octave.height, BLUR_ROWS(step));
+  const int log_passes = step == THREE_LEVELS ? 0 : log_passes_for(across * down * space.pictures);
   launch(
       stream,
-      {divide_up(octave.width, BLUR_COLUMNS(step.radius)), divide_up(octave.height, BLUR_ROWS(step.radius)),
-       space.pictures * (step.radius == WHOLE_RADIUS ? sift_levels - 1 : 1)},
-      kernels::BlurLevel{.radius = step.radius,
-                         .source = step.source,
-                         .whole_taps = whole_taps,
-                         .target = step.target,
-                         .halved = step.halved,
-                         .width = octave.width,
-                         .height = octave.height,
-                         .source_pitch = step.source_pitch,
-                         .target_pitch = octave.pitch,
-                         .halved_pitch = step.halved.size() > 0 ? kernels::next_octave(octave).pitch : 0,
-                         .source_stride = step.source_stride,
-                         .target_stride = space.size_each(),
-                         .taps = step.taps});
+      {across, divide_up(down, 1 << log_passes), space.pictures * (step == THREE_LEVELS ? sift_layers : 1)},
+      kernels::BlurLevel{step, source, space.levels, octave, space.size_each(), log_passes, taps});
+}
+
+void blur_last_levels(Stream& stream, const ScaleSpace& space) {
+  const auto tiles_with = [&](int log_passes) {
+    int tiles = 0;
+    for (const Octave& octave : space.octaves) tiles += kernels::last_tiles(octave, log_passes);
+    return tiles;
+  };
+  const int log_passes = log_passes_for(tiles_with(0) * space.pictures);
+  const int tiles = tiles_with(log_passes);
+  Grid grid = linear_grid(tiles);
+  grid.z = space.pictures;
+  launch(stream, grid,
+         kernels::BlurLastLevels{space.levels, space.levels, space.octaves.front(), space.size_each(), tiles,
+                                 log_passes});
+}
+
+void build_on_gpu(Stream& stream, const ScaleSpace& space, const DeviceArray& grey, bool double_image) {
+  blur_level(stream, space, Buffer<float>(grey), space.octaves.front(),
+             double_image ? FROM_DOUBLED_GREY : FROM_GREY, gaussian_to(0, double_image).taps);
+  for (const Octave& octave : space.octaves) {
+    if (octave.level_size <= small_octave) {
+      blur_level(stream, space, space.levels, octave, THREE_LEVELS, {});
+    } else {
+      for (int i = 1; i <= sift_layers; ++i)
+        blur_level(stream, space, space.levels, octave, i, gaussian_to(i, double_image).taps);
+    }
+  }
+  blur_last_levels(stream, space);
 }
 
 }  // namespace
 
 ScaleSpace build_scale_space(Stream& stream, const DeviceArray& grey, bool double_image, int pictures) {
-  const int scale = double_image ? 2 : 1;
-  const int height = grey.height() / pictures;
-  ScaleSpace space{plan_octaves(grey.width(), height, scale), {}, pictures};
+  ScaleSpace space{plan_octaves(grey.width(), grey.height() / pictures, double_image ? 2 : 1), {}, pictures};
   if (space.octaves.empty()) return space;
-  const int stride = space.size_each();
-  space.levels = Buffer<float>(stream, static_cast<std::size_t>(stride) * pictures);
-  // From these levels of the first picture to those of the last.
-  const auto level = [&](const Octave& octave, int index, int count = 1) {
-    return space.levels.slice(kernels::place_of(octave, index, 0, 0),
-                              (pictures - 1) * stride + count * octave.level_size);
-  };
-
-  static const Steps steps = steps_between_levels();
-  static const std::vector<float> taps_on_host = whole_taps_of(steps);
-  const Buffer<float> whole_taps = is_cpu(stream) ? Buffer<float>() : Buffer<float>(stream, taps_on_host);
-
-  const Octave& first = space.octaves.front();
-  // The second level is free until the first is done, so the doubled image borrows it.
-  if (double_image) double_size(stream, space, grey, level(first, 1));
-  constexpr double camera_sigma = 0.5;
-  const Gaussian base = gaussian_between(camera_sigma * scale, sigma_of(0));
-  blur_level(stream, space,
-             {double_image ? level(first, 1) : Buffer<float>(grey),
-              double_image ? first.pitch : grey.width(),
-              double_image ? stride : grey.width() * height,
-              level(first, 0),
-              {},
-              first,
-              base.radius,
-              base.taps});
-
-  for (const Octave& octave : space.octaves) {
-    const Buffer<float> next =
-        &octave != &space.octaves.back() ? level(kernels::next_octave(octave), 0) : Buffer<float>();
-    if (!is_cpu(stream) && octave.level_size <= small_octave) {
-      blur_level(stream, space,
-                 {level(octave, 0),
-                  octave.pitch,
-                  stride,
-                  level(octave, 1, sift_levels - 1),
-                  next,
-                  octave,
-                  WHOLE_RADIUS,
-                  {}},
-                 whole_taps);
-      continue;
-    }
-    for (int i = 1; i < sift_levels; ++i) {
-      blur_level(stream, space,
-                 {level(octave, i - 1), octave.pitch, stride, level(octave, i),
-                  i == sift_layers ? next : Buffer<float>(), octave, steps[i].radius, steps[i].taps});
-    }
-  }
+  space.levels = Buffer<float>(stream, static_cast<std::size_t>(space.size_each()) * pictures);
+  (is_cpu(stream) ? build_on_cpu : build_on_gpu)(stream, space, grey, double_image);
   return space;
 }
 

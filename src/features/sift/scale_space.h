@@ -17,11 +17,10 @@ struct ScaleSpace {
 /// below another.
 ScaleSpace build_scale_space(Stream& stream, const DeviceArray& grey, bool double_image, int pictures = 1);
 
-/// One separable blur with mirrored borders, from a plane to a level of `octave`.
+/// One separable blur on the CPU, with mirrored borders, from a plane to a level of `octave`.
 struct BlurStep {
   Buffer<float> source;
   int source_pitch;
-  int source_stride;  ///< From one picture to the next.
   Buffer<float> target;
   Buffer<float> halved;  ///< If not empty, the next octave's first level, which takes every other pixel.
   kernels::Octave octave;

@@ -53,13 +53,29 @@ FUNCTION Octave octave_holding(Octave first, int place) {
 // The centre and one side of a Gaussian.
 RECORD(Taps) { float weight[14]; };
 
-// In a small octave, launches cost more than arithmetic. There one launch makes every level directly from the
-// first, by composite filters that are truncated at this radius.
-#define WHOLE_RADIUS 24
+// The steps of blur_level. Those from 1 to 3 make that level from the one before.
+#define FROM_GREY 0
+#define FROM_DOUBLED_GREY 4
+// In a small octave, launches cost more than arithmetic. There one step makes levels 1 to 3 from level 0.
+#define THREE_LEVELS 5
 
-// A workgroup of the blur writes this many rows, and 128 columns less the halo on each side.
-#define BLUR_ROWS(radius) ((radius) == WHOLE_RADIUS ? 4 : 16)
-#define BLUR_HALO(radius) (((radius) + 3) / 4 * 4)
-#define BLUR_COLUMNS(radius) (128 - 2 * BLUR_HALO(radius))
+#define BLUR_RADIUS(step) \
+  ((step) == THREE_LEVELS ? 13 : (step) == 3 ? 8 : (step) == FROM_GREY || (step) == 2 ? 6 : 5)
+// In each pass, a workgroup of blur_level writes this many rows, and 256 columns less the halo on each side.
+#define BLUR_ROWS(step) ((step) == THREE_LEVELS ? 8 : 16)
+#define BLUR_HALO(step) ((BLUR_RADIUS(step) + 3) / 4 * 4)
+#define BLUR_COLUMNS(step) (256 - 2 * BLUR_HALO(step))
+
+// The same for blur_last_levels, which reads every other pixel. Its halo counts only those.
+#define LAST_ROWS 16
+#define LAST_HALO 10
+#define LAST_COLUMNS (256 - 4 * LAST_HALO)
+
+FUNCTION int last_tiles_across(Octave octave) { return (octave.width + LAST_COLUMNS - 1) / LAST_COLUMNS; }
+
+// The number of passes is a power of two, given by its logarithm.
+FUNCTION int last_tiles(Octave octave, int log_passes) {
+  return last_tiles_across(octave) * ((((octave.height - 1) / LAST_ROWS) >> log_passes) + 1);
+}
 
 END_SHARED

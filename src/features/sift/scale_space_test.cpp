@@ -23,6 +23,13 @@ Image doubled(const Image& source) {
   });
 }
 
+Image level_of(Stream& stream, const ScaleSpace& space, const kernels::Octave& octave, int level) {
+  const Buffer<float> first = space.levels.slice(kernels::place_of(octave, level, 0, 0), 1);
+  return to_host(stream,
+                 runtime::Access::array(first.bytes(), {octave.width, octave.height, 1, ElementType::f32},
+                                        octave.pitch * sizeof(float)));
+}
+
 TEST_P(GaussianPyramid, EveryLevelIsTheBlurOfItsOctavesSource) {
   for (const auto& [width, height, doubling] :
        {std::tuple{131, 47, true}, {261, 53, false}, {1101, 185, false}, {11, 12, false}}) {
@@ -35,16 +42,30 @@ TEST_P(GaussianPyramid, EveryLevelIsTheBlurOfItsOctavesSource) {
     for (const kernels::Octave& octave : space.octaves) {
       const auto sigma_added = [](int level) { return 1.6 * std::sqrt(std::exp2(2 * level / 3.0) - 1); };
       for (int level = 0; level < kernels::sift_levels; ++level) {
-        const Buffer<float> first = space.levels.slice(kernels::place_of(octave, level, 0, 0), 1);
-        const Image actual = to_host(
-            stream, runtime::Access::array(first.bytes(), {octave.width, octave.height, 1, ElementType::f32},
-                                           octave.pitch * sizeof(float)));
+        const Image actual = level_of(stream, space, octave, level);
         EXPECT_LT(max_difference(actual, level == 0 ? base : blurred(base, sigma_added(level))), 1e-4)
             << width << " wide, octave " << octave.index << ", level " << level;
       }
       const Image twice_blurred = blurred(base, sigma_added(3));
       base = make_image({octave.width / 2, octave.height / 2, 1, ElementType::f32},
                         [&](int x, int y, int) { return element(twice_blurred, 2 * x, 2 * y, 0); });
+    }
+  }
+}
+
+// Only in an image this large does a workgroup make several passes.
+TEST_P(GaussianPyramid, ALargeImageGivesWhatTheCpuDoes) {
+  if (!device.info().is_gpu) GTEST_SKIP() << "slow in software";
+  const Image grey = random_image({1931, 1093, 1, ElementType::f32}, 2);
+  Stream cpu(shared_device("cpu"));
+  const ScaleSpace expected = build_scale_space(cpu, upload(cpu, grey), true);
+  const ScaleSpace actual = build_scale_space(stream, upload(stream, grey), true);
+  for (const kernels::Octave& octave : expected.octaves) {
+    for (int level = 0; level < kernels::sift_levels; ++level) {
+      EXPECT_LT(
+          max_difference(level_of(stream, actual, octave, level), level_of(cpu, expected, octave, level)),
+          1e-4)
+          << "octave " << octave.index << ", level " << level;
     }
   }
 }

@@ -60,44 +60,54 @@ void launch_for_candidates(Stream& stream, const ScaleSpace& space, const Kernel
 Buffer<Extremum> find_extrema(Stream& stream, const ScaleSpace& space, const PictureBatch& batch,
                               const SiftSettings& settings, const Buffer<int>& tally,
                               const kernels::SiftLayout& runs) {
-  int tiles = 0;
-  for (const kernels::Octave& octave : space.octaves) tiles += kernels::search_tiles(octave);
-  const Buffer<int> places(stream, batch.count * runs.candidates);
-  const Buffer<int> cursors(stream, batch.count * kernels::bucket_count);
-  const Buffer<Extremum> bucketed(stream, places.size());
-  Buffer<Extremum> extrema(stream, places.size());
+  const auto tiles_with = [&](int rows) {
+    int tiles = 0;
+    for (const kernels::Octave& octave : space.octaves) tiles += kernels::search_tiles(octave, rows);
+    return tiles;
+  };
+  // Taller strips read fewer rows twice, but there must be enough of them to fill a large card.
+  constexpr int least_tiles = 900;
+  int rows = MOST_SEARCH_ROWS;
+  while (rows > 4 && tiles_with(rows) * batch.count < least_tiles) rows -= 2;
+  const int tiles = tiles_with(rows);
+  const Buffer<int> bucket_starts(stream, batch.count * kernels::bucket_count);
+  const Buffer<Extremum> bucketed(stream, batch.count * runs.candidates);
+  Buffer<Extremum> extrema(stream, bucketed.size());
+  const Buffer<int> arrivals(stream, bucketed.size());
   const bool has_mask = !batch.mask.shape().empty();
 
   launch(stream, for_each(space, linear_grid(tiles)),
-         kernels::FindExtrema{.levels = space.levels,
-                              .fours = Buffer<kernels::float4>(space.levels),
-                              .places = places,
-                              .tally = tally,
-                              .runs = runs,
-                              .tile_count = tiles,
-                              .least_difference = settings.limits.least_difference});
-  launch_for_candidates(stream, space,
-                        kernels::RefineExtrema{.levels = space.levels,
-                                               .places = places,
-                                               .mask = has_mask ? Buffer<std::uint8_t>(batch.mask)
-                                                                : Buffer<std::uint8_t>(places),
-                                               .refined = extrema,
-                                               .tally = tally,
-                                               .runs = runs,
-                                               .limits = settings.limits,
-                                               .mask_pitch = has_mask ? element_pitch(batch.mask) : 0,
-                                               .mask_stride = batch.mask_stride(),
-                                               .doubled = settings.doubled ? 1 : 0});
+         kernels::FindExtrema{
+             .levels = space.levels,
+             .fours = Buffer<kernels::float4>(space.levels),
+             .mask = has_mask ? Buffer<std::uint8_t>(batch.mask) : Buffer<std::uint8_t>(space.levels),
+             .refined = extrema,
+             .arrivals = arrivals,
+             .tally = tally,
+             .runs = runs,
+             .limits = settings.limits,
+             .tile_count = tiles,
+             .rows = rows,
+             .mask_pitch = has_mask ? element_pitch(batch.mask) : 0,
+             .mask_stride = batch.mask_stride(),
+             .doubled = settings.doubled ? 1 : 0});
   launch(stream, for_each(space, {}),
-         kernels::PlaceBuckets{.tally = tally, .cursors = cursors, .runs = runs});
-  launch_for_candidates(
-      stream, space,
-      kernels::FillBuckets{
-          .refined = extrema, .tally = tally, .cursors = cursors, .bucketed = bucketed, .runs = runs});
-  launch_for_candidates(
-      stream, space,
-      kernels::SortBuckets{
-          .bucketed = bucketed, .cursors = cursors, .tally = tally, .sorted = extrema, .runs = runs});
+         kernels::PlaceBuckets{.tally = Buffer<kernels::uint4>(tally),
+                               .bucket_starts = Buffer<kernels::uint4>(bucket_starts),
+                               .runs = runs});
+  launch_for_candidates(stream, space,
+                        kernels::FillBuckets{.refined = extrema,
+                                             .arrivals = arrivals,
+                                             .tally = tally,
+                                             .bucket_starts = bucket_starts,
+                                             .bucketed = bucketed,
+                                             .runs = runs});
+  launch_for_candidates(stream, space,
+                        kernels::SortBuckets{.bucketed = bucketed,
+                                             .bucket_starts = bucket_starts,
+                                             .tally = tally,
+                                             .sorted = extrema,
+                                             .runs = runs});
   return extrema;
 }
 
@@ -112,11 +122,12 @@ FeatureSet describe(Stream& stream, const ScaleSpace& space, const Buffer<Extrem
       stream, checked_count(static_cast<std::int64_t>(sorted.size()) * kernels::max_orientations,
                             "the list of keypoints"));
   const Buffer<int> angle_counts(stream, sorted.size());
-  const Buffer<int> owners(stream, keypoints.size());
+  const Buffer<kernels::DescriptorArea> areas(stream, keypoints.size());
   const Grid in_turn = groups_in_turn(runs.keypoints, space.pictures);
 
   launch(stream, in_turn,
          kernels::FindOrientations{.levels = space.levels,
+                                   .fours = Buffer<kernels::float4>(space.levels),
                                    .sorted = sorted,
                                    .tally = tally,
                                    .angles = angles,
@@ -129,16 +140,15 @@ FeatureSet describe(Stream& stream, const ScaleSpace& space, const Buffer<Extrem
                                                .angle_counts = angle_counts,
                                                .tally = tally,
                                                .keypoints = keypoints,
-                                               .owners = owners,
+                                               .areas = areas,
                                                .runs = runs,
                                                .max_features = settings.max_features,
                                                .doubled = settings.doubled ? 1 : 0});
   launch(stream, in_turn,
          kernels::DescribeKeypoints{.is_root = settings.is_root ? 1 : 0,
                                     .levels = space.levels,
-                                    .sorted = sorted,
-                                    .keypoints = keypoints,
-                                    .owners = owners,
+                                    .fours = Buffer<kernels::float4>(space.levels),
+                                    .areas = areas,
                                     .tally = tally,
                                     .descriptors = set.descriptors,
                                     .runs = runs});
@@ -165,8 +175,8 @@ std::vector<FeatureSet> detect(Stream& stream, const PictureBatch& grey, const S
   if (space.octaves.empty()) return std::vector(grey.count, FeatureSet::of(Features(stream, {}, {})));
   if (is_cpu(stream)) return {detect_on_cpu(stream, space, on_cpu(stream, grey.mask), settings)};
   const kernels::SiftLayout runs{space.octaves.front(), space.size_each(),
-                                 kernels::tally_runs + divide_up(candidate_capacity, 256), candidate_capacity,
-                                 std::min(candidate_capacity, settings.max_features)};
+                                 kernels::tally_runs + round_up(divide_up(candidate_capacity, 256), 4),
+                                 candidate_capacity, std::min(candidate_capacity, settings.max_features)};
   const Buffer<int> tally(stream, grey.count * runs.tally);
   tally.clear(stream);
   const Buffer<Extremum> extrema = find_extrema(stream, space, grey, settings, tally, runs);

@@ -36,7 +36,7 @@ RECORD(SiftLimits) {
 // Offsets into the buffer of counters that the kernels keep. The first two are FeatureSet::counts.
 CONSTANT int tally_stored = 0;
 CONSTANT int tally_capacity_needed = 1;
-CONSTANT int tally_refined = 2;
+CONSTANT int tally_refined = 2;  // also those for which there was no room
 CONSTANT int tally_repeats = 3;
 // For the sort, the buffer next holds the number of extrema in each of 4096 buckets of response.
 CONSTANT int tally_buckets = 4;
@@ -49,7 +49,7 @@ CONSTANT int tally_runs = tally_buckets + bucket_count;
 RECORD(SiftLayout) {
   Octave first;  // of the first picture
   int levels;
-  int tally;
+  int tally;  // a multiple of 4
   int candidates;
   int keypoints;
 };
@@ -62,14 +62,15 @@ FUNCTION Octave first_octave(SiftLayout runs, int picture) {
 
 #define TALLY(index) AT(tally, GROUP_Z* runs.tally + (index))
 #define CANDIDATE(buffer, index) AT(buffer, GROUP_Z* runs.candidates + (index))
+#define EXTREMA_KEPT min(TALLY(tally_refined), runs.candidates)
 
 #define ORIENTATION_BINS 36
 // Two peaks are never in neighbouring bins, so at most half the bins are peaks.
 CONSTANT int max_orientations = 18;
 
-// A workgroup of the search covers this many pixels.
+// A workgroup of the search covers this many columns, in two strips of at most this many rows.
 #define SEARCH_WIDTH 128
-#define SEARCH_HEIGHT 16
+#define MOST_SEARCH_ROWS 12
 // The search starts at this column, so that its loads of four floats are aligned.
 CONSTANT int search_left = sift_border / 4 * 4;
 
@@ -77,9 +78,8 @@ FUNCTION int search_tiles_across(Octave octave) {
   return (octave.width - sift_border - search_left + SEARCH_WIDTH - 1) / SEARCH_WIDTH;
 }
 
-FUNCTION int search_tiles(Octave octave) {
-  return search_tiles_across(octave) *
-         ((octave.height - 2 * sift_border + SEARCH_HEIGHT - 1) / SEARCH_HEIGHT);
+FUNCTION int search_tiles(Octave octave, int rows) {
+  return search_tiles_across(octave) * ((octave.height - 2 * sift_border + 2 * rows - 1) / (2 * rows));
 }
 
 FUNCTION bool comes_before(float response, int place, Extremum other) {
@@ -230,6 +230,24 @@ FUNCTION DescriptorFrame descriptor_frame(float sigma, float angle) {
   frame.sine = -sin(shifted) / frame.cell_width;
   frame.radius = int(2.5f * frame.cell_width * frame.cell_width * (fabs(frame.cosine) + fabs(frame.sine)));
   return frame;
+}
+
+// All that a GPU needs to describe a keypoint.
+RECORD(DescriptorArea) {
+  int place;
+  int pitch;
+  Window window;
+  DescriptorFrame frame;
+};
+BUFFER_OF(DescriptorArea)
+
+FUNCTION DescriptorArea descriptor_area(Octave octave, Extremum extremum, float angle) {
+  DescriptorArea area;
+  area.place = extremum.place;
+  area.pitch = octave.pitch;
+  area.frame = descriptor_frame(extremum_sigma(extremum), angle);
+  area.window = window_round(octave, extremum, area.frame.radius);
+  return area;
 }
 
 // A descriptor is clipped at this share of its length, and then scaled to a length of 512.

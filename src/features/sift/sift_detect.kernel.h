@@ -3,153 +3,208 @@
 #include "features/sift/sift.shared.h"
 #include "runtime/group_scan.device.h"
 
-// The number of rows that each invocation of the search takes.
-#define SEARCH_ROWS (SEARCH_HEIGHT / 2)
-
 // The bucket of a response. There are 256 for each halving of the response, from 16 down.
 FUNCTION int bucket_of(float response) {
   return clamp((float_bits(16.0f) - float_bits(response)) >> 15, 0, bucket_count - 1);
 }
 
-// Lists the extrema of all octaves in one launch. An invocation walks down four columns, and differences of
-// Gaussians exist only in its registers. Arrays of 12 hold the three layers of those columns. `fours` is the
-// same buffer as `levels`, read as vectors.
-KERNEL(find_extrema, GROUP(32, 2), READS(float, levels), READS(float4, fours), WRITES(int, places),
-       WRITES(int, tally), VALUE(SiftLayout, runs), VALUE(int, tile_count), VALUE(float, least_difference),
-       WORK(5000)) {
+// The search compares the bits of floats as integers, since some cards take the largest of three in one step.
+// A peak is positive, and among positive floats a higher one has the higher int. A pit is negative, and among
+// negative floats a lower one has the higher uint.
+#define MAX3(a, b, c) max(max(a, b), c)
+
+// The search reads only layers 1 to 3, which saves a third of its traffic. This compares what it has found
+// with the neighbours in layer 0 or 4.
+FUNCTION bool beats_outer_layer(IN(float) levels, Octave octave, int place) {
+  const bool is_lowest = place < place_of(octave, 2, 0, 0);
+  if (!is_lowest && place < place_of(octave, sift_layers, 0, 0)) return true;
+  const float value = difference_at(levels, octave, place);
+  const int outer = place + (is_lowest ? -octave.level_size : octave.level_size);
+  float most = value;
+  float least = value;
+  UNROLL
+  for (int i = 0; i < 9; ++i) {
+    const float other = difference_at(levels, octave, outer + (i / 3 - 1) * octave.pitch + i % 3 - 1);
+    most = max(most, other);
+    least = min(least, other);
+  }
+  return value == (value > 0.0f ? most : least);
+}
+
+// Finds and refines the extrema of all octaves in one launch. An invocation walks down four columns, and
+// differences of Gaussians exist only in its registers. Arrays of 12 hold the three layers of those columns.
+// `fours` is the same buffer as `levels`, read as vectors. `arrivals` gets each extremum's place in its
+// bucket.
+KERNEL(find_extrema, GROUP(32, 2), SHARED(int, found_in_row, MOST_SEARCH_ROWS * 64), SHARED(int, places, 64),
+       SHARED(int, total, 1), READS(float, levels), READS(float4, fours), READS(u8, mask),
+       WRITES(Extremum, refined), WRITES(int, arrivals), WRITES(int, tally), VALUE(SiftLayout, runs),
+       VALUE(SiftLimits, limits), VALUE(int, tile_count), VALUE(int, rows), VALUE(int, mask_pitch),
+       VALUE(int, mask_stride), VALUE(int, doubled), WORK(2000 + 500 * rows)) {
   Octave octave = first_octave(runs, GROUP_Z);
-  int tile = GROUP_INDEX;
-  if (tile >= tile_count) return;
-  while (tile >= search_tiles(octave)) {
-    tile -= search_tiles(octave);
+  // The last tiles come first, since the cache still has them from the blur.
+  int tile = max(tile_count - 1 - GROUP_INDEX, 0);
+  while (tile >= search_tiles(octave, rows)) {
+    tile -= search_tiles(octave, rows);
     octave = next_octave(octave);
   }
   const int tile_row = tile / search_tiles_across(octave);
   const int left = search_left + (tile - tile_row * search_tiles_across(octave)) * SEARCH_WIDTH + 4 * LOCAL_X;
-  const int top = sift_border + tile_row * SEARCH_HEIGHT + LOCAL_Y * SEARCH_ROWS;
-  if (left >= octave.width - sift_border) return;
+  const int top = sift_border + (2 * tile_row + LOCAL_Y) * rows;
+  int inside = 0;
+  UNROLL
+  for (int i = 0; i < 4; ++i)
+    inside |= left + i >= sift_border && left + i < octave.width - sift_border ? 0x111 << i : 0;
+  const int bottom =
+      inside != 0 && GROUP_INDEX < tile_count ? min(top + rows, octave.height - sift_border) : 0;
+  if (LOCAL_INDEX == 0) total[0] = 0;
+  BARRIER();
 
   // These describe the previous row. `values` has its differences of Gaussians, `row_high` and `row_low` have
-  // the extremes of their neighbours within that row, and `high` and `low` include the row above it too.
+  // the extremes of their neighbours within that row, and `high` and `low` include the row above it too, and
+  // the threshold.
   float values[12];
-  float row_high[12];
-  float row_low[12];
-  float high[12];
-  float low[12];
+  int row_high[12];
+  uint row_low[12];
+  int high[12];
+  uint low[12];
   UNROLL
-  for (int i = 0; i < 12; ++i) values[i] = row_high[i] = row_low[i] = high[i] = low[i] = 0.0f;
-  for (int y = top - 1; y <= min(top + SEARCH_ROWS, octave.height - sift_border); ++y) {
-    float blurred[6 * 6];
+  for (int i = 0; i < 12; ++i) {
+    values[i] = 0.0f;
+    row_high[i] = high[i] = 0;
+    row_low[i] = low[i] = 0u;
+  }
+  const int least_peak = float_bits(limits.least_difference) + 1;
+  const uint least_pit = uint(least_peak) | 0x80000000u;
+  int count = 0;
+  for (int y = top - 1; y <= bottom; ++y) {
+    float blurred[4 * 6];
     UNROLL
-    for (int level = 0; level < 6; ++level) {
-      const int at = place_of(octave, level, left, y);
+    for (int i = 0; i < 4; ++i) {
+      const int at = place_of(octave, i + 1, left, y);
       const float4 four = AT(fours, at >> 2);
-      blurred[6 * level] = AT(levels, at - 1);
-      blurred[6 * level + 1] = four.x;
-      blurred[6 * level + 2] = four.y;
-      blurred[6 * level + 3] = four.z;
-      blurred[6 * level + 4] = four.w;
-      blurred[6 * level + 5] = AT(levels, at + 4);
+      blurred[6 * i] = AT(levels, at - 1);
+      blurred[6 * i + 1] = four.x;
+      blurred[6 * i + 2] = four.y;
+      blurred[6 * i + 3] = four.z;
+      blurred[6 * i + 4] = four.w;
+      blurred[6 * i + 5] = AT(levels, at + 4);
     }
-    float differences[5 * 6];
+    int differences[3 * 6];
     UNROLL
-    for (int i = 0; i < 5 * 6; ++i) differences[i] = blurred[i + 6] - blurred[i];
-    // Takes the extremes over three adjacent layers. Two such triples share a pair, which is compared once.
-    float highest[3 * 6];
-    float lowest[3 * 6];
+    for (int i = 0; i < 3 * 6; ++i) differences[i] = float_bits(blurred[i + 6] - blurred[i]);
+    // Takes the extremes over adjacent layers.
+    int highest[3 * 6];
+    uint lowest[3 * 6];
     UNROLL
     for (int i = 0; i < 3 * 6; ++i) {
-      const int pair = i % 6 + (i < 12 ? 6 : 18);
-      const int lone = i < 6 ? i : i < 12 ? i + 12 : i;
-      highest[i] = max(max(differences[pair], differences[pair + 6]), differences[lone]);
-      lowest[i] = min(min(differences[pair], differences[pair + 6]), differences[lone]);
+      const int below = differences[i < 6 ? i : i - 6];
+      const int above = differences[i < 12 ? i + 6 : i];
+      highest[i] = MAX3(below, differences[i], above);
+      lowest[i] = MAX3(uint(below), uint(differences[i]), uint(above));
     }
     int found = 0;
     UNROLL
     for (int i = 0; i < 12; ++i) {
-      const int pair = i / 4 * 6 + (i & 2) + 1;
-      const int lone = pair + ((i & 1) != 0 ? 2 : -1);
-      const float most = max(max(highest[pair], highest[pair + 1]), highest[lone]);
-      const float least = min(min(lowest[pair], lowest[pair + 1]), lowest[lone]);
-      const bool is_peak = values[i] > least_difference && values[i] >= high[i] && values[i] >= most;
-      const bool is_pit = values[i] < -least_difference && values[i] <= low[i] && values[i] <= least;
+      const int at = i / 4 * 6 + i % 4;
+      const int most = MAX3(highest[at], highest[at + 1], highest[at + 2]);
+      const uint least = MAX3(lowest[at], lowest[at + 1], lowest[at + 2]);
+      // As floats, so that NaN is no extremum.
+      const bool is_peak = values[i] >= float_from_bits(max(high[i], most));
+      const bool is_pit = values[i] <= float_from_bits(int(max(low[i], least)));
       found |= is_peak || is_pit ? 1 << i : 0;
-      high[i] = max(row_high[i], most);
-      low[i] = min(row_low[i], least);
+      high[i] = MAX3(row_high[i], most, least_peak);
+      low[i] = MAX3(row_low[i], least, least_pit);
       row_high[i] = most;
       row_low[i] = least;
-      values[i] = differences[(i / 4 + 1) * 6 + i % 4 + 1];
+      values[i] = float_from_bits(differences[at + 1]);
     }
-    for (found = y > top ? found : 0; found != 0; found &= found - 1) {
-      const int i = int(count_bits(uint((found & -found) - 1)));
-      const int x = left + i % 4;
-      if (x < sift_border || x >= octave.width - sift_border) continue;
-      const int slot = ATOMIC_ADD(TALLY(tally_capacity_needed), 1);
-      if (slot < runs.candidates) CANDIDATE(places, slot) = place_of(octave, i / 4 + 1, x, y - 1);
+    if (y > top) {
+      found_in_row[(y - 1 - top) * 64 + LOCAL_INDEX] = found & inside;
+      count += int(count_bits(uint(found & inside)));
     }
   }
-}
 
-KERNEL(refine_extrema, GROUP(64, 1), READS(float, levels), READS(int, places), READS(u8, mask),
-       WRITES(Extremum, refined), WRITES(int, tally), VALUE(SiftLayout, runs), VALUE(SiftLimits, limits),
-       VALUE(int, mask_pitch), VALUE(int, mask_stride), VALUE(int, doubled), WORK(1000)) {
-  const int index = LINEAR_INDEX;
-  if (index >= min(TALLY(tally_capacity_needed), runs.candidates)) return;
-  const int place = CANDIDATE(places, index);
-  const Octave octave = octave_holding(first_octave(runs, GROUP_Z), place);
-  const Extremum extremum = refine_extremum(levels, octave, place, limits);
-  if (extremum.response < 0.0f) return;
-  if (mask_pitch > 0 && !is_unmasked(mask, GROUP_Z * mask_stride, mask_pitch, octave, extremum, doubled))
-    return;
-  const int slot = ATOMIC_ADD(TALLY(tally_refined), 1);
-  CANDIDATE(refined, slot) = extremum;
-  ATOMIC_ADD(TALLY(tally_buckets + bucket_of(extremum.response)), 1);
-}
-
-// A prefix sum sets each cursor to the start of its bucket. fill_buckets then advances it to the end.
-KERNEL(place_buckets, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(int, tally), WRITES(int, cursors),
-       VALUE(SiftLayout, runs)) {
-  int sizes[16];
-  int total = 0;
-  UNROLL
-  for (int i = 0; i < 16; ++i) {
-    sizes[i] = TALLY(tally_buckets + LOCAL_X * 16 + i);
-    total += sizes[i];
-  }
-  GROUP_SCAN(sums, total);
-  int start = SCAN_BEFORE(sums);
-  UNROLL
-  for (int i = 0; i < 16; ++i) {
-    AT(cursors, GROUP_Z * bucket_count + LOCAL_X * 16 + i) = start;
-    start += sizes[i];
+  // The workgroup shares its candidates out, 64 at a time, and refines them while they are in the cache.
+  const int first_own = count > 0 ? ATOMIC_ADD(total[0], count) : 0;
+  BARRIER();
+  for (int first = 0; first < total[0]; first += 64) {
+    int slot = first_own - first;
+    for (int row = 0; slot < first_own - first + count; ++row) {
+      for (int found = found_in_row[row * 64 + LOCAL_INDEX]; found != 0; found &= found - 1) {
+        const int i = int(count_bits(uint((found & -found) - 1)));
+        if (slot >= 0 && slot < 64) places[slot] = place_of(octave, i / 4 + 1, left + i % 4, top + row);
+        ++slot;
+      }
+    }
+    BARRIER();
+    if (first + LOCAL_INDEX < total[0] && beats_outer_layer(levels, octave, places[LOCAL_INDEX])) {
+      const Extremum extremum = refine_extremum(levels, octave, places[LOCAL_INDEX], limits);
+      if (extremum.response >= 0.0f &&
+          (mask_pitch == 0 ||
+           is_unmasked(mask, GROUP_Z * mask_stride, mask_pitch, octave, extremum, doubled))) {
+        const int index = ATOMIC_ADD(TALLY(tally_refined), 1);
+        if (index < runs.candidates) {
+          CANDIDATE(refined, index) = extremum;
+          const int arrival = ATOMIC_ADD(TALLY(tally_buckets + bucket_of(extremum.response)), 1);
+          CANDIDATE(arrivals, index) = arrival;
+        }
+      }
+    }
+    BARRIER();
   }
 }
 
-KERNEL(fill_buckets, GROUP(128, 1), READS(Extremum, refined), READS(int, tally), WRITES(int, cursors),
-       WRITES(Extremum, bucketed), VALUE(SiftLayout, runs)) {
+// A prefix sum finds where each bucket starts.
+KERNEL(place_buckets, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(uint4, tally),
+       WRITES(uint4, bucket_starts), VALUE(SiftLayout, runs)) {
+  uint4 starts[4];
+  uint total = 0u;
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const uint4 sizes = AT(tally, (GROUP_Z * runs.tally + tally_buckets) / 4 + LOCAL_X * 4 + i);
+    starts[i] = uint4(total, total + sizes.x, total + sizes.x + sizes.y, total + sizes.x + sizes.y + sizes.z);
+    total = starts[i].w + sizes.w;
+  }
+  GROUP_SCAN(sums, int(total));
+  const uint before = uint(SCAN_BEFORE(sums));
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    AT(bucket_starts, GROUP_Z * bucket_count / 4 + LOCAL_X * 4 + i) =
+        uint4(before + starts[i].x, before + starts[i].y, before + starts[i].z, before + starts[i].w);
+  }
+}
+
+KERNEL(fill_buckets, GROUP(256, 1), READS(Extremum, refined), READS(int, arrivals), READS(int, tally),
+       READS(int, bucket_starts), WRITES(Extremum, bucketed), VALUE(SiftLayout, runs)) {
   const int index = LINEAR_INDEX;
-  if (index >= TALLY(tally_refined)) return;
+  if (index >= EXTREMA_KEPT) return;
   const Extremum extremum = CANDIDATE(refined, index);
-  const int slot = ATOMIC_ADD(AT(cursors, GROUP_Z * bucket_count + bucket_of(extremum.response)), 1);
+  const int slot =
+      AT(bucket_starts, GROUP_Z * bucket_count + bucket_of(extremum.response)) + CANDIDATE(arrivals, index);
   CANDIDATE(bucketed, slot) = extremum;
 }
 
 // Ranks each extremum within its bucket. Two samples can refine to the same point; all but one are rejected.
-KERNEL(sort_buckets, GROUP(64, 1), READS(Extremum, bucketed), READS(int, cursors), WRITES(int, tally),
+KERNEL(sort_buckets, GROUP(128, 1), READS(Extremum, bucketed), READS(int, bucket_starts), WRITES(int, tally),
        WRITES(Extremum, sorted), VALUE(SiftLayout, runs), WORK(runs.candidates / 2)) {
   const int index = LINEAR_INDEX;
-  if (index >= TALLY(tally_refined)) return;
+  if (index >= EXTREMA_KEPT) return;
   Extremum extremum = CANDIDATE(bucketed, index);
   const int bucket = bucket_of(extremum.response);
-  const int end = AT(cursors, GROUP_Z * bucket_count + bucket);
-  const int begin = end - TALLY(tally_buckets + bucket);
+  const int begin = AT(bucket_starts, GROUP_Z * bucket_count + bucket);
+  const int end = begin + TALLY(tally_buckets + bucket);
   int rank = begin;
   int repeats = 0;
-  for (int other = begin; other < end; ++other) {
-    const float response = CANDIDATE(bucketed, other).response;
-    const int place = CANDIDATE(bucketed, other).place;
-    rank += comes_before(response, place, extremum) ? 1 : 0;
-    repeats += place == extremum.place && response == extremum.response && other < index ? 1 : 0;
+  for (int first = begin; first < end; first += 8) {
+    UNROLL
+    for (int i = 0; i < 8; ++i) {
+      // Past the bucket's end, an extremum meets itself, which counts for nothing.
+      const int other = first + i < end ? first + i : index;
+      const float response = CANDIDATE(bucketed, other).response;
+      const int place = CANDIDATE(bucketed, other).place;
+      rank += comes_before(response, place, extremum) ? 1 : 0;
+      repeats += place == extremum.place && response == extremum.response && other < index ? 1 : 0;
+    }
   }
   if (repeats > 0) {
     extremum.response = -1.0f;
