@@ -1,5 +1,6 @@
 // The Vulkan back end's entry points, and its implementation of backend::Context.
 #include "backends/drivers.h"
+#include "backends/vulkan/cooperative_matrices.h"
 #include "backends/vulkan/vulkan_interop.h"
 #include "backends/vulkan/vulkan_memory.h"
 #include "backends/vulkan/vulkan_queue.h"
@@ -35,6 +36,7 @@ class VulkanContext final : public GpuContext {
   }
   bool caches_only_staging() const override { return caches_only_non_coherent(gpu_->physical); }
   std::uint64_t free_bytes() override { return free_local_bytes(gpu_->physical); }
+  const Gpu& gpu() const { return *gpu_; }
 
  private:
   std::shared_ptr<Gpu> gpu_;
@@ -42,6 +44,11 @@ class VulkanContext final : public GpuContext {
 };
 
 }  // namespace
+
+bool multiplies_byte_matrices(const Context& context) {
+  const auto* own = dynamic_cast<const VulkanContext*>(&context);
+  return own != nullptr && own->gpu().has_byte_matrices;
+}
 
 std::unique_ptr<Context> open(int index) {
   return std::make_unique<VulkanContext>(std::make_shared<Gpu>(all_devices().at(index)));

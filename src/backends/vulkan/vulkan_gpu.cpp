@@ -31,6 +31,23 @@ std::vector<const char*> optional_extensions(VkPhysicalDevice physical) {
   return names;
 }
 
+bool offers_byte_matrices(VkInstance instance, VkPhysicalDevice physical) {
+  const auto list = reinterpret_cast<PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesNV>(
+      api().vkGetInstanceProcAddr(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesNV"));
+  if (list == nullptr || !has_extension(extensions_of(physical), VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME))
+    return false;
+  std::uint32_t count = 0;
+  if (list(physical, &count, nullptr) != VK_SUCCESS) return false;
+  std::vector forms(
+      count, structure<VkCooperativeMatrixPropertiesNV>(VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_NV));
+  if (list(physical, &count, forms.data()) != VK_SUCCESS) return false;
+  return std::ranges::any_of(forms, [](const VkCooperativeMatrixPropertiesNV& form) {
+    return form.MSize == 16 && form.NSize == 8 && form.KSize == 32 && form.scope == VK_SCOPE_SUBGROUP_NV &&
+           form.AType == VK_COMPONENT_TYPE_UINT8_NV && form.BType == form.AType &&
+           form.CType == VK_COMPONENT_TYPE_UINT32_NV && form.DType == form.CType;
+  });
+}
+
 }  // namespace
 
 Gpu::Gpu(VkPhysicalDevice physical_device) : physical(physical_device), instance_(instance()) {
@@ -112,6 +129,13 @@ void Gpu::create_device() {
   host_image_copy::Features image_copy{.next = enabled.pNext, .enabled = VK_TRUE};
   if (std::ranges::count(names, std::string_view(host_image_copy::extension)) > 0)
     enabled.pNext = &image_copy;
+  VkPhysicalDeviceCooperativeMatrixFeaturesNV matrices{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV, enabled.pNext, VK_TRUE, VK_FALSE};
+  has_byte_matrices = subgroup_size == 32 && offers_byte_matrices(instance_, physical);
+  if (has_byte_matrices) {
+    names.push_back(VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME);
+    enabled.pNext = &matrices;
+  }
   auto info = structure<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
   info.pNext = &enabled;
   info.queueCreateInfoCount = queues.size();

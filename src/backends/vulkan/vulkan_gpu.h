@@ -87,6 +87,7 @@ class Gpu : public Resource {
   PromotedFunctions promoted;
   Extensions extensions;
   bool has_dot_product = false;
+  bool has_byte_matrices = false;  ///< See cooperative_matrices.h.
   std::unique_ptr<Pipelines> pipelines;
 
  private:

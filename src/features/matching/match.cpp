@@ -11,11 +11,14 @@
 #include <array>
 #include <limits>
 
+#include "backends/vulkan/cooperative_matrices.h"
 #include "base/fail.h"
 #include "features/matching/float_match.h"
 #include "features/matching/match.launch.h"
 #include "features/matching/match_cuda.launch.h"
+#include "features/matching/match_vulkan.launch.h"
 #include "runtime/profiling/section.h"
+#include "runtime/state.h"
 
 namespace pixmoor {
 namespace {
@@ -139,7 +142,14 @@ Searched search_bytes(Stream& stream, const MatchBatch& batch, const SearchPlan&
   const Grid grid{largest_set / MATCH_QUERIES, splits, static_cast<int>(plan.jobs.size())};
   // The comparisons made by an invocation with two queries.
   const double pairs_each = 2.0 * largest_set / splits;
-  if (batch.use_tensor_cores) {
+  kernels::GroupBits groups{};
+  if (batch.use_tensor_cores && stream.device().info().api == Api::vulkan) {
+    groups = {8, 16};
+    launch(stream, grid,
+           kernels::FindNearestOnMatrices{bank.descriptors, bank.norms, bank.sizes, jobs, results, splits,
+                                          32 * pairs_each});
+  } else if (batch.use_tensor_cores) {
+    groups = {1, 8};
     launch(stream, grid,
            kernels::FindNearestOnTensorCores{bank.descriptors, bank.norms, bank.sizes, jobs, results, splits,
                                              32 * pairs_each});
@@ -148,7 +158,14 @@ Searched search_bytes(Stream& stream, const MatchBatch& batch, const SearchPlan&
            kernels::FindNearest{parts_of(batch), bank.descriptors, bank.norms, bank.sizes, jobs, results,
                                 splits, (batch.is_binary ? 20 : 150) * pairs_each});
   }
-  return {jobs, bank.sizes, bank.norms, results, splits, stored_ratio(batch.options, batch.is_binary)};
+  return {jobs,
+          bank.sizes,
+          bank.norms,
+          results,
+          splits,
+          stored_ratio(batch.options, batch.is_binary),
+          bank.descriptors,
+          groups};
 }
 
 void enqueue(Stream& stream, MatchBatch& batch) {
@@ -159,13 +176,15 @@ void enqueue(Stream& stream, MatchBatch& batch) {
   for (const Features& features : batch.features) batch.versions.push_back(FeatureSet::of(features).version);
   batch.starts.clear();
   for (int i = 0; i < pair_count; ++i) batch.starts.push_back(plan.jobs[i].first_result);
-  const auto [jobs, sizes, norms, results, splits, squared_ratio] =
+  const auto [jobs, sizes, norms, results, splits, squared_ratio, bank, groups] =
       (batch.float_length > 0 ? search_floats : search_bytes)(stream, batch, plan);
 
   const Buffer<StoredMatch> survivors(stream, match_room);
   const Buffer<int> survivor_counts(stream, match_room / kernels::FilterMatches::group_width);
   launch_over(stream, plan.largest_set, pair_count,
               kernels::FilterMatches{.results = results,
+                                     // Some drivers load through a null address.
+                                     .bank = bank.size() > 0 ? bank : Buffer<uint4>(results),
                                      .norms = norms,
                                      .sizes = sizes,
                                      .jobs = jobs,
@@ -173,7 +192,8 @@ void enqueue(Stream& stream, MatchBatch& batch) {
                                      .survivor_counts = survivor_counts,
                                      .splits = splits,
                                      .reverse_jobs = batch.options.cross_check ? pair_count : 0,
-                                     .squared_ratio = squared_ratio});
+                                     .squared_ratio = squared_ratio,
+                                     .groups = groups});
   const bool is_small = match_room <= small_batch;
   batch.matches = is_small ? survivors : Buffer<StoredMatch>(stream, match_room);
   batch.counts = Buffer<int>(stream, is_small ? 0 : pair_count);
@@ -185,6 +205,13 @@ void enqueue(Stream& stream, MatchBatch& batch) {
                                      .jobs = jobs,
                                      .matches = batch.matches,
                                      .match_counts = batch.counts});
+}
+
+bool has_tensor_cores(const Device& device) {
+  // A build has no code for the matrices if its glslang lacks them.
+  return device.info().api == Api::cuda ||
+         (backend::vulkan::multiplies_byte_matrices(*runtime::Access::state(device).context) &&
+          !kernels::FindNearestOnMatrices::code().spirv.empty());
 }
 
 MatchBatch checked_batch(std::span<const Features> features, std::span<const FeaturePair> pairs,
@@ -287,7 +314,7 @@ std::vector<Match> Matches::read(Stream& stream, int pair) const {
 
 Matches match(Stream& stream, std::span<const Features> features, std::span<const FeaturePair> pairs,
               const MatchOptions& options) {
-  return start(stream, features, pairs, options, stream.device().info().api == Api::cuda);
+  return start(stream, features, pairs, options, has_tensor_cores(stream.device()));
 }
 
 Matches match(Stream& stream, const Features& query, const Features& train, const MatchOptions& options) {

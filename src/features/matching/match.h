@@ -48,6 +48,8 @@ struct Searched {
   Buffer<kernels::Nearest> results;
   int splits = 1;
   float squared_ratio = 1;
+  Buffer<kernels::uint4> bank{};  ///< It may be empty if there are no groups.
+  kernels::GroupBits groups{};
 };
 
 /// Returns matches that were found earlier among these features: a list for each pair, as fetched_matches()

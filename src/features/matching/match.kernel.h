@@ -33,30 +33,40 @@ FUNCTION uint common_bits(uint4 a_low, uint4 a_high, uint4 b_low, uint4 b_high) 
 
 // Copies the two sets of `job` into their parts of the bank, with norms and padding. The first `job_count` of
 // that job and its reverse are written to `jobs`, so that one pair needs no upload.
-KERNEL(pack_descriptors, GROUP(64, 1), VARIANTS(PARTS, 2, 8), READS(uint4, queries), READS(int, query_counts),
-       READS(uint4, trains), READS(int, train_counts), WRITES(uint4, bank), WRITES(int, norms),
-       WRITES(int, sizes), WRITES(MatchJob, jobs), VALUE(MatchJob, job), VALUE(MatchJob, reverse),
-       VALUE(int, job_count)) {
+KERNEL(pack_descriptors, GROUP(64, 1), VARIANTS(PARTS, 2, 8), SHARED(uint, squares, 64 * PARTS),
+       READS(uint4, queries), READS(int, query_counts), READS(uint4, trains), READS(int, train_counts),
+       WRITES(uint4, bank), WRITES(int, norms), WRITES(int, sizes), WRITES(MatchJob, jobs),
+       VALUE(MatchJob, job), VALUE(MatchJob, reverse), VALUE(int, job_count)) {
   const int index = GROUP_INDEX * 64 + LOCAL_X;
   const bool is_query = GROUP_Z == 0;
   const int count = is_query ? AT(query_counts, 0) : AT(train_counts, 0);
   if (index == 0) AT(sizes, is_query ? job.query_set : job.train_set) = count;
   if (is_query && index == 0 && job_count > 0) AT(jobs, 0) = job;
   if (is_query && index == 0 && job_count > 1) AT(jobs, 1) = reverse;
-  if (index >= split_length(count, 1)) return;
-  const int place = (is_query ? job.first_query : job.first_train) + index;
+  // Neighbouring invocations copy neighbouring words. The padding ends with a workgroup.
+  const bool is_used = index < split_length(count, 1);
+  const int first = is_query ? job.first_query : job.first_train;
   uint4 parts[PARTS];
   UNROLL
   for (int i = 0; i < PARTS; ++i) {
+    const int word = (GROUP_INDEX * PARTS + i) * 64 + LOCAL_X;
     parts[i] = uint4(0u, 0u, 0u, 0u);
-    if (index < count && is_query) parts[i] = AT(queries, index * PARTS + i);
-    if (index < count && !is_query) parts[i] = AT(trains, index * PARTS + i);
-    AT(bank, place * PARTS + i) = parts[i];
+    if (word < count * PARTS && is_query) parts[i] = AT(queries, word);
+    if (word < count * PARTS && !is_query) parts[i] = AT(trains, word);
   }
+  UNROLL
+  for (int i = 0; i < PARTS; ++i) {
+    const uint4 part = parts[i];
+    if (is_used) AT(bank, first * PARTS + (GROUP_INDEX * PARTS + i) * 64 + LOCAL_X) = part;
+    squares[i * 64 + LOCAL_X] =
+        PARTS == 8 ? add_dot_16(0u, part, part)
+                   : count_bits(part.x) + count_bits(part.y) + count_bits(part.z) + count_bits(part.w);
+  }
+  BARRIER();
   uint norm = 0u;
   UNROLL
-  for (int i = 0; i < PARTS; i += 2) norm = ADD_DOT(norm, parts, i, parts, i);
-  AT(norms, place) = index < count ? int(norm) : no_distance;
+  for (int i = 0; i < PARTS; ++i) norm += squares[LOCAL_X * PARTS + i];
+  if (is_used) AT(norms, first + index) = index < count ? int(norm) : no_distance;
 }
 
 #define EACH QUERIES_EACH(PARTS)
@@ -130,13 +140,29 @@ FUNCTION Nearest merge_splits(IN(Nearest) results, int result, int splits) {
   return nearest;
 }
 
+// The least distance from a query to the other three of a train descriptor's group, less the query's norm.
+// Both indices are into the bank.
+FUNCTION int nearest_in_group(IN(uint4) bank, IN(int) norms, int query, int train, GroupBits groups) {
+  int least = no_distance;
+  UNROLL
+  for (int k = 1; k < 4; ++k) {
+    const int other = train ^ ((k & 1) * groups.low + k / 2 * groups.high);
+    uint product = 0u;
+    UNROLL
+    for (int i = 0; i < 8; ++i)
+      product = add_dot_16(product, AT(bank, query * 8 + i), AT(bank, other * 8 + i));
+    least = min(least, AT(norms, other) - 2 * int(product));
+  }
+  return least;
+}
+
 // Applies the ratio test and the cross-check, and packs each workgroup's survivors at the front of its 256
 // slots; the other slots get a train index of -1. With a cross-check, the reverse of job i is job i +
 // reverse_jobs.
 KERNEL(filter_matches, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(Nearest, results),
-       READS(int, norms), READS(int, sizes), READS(MatchJob, jobs), WRITES(StoredMatch, survivors),
-       WRITES(int, survivor_counts), VALUE(int, splits), VALUE(int, reverse_jobs),
-       VALUE(float, squared_ratio)) {
+       READS(uint4, bank), READS(int, norms), READS(int, sizes), READS(MatchJob, jobs),
+       WRITES(StoredMatch, survivors), WRITES(int, survivor_counts), VALUE(int, splits),
+       VALUE(int, reverse_jobs), VALUE(float, squared_ratio), VALUE(GroupBits, groups), WORK(500)) {
   const MatchJob job = AT(jobs, GROUP_Y);
   const int query_count = AT(sizes, job.query_set);
   StoredMatch found;
@@ -147,6 +173,13 @@ KERNEL(filter_matches, GROUP(256, 1), SHARED(int, sums, SCAN_LENGTH), READS(Near
                                   AT(norms, job.first_query + found.query));
   }
   bool keep = passes_ratio(found.train, squared_ratio);
+  // A nearer second could only make the test fail, so it is sought only where the test has passed.
+  if (keep && groups.low != 0) {
+    const int query = job.first_query + found.query;
+    const int nearest = nearest_in_group(bank, norms, query, job.first_train + found.train.index, groups);
+    found.train.second = min(found.train.second, nearest + AT(norms, query));
+    keep = passes_ratio(found.train, squared_ratio);
+  }
   if (keep && reverse_jobs > 0) {
     const int reverse = AT(jobs, GROUP_Y + reverse_jobs).first_result + found.train.index;
     keep = merge_splits(results, reverse, splits).index == found.query;

@@ -62,6 +62,14 @@ FUNCTION bool passes_ratio(Nearest nearest, float squared_ratio) {
                                 float(nearest.distance) < squared_ratio * float(nearest.second));
 }
 
+// On tensor cores, keeping the best two costs as much as the products. So those searches keep only the best
+// of each group of four train descriptors, whose indices differ in these two bits. The second nearest may
+// then be missed in the nearest's own group, where filter_matches looks for it. Without groups, both are 0.
+RECORD(GroupBits) {
+  int low;
+  int high;
+};
+
 // A train set is divided among `splits` workgroups, so that even one pair fills the device.
 CONSTANT int most_splits = 16;
 FUNCTION int split_length(int count, int splits) {

@@ -76,8 +76,7 @@ void expect_brute_force_for_a_batch(Stream& stream, int bytes) {
   for (int i = 0; i < 36; ++i) pairs.push_back({i / 6, i % 6});
   for (const MatchOptions options : {MatchOptions{1, false}, {0.8F, false}, {0.8F, true}}) {
     const Matches fastest = match(stream, features, pairs, options);
-    const Matches portable =
-        stream.device().info().api == Api::cuda ? match_portably(stream, features, pairs, options) : fastest;
+    const Matches portable = match_portably(stream, features, pairs, options);
     for (int i = 0; i < 36; ++i) {
       const std::vector<Match> expected =
           brute_force(descriptors[pairs[i].query], descriptors[pairs[i].train], options);
@@ -103,6 +102,19 @@ TEST_P(Matching, EqualsBruteForceWhenTheTrainSetIsSplit) {
         match(stream, as_features(stream, queries), as_features(stream, train), {.ratio = 1}).read(stream);
     EXPECT_EQ(all.size(), 700U);
     EXPECT_EQ(all, brute_force(queries, train, {.ratio = 1}));
+  }
+}
+
+TEST_P(Matching, TensorCoresEqualThePortableKernelOnLongSplits) {
+  if (!device.info().is_gpu) GTEST_SKIP() << "it has only the portable kernel";
+  const std::array features{as_features(stream, clustered_descriptors(9001, 1, descriptor_bytes)),
+                            as_features(stream, clustered_descriptors(20011, 2, descriptor_bytes))};
+  const std::array pairs{FeaturePair{0, 1}, FeaturePair{1, 0}};
+  const Matches fastest = match(stream, features, pairs, {.ratio = 1});
+  const Matches portable = match_portably(stream, features, pairs, {.ratio = 1});
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_EQ(std::ssize(fastest.read(stream, i)), features[i].size(stream));
+    EXPECT_EQ(fastest.read(stream, i), portable.read(stream, i));
   }
 }
 
