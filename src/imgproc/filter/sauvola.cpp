@@ -6,6 +6,7 @@
 #include "imgproc/arguments.h"
 #include "imgproc/filter/sauvola.launch.h"
 #include "imgproc/statistics/data_range.h"
+#include "runtime/memory/block.h"
 
 namespace pixmoor {
 namespace {
@@ -67,6 +68,18 @@ DeviceArray grey_levels(Stream& stream, DeviceArray picture, double gamma) {
   return look_up(stream, picture, table);
 }
 
+/// Whether each row of an array of bytes starts and ends with a word.
+bool has_whole_words(const DeviceArray& array) {
+  const DeviceBytes bytes = bytes_of(array);
+  const backend::Range& block = bytes.block->range;
+  // A graph's argument has no address yet.
+  if (block.memory == nullptr || block.memory->mirrored) return false;
+  return ((block.memory->address + block.offset + bytes.offset) | array.pitch() |
+          static_cast<std::size_t>(array.width())) %
+             4 ==
+         0;
+}
+
 }  // namespace
 
 DeviceArray sauvola(Stream& stream, const DeviceArray& source, const SauvolaOptions& options,
@@ -96,7 +109,9 @@ DeviceArray sauvola(Stream& stream, const DeviceArray& source, const SauvolaOpti
     launch(
         stream,
         {divide_up(width, kernels::narrow_columns(options.radius)), divide_up(height, kernels::narrow_rows)},
-        kernels::ThresholdNarrow{grey, result, pixels_of(grey), element_pitch(result), rule});
+        kernels::ThresholdNarrow{
+            has_whole_words(grey) && has_whole_words(result) ? ElementType::i32 : ElementType::u8,
+            options.radius % 4, grey, result, pixels_of(grey), element_pitch(result), rule});
     return result;
   }
   const int pitch = round_up(width, 8);

@@ -1,81 +1,131 @@
 #include "imgproc/filter/sauvola.shared.h"
 #include "runtime/group_scan.device.h"
 
-// Shared memory has a word of padding after every 32, so that reading every fourth column causes no bank
-// conflicts.
-#define STAGED_ROW (256 + 8)
-FUNCTION int staged_at(int row, int column) { return row * STAGED_ROW + column + (column >> 5); }
+FUNCTION uint byte_of(uint word, int index) { return (word >> (8 * index)) & 255u; }
+FUNCTION uint4 plus(uint4 a, uint4 b) { return uint4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w); }
+FUNCTION uint4 minus(uint4 a, uint4 b) { return uint4(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w); }
 
-// Thresholds in one pass, for a narrow window. Each invocation slides the window down one of 256 columns,
-// which include a halo. Then, for four rows at a time, each invocation slides it along a run of four pixels,
-// starting from the totals of such runs.
-KERNEL(threshold_narrow, GROUP(256, 1), SHARED(int, levels, 4 * STAGED_ROW),
-       SHARED(int, squares, 4 * STAGED_ROW), SHARED(int, run_levels, 256), SHARED(int, run_squares, 256),
-       READS(u8, source), WRITES(u8, target), VALUE(Pixels, size), VALUE(int, target_pitch),
-       VALUE(SauvolaRule, rule), WORK(5000)) {
-  const int side = 2 * rule.radius + 1;
-  const int left = GROUP_X * narrow_columns(rule.radius);
+// Reads the invocation's four columns of six rows, each into a word. No branch lies between the loads, so
+// that they overlap. Mirrored columns are neighbours too, so two words hold all four.
+#define LOAD_SIX(words, rows)                                                                         \
+  if (rows[0] < 0 || rows[5] >= size.height) {                                                        \
+    UNROLL                                                                                            \
+    for (int i = 0; i < 6; ++i) rows[i] = mirror(rows[i], size.height);                               \
+  }                                                                                                   \
+  UNROLL                                                                                              \
+  for (int i = 0; i < 6; ++i) {                                                                       \
+    const int at = rows[i] * (IS_WORD ? size.pitch >> 2 : size.pitch);                                \
+    words[i] = uint(AT(source, at + (IS_WORD ? low_word : columns[0])));                              \
+    UNROLL                                                                                            \
+    for (int k = 1; k < 4 && !IS_WORD; ++k) words[i] |= uint(AT(source, at + columns[k])) << (8 * k); \
+  }                                                                                                   \
+  if (IS_WORD && !is_inside) {                                                                        \
+    UNROLL                                                                                            \
+    for (int i = 0; i < 6; ++i) {                                                                     \
+      const uint low = words[i];                                                                      \
+      const uint high = uint(AT(source, rows[i] * (size.pitch >> 2) + high_word));                    \
+      words[i] = 0u;                                                                                  \
+      UNROLL                                                                                          \
+      for (int k = 0; k < 4; ++k)                                                                     \
+        words[i] |= byte_of(columns[k] >> 2 == low_word ? low : high, columns[k] & 3) << (8 * k);     \
+    }                                                                                                 \
+  }
+#define IS_WORD (int(UNIT(narrow_columns(0))) > 255)
+
+// Thresholds in one pass, for a narrow window. Each invocation slides the window down four of 512 columns,
+// which include a halo, and shares their prefix sums. The window's sums along a row follow from those. A
+// uint4 holds the sums of levels and of squares for two rows. UNIT is i32 if both pictures' rows are whole
+// words, and ODD_PART is the radius modulo 4.
+KERNEL(threshold_narrow, GROUP(128, 1), VARIANTS(UNIT, u8, i32), VARIANTS(ODD_PART, 0, 1, 2, 3),
+       SHARED(uint4, prefixes, 4 * 128), READS(UNIT, source), WRITES(UNIT, target), VALUE(Pixels, size),
+       VALUE(int, target_pitch), VALUE(SauvolaRule, rule), WORK(10000)) {
+  const int area = (2 * rule.radius + 1) * (2 * rule.radius + 1);
+  const int halo = narrow_halo(rule.radius);
+  const int x = GROUP_X * narrow_columns(rule.radius) - halo + 4 * LOCAL_X;
   const int top = GROUP_Y * narrow_rows;
-  const int column = mirror(left - rule.radius + LOCAL_X, size.width);
-  int level = 0;
-  int square = 0;
-  for (int first = top - rule.radius; first < top + rule.radius; first += 8) {
+  const bool is_inside = x >= 0 && x < size.width;
+  const bool writes = x < size.width && 4 * LOCAL_X >= halo && 4 * LOCAL_X < 512 - halo;
+  int columns[4];
+  uint levels[4];
+  uint squares[4];
+  UNROLL
+  for (int k = 0; k < 4; ++k) {
+    columns[k] = mirror(x + k, size.width);
+    levels[k] = squares[k] = 0u;
+  }
+  const int low_word = min(min(columns[0], columns[1]), min(columns[2], columns[3])) >> 2;
+  const int high_word = max(max(columns[0], columns[1]), max(columns[2], columns[3])) >> 2;
+  int rows[6];
+  uint words[6];
+  for (int first = top - rule.radius - 1; first < top + rule.radius; first += 6) {
     UNROLL
-    for (int i = 0; i < 8; ++i) {
-      const int value = int(AT(source, mirror(first + i, size.height) * size.pitch + column));
-      const int comes = first + i < top + rule.radius ? value : 0;
-      level += comes;
-      square += comes * comes;
+    for (int i = 0; i < 6; ++i) rows[i] = first + i;
+    LOAD_SIX(words, rows)
+    UNROLL
+    for (int i = 0; i < 24; ++i) {
+      const uint comes = byte_of(first + i / 4 < top + rule.radius ? words[i / 4] : 0u, i % 4);
+      levels[i % 4] += comes;
+      squares[i % 4] += comes * comes;
     }
   }
-  const int row = LOCAL_X / 64;
-  const int start = LOCAL_X % 64 * 4;
-  for (int first = top; first < min(top + narrow_rows, size.height); first += 4) {
-    int comes[4];
-    int goes[4];
+  for (int y = top; y < min(top + narrow_rows, size.height); y += 2) {
+    // The two rows that leave the window, the two to threshold, and the two that enter it.
     UNROLL
-    for (int i = 0; i < 4; ++i) {
-      comes[i] = int(AT(source, mirror(first + i + rule.radius, size.height) * size.pitch + column));
-      goes[i] = int(AT(source, mirror(first + i - rule.radius, size.height) * size.pitch + column));
+    for (int i = 0; i < 6; ++i) rows[i] = y + i % 2 + (i < 2 ? -rule.radius - 1 : i < 4 ? 0 : rule.radius);
+    LOAD_SIX(words, rows)
+    BARRIER();
+    uint4 prefix = uint4(0u, 0u, 0u, 0u);
+    UNROLL
+    for (int k = 0; k < 4; ++k) {
+      uint sums[4];
+      UNROLL
+      for (int i = 0; i < 2; ++i) {
+        const uint rise = byte_of(words[4 + i], k) - byte_of(words[i], k);
+        levels[k] += rise;
+        squares[k] += rise * (byte_of(words[4 + i], k) + byte_of(words[i], k));
+        sums[2 * i] = levels[k];
+        sums[2 * i + 1] = squares[k];
+      }
+      prefix = plus(prefix, uint4(sums[0], sums[1], sums[2], sums[3]));
+      prefixes[k * 128 + LOCAL_X] = prefix;
     }
     BARRIER();
-    UNROLL
-    for (int i = 0; i < 4; ++i) {
-      levels[staged_at(i, LOCAL_X)] = level + comes[i];
-      squares[staged_at(i, LOCAL_X)] = square + comes[i] * comes[i];
-      level += comes[i] - goes[i];
-      square += comes[i] * comes[i] - goes[i] * goes[i];
-    }
-    BARRIER();
-    const int own = staged_at(row, start);
-    run_levels[LOCAL_X] = levels[own] + levels[own + 1] + levels[own + 2] + levels[own + 3];
-    run_squares[LOCAL_X] = squares[own] + squares[own + 1] + squares[own + 2] + squares[own + 3];
-    BARRIER();
-
-    // Invocations in the halo repeat the last run, and write nothing.
-    const int run = min(start, narrow_columns(rule.radius) - 4);
-    int level_sum = 0;
-    int square_sum = 0;
-    for (int i = 0; i < rule.radius / 2; ++i) {
-      level_sum += run_levels[row * 64 + run / 4 + i];
-      square_sum += run_squares[row * 64 + run / 4 + i];
-    }
-    for (int i = rule.radius / 2 * 4; i < side - 1; ++i) {
-      level_sum += levels[staged_at(row, run + i)];
-      square_sum += squares[staged_at(row, run + i)];
-    }
-    const int y = min(first + row, size.height - 1);
-    UNROLL
-    for (int i = 0; i < 4; ++i) {
-      const int x = left + run + i;
-      level_sum += levels[staged_at(row, run + i + side - 1)];
-      square_sum += squares[staged_at(row, run + i + side - 1)];
-      const int value = int(AT(source, y * size.pitch + min(x, size.width - 1)));
-      const bool inks = is_ink(rule, float(value), float(level_sum - value * side * side), float(square_sum));
-      if (run == start && x < size.width && y == first + row)
-        AT(target, y * target_pitch + x) = u8(inks ? 0 : 255);
-      level_sum -= levels[staged_at(row, run) + i];
-      square_sum -= squares[staged_at(row, run) + i];
+    if (writes) {
+      // The sums of the whole fours, from the one before the window to the one in which it ends.
+      uint4 between = uint4(0u, 0u, 0u, 0u);
+      for (int i = -halo / 4; i < halo / 4 - 2; i += 2) {
+        between = plus(plus(between, prefixes[3 * 128 + LOCAL_X + i]), prefixes[3 * 128 + LOCAL_X + i + 1]);
+      }
+      between = plus(between, prefixes[3 * 128 + LOCAL_X + halo / 4 - 2]);
+      uint papers[2];
+      papers[0] = papers[1] = 0u;
+      UNROLL
+      for (int k = 0; k < 4; ++k) {
+        const int before = k + 3 - ODD_PART;
+        const int last = k + ODD_PART;
+        const uint4 outside = prefixes[(before & 3) * 128 + LOCAL_X - halo / 4 + before / 4];
+        const uint4 end = prefixes[(last & 3) * 128 + LOCAL_X + halo / 4 - 1 + last / 4];
+        const uint4 window = minus(plus(between, end), outside);
+        if ((before & 3) == 3) between = minus(between, outside);
+        if ((last & 3) == 3) between = plus(between, end);
+        UNROLL
+        for (int i = 0; i < 2; ++i) {
+          const int value = int(byte_of(words[2 + i], k));
+          const bool inks =
+              is_ink(rule, float(value), float(int(i == 0 ? window.x : window.z) - value * area),
+                     float(int(i == 0 ? window.y : window.w)));
+          papers[i] |= inks ? 0u : 255u << (8 * k);
+        }
+      }
+      UNROLL
+      for (int i = 0; i < 2; ++i) {
+        const int at = (y + i) * target_pitch + x;
+        UNROLL
+        for (int k = 0; k < (IS_WORD ? 1 : 4); ++k) {
+          if (y + i < size.height && x + k < size.width)
+            AT(target, IS_WORD ? at >> 2 : at + k) = UNIT(papers[i] >> (8 * k));
+        }
+      }
     }
   }
 }

@@ -30,6 +30,9 @@ TEST_P(Sauvola, FollowsTheFormulaForAnyRadius) {
                                        {{97, 53}, {.radius = 400}},
                                        {{301, 70}, {.radius = 64}},
                                        {{2101, 70}, {.radius = 65}},
+                                       {{1012, 67}, {.radius = 6}},
+                                       {{520, 33}, {.radius = 63, .k = -0.2}},
+                                       {{8, 5}, {.radius = 12}},
                                        {{1, 1}, {}}}) {
     const cv::Mat scan = noise(shape) / 2 + 127;
     const DeviceArray target = padded_array(shape);
@@ -39,6 +42,10 @@ TEST_P(Sauvola, FollowsTheFormulaForAnyRadius) {
     EXPECT_LE(cv::countNonZero(to_mat(to_host(stream, target)) != by_formula(scan, options)),
               scan.total() / 10000)
         << options.radius;
+    EXPECT_EQ(max_difference(to_host(stream, sauvola(stream, upload(stream, to_image(scan)), options)),
+                             to_host(stream, target)),
+              0)
+        << "packed rows, " << options.radius;
   }
 }
 
