@@ -6,6 +6,7 @@
 //        luma = blended mean + (that camera's luma - that camera's mean)
 #include "video/compose/compositor.h"
 
+#include <tuple>
 #include <utility>
 
 #include "base/fail.h"
@@ -35,6 +36,17 @@ VideoFormat format_for(const Canvas& canvas, PixelFormat pixels, const ColourEnc
   return format;
 }
 
+/// Whether the kernel's sample_plain_block can read such a frame.
+bool is_plain(const kernels::FrameView& view) {
+  const auto& [first, second, third] = view.components;
+  const auto layout = [](const kernels::Component& part) {
+    return std::tie(part.stride, part.pitch, part.width, part.height, part.scale_x, part.scale_y,
+                    part.shift_x, part.shift_y);
+  };
+  return first.is_wide == 0 && std::min(second.width, second.height) >= 2 &&
+         layout(second) == layout(third) && (view.is_rgb == 0 || layout(first) == layout(second));
+}
+
 }  // namespace
 
 Compositor::Compositor(Stream& stream, const Rig& rig, const PreparedFrames& prepared,
@@ -60,6 +72,7 @@ Compositor::Compositor(Stream& stream, const Rig& rig, const PreparedFrames& pre
     // Cameras that state no curve get the others', or their exposures would seem to differ.
     pictures_.back().format.encoding = format_.encoding;
   }
+  has_plain_frames_ = std::ranges::all_of(views, is_plain);
   frames_ = {Buffer<std::uint8_t>(frames.bytes()), Buffer<kernels::FrameView>(stream, views)};
   target_view_ = Buffer<kernels::FrameView>(stream, std::array{packed_view(format_, 0, {})});
   plan(stream);
@@ -159,6 +172,7 @@ void Compositor::enqueue(Stream& stream, const DeviceArray& target) const {
                  std::max(largest.height, layer.area.height)};
     launch_over(stream, largest.width, largest.height, count,
                 kernels::WarpRig{.words = words_,
+                                 .is_plain = has_plain_frames_ && !map.minifies() ? 1 : 0,
                                  .frames = frames_.bytes,
                                  .views = frames_.views,
                                  .cameras = map.device_cameras,

@@ -53,6 +53,7 @@ class Compositor {
   VideoFormat format_;
   int words_;  // for each block's mean, and as many for its lumas: two for ten bits
   bool may_move_;
+  bool has_plain_frames_ = false;
   SeamMode seam_mode_;
   RigFrames frames_;
   Buffer<kernels::FrameView> target_view_;

@@ -42,15 +42,62 @@ FUNCTION BlockSamples sample_block(IN(u8) frames, FrameView view, float4 centre,
   return block;
 }
 
-// The same for single samples of bytes. With constants for the kind of frame, no branch lies between the
-// loads, so they overlap.
-FUNCTION BlockSamples sample_plain_block(IN(u8) frames, FrameView given, int is_rgb, float4 centre,
-                                         float4 across, float4 down) {
-  FrameView view = given;
-  view.is_rgb = is_rgb;
+// The upper left of the four samples round a place, and the place's distance from it.
+RECORD(SamplePlace) {
+  int at;
+  float across;
+  float down;
+};
+
+FUNCTION SamplePlace place_in(Component part, float4 pixel) {
+  const float x = clamp(pixel.x * part.scale_x + part.shift_x, 0.0f, float(part.width - 1));
+  const float y = clamp(pixel.y * part.scale_y + part.shift_y, 0.0f, float(part.height - 1));
+  const int column = min(int(x), part.width - 2);
+  const int row = min(int(y), part.height - 2);
+  SamplePlace place;
+  place.at = row * part.pitch + column * part.stride;
+  place.across = x - float(column);
+  place.down = y - float(row);
+  return place;
+}
+
+FUNCTION float interpolate_bytes(IN(u8) frames, Component part, int offset, SamplePlace place) {
+  const int at = offset + place.at;
+  const float top_left = float(int(AT(frames, at)));
+  const float bottom_left = float(int(AT(frames, at + part.pitch)));
+  const float top = top_left + place.across * (float(int(AT(frames, at + part.stride))) - top_left);
+  const float bottom =
+      bottom_left + place.across * (float(int(AT(frames, at + part.pitch + part.stride))) - bottom_left);
+  return top + place.down * (bottom - top);
+}
+
+// sample_block with one tap, for a frame of bytes whose components have at least 2 x 2 samples. Those of RGB
+// differ only in their offsets, as do the two of chroma. No branch lies between the loads, so they overlap.
+FUNCTION BlockSamples sample_plain_block(IN(u8) frames, FrameView view, float4 centre, float4 across,
+                                         float4 down) {
+  const Component first = view.components[0];
+  const Component second = view.components[1];
+  SamplePlace places[4];
+  BlockSamples block;
   UNROLL
-  for (int i = 0; i < 3; ++i) view.components[i].is_wide = 0;
-  return sample_block(frames, view, centre, across, down, 1);
+  for (int i = 0; i < 4; ++i)
+    places[i] = place_in(first, centre + across * (float(i & 1) - 0.5f) + down * (float(i >> 1) - 0.5f));
+  if (view.is_rgb != 0) {
+    UNROLL
+    for (int i = 0; i < 4; ++i) {
+      block.pixels[i] = float4(interpolate_bytes(frames, first, first.offset, places[i]),
+                               interpolate_bytes(frames, first, second.offset, places[i]),
+                               interpolate_bytes(frames, first, view.components[2].offset, places[i]), 0.0f);
+    }
+    return block;
+  }
+  const SamplePlace middle = place_in(second, centre);
+  const float blue = interpolate_bytes(frames, second, second.offset, middle);
+  const float red = interpolate_bytes(frames, second, view.components[2].offset, middle);
+  UNROLL
+  for (int i = 0; i < 4; ++i)
+    block.pixels[i] = float4(interpolate_bytes(frames, first, first.offset, places[i]), blue, red, 0.0f);
+  return block;
 }
 
 // A level with so many bits after the point.
@@ -60,10 +107,11 @@ FUNCTION uint to_level(float value, float high, int fraction_bits) {
 
 // Warps one block of 2 x 2 pixels of one layer. `means` gets the block's mean luma, Cb, Cr and blend mask, a
 // byte each, for the blender. `lumas` gets its four lumas, with 0 for a pixel outside the frame. For ten
-// bits, each has a second word with the levels' fractions.
-KERNEL(warp_rig, GROUP(32, 4), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(FrameView, views),
-       READS(RigCamera, cameras), READS(RigLayer, layers), READS(u8, fields), READS(float4, nodes),
-       READS(float4, exposures), WRITES(uint, means), WRITES(uint, lumas), WORK(400)) {
+// bits, each has a second word with the levels' fractions. IS_PLAIN says that sample_plain_block suits every
+// camera.
+KERNEL(warp_rig, GROUP(32, 4), VARIANTS(WORDS, 1, 2), VARIANTS(IS_PLAIN, 0, 1), READS(u8, frames),
+       READS(FrameView, views), READS(RigCamera, cameras), READS(RigLayer, layers), READS(u8, fields),
+       READS(float4, nodes), READS(float4, exposures), WRITES(uint, means), WRITES(uint, lumas), WORK(400)) {
   const int fraction_bits = 8 * (WORDS - 1);
   const RigLayer layer = AT(layers, GROUP_Z);
   if (GLOBAL_X >= layer.area.width || GLOBAL_Y >= layer.area.height) return;
@@ -82,23 +130,23 @@ KERNEL(warp_rig, GROUP(32, 4), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(F
   const float4 exposure = AT(exposures, layer.camera);
   const float gain = exposure.w * centre.w;
   const float4 sampled = centre + step_into_disc(camera.map, centre);
-  BlockSamples block;
-  if (camera.taps != 1 || view.components[0].is_wide != 0) {
-    block = sample_block(frames, view, sampled, across, down, camera.taps);
-  } else if (view.is_rgb != 0) {
-    block = sample_plain_block(frames, view, 1, sampled, across, down);
-  } else {
-    block = sample_plain_block(frames, view, 0, sampled, across, down);
+  const BlockSamples block = IS_PLAIN != 0 ? sample_plain_block(frames, view, sampled, across, down)
+                                           : sample_block(frames, view, sampled, across, down, camera.taps);
+  // No pixel is further from the block's centre than this.
+  const float reach = 0.5f * (fabs(across.x) + fabs(across.y) + fabs(down.x) + fabs(down.y));
+  int outside = camera.is_shown != 0 && mask_distance(fields, camera, centre) >= -camera.overreach ? 0 : 15;
+  if (camera.map.circle != 0.0f || distance_to_frame(camera.map, centre.x, centre.y) < reach + 0.01f) {
+    for (int i = 0; i < 4; ++i) {
+      const float4 place = centre + across * (float(i & 1) - 0.5f) + down * (float(i >> 1) - 0.5f);
+      outside |= edge_distance(camera.map, place.x, place.y) < -camera.overreach ? 1 << i : 0;
+    }
   }
   float4 sums = float4(0.0f, 0.0f, 0.0f, 0.0f);
-  const bool is_shown = camera.is_shown != 0 && mask_distance(fields, camera, centre) >= -camera.overreach;
   uint four = 0u;
   uint fractions = 0u;
   uint total = 2u;
-  int inside = 0;
   UNROLL
   for (int i = 0; i < 4; ++i) {
-    const float4 place = centre + across * (float(i & 1) - 0.5f) + down * (float(i >> 1) - 0.5f);
     const float4 own = block.pixels[i];
     const float luma = colour_channel(view, 0, own.x, own.y, own.z);
     const float light = power_law_luma(camera.tone, luma);
@@ -107,10 +155,9 @@ KERNEL(warp_rig, GROUP(32, 4), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(F
                                 video_white, fraction_bits);
     sums = sums + float4(own.x, own.y, own.z, unburnt) * 0.25f;
     total += level;
-    if (!is_shown || edge_distance(camera.map, place.x, place.y) < -camera.overreach) continue;
+    if ((outside & (1 << i)) != 0) continue;
     four |= (level >> fraction_bits) << (8 * i);
     fractions |= (level & 255u) << (8 * i);
-    ++inside;
   }
   const uint blue =
       to_level(128.0f + gain * (colour_channel(view, 1, sums.x, sums.y, sums.z) + exposure.y * sums.w),
@@ -119,7 +166,7 @@ KERNEL(warp_rig, GROUP(32, 4), VARIANTS(WORDS, 1, 2), READS(u8, frames), READS(F
       to_level(128.0f + gain * (colour_channel(view, 2, sums.x, sums.y, sums.z) + exposure.z * sums.w),
                240.0f, fraction_bits);
   const uint whole_mask = uint(1.5f + 254.0f * clamp(0.5f + centre.z * weight_per_lead, 0.0f, 1.0f)) | 1u;
-  const uint mask = inside == 4 ? whole_mask : inside > 0 ? uint(partial_mask) : 0u;
+  const uint mask = outside == 0 ? whole_mask : outside != 15 ? uint(partial_mask) : 0u;
   const int at = WORDS * (layer.area.offset + GLOBAL_Y * layer.area.width + GLOBAL_X);
   AT(means, at) =
       total >> (2 + fraction_bits) | (blue >> fraction_bits) << 8 | (red >> fraction_bits) << 16 | mask << 24;

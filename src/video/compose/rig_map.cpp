@@ -189,6 +189,10 @@ void RigMap::add_layer(int camera, const Rect& blocks, std::vector<kernels::floa
     table.push_back(to_table_entry(canvas_.row(2 * (blocks.y + node_spacing * i) + 0.5)));
 }
 
+bool RigMap::minifies() const {
+  return std::ranges::any_of(cameras_, [](const RigCamera& camera) { return camera.taps > 1; });
+}
+
 bool RigMap::covers(std::span<const WarpMap> maps) const {
   for (std::size_t i = 0; i < maps.size(); ++i) {
     Rect seen = canvas_.bounds_of(maps[i], turn_reach_);

@@ -36,6 +36,8 @@ class RigMap {
   /// The number of blocks in all layers together.
   std::size_t block_count() const;
 
+  /// Whether any camera is shrunk so much that a pixel takes several samples.
+  bool minifies() const;
   /// Whether the layers still cover these cameras.
   bool covers(std::span<const WarpMap> maps) const;
   /// Gives the device these poses, and the turn of the view from the canvas's frame to theirs.
