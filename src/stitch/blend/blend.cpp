@@ -121,7 +121,8 @@ void Blender::run_on_gpu(Stream& stream, const DeviceArray& target) const {
   for (int i = 1; i < bands; ++i) {
     reduce(stream, levels_[i + 1],
            kernels::ReduceLevel{
-               .fine = levels_[i].pixels, .layers = layers_at(i), .coarse = levels_[i + 1].pixels});
+               .fine = levels_[i].pixels, .layers = layers_at(i), .coarse = levels_[i + 1].pixels},
+           2);
   }
 
   const BlendLevel nothing;

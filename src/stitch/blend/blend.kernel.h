@@ -5,6 +5,11 @@
 // The binomial filter 1 4 6 4 1.
 FUNCTION int binomial(int tap) { return tap == 2 ? 6 : (tap & 1) != 0 ? 4 : 1; }
 
+// Its products are exact, so it gives the same whether or not a compiler fuses them with the sums.
+FUNCTION float4 filtered(float4 a, float4 b, float4 c, float4 d, float4 e) {
+  return ((a + e) + (c + c) + (b + c + d) * 4.0f) * 0.0625f;
+}
+
 FUNCTION float4 colour_of(uint pixel) {
   return float4(float(channel_of(pixel, 0)), float(channel_of(pixel, 1)), float(channel_of(pixel, 2)), 0.0f);
 }
@@ -111,21 +116,26 @@ KERNEL(reduce_linear, GROUP(32, 8), READS(uint, fine), READS(LayerLevel, layers)
   AT(coarse, layer.coarse.offset + GLOBAL_Y * layer.coarse.width + GLOBAL_X) = sum;
 }
 
-KERNEL(reduce_level, GROUP(16, 8), READS(float4, fine), READS(LayerLevel, layers), WRITES(float4, coarse),
-       WORK(200)) {
+// An invocation writes two pixels of a column, which share the filtered rows.
+KERNEL(reduce_level, GROUP(16, 4), READS(float4, fine), READS(LayerLevel, layers), WRITES(float4, coarse),
+       WORK(300)) {
   const LayerLevel layer = AT(layers, GROUP_Z);
-  if (GLOBAL_X >= layer.coarse.width || GLOBAL_Y >= layer.coarse.height) return;
-  float4 sum = float4(0.0f, 0.0f, 0.0f, 0.0f);
+  const int top = 2 * GLOBAL_Y;
+  if (GLOBAL_X >= layer.coarse.width || top >= layer.coarse.height) return;
+  float4 lines[7];
   UNROLL
-  for (int i = 0; i < 5; ++i) {
-    const int row = row_start_in(layer.fine, 2 * (layer.coarse.y + GLOBAL_Y) + i - 2);
+  for (int i = 0; i < 7; ++i) {
+    const int row = row_start_in(layer.fine, 2 * (layer.coarse.y + top) + i - 2);
+    float4 pixels[5];
     UNROLL
-    for (int k = 0; k < 5; ++k) {
-      sum = sum + AT(fine, row + column_in(layer.fine, 2 * (layer.coarse.x + GLOBAL_X) + k - 2)) *
-                      (float(binomial(i) * binomial(k)) / 256.0f);
-    }
+    for (int k = 0; k < 5; ++k)
+      pixels[k] = AT(fine, row + column_in(layer.fine, 2 * (layer.coarse.x + GLOBAL_X) + k - 2));
+    lines[i] = filtered(pixels[0], pixels[1], pixels[2], pixels[3], pixels[4]);
   }
-  AT(coarse, layer.coarse.offset + GLOBAL_Y * layer.coarse.width + GLOBAL_X) = sum;
+  const int at = layer.coarse.offset + top * layer.coarse.width + GLOBAL_X;
+  const float4 lower = filtered(lines[2], lines[3], lines[4], lines[5], lines[6]);
+  AT(coarse, at) = filtered(lines[0], lines[1], lines[2], lines[3], lines[4]);
+  if (top + 1 < layer.coarse.height) AT(coarse, at + layer.coarse.width) = lower;
 }
 
 // Blends one level: the weighted mean of the layers' Laplacians, plus the expanded blend of the coarser
