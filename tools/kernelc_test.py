@@ -1,10 +1,13 @@
 """The kernel compiler's parsing, and the rules that it enforces."""
 
+import argparse
+import shutil
 import tempfile
 import unittest
 from pathlib import Path
 
 from kernelc import host, languages
+from kernelc.__main__ import Compiler
 from kernelc.parse import KernelError, parse_file
 
 
@@ -16,6 +19,14 @@ def parse(text, **others):
 
 
 class KernelCompiler(unittest.TestCase):
+    @unittest.skipUnless(shutil.which("glslangValidator"), "needs glslang")
+    def test_finds_out_whether_glslang_has_a_files_extensions(self):
+        for extension, is_known in (("GL_KHR_shader_subgroup_basic", True), ("GL_XYZ_none", False)):
+            with tempfile.TemporaryDirectory() as folder:
+                options = argparse.Namespace(output_root=folder, name="a_vulkan", glslang="glslangValidator")
+                compiler = Compiler(options, parse(f"#extension {extension} : require\n"))
+                self.assertEqual(compiler.knows_extensions(), is_known)
+
     def test_reads_every_clause_and_ignores_comments(self):
         source = parse(
             "// KERNEL( in a comment {\n"

@@ -74,10 +74,8 @@ bool has_whole_words(const DeviceArray& array) {
   const backend::Range& block = bytes.block->range;
   // A graph's argument has no address yet.
   if (block.memory == nullptr || block.memory->mirrored) return false;
-  return ((block.memory->address + block.offset + bytes.offset) | array.pitch() |
-          static_cast<std::size_t>(array.width())) %
-             4 ==
-         0;
+  const std::uint64_t start = block.memory->address + block.offset + bytes.offset;
+  return start % 4 == 0 && array.pitch() % 4 == 0 && array.width() % 4 == 0;
 }
 
 }  // namespace
