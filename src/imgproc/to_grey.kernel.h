@@ -1,5 +1,7 @@
 #include "imgproc/to_grey.shared.h"
 
+#define BRIEF_KERNELS
+
 // An invocation takes four rows, since with one, starting the workgroups takes longer than their work.
 KERNEL(to_grey, GROUP(64, 4), VARIANTS(PIXEL, u8, u16, f32), READS(PIXEL, source), WRITES(float, target),
        VALUE(int, width), VALUE(int, height), VALUE(int, channels), VALUE(int, source_pitch),

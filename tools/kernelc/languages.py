@@ -60,7 +60,9 @@ def cuda_entry(entry: Entry) -> str:
     prologue = "".join(f"__shared__ __align__(16) {a.type} {a.name}[{a.length}];\n" for a in kernel.shared)
     shared_bytes = " + ".join(["0"] + [f"sizeof {array.name}" for array in kernel.shared])
     prologue += f'static_assert({shared_bytes} <= {MAX_SHARED_BYTES}, "too much shared memory");'
-    prologue += "AWAIT_EARLIER_KERNEL();"
+    prologue += (
+        "\n#ifdef BRIEF_KERNELS\nAWAIT_EARLIER_KERNEL(true);\n#else\nAWAIT_EARLIER_KERNEL(false);\n#endif\n"
+    )
     bounds = "__launch_bounds__(GROUP_WIDTH * GROUP_HEIGHT)"
     signature = f'extern "C" __global__ void {bounds} {entry.name}({", ".join(parameters)})'
     return f"{signature} {{\n{prologue}{kernel.body}}}"

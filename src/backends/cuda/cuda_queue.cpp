@@ -35,8 +35,11 @@ class EarlyLauncher {
     return launcher->launch_ != nullptr ? std::move(launcher) : nullptr;
   }
 
-  /// Code for an older card lacks the wait, even when the driver compiles it for a newer one.
-  bool suits(CUfunction function) {
+  /// A large grid does not wait, which would slow each of its workgroups. Nor does code for an older card,
+  /// even when the driver compiles it for a newer one.
+  bool suits(CUfunction function, Grid grid) {
+    constexpr std::int64_t most_groups = 8192;  // as in prelude.cuh
+    if (std::int64_t{grid.x} * grid.y * grid.z > most_groups) return false;
     const auto [version, is_new] = versions_.try_emplace(function);
     if (is_new) check(attribute_(&version->second, CU_FUNC_ATTRIBUTE_PTX_VERSION, function), "load a kernel");
     return version->second >= 90;
@@ -88,7 +91,7 @@ class CudaQueue final : public Queue, OnGpu {
     const KernelCode& code = launch.code;
     CUfunction function = gpu->function(code);
     const CUresult result =
-        early_ && early_->suits(function)
+        early_ && early_->suits(function, launch.grid)
             ? early_->start(function, launch, stream_, arguments.extra.data())
             : api().cuLaunchKernel(function, launch.grid.x, launch.grid.y, launch.grid.z, code.group_width,
                                    code.group_height, 1, 0, stream_, nullptr, arguments.extra.data());

@@ -23,16 +23,19 @@ typedef float f32;
 #define ATOMIC_MAX(place, value) atomicMax(&(place), value)
 #define BARRIER() __syncthreads()
 
-// Every kernel begins with this, since cuda_queue.cpp lets it start before the one in front has ended. The
-// compiler may move a load from a read-only buffer above the wait, but not above a return. No piece has that
-// origin.
+// Every kernel begins with this, since cuda_queue.cpp lets a grid of up to 8,192 workgroups start before the
+// kernel in front has ended. In a file that defines BRIEF_KERNELS, the next kernel may take its places at once;
+// beside long kernels those are spread unevenly. The compiler may move a load from a read-only buffer above the
+// wait, but not above a return. No piece has that origin.
 #if __CUDA_ARCH__ >= 900
-#define AWAIT_EARLIER_KERNEL()                       \
-  asm volatile("griddepcontrol.wait;" ::: "memory"); \
-  asm volatile("griddepcontrol.launch_dependents;"); \
+#define AWAIT_EARLIER_KERNEL(is_brief)                               \
+  if (gridDim.x * gridDim.y * gridDim.z <= 8192) {                   \
+    asm volatile("griddepcontrol.wait;" ::: "memory");               \
+    if (is_brief) asm volatile("griddepcontrol.launch_dependents;"); \
+  }                                                                  \
   if (piece_xy == 0xFFFFFFFFu) return
 #else
-#define AWAIT_EARLIER_KERNEL()
+#define AWAIT_EARLIER_KERNEL(is_brief)
 #endif
 
 #define LOCAL_X int(threadIdx.x)

@@ -1,6 +1,8 @@
 // The GPU kernels of dense inverse search (see flow.cpp). Most take a picture of the batch from GROUP_Z.
 #include "features/flow/flow.shared.h"
 
+#define BRIEF_KERNELS
+
 // Averages blocks of a picture into its finest level.
 KERNEL(load_flow_picture, GROUP(32, 8), VARIANTS(PIXEL, u8, u16, f32), READS(PIXEL, picture), READS(u8, mask),
        WRITES(float, greys), VALUE(Pixels, size), VALUE(int, channels), VALUE(int, mask_pitch),

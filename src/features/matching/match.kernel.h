@@ -3,6 +3,8 @@
 #include "features/matching/match.shared.h"
 #include "runtime/group_scan.device.h"
 
+#define BRIEF_KERNELS
+
 FUNCTION uint add_dot_16(uint sum, uint4 a, uint4 b) {
   return add_dot_bytes(add_dot_bytes(add_dot_bytes(add_dot_bytes(sum, a.x, b.x), a.y, b.y), a.z, b.z), a.w,
                        b.w);

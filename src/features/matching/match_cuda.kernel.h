@@ -1,6 +1,8 @@
 // find_nearest on integer tensor cores. It takes the same arguments, and its groups have the bits 1 and 8.
 #include "features/matching/match.shared.h"
 
+#define BRIEF_KERNELS
+
 // Adds a 16 x 32 by 32 x 8 product of bytes. A lane holds 8 bytes of rows r and r + 8 (`upper`, `lower`) and
 // of one column, and receives two neighbouring columns of both rows.
 FUNCTION void multiply_add(int (&sums)[4], uint2 upper, uint2 lower, uint2 column) {

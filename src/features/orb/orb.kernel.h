@@ -4,6 +4,8 @@
 #include "imgproc/to_grey.shared.h"
 #include "runtime/group_scan.device.h"
 
+#define BRIEF_KERNELS
+
 // In the next two kernels an invocation takes four rows, since with one, starting the workgroups takes longer
 // than their work. The first also clears the tally, which saves a launch.
 KERNEL(start_orb_pyramid, GROUP(64, 4), VARIANTS(PIXEL, u8, u16, f32), READS(PIXEL, image),

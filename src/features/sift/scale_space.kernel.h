@@ -1,6 +1,8 @@
 // The GPU's kernels for SIFT's Gaussian pyramid.
 #include "features/sift/scale_space.shared.h"
 
+#define BRIEF_KERNELS
+
 FUNCTION int abs_of(int value) { return max(value, -value); }
 
 // Mirrors an index with no division. An octave is large enough that two reflections cover a blur's radius.

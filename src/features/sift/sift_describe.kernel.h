@@ -3,6 +3,8 @@
 #include "features/sift/sift.shared.h"
 #include "runtime/group_scan.device.h"
 
+#define BRIEF_KERNELS
+
 // Neighbouring pixels tend to hit the same bin, so neighbouring invocations add to different copies of it.
 #define COPIES 8
 

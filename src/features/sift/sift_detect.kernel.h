@@ -3,6 +3,8 @@
 #include "features/sift/sift.shared.h"
 #include "runtime/group_scan.device.h"
 
+#define BRIEF_KERNELS
+
 // The bucket of a response. There are 256 for each halving of the response, from 16 down.
 FUNCTION int bucket_of(float response) {
   return clamp((float_bits(16.0f) - float_bits(response)) >> 15, 0, bucket_count - 1);

@@ -2,6 +2,8 @@
 // them.
 #include "stitch/blend/blend.shared.h"
 
+#define BRIEF_KERNELS
+
 // The binomial filter 1 4 6 4 1.
 FUNCTION int binomial(int tap) { return tap == 2 ? 6 : (tap & 1) != 0 ? 4 : 1; }
 
