@@ -80,7 +80,8 @@ TEST(LargeSets, BracketsAreFoundWhateverTheirNames) {
     photos[i].fingerprint = i;
     photos[i].shape = {128, 96, 3};
     photos[i].thumbnail = make_image(photos[i].shape, [&](int x, int y, int) {
-      return (20 + blocks.row(12 * (i % views) + y / 8)[x / 8] / 3.0) * (i < views ? 1 : 2);
+      const int level = blocks.row(12 * (i % views) + y / 8)[x / 8];
+      return (20 + level / 3.0) * (i < views ? 1 : 2);
     });
     listed.push_back(&photos[i]);
   }
