@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
+
 namespace pixmoor {
 
 Point within_circle(const Camera& camera, Point on_frame) {
@@ -52,10 +54,11 @@ AngularBox footprint_of(const WarpMap& map) {
 }
 
 std::optional<double> middle_longitude(std::span<const Camera> cameras) {
+  std::vector<AngularBox> boxes(cameras.size());
+  parallel_for(static_cast<int>(cameras.size()), [&](int i) { boxes[i] = footprint_of({cameras[i]}); });
   // Each interval is repeated over three revolutions, so that a gap across 180 degrees appears in one piece.
   std::vector<std::pair<double, double>> spans;
-  for (const Camera& camera : cameras) {
-    const AngularBox box = footprint_of({camera});
+  for (const AngularBox& box : boxes) {
     for (const double turn : {-2 * pi, 0.0, 2 * pi}) spans.emplace_back(box.west + turn, box.east + turn);
   }
   std::ranges::sort(spans);
