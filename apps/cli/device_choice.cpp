@@ -11,8 +11,9 @@ namespace {
 
 bool is_quicker_on_cpu(std::span<const std::filesystem::path> pictures, const Work& work) {
   constexpr double gpu_start_and_end_ms = 250;
-  // Beyond four, cores help less and less with a job this short.
-  const double cores = std::min<double>(core_count(), std::sqrt(4 * core_count()));
+  // In a job this short, sixteen cores do the work of about ten, and more add little.
+  const double count = std::min(core_count(), 16);
+  const double cores = std::min(count, 4 * std::pow(count / 4, 0.625));
   double left = gpu_start_and_end_ms * cores - work.fixed;
   for (const std::filesystem::path& picture : pictures) {
     if (left < 0) break;
