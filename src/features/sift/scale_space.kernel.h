@@ -1,4 +1,5 @@
 // The GPU's kernels for SIFT's Gaussian pyramid.
+#include "features/sift/composite_filters.device.h"
 #include "features/sift/scale_space.shared.h"
 
 #define BRIEF_KERNELS
@@ -66,15 +67,9 @@ KERNEL(blur_level, GROUP(256, 1), VARIANTS(STEP, 0, 1, 2, 3, 4, 5), SHARED(float
   const int left = GROUP_X * COLUMNS;
 
   float weight[RADIUS + 1];
-  float total = 0.0f;
+  const Composite composite = composite_to(clamp(level, 1, sift_layers));
   UNROLL
-  for (int i = 0; i <= RADIUS; ++i) {
-    const float added = sift_sigma * sift_sigma * (exp2(float(2 * level) / float(sift_layers)) - 1.0f);
-    weight[i] = STEP == THREE_LEVELS ? fast_exp(float(i * i) * (-0.5f / added)) : taps.weight[i];
-    total += i == 0 ? weight[i] : 2.0f * weight[i];
-  }
-  UNROLL
-  for (int i = 0; i <= RADIUS; ++i) weight[i] *= STEP == THREE_LEVELS ? 1.0f / total : 1.0f;
+  for (int i = 0; i <= RADIUS; ++i) weight[i] = STEP == THREE_LEVELS ? composite.weight[i] : taps.weight[i];
 
   const int own_x = mirror_near(left - HALO + LOCAL_X, octave.width);
   const int source_pitch = DOUBLES ? octave.width / 2 : is_base ? octave.width : octave.pitch;
@@ -142,32 +137,6 @@ KERNEL(blur_level, GROUP(256, 1), VARIANTS(STEP, 0, 1, 2, 3, 4, 5), SHARED(float
   }
 }
 
-// The centre and one side of a Gaussian. Its even taps sum to 1, and so do its odd ones.
-RECORD(Phases) { float weight[2 * LAST_HALO]; };
-
-// It takes only products of constants, so that compilers work it out.
-FUNCTION Phases phases_of(float variance, int radius) {
-  const float x = -0.5f / variance;
-  const float first =
-      1.0f + x * (1.0f + x / 2.0f * (1.0f + x / 3.0f * (1.0f + x / 4.0f * (1.0f + x / 5.0f))));
-  Phases phases;
-  float sums[2];
-  sums[0] = -1.0f;
-  sums[1] = 0.0f;
-  float density = 1.0f;
-  float ratio = first;
-  UNROLL
-  for (int i = 0; i < 2 * LAST_HALO; ++i) {
-    phases.weight[i] = i <= radius ? density : 0.0f;
-    sums[i % 2] += 2.0f * phases.weight[i];
-    density *= ratio;
-    ratio *= first * first;
-  }
-  UNROLL
-  for (int i = 0; i < 2 * LAST_HALO; ++i) phases.weight[i] /= sums[i % 2];
-  return phases;
-}
-
 // Five sigmas of each blur from level 3. With less, even and odd pixels would differ by what is cut off.
 #define LAST_RADIUS(level) ((level) == 0 ? 12 : 2 * LAST_HALO - 1)
 
@@ -183,11 +152,9 @@ FUNCTION Phases phases_of(float variance, int radius) {
 KERNEL(blur_last_levels, GROUP(128, 1), SHARED(float, tile, 2 * LAST_ROWS * 128), READS(float, source),
        WRITES(float, levels), VALUE(Octave, first), VALUE(int, stride), VALUE(int, tile_count),
        VALUE(int, log_passes), WORK(3000 << log_passes)) {
-  const float variance = sift_sigma * sift_sigma;
-  const float growth = 1.58740105f;  // of the variance from a level to the next: the cube root of 4
-  Phases phases[2];
-  phases[0] = phases_of(4.0f * variance * (growth - 1.0f), LAST_RADIUS(0));
-  phases[1] = phases_of(4.0f * variance * (growth * growth - 1.0f), LAST_RADIUS(1));
+  Composite phases[2];
+  phases[0] = composite_to(4);
+  phases[1] = composite_to(5);
 
   Octave octave = first;
   octave.offset += GROUP_Z * stride;

@@ -53,10 +53,12 @@ TEST_P(GaussianPyramid, EveryLevelIsTheBlurOfItsOctavesSource) {
   }
 }
 
-// Only in an image this large does a workgroup make several passes.
-TEST_P(GaussianPyramid, ALargeImageGivesWhatTheCpuDoes) {
-  if (!device.info().is_gpu) GTEST_SKIP() << "slow in software";
-  const Image grey = random_image({1931, 1093, 1, ElementType::f32}, 2);
+// The bound is tight, since a stitch can turn on one keypoint. Only in the larger image does a workgroup make
+// several passes.
+TEST_P(GaussianPyramid, EveryLevelIsWhatTheCpuGives) {
+  const Shape shape =
+      device.info().is_gpu ? Shape{1931, 1093, 1, ElementType::f32} : Shape{283, 197, 1, ElementType::f32};
+  const Image grey = random_image(shape, 2);
   Stream cpu(shared_device("cpu"));
   const ScaleSpace expected = build_scale_space(cpu, upload(cpu, grey), true);
   const ScaleSpace actual = build_scale_space(stream, upload(stream, grey), true);
@@ -64,7 +66,7 @@ TEST_P(GaussianPyramid, ALargeImageGivesWhatTheCpuDoes) {
     for (int level = 0; level < kernels::sift_levels; ++level) {
       EXPECT_LT(
           max_difference(level_of(stream, actual, octave, level), level_of(cpu, expected, octave, level)),
-          1e-4)
+          3e-6)
           << "octave " << octave.index << ", level " << level;
     }
   }
