@@ -105,6 +105,12 @@ LmSummary fit_extension(CameraFit& fit, std::span<const ControlPoints> pairs, do
              : LmSummary{.final_cost = std::numeric_limits<double>::infinity()};
 }
 
+bool has_another_focal(const CameraFit& before, const CameraFit& after) {
+  return !std::ranges::equal(before.cameras, after.cameras, [](const Camera& a, const Camera& b) {
+    return std::abs(b.focal - a.focal) <= 0.1 * a.focal;
+  });
+}
+
 /// `separate` has the focal lengths that the photos had before they shared them.
 std::vector<Extension> extensions_of(const CameraFit& fit, const std::vector<Camera>& separate,
                                      std::span<const ControlPoints> pairs, const AlignmentProblem& problem) {
@@ -168,6 +174,11 @@ void select_lens_terms(CameraFit& fit, const AlignmentProblem& problem) {
       const LmSummary result = fit_extension(fits[i], pairs, to_beat);
       costs[i] =
           std::max(result.final_cost / base.final_cost / choice.cost_ratio, result.final_data_cost / to_beat);
+      // A true term hardly changes the focal length. One that imitates parallax in a narrow panorama lets it
+      // run away, so that needs as much evidence as a zoom.
+      if (!choice.may_win_by_priors && has_another_focal(fit, fits[i]))
+        costs[i] = std::max(costs[i],
+                            problem.options.zoom_cost_ratio * result.final_data_cost / base.final_data_cost);
     });
     const auto best = std::ranges::min_element(costs);
     if (best == costs.end() || *best >= 1) return;
