@@ -64,8 +64,9 @@ add_library(pixmoor_objects OBJECT)
 pixmoor_add_sources(pixmoor_objects ${sources})
 pixmoor_precompile(pixmoor_objects)
 # Vector code is always optimised. Otherwise GCC 11 refuses it, and with Clang 19 Highway 1.4 rounds wrongly on AVX-512.
+# After a precompiled header, GCC 11 also refuses the prefetches of Eigen's Cholesky factorisation.
 if(NOT MSVC AND NOT CMAKE_BUILD_TYPE MATCHES "Rel")
-  list(FILTER sources INCLUDE REGEX "_cpu\\.cpp$")
+  list(FILTER sources INCLUDE REGEX "(_cpu|sparse_cholesky)\\.cpp$")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 target_include_directories(pixmoor_objects PUBLIC include src ${PIXMOOR_GENERATED_DIR})
