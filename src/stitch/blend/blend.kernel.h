@@ -171,11 +171,10 @@ KERNEL(collapse_level, GROUP(32, 4), READS(float4, fine), READS(float4, coarse),
     if (heaviest == 0.0f) continue;
     Block smooth_part = none;
     if (!is_coarsest) smooth_part = expand(coarse, layer.coarse, x, y);
+    // A pixel without weight adds 0. Skipping it aborts the compiler of PoCL 6.
     UNROLL
-    for (int k = 0; k < 4; ++k) {
-      if (own.pixels[k].w > 0.0f)
-        sums.pixels[k] = with_detail(sums.pixels[k], own.pixels[k], smooth_part.pixels[k]);
-    }
+    for (int k = 0; k < 4; ++k)
+      sums.pixels[k] = with_detail(sums.pixels[k], own.pixels[k], smooth_part.pixels[k]);
   }
   Block blended = none;
   if (!is_coarsest) blended = expand(coarse_blend, coarse_area, x, y);
