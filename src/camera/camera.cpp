@@ -1,4 +1,4 @@
-// The camera model's inverse and its Jacobians, which only the host needs.
+// The camera model's inverse, which only the host needs.
 #include "camera/camera.h"
 
 #include <limits>
@@ -8,14 +8,6 @@ namespace {
 
 using kernels::max_squared_radius;
 using std::sqrt, std::tan;
-
-double lens_slope(Lens lens, [[maybe_unused]] double s, double z, double n) {
-#define LENS_CASE(number, name, hugin, cosine, magnification, slope, depth) \
-  if (lens == Lens::name) return slope;
-  PIXMOOR_LENS_MODELS(LENS_CASE)
-#undef LENS_CASE
-  return 0;
-}
 
 double lens_depth(Lens lens, double r) {
 #define LENS_CASE(number, name, hugin, cosine, magnification, slope, depth) \
@@ -53,13 +45,6 @@ double lens_radius(Lens lens, double angle) {
 double lens_angle(Lens lens, double radius) {
   radius = std::clamp(radius, 1e-12, widest_radius(lens));
   return std::atan2(radius, lens_depth(lens, radius));
-}
-
-std::array<Vector3, 2> CameraJacobian::ray_by_pixel() const {
-  const auto& [of_x, of_y] = by_ray;
-  const Vector3 normal = cross(of_x, of_y);
-  const Vector3 scaled = normal * (1 / dot(normal, normal));
-  return {cross(of_y, scaled), cross(scaled, of_x)};
 }
 
 double Camera::intrinsic(Intrinsic which) const {
@@ -111,34 +96,6 @@ Vector3 Camera::local_ray(Point pixel) const {
   const double radius = std::max(1e-12, sqrt(squared_distance(ideal, {})) / focal);
   const double reached = std::min(radius, widest_radius(lens));
   return {ideal.x, ideal.y, focal * lens_depth(lens, reached) * radius / reached};
-}
-
-std::optional<CameraJacobian> Camera::linearise(Vector3 ray) const {
-  const auto [x, y, z] = ray;
-  if (!kernels::lens_reaches(static_cast<int>(lens), x, y, z)) return std::nullopt;
-  const double squared_s = x * x + y * y + 1e-30;
-  const double squared_n = squared_s + z * z;
-  const double magnification = focal * kernels::lens_magnification(static_cast<int>(lens), x, y, z);
-  const Point ideal{x * magnification, y * magnification};
-  const double squared_radius = squared_distance(ideal, {}) / squared_half_diagonal();
-  const double factor = radial_factor(squared_radius);
-  const double radial_slope = factor + radial_growth(*this, squared_radius);
-
-  // The image is symmetric about the axis. A move round the axis is scaled by `tangential`. A move away from
-  // it changes the angle by (z ds - s dz) / n^2, and `by_angle` is the pixel's speed for that numerator.
-  const double tangential = magnification * factor;
-  const double by_angle =
-      focal * lens_slope(lens, sqrt(squared_s), z, sqrt(squared_n)) * radial_slope / squared_n;
-  const double excess = (by_angle * z - tangential) / squared_s;
-  const double squared = std::min<double>(squared_radius, max_squared_radius);
-  const auto outwards = [&](double share) { return Point{ideal.x * share, ideal.y * share}; };
-  return CameraJacobian{
-      {centre().x + ideal.x * factor, centre().y + ideal.y * factor},
-      {{{tangential + excess * x * x, excess * x * y, -by_angle * x},
-        {excess * x * y, tangential + excess * y * y, -by_angle * y}}},
-      {outwards(radial_slope / focal), outwards(squared), outwards(sqrt(squared)),
-       outwards(squared * sqrt(squared)), Point{1, 0}, Point{0, 1}, Point{by_angle * x * x, by_angle * x * y},
-       Point{by_angle * x * y, by_angle * y * y}}};
 }
 
 }  // namespace pixmoor

@@ -31,16 +31,6 @@ inline bool is_fisheye(Lens lens) { return kernels::widest_cosine(static_cast<in
 double lens_radius(Lens lens, double angle);
 double lens_angle(Lens lens, double radius);
 
-/// A projected point with its derivatives.
-struct CameraJacobian {
-  /// The derivatives of the ray by the pixel's x and y: the pseudo-inverse of `by_ray`.
-  std::array<Vector3, 2> ray_by_pixel() const;
-
-  Point pixel;
-  std::array<Vector3, 2> by_ray;  ///< The gradients of the pixel's x and y, in the camera's frame.
-  std::array<Point, intrinsic_count> by_intrinsic;
-};
-
 /// A camera that turns about the panorama's origin, or that sees the plane z = 1.
 struct Camera {
   int width = 0;
@@ -90,8 +80,6 @@ struct Camera {
     const double scale = radial_factor(squared_distance(ideal, {}) / squared_half_diagonal());
     return Point{centre().x + ideal.x * scale, centre().y + ideal.y * scale};
   }
-  /// The same with its derivatives.
-  std::optional<CameraJacobian> linearise(Vector3 ray) const;
   /// The inverse: a pixel's ray in the camera's frame. Its x and y are those of the ideal point.
   Vector3 local_ray(Point pixel) const;
 

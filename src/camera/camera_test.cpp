@@ -64,34 +64,6 @@ TEST_P(EachLens, UnprojectsWhatItProjects) {
     EXPECT_LT(length(normalized(distorted.ray(distorted.project(ray).value())) - normalized(ray)), 1e-9);
 }
 
-TEST_P(EachLens, JacobiansAgreeWithFiniteDifferences) {
-  constexpr double step = 1e-6;
-  const auto expect_slope = [](Point analytic, const auto& moved_by) {
-    EXPECT_NEAR(analytic.x, (moved_by(step).x - moved_by(-step).x) / (2 * step), 2e-4);
-    EXPECT_NEAR(analytic.y, (moved_by(step).y - moved_by(-step).y) / (2 * step), 2e-4);
-  };
-  for (const Vector3 ray : rays()) {
-    const CameraJacobian jacobian = distorted.linearise(ray).value();
-    EXPECT_LT(squared_distance(jacobian.pixel, distorted.project(ray).value()), 1e-18);
-    for (const Vector3 axis : {Vector3{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}) {
-      expect_slope({dot(jacobian.by_ray[0], axis), dot(jacobian.by_ray[1], axis)},
-                   [&](double by) { return distorted.project(ray + axis * by).value(); });
-    }
-    for (int i = 0; i < intrinsic_count; ++i) {
-      expect_slope(jacobian.by_intrinsic[i], [&](double by) {
-        Camera changed = distorted;
-        const auto which = static_cast<Intrinsic>(i);
-        changed.set_intrinsic(which, changed.intrinsic(which) + by);
-        return changed.project(ray).value();
-      });
-    }
-    expect_slope({1, 0},
-                 [&](double by) { return distorted.project(ray + jacobian.ray_by_pixel()[0] * by).value(); });
-    expect_slope({0, 1},
-                 [&](double by) { return distorted.project(ray + jacobian.ray_by_pixel()[1] * by).value(); });
-  }
-}
-
 TEST(Camera, AFisheyeStopsAtARightAngleUnlessItsCircleIsLarger) {
   Camera camera{600, 600, 160, 0, {}, Lens::fisheye};
   const auto sees = [&](double yaw) { return camera.sees(rotation_from(yaw, 0, 0).column(2)); };

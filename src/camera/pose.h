@@ -28,18 +28,4 @@ inline Matrix3 moved_pose(const Camera& camera, std::span<const double> steps) {
       camera.pose);
 }
 
-/// Calls `use` with the derivative, by each step in turn, of one of the camera's rays in the panorama's
-/// frame.
-template <class Use>
-void for_each_ray_derivative(const Camera& camera, Vector3 ray, const Use& use) {
-  const auto [x, y, z] = ray;
-  if (camera.is_flat) {
-    for (const Vector3 move :
-         {Vector3{z, 0, 0}, {0, z, 0}, {-y, x, 0}, {x, y, 0}, {x, -y, 0}, {y, x, 0}, {0, 0, x}, {0, 0, y}})
-      use(move);
-  } else {
-    for (const Vector3 move : {Vector3{0, -z, y}, {z, 0, -x}, {-y, x, 0}}) use(move);
-  }
-}
-
 }  // namespace pixmoor

@@ -56,11 +56,36 @@ DeviceArray on_device(Stream& stream, const Image& image, bool is_callers) {
                                                                     : upload(stream, image);
 }
 
+Shape scaled_shape(const Shape& shape, double scale) {
+  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
+  return {scaled(shape.width), scaled(shape.height), shape.channels, shape.type};
+}
+
+Shape thumbnail_shape(const Shape& photo) {
+  Shape shape =
+      scaled_shape(photo, std::min(1.0, thumbnail_diagonal / std::hypot(photo.width, photo.height)));
+  shape.channels = 3;
+  return shape;
+}
+
+Image fetch_shrunk(Stream& stream, const DeviceArray& pixels, const Shape& shape) {
+  Image shrunk(shape);
+  download(stream, shrink(stream, pixels, shape), shrunk);
+  return shrunk;
+}
+
 std::uint64_t size_of(const DevicePhoto& photo) {
   return packed_bytes(photo.pixels.shape()) + packed_bytes(photo.mask.shape());
 }
 
 }  // namespace
+
+Shape reduced_shape(const Shape& photo) {
+  constexpr double reduced_diagonal = 1800;
+  const double scale = reduced_diagonal / std::hypot(photo.width, photo.height);
+  // A larger copy would save too little.
+  return scale > 0.5 ? photo : scaled_shape(photo, scale);
+}
 
 PhotoStore::Entry& PhotoStore::add(Photo photo, const Shape& shape) {
   require_photo_count(entries_.size() + 1);
@@ -155,6 +180,7 @@ int PhotoStore::derive(ImageInfo info, std::function<DevicePhoto(Stream&, PhotoS
 void PhotoStore::keep_derived(std::size_t count) {
   for (; derived_count_ > count; --derived_count_) {
     evict(static_cast<int>(entries_.size()) - 1);
+    evict_reduced(entries_.back());
     entries_.pop_back();
   }
 }
@@ -236,11 +262,18 @@ void PhotoStore::read_ahead(std::span<const int> photos) {
 }
 
 Image fetch_thumbnail(Stream& stream, const DeviceArray& pixels) {
-  const double scale = std::min(1.0, thumbnail_diagonal / std::hypot(pixels.width(), pixels.height()));
-  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
-  Image thumbnail({scaled(pixels.width()), scaled(pixels.height()), 3, pixels.shape().type});
-  download(stream, shrink(stream, pixels, thumbnail.shape()), thumbnail);
-  return thumbnail;
+  return fetch_shrunk(stream, pixels, thumbnail_shape(pixels.shape()));
+}
+
+DevicePhoto PhotoStore::reduce(Stream& stream, Entry& entry, const DevicePhoto& photo) {
+  const Shape shape = reduced_shape(photo.pixels.shape());
+  if (shape == photo.pixels.shape()) return photo;
+  DevicePhoto reduced{shrink(stream, photo.pixels, shape), {}};
+  if (!photo.mask.shape().empty()) reduced.mask = shrink(stream, photo.mask, {shape.width, shape.height});
+  evict_reduced(entry);
+  entry.reduced = reduced;
+  reduced_bytes_ += size_of(reduced);
+  return reduced;
 }
 
 // All that can fail comes before the entry changes, so that it can be tried again.
@@ -248,7 +281,8 @@ void PhotoStore::send(Stream& stream, int index, const Photo& photo, const Devic
   Entry& entry = entries_[index];
   const DevicePhoto sent{pixels, upload(stream, photo.mask)};
   if (ImageInfo& info = entry.info; info.shape.empty()) {
-    const Image& thumbnail = entry.full_depth_thumbnail = fetch_thumbnail(stream, pixels);
+    const Image& thumbnail = entry.full_depth_thumbnail =
+        fetch_shrunk(stream, reduce(stream, entry, sent).pixels, thumbnail_shape(pixels.shape()));
     entry.range = MeasuredRange(stream, pixels);
     if (!photo.mask.shape().empty())
       info.thumbnail_mask = shrink_mask(photo.mask, thumbnail.width(), thumbnail.height());
@@ -264,16 +298,18 @@ void PhotoStore::send_derived(Stream& stream, int index) {
   Entry& entry = entries_[index];
   const DevicePhoto made = entry.derive(stream, *this);
   if (entry.info.shape.empty()) {
-    entry.full_depth_thumbnail = fetch_thumbnail(stream, made.pixels);
+    entry.full_depth_thumbnail =
+        fetch_shrunk(stream, reduce(stream, entry, made).pixels, thumbnail_shape(made.pixels.shape()));
     entry.info.shape = made.pixels.shape();
   }
   hold(index, made);
 }
 
 void PhotoStore::hold(int index, const DevicePhoto& photo) {
-  by_last_use_.push_back(index);
+  entries_[index].last_use = by_last_use_.insert(by_last_use_.end(), index);
   entries_[index].on_device = photo;
-  used_ += size_of(photo);
+  last_photo_bytes_ = size_of(photo);
+  photo_bytes_ += last_photo_bytes_;
 }
 
 // The decoder waits for its verdicts, so it is given a batch: the leading photos that are still encoded, as
@@ -281,7 +317,7 @@ void PhotoStore::hold(int index, const DevicePhoto& photo) {
 void PhotoStore::send_scans(Stream& stream, std::span<const int> photos) {
   std::vector<int> taken;
   std::vector<jpeg::BaselineScan> scans;
-  std::vector<Photo> without_pixels;  // moved out, so that after a failure the files are read again
+  std::vector<Photo> without_pixels;
   std::uint64_t bytes = 0;
   std::uint64_t scratch = 0;
   for (const int photo : photos) {
@@ -295,18 +331,37 @@ void PhotoStore::send_scans(Stream& stream, std::span<const int> photos) {
       taken.push_back(photo);
       scans.push_back(std::move(*entry.scan));
       without_pixels.push_back(entry.ready.value());
+    } else {
+      entry.needs_host_decoder = true;
     }
-    entry.needs_host_decoder = true;
     entry.scan.reset();
     entry.ready.reset();
   }
   trim_to(budget_ - bytes - scratch);
   const std::vector<DeviceArray> decoded = jpeg::decode_on_device(stream, scans);
   for (std::size_t i = 0; i < decoded.size(); ++i) {
-    if (decoded[i].shape().empty()) continue;
-    send(stream, taken[i], without_pixels[i], decoded[i]);
-    entries_[taken[i]].needs_host_decoder = false;
+    if (!decoded[i].shape().empty()) send(stream, taken[i], without_pixels[i], decoded[i]);
+    entries_[taken[i]].needs_host_decoder = decoded[i].shape().empty();
   }
+}
+
+// On the CPU a photo is in the device's memory as soon as it is decoded. This returns the leading photos that
+// are to be read ahead, having evicted enough for them. One that is not known yet is taken to be like the
+// last.
+std::span<const int> PhotoStore::make_room(std::span<const int> photos) {
+  const std::uint64_t room = budget_ - std::min(budget_, reduced_bytes_);
+  std::uint64_t bytes = 0;
+  std::size_t count = 0;
+  for (int decoded = 0; count < photos.size() && (decoded % core_count() > 0 || bytes < read_ahead_bytes);
+       ++count) {
+    const Entry& entry = entries_.at(photos[count]);
+    if (entry.on_device) continue;
+    const std::uint64_t own = entry.info.shape.empty() ? last_photo_bytes_ : packed_bytes(entry.info.shape);
+    if (decoded++ > 0 && bytes + own > room) break;
+    bytes += own;
+  }
+  trim_to(std::max(reduced_bytes_, budget_ - std::min(budget_, bytes)));
+  return photos.first(count);
 }
 
 void PhotoStore::visit(Stream& stream, std::span<const int> photos,
@@ -318,7 +373,7 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
     if (!entry.on_device && entry.derive) send_derived(stream, photo);
     while (!entry.on_device && entry.refusal.empty()) {
       if (!entry.ready) {
-        read_ahead(photos.subspan(i));
+        read_ahead(is_cpu(stream) ? make_room(photos.subspan(i)) : photos.subspan(i));
       } else if (entry.scan) {
         send_scans(stream, photos.subspan(i));
       } else {
@@ -329,11 +384,24 @@ void PhotoStore::visit(Stream& stream, std::span<const int> photos,
       }
     }
     if (!entry.on_device) continue;
-    by_last_use_.remove(photo);
-    by_last_use_.push_back(photo);
+    by_last_use_.splice(by_last_use_.end(), by_last_use_, entry.last_use);
     use(photo, DevicePhoto(*entry.on_device));
     set_budget(budget_);
   }
+}
+
+void PhotoStore::visit_reduced(Stream& stream, std::span<const int> photos,
+                               const std::function<void(int, const DevicePhoto&)>& use) {
+  std::vector<int> missing;
+  for (const int photo : photos) {
+    if (const std::optional<DevicePhoto> reduced = entries_.at(photo).reduced) {
+      use(photo, *reduced);
+    } else {
+      missing.push_back(photo);
+    }
+  }
+  visit(stream, missing,
+        [&](int photo, const DevicePhoto& whole) { use(photo, reduce(stream, entries_[photo], whole)); });
 }
 
 void PhotoStore::set_budget(std::uint64_t bytes) {
@@ -386,7 +454,18 @@ void PhotoStore::release_device() {
 }
 
 void PhotoStore::trim_to(std::uint64_t bytes) {
-  while (used_ > bytes) evict(by_last_use_.front());
+  while (photo_bytes_ > 0 && photo_bytes_ + reduced_bytes_ > bytes) evict(by_last_use_.front());
+  for (auto entry = entries_.rbegin(); reduced_bytes_ > bytes; ++entry) evict_reduced(*entry);
+}
+
+void PhotoStore::drop_reduced_copies() {
+  if (keeps_photos_) return;
+  for (Entry& entry : entries_) evict_reduced(entry);
+}
+
+void PhotoStore::evict_reduced(Entry& entry) {
+  if (entry.reduced) reduced_bytes_ -= size_of(*entry.reduced);
+  entry.reduced.reset();
 }
 
 void PhotoStore::drop(int photo) {
@@ -396,9 +475,9 @@ void PhotoStore::drop(int photo) {
 void PhotoStore::evict(int photo) {
   Entry& entry = entries_.at(photo);
   if (!entry.on_device) return;
-  used_ -= size_of(*entry.on_device);
+  photo_bytes_ -= size_of(*entry.on_device);
   entry.on_device.reset();
-  by_last_use_.remove(photo);
+  by_last_use_.erase(entry.last_use);
 }
 
 }  // namespace pixmoor

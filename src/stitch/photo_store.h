@@ -24,6 +24,9 @@ struct BaselineScan;
 /// The diagonal of thumbnails, in pixels: fine enough for a seam to pass between people.
 inline constexpr double thumbnail_diagonal = 270;
 
+/// The shape of a photo's reduced copy, which is fine enough to measure parallax. A small photo has its own.
+Shape reduced_shape(const Shape& photo);
+
 /// What stays on the host once a photo has been read.
 struct ImageInfo {
   std::string name;
@@ -64,7 +67,8 @@ struct DeferredPhoto {
 };
 
 /// Decodes photos and uploads them on demand. The device holds a least-recently-used cache of them within a
-/// budget of bytes, and a photo that was evicted is read again when it is next needed.
+/// budget of bytes, and a photo that was evicted is read again when it is next needed. Reduced copies of
+/// large photos are evicted last.
 class PhotoStore {
  public:
   explicit PhotoStore(std::vector<Photo> photos);
@@ -111,12 +115,16 @@ class PhotoStore {
   /// Brings each photo to the device in turn and calls `use` with it. Refused photos are skipped.
   void visit(Stream& stream, std::span<const int> photos,
              const std::function<void(int, const DevicePhoto&)>& use);
+  /// The same with each photo's reduced copy, in any order. The photos must have been visited.
+  void visit_reduced(Stream& stream, std::span<const int> photos,
+                     const std::function<void(int, const DevicePhoto&)>& use);
   /// Sets the size of the cache, and evicts the least recently used photos until the rest fit.
   void set_budget(std::uint64_t bytes);
   bool is_cached(int photo) const { return entries_.at(photo).on_device.has_value(); }
   /// Takes a photo off the device, as it will not be needed soon.
   void drop(int photo);
-  /// Makes drop() do nothing, for work that renders again and again. The budget still holds.
+  void drop_reduced_copies();
+  /// Makes those two do nothing, for work that renders again and again. The budget still holds.
   /// Returns the setting before.
   bool keep_photos(bool keeps) { return std::exchange(keeps_photos_, keeps); }
   /// Sets the budget to zero. Returns false if it was zero already.
@@ -143,9 +151,11 @@ class PhotoStore {
     std::optional<Photo> ready;                // decoded, with what is hidden filled in
     std::shared_ptr<jpeg::BaselineScan> scan;  // the pixels of `ready`, for the device to decode
     std::optional<DevicePhoto> on_device;
+    std::optional<DevicePhoto> reduced;
     ImageInfo info;
     Image full_depth_thumbnail;
     MeasuredRange range;
+    std::list<int>::iterator last_use;  // while it is on the device
     bool is_optional = false;
     bool was_decoded = false;
     bool needs_host_decoder = false;
@@ -158,6 +168,9 @@ class PhotoStore {
   void send(Stream& stream, int index, const Photo& photo, const DeviceArray& pixels);
   void send_derived(Stream& stream, int index);
   void hold(int index, const DevicePhoto& photo);
+  DevicePhoto reduce(Stream& stream, Entry& entry, const DevicePhoto& photo);
+  void evict_reduced(Entry& entry);
+  std::span<const int> make_room(std::span<const int> photos);
   void evict(int photo);
   void trim_to(std::uint64_t bytes);
   void send_scans(Stream& stream, std::span<const int> photos);
@@ -167,7 +180,9 @@ class PhotoStore {
   bool decodes_on_device_ = false;
   std::list<int> by_last_use_;  // the cached photos, least recently used first
   std::uint64_t budget_ = 0;
-  std::uint64_t used_ = 0;
+  std::uint64_t photo_bytes_ = 0;
+  std::uint64_t reduced_bytes_ = 0;
+  std::uint64_t last_photo_bytes_ = 0;
   bool keeps_photos_ = false;
 };
 

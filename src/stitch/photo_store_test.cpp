@@ -1,5 +1,9 @@
 #include "stitch/photo_store.h"
 
+#include <atomic>
+#include <numeric>
+
+#include "runtime/shape.h"
 #include "synthetic/scene.h"
 #include "testing/camera_jpeg.h"
 #include "testing/data.h"
@@ -69,6 +73,66 @@ TEST_P(StoredJpegs, GoToTheHostIfTheyAreIrregularOrMemoryIsShort) {
     EXPECT_EQ(visited({files[1]}), (std::vector{0, 2}));
     EXPECT_THAT([&] { visited({}); }, throws<InputError>("damaged.jpg: bad JPEG"));
   }
+}
+
+PIXMOOR_DEVICE_SUITE(StoredPhotos);
+
+/// Large photos that count how often they are made.
+struct CountedPhotos {
+  static constexpr Shape shape{3700, 64, 3};
+
+  explicit CountedPhotos(int count) : all(count), store(PhotoStore::deferred(recipes(count))) {
+    std::iota(all.begin(), all.end(), 0);
+  }
+
+  std::vector<DeferredPhoto> recipes(int count) {
+    std::vector<DeferredPhoto> photos;
+    for (int i = 0; i < count; ++i) {
+      photos.push_back({"photo", {}, {}, [this, i] {
+                          ++made;
+                          return Photo{flat_image(shape, 10 + i)};
+                        }});
+    }
+    return photos;
+  }
+
+  std::atomic<int> made = 0;
+  std::vector<int> all;
+  PhotoStore store;
+};
+
+TEST_P(StoredPhotos, KeepTheirReducedCopiesLongest) {
+  CountedPhotos photos(8);
+  const Shape reduced{1800, 31, 3};
+  const auto visit_reduced = [&] {
+    std::vector<int> seen;
+    photos.store.visit_reduced(stream, photos.all, [&](int i, const DevicePhoto& photo) {
+      seen.push_back(i);
+      EXPECT_EQ(max_difference(to_host(stream, photo.pixels), flat_image(reduced, 10 + i)), 0);
+    });
+    EXPECT_THAT(seen, ::testing::UnorderedElementsAreArray(photos.all));
+  };
+  photos.store.set_budget(8 * packed_bytes(reduced));
+  photos.store.visit(stream, photos.all, [](int, const DevicePhoto&) {});
+  visit_reduced();
+  EXPECT_EQ(photos.made, 8);
+  photos.store.set_budget(5 * packed_bytes(reduced));
+  visit_reduced();
+  EXPECT_EQ(photos.made, 11);
+}
+
+TEST(PhotoStore, ReadsOnTheCpuNoFurtherAheadThanTheBudgetAllows) {
+  Stream stream(Device::open("cpu"));
+  CountedPhotos photos(12);
+  photos.store.visit(stream, photos.all, [](int, const DevicePhoto&) {});
+  photos.made = 0;
+  photos.store.set_budget(3 * packed_bytes(CountedPhotos::shape));
+  photos.store.visit(stream, photos.all, [&](int i, const DevicePhoto&) {
+    const auto is_cached = [&](int photo) { return photos.store.is_cached(photo); };
+    const int waiting = photos.made - (i + 1);
+    EXPECT_LE(waiting + std::ranges::count_if(photos.all, is_cached), 3) << i;
+  });
+  EXPECT_EQ(photos.made, 12);
 }
 
 }  // namespace

@@ -18,6 +18,9 @@
 namespace pixmoor {
 namespace {
 
+// What registration and seams take for each photo, besides its pixels.
+constexpr std::uint64_t bytes_per_photo = 2 << 20;
+
 DeviceArray first_channel(Stream& stream, const DeviceArray& image) {
   const Shape& shape = image.shape();
   DeviceArray grey(stream, {shape.width, shape.height, 1, shape.type});
@@ -86,8 +89,12 @@ bool StitchJob::may_open_gpu() const {
 Stream& StitchJob::start(std::span<const int> photos) {
   if (!stream_) {
     stages.begin("read", 0);
-    store.decode_jpegs_on_device(may_open_gpu());
-    store.read_ahead(photos);
+    const bool expects_gpu = may_open_gpu();
+    store.decode_jpegs_on_device(expects_gpu);
+    // The CPU's store keeps within a limit only once it knows the size of a photo.
+    store.read_ahead(expects_gpu || options.max_memory_bytes == 0
+                         ? photos
+                         : photos.first(std::min<std::size_t>(1, photos.size())));
     stages.begin("start_device", 0.1);
     stream_.emplace(opening_.get());
     store.decode_jpegs_on_device(stream_->device().info().is_gpu);
@@ -97,7 +104,9 @@ Stream& StitchJob::start(std::span<const int> photos) {
     const std::uint64_t available = stream_->device().available_memory();
     budget_ = std::min(available - available / 10,
                        options.max_memory_bytes > 0 ? options.max_memory_bytes : available);
-    store.set_budget((budget_ - std::min(budget_, matching_bytes)) / 2);
+    // The rest is for features, and for the work on the seams.
+    const std::uint64_t reserve = std::max(matching_bytes, working_bytes()) + store.size() * bytes_per_photo;
+    store.set_budget(std::min(available / 2, budget_ - std::min(budget_, reserve)));
   }
   return *stream_;
 }
@@ -176,6 +185,7 @@ Composition StitchJob::compose(const Layout& layout, const StitchOptions& chosen
 Tiling StitchJob::plan_memory(PhotoStore& photos, const Composition& plan, std::uint64_t held_bytes) {
   const std::uint64_t remaining = budget_ - std::min(budget_, held_bytes);
   Tiling tiling = plan_tiles(plan, photos, remaining, is_cpu(start()) ? TileSize::lean : TileSize::largest);
+  photos.drop_reduced_copies();
   photos.set_budget(remaining - tiling.working_bytes);
   return tiling;
 }
@@ -232,7 +242,12 @@ void StitchJob::render_bands(PhotoStore& photos, const Composition& plan,
   const auto shape_of = [&](int width, int height) {
     return Shape{width, height, plan.shape.channels, plan.shape.type};
   };
-  const Image band(shape_of(plan.shape.width, tiling.tiles[0].height));
+  const Shape band_shape = shape_of(plan.shape.width, tiling.tiles[0].height);
+  if (is_cpu(stream)) {
+    const std::uint64_t left = budget_ - tiling.working_bytes;
+    photos.set_budget(left - std::min(left, packed_bytes(band_shape)));
+  }
+  const Image band(band_shape);
   int top = 0;
   const auto in_band = [&](const Rect& tile) {
     return Image::wrap(band.row(tile.y - top) + tile.x * plan.shape.pixel_bytes(),

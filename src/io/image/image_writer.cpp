@@ -137,10 +137,9 @@ PageWriter::PageWriter(const fs::path& path, const Shape& shape, int jpeg_qualit
                        const PlaneAxes& axes, const std::optional<PagePosition>& placement)
     : height_(checked(path, shape, jpeg_quality).height),
       pages_left_(axes.count()),
-      jpeg_quality_(format_of(path) == OutputFormat::jpeg && shape.channels == 3 &&
-                            shape.type == ElementType::u8
-                        ? jpeg_quality
-                        : 0),
+      jpeg_quality_(jpeg_quality),
+      suits_device_(format_of(path) == OutputFormat::jpeg && shape.channels == 3 &&
+                    shape.type == ElementType::u8),
       replaces_file_(is_file(path)),
       file_(path),
       encoder_(start_encoder(file_, path, shape, jpeg_quality, metadata, axes, placement)) {}

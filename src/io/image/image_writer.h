@@ -22,7 +22,7 @@ class PageWriter {
   /// The rows must be whole strips, unless they end a page.
   void write(const Image& rows);
   /// Whether the file is one that a GPU can encode: a JPEG of 8-bit RGB.
-  bool suits_device() const { return jpeg_quality_ > 0; }
+  bool suits_device() const { return suits_device_; }
   /// For such a file, and a stream that is not the CPU's. It gives the same bytes, and waits.
   void write(Stream& stream, const DeviceArray& rows);
   /// The device memory that this takes.
@@ -33,7 +33,8 @@ class PageWriter {
 
   int height_;
   int pages_left_;
-  int jpeg_quality_;  // 0 unless the file suits a device
+  int jpeg_quality_;
+  bool suits_device_;
   int rows_written_ = 0;
   bool replaces_file_;
   OutputFile file_;

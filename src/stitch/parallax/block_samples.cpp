@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "imgproc/arguments.h"
+#include "imgproc/geometry/shrink.h"
 #include "stitch/parallax/block_samples.launch.h"
 #include "stitch/thumbnail.h"
 
@@ -11,13 +12,22 @@ namespace {
 using kernels::PhotoBounds;
 using kernels::SampleBlock;
 
+/// The pixels of a photo or its reduced copy, for each of its camera's.
+Point scale_of(const Shape& shape, const Camera& camera) {
+  return {1.0 * shape.width / camera.width, 1.0 * shape.height / camera.height};
+}
+
 // The tone is taken as one gain, which is right for the block's usual colour.
 SampleBlock block_of(const BlockRequest& request, const ViewSources& sources, const Camera& camera,
-                     int target) {
+                     Resolution resolution, int target) {
   const ImageInfo& photo = sources.store.info(sources.photos[request.view]);
-  const auto& [view, side, middle, across, down, level] = request;
+  const Point scale =
+      scale_of(resolution == Resolution::reduced ? reduced_shape(photo.shape) : photo.shape, camera);
+  const Point middle{rescaled(request.middle.x, scale.x), rescaled(request.middle.y, scale.y)};
+  const Point across{request.across.x * scale.x, request.across.y * scale.y};
+  const Point down{request.down.x * scale.x, request.down.y * scale.y};
   const auto single = [](double value) { return static_cast<float>(value); };
-  const double half = (side - 1) / 2.0;
+  const double half = (request.side - 1) / 2.0;
   SampleBlock block{
       {single(middle.x - half * (across.x + down.x)), single(middle.y - half * (across.y + down.y))},
       {single(across.x), single(across.y)},
@@ -25,18 +35,18 @@ SampleBlock block_of(const BlockRequest& request, const ViewSources& sources, co
       {},
       {},
       target,
-      side,
+      request.side,
       std::abs(across.x * down.y - across.y * down.x) > 3 ? 2 : 1};
-  const PhotoTone& tone = sources.tones[view];
+  const PhotoTone& tone = sources.tones[request.view];
   const float to_levels = photo.shape.type == ElementType::u16 ? single(255 / sources.photo_range) : 1;
-  std::array<float, 3> usual = Thumbnail(photo).colour(middle);
+  std::array<float, 3> usual = Thumbnail(photo).colour(request.middle);
   for (float& value : usual) value = std::max(value, 1.0F);
-  const kernels::float4 toned =
-      kernels::apply_tone(tone.curve, tone.gains_at(camera, middle), {usual[0], usual[1], usual[2], 0});
+  const kernels::float4 toned = kernels::apply_tone(tone.curve, tone.gains_at(camera, request.middle),
+                                                    {usual[0], usual[1], usual[2], 0});
   const std::array corrected{toned.x, toned.y, toned.z};
   for (int c = 0; c < 3; ++c) {
     block.gain[c] = corrected[c] / usual[c] * to_levels / static_cast<float>(block.taps * block.taps);
-    block.offset[c] = level ? *level - corrected[c] : 0;
+    block.offset[c] = request.level ? *request.level - corrected[c] : 0;
   }
   return block;
 }
@@ -117,20 +127,22 @@ void sample_on_cpu(Stream& stream, const DevicePhoto& photo, const PhotoBounds& 
 }
 
 PhotoBounds bounds_of(const DevicePhoto& photo, const Camera& camera) {
+  const Point scale = scale_of(photo.pixels.shape(), camera);
   return {photo.pixels.width(),
           photo.pixels.height(),
           photo.pixels.channels(),
           element_pitch(photo.pixels),
           photo.mask.shape().empty() ? 0 : element_pitch(photo.mask),
-          static_cast<float>(camera.centre().x),
-          static_cast<float>(camera.centre().y),
-          static_cast<float>(std::pow(std::min(camera.usable_radius(), 1e9), 2))};
+          static_cast<float>(rescaled(camera.centre().x, scale.x)),
+          static_cast<float>(rescaled(camera.centre().y, scale.y)),
+          static_cast<float>(std::pow(std::min(camera.usable_radius() * scale.x, 1e9), 2))};
 }
 
 }  // namespace
 
 Buffer<std::uint8_t> sample_blocks(const ViewSources& sources, std::span<const WarpMap> maps,
-                                   std::span<const BlockRequest> requests, int channels) {
+                                   std::span<const BlockRequest> requests, int channels,
+                                   Resolution resolution) {
   Stream& stream = sources.stream;
   std::vector<std::pair<int, int>> by_view;  // each request's view and index
   std::vector<int> targets{0};
@@ -145,7 +157,7 @@ Buffer<std::uint8_t> sample_blocks(const ViewSources& sources, std::span<const W
   parallel_strips(static_cast<int>(blocks.size()), 256, [&](int begin, int end) {
     for (int i = begin; i < end; ++i) {
       const auto [view, index] = by_view[i];
-      blocks[i] = block_of(requests[index], sources, maps[view].camera, targets[index]);
+      blocks[i] = block_of(requests[index], sources, maps[view].camera, resolution, targets[index]);
     }
   });
   std::vector<int> views;
@@ -155,7 +167,7 @@ Buffer<std::uint8_t> sample_blocks(const ViewSources& sources, std::span<const W
   const Buffer<std::uint8_t> samples(stream, static_cast<std::size_t>(targets.back()) * channels);
   const Buffer<SampleBlock> table =
       is_cpu(stream) ? Buffer<SampleBlock>() : Buffer<SampleBlock>(stream, blocks);
-  sources.visit(views, [&](int view, const DevicePhoto& photo) {
+  sources.visit(views, resolution, [&](int view, const DevicePhoto& photo) {
     const auto own = std::ranges::equal_range(by_view, view, {}, &std::pair<int, int>::first);
     const std::size_t first = own.begin() - by_view.begin();
     const PhotoBounds bounds = bounds_of(photo, maps[view].camera);

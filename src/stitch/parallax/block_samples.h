@@ -21,6 +21,7 @@ struct BlockRequest {
 /// Enqueues the sampling. The blocks follow each other, row by row, in levels from 1 to 255 with the view's
 /// tone, and 0 where the photo shows nothing. `channels` is 3, or 1 for green.
 Buffer<std::uint8_t> sample_blocks(const ViewSources& sources, std::span<const WarpMap> maps,
-                                   std::span<const BlockRequest> requests, int channels);
+                                   std::span<const BlockRequest> requests, int channels,
+                                   Resolution resolution);
 
 }  // namespace pixmoor

@@ -115,11 +115,13 @@ void OverlapComparer::load_views(std::span<const ViewPair> pairs) {
   if (held > sources_.working_bytes / 2)
     std::erase_if(loaded_, [&](const auto& entry) { return !needed.contains(entry.first); });
   std::erase_if(needed, [&](int view) { return loaded_.contains(view); });
-  sources_.visit(std::vector(needed.begin(), needed.end()), [&](int view, const DevicePhoto& photo) {
-    const Canvas surface = pair_surface(maps_[view].camera, maps_[view].camera, step_);
-    loaded_.try_emplace(view, sources_.stream, photo, maps_[view], surface, sources_.tones[view],
-                        LayerEncoding{.photo_range = sources_.photo_range});
-  });
+  sources_.visit(std::vector(needed.begin(), needed.end()), Resolution::reduced,
+                 [&](int view, const DevicePhoto& photo) {
+                   const Canvas surface = pair_surface(maps_[view].camera, maps_[view].camera, step_);
+                   loaded_.try_emplace(view, sources_.stream, photo, maps_[view], surface,
+                                       sources_.tones[view],
+                                       LayerEncoding{.photo_range = sources_.photo_range});
+                 });
 }
 
 DeviceArray OverlapComparer::warp_view(int view, const Canvas& canvas, const DirectionTable& directions) {

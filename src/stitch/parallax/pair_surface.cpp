@@ -30,7 +30,7 @@ Canvas part_of(Canvas canvas, const Rect& area) {
   return canvas;
 }
 
-void ViewSources::visit(std::span<const int> views,
+void ViewSources::visit(std::span<const int> views, Resolution resolution,
                         const std::function<void(int, const DevicePhoto&)>& use) const {
   std::vector<int> needed;
   for (const int view : views) {
@@ -38,11 +38,13 @@ void ViewSources::visit(std::span<const int> views,
   }
   // Otherwise each pass over more photos than the cache holds would evict them just before their turn.
   std::ranges::stable_partition(needed, [&](int photo) { return store.is_cached(photo); });
-  store.visit(stream, needed, [&](int photo, const DevicePhoto& pixels) {
+  const auto use_views = [&](int photo, const DevicePhoto& pixels) {
     for (const int view : views) {
       if (photos[view] == photo) use(view, pixels);
     }
-  });
+  };
+  if (resolution == Resolution::reduced) return store.visit_reduced(stream, needed, use_views);
+  store.visit(stream, needed, use_views);
 }
 
 void for_each_batch(std::size_t count, std::uint64_t bytes,

@@ -24,10 +24,14 @@ Canvas pair_surface(const Camera& a, const Camera& b, double step);
 /// The canvas of a rectangle of another's pixels.
 Canvas part_of(Canvas canvas, const Rect& area);
 
+/// Whether photos are read at their own size, or from their reduced copies.
+enum class Resolution : std::uint8_t { full, reduced };
+
 /// The views of a panorama, and where their pixels come from.
 struct ViewSources {
   /// Brings the photos of some views to the device, and calls `use` with each of those views.
-  void visit(std::span<const int> views, const std::function<void(int, const DevicePhoto&)>& use) const;
+  void visit(std::span<const int> views, Resolution resolution,
+             const std::function<void(int, const DevicePhoto&)>& use) const;
 
   Stream& stream;
   PhotoStore& store;

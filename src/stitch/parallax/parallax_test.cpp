@@ -115,6 +115,22 @@ TEST_P(Bending, PhotosOfANearlyFlatSceneMeet) {
   expect_seams_meet(stream, shoot, layout_of(flat));
 }
 
+TEST_P(Bending, LargePhotosMeetThoughTheirReducedCopiesAreMeasured) {
+  if (is_too_slow()) GTEST_SKIP() << "slow in software";
+  const Shoot shoot({}, sweep({800, 3600, 3600}, 2, 6), 0.3);
+  const Layout given = layout_of(shoot.cameras);
+  const std::vector<double> before =
+      true_steps(shoot, Stitcher(stream, shoot.photos, {.parallax = Parallax::off}).complete(given));
+  const Layout layout = Stitcher(stream, shoot.photos).complete(given);
+  const std::vector<double> after = true_steps(shoot, layout);
+  EXPECT_GT(percentile(before, 50), 12);
+  EXPECT_LT(percentile(after, 50), 1);
+  EXPECT_LT(percentile(after, 95), 4);
+  // With no room for the copies, they are made again for each pass.
+  EXPECT_EQ(Stitcher(stream, shoot.photos, {.max_memory_bytes = 64 << 20}).complete(given).seams,
+            layout.seams);
+}
+
 TEST_P(Bending, NothingMovesWithoutParallax) {
   const Shoot shoot({{{0.3, 2}}}, sweep(lens, 3, 30), 0);
   Stitcher stitcher(stream, shoot.photos);

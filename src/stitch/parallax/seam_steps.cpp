@@ -163,7 +163,8 @@ std::vector<MeasuredStep> measure_steps(const ViewSources& sources, std::span<co
       for (int i = begin; i < end; ++i)
         requests[i] = request_for(part[i / 2], i % 2, maps[part[i / 2].view(i % 2)]);
     });
-    const std::vector<std::uint8_t> samples = sample_blocks(sources, maps, requests, 1).read(sources.stream);
+    const std::vector<std::uint8_t> samples =
+        sample_blocks(sources, maps, requests, 1, Resolution::reduced).read(sources.stream);
     parallel_strips(static_cast<int>(part.size()), 8, [&](int begin, int end) {
       for (int i = begin; i < end; ++i) {
         steps[first + i] = BlockMatcher(&samples[static_cast<std::size_t>(i) * samples_per_point]).measure();

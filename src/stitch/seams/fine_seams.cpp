@@ -203,7 +203,7 @@ void cut_bands(const ViewSources& sources, std::span<const WarpMap> maps, const 
     std::ranges::copy(requests_for(bands[i], maps, grid, fine.side), &requests[2 * starts[i]]);
   });
   const std::vector<std::uint8_t> costs =
-      find_costs(sources.stream, sample_blocks(sources, maps, requests, 3), area);
+      find_costs(sources.stream, sample_blocks(sources, maps, requests, 3, Resolution::full), area);
   std::vector<std::uint32_t> is_second(starts.back() * fine.side);
   const auto rows_of = [&](int band) { return std::span(is_second).subspan(starts[band] * fine.side); };
   const std::vector<Stretch> stretches = stretches_of(bands, grid);

@@ -31,11 +31,13 @@ Shape sampled_shape(const Shape& photo, const Camera& camera, const Canvas& canv
   // twice.
   constexpr double most_without_shrinking = 1.2;
   const double ratio = camera.pixels_per_unit() * canvas.step.x;
-  const auto side = [&](int pixels) {
-    return ratio <= most_without_shrinking ? pixels
-                                           : std::max(1, static_cast<int>(std::lround(pixels / ratio)));
+  // A reduced copy has fewer pixels than its camera.
+  const auto side = [&](int pixels, int most) {
+    return ratio <= most_without_shrinking
+               ? most
+               : std::clamp(static_cast<int>(std::lround(pixels / ratio)), 1, most);
   };
-  return {side(camera.width), side(camera.height), 3,
+  return {side(camera.width, photo.width), side(camera.height, photo.height), 3,
           layer_type == ElementType::u16 ? layer_type : photo.type};
 }
 
