@@ -120,7 +120,7 @@ StitchOptions options_for(const StitchFlags& flags, const std::optional<Project>
 Work work_of(const StitchOptions& options, const Paths& inputs) {
   // A video's length is not known yet. A panorama of a given width is taken to be a third as high.
   constexpr double per_megapixel = 16;
-  constexpr double per_photo = 75;
+  constexpr double per_photo = 90;
   const double output = per_megapixel * options.width * options.width / 3e6;
   return {per_photo, per_megapixel, is_clip(inputs) ? std::numeric_limits<double>::infinity() : output};
 }

@@ -74,12 +74,13 @@ KERNEL(find_corners, GROUP(32, 4), SHARED(uint, pixels, 38 * TILE_PITCH), SHARED
   const int top = orb_border - 1 + tile_row * ORB_TILE;
   const int first_row = LOCAL_INDEX / TILE_WORDS;
   const int word_column = LOCAL_INDEX - first_row * TILE_WORDS;
+  // A row's last few pixels lie in the border, so their word, which padding may complete, is not read.
   uint words[4];
   UNROLL
   for (int i = 0; i < 4; ++i) {
     words[i] = AT(pyramid,
                   ((level.offset + min(top - 3 + first_row + 10 * i, level.height - 1) * level.pitch) >> 2) +
-                      min(((left - 3) >> 2) + word_column, (level.width - 1) >> 2));
+                      min(((left - 3) >> 2) + word_column, (level.width >> 2) - 1));
   }
   UNROLL
   for (int i = 0; i < 4; ++i) {
