@@ -13,8 +13,9 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# The vector code is the same text for every target, so checking one is enough.
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC", "--extra-arg=-w"]
+# From version 22 the checks skip system headers, which took most of their time. The vector code is the same
+# text for every target, so checking one is enough.
+TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC", "--extra-arg=-w"]
 
 
 def output_of(command: list[str]) -> str:
