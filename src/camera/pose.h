@@ -15,11 +15,10 @@ inline constexpr int similarity_dof = 4;
 inline constexpr int rigid_dof = 3;
 inline constexpr int shift_dof = 2;
 
-inline int pose_dof(const Camera& camera) { return camera.is_flat ? homography_dof : rotation_dof; }
 /// How many of the first steps change no reprojection if all cameras take them (gauge freedom).
 inline int gauge_dof(const Camera& camera) { return camera.is_flat ? similarity_dof : rotation_dof; }
 
-/// The pose after pose_dof() steps.
+/// The pose after a step for each of its degrees of freedom.
 inline Matrix3 moved_pose(const Camera& camera, std::span<const double> steps) {
   const auto& s = steps;
   if (!camera.is_flat) return rotation_about({s[0], s[1], s[2]}) * camera.pose;

@@ -95,7 +95,7 @@ TEST(Reprojection, NormalEquationsAgreeWithFiniteDifferences) {
   constexpr std::array all{focal,  distortion, linear_distortion, cubic_distortion, centre_x, centre_y,
                            tilt_x, tilt_y};
   for (const Two& cameras : pairs_of_cameras()) {
-    const PairUnknowns unknowns{pose_dof(cameras[0]), all, 0b100010};
+    const PairUnknowns unknowns{cameras[0].is_flat ? homography_dof : rotation_dof, all, 0b100010};
     const auto system_at = [&](std::span<const WeightedMatch> points, int unknown, double step) {
       std::array<double, PairUnknowns::most> steps{};
       steps[unknown] = step;

@@ -208,6 +208,7 @@ Photo PhotoStore::decode(Entry& entry, PhotoFile file) const {
 void PhotoStore::make_ready(Entry& entry) const {
   Photo photo;
   std::size_t fingerprint = 0;
+  entry.scan.reset();  // a read that failed may have left one
   if (entry.given || entry.make) {
     photo = entry.given ? *entry.given : entry.make();
     fingerprint = photo.image.shape().empty() ? entry.info.fingerprint : fingerprint_of(photo.image);
@@ -238,7 +239,14 @@ void PhotoStore::make_ready(Entry& entry) const {
   entry.ready = std::move(photo);
 }
 
-void PhotoStore::read_ahead(std::span<const int> photos) {
+void PhotoStore::read_ahead(std::span<const int> listed) {
+  // A dual fisheye's photo is listed twice, and two threads must not decode into one entry.
+  std::vector<int> photos;
+  std::vector<bool> is_taken(entries_.size());
+  for (const int photo : listed) {
+    if (!is_taken.at(photo)) photos.push_back(photo);
+    is_taken[photo] = true;
+  }
   std::vector<std::exception_ptr> errors(photos.size());
   std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> bytes = 0;
@@ -271,6 +279,8 @@ DevicePhoto PhotoStore::reduce(Stream& stream, Entry& entry, const DevicePhoto& 
   DevicePhoto reduced{shrink(stream, photo.pixels, shape), {}};
   if (!photo.mask.shape().empty()) reduced.mask = shrink(stream, photo.mask, {shape.width, shape.height});
   evict_reduced(entry);
+  // The other half is left for decoding several photos at once.
+  if (reduced_bytes_ + size_of(reduced) > budget_ / 2) return reduced;
   entry.reduced = reduced;
   reduced_bytes_ += size_of(reduced);
   return reduced;
@@ -322,7 +332,7 @@ void PhotoStore::send_scans(Stream& stream, std::span<const int> photos) {
   std::uint64_t scratch = 0;
   for (const int photo : photos) {
     Entry& entry = entries_.at(photo);
-    if (!entry.scan) break;
+    if (!entry.scan || !entry.ready) break;
     const auto [own_bytes, own_scratch] = jpeg::decoding_bytes(*entry.scan);
     if (decodes_on_device_ && own_bytes + own_scratch <= budget_) {
       if (bytes + own_bytes + std::max(scratch, own_scratch) > budget_) break;
@@ -346,19 +356,25 @@ void PhotoStore::send_scans(Stream& stream, std::span<const int> photos) {
 }
 
 // On the CPU a photo is in the device's memory as soon as it is decoded. This returns the leading photos that
-// are to be read ahead, having evicted enough for them. One that is not known yet is taken to be like the
-// last.
+// are to be read ahead, having evicted enough others for them. One that is not known yet is taken to be like
+// the last.
 std::span<const int> PhotoStore::make_room(std::span<const int> photos) {
   const std::uint64_t room = budget_ - std::min(budget_, reduced_bytes_);
   std::uint64_t bytes = 0;
+  std::uint64_t cached_bytes = 0;
   std::size_t count = 0;
   for (int decoded = 0; count < photos.size() && (decoded % core_count() > 0 || bytes < read_ahead_bytes);
        ++count) {
     const Entry& entry = entries_.at(photos[count]);
-    if (entry.on_device) continue;
     const std::uint64_t own = entry.info.shape.empty() ? last_photo_bytes_ : packed_bytes(entry.info.shape);
-    if (decoded++ > 0 && bytes + own > room) break;
-    bytes += own;
+    if (count > 0 && (last_photo_bytes_ == 0 || bytes + cached_bytes + own > room)) break;
+    if (entry.on_device) {
+      cached_bytes += own;
+      by_last_use_.splice(by_last_use_.end(), by_last_use_, entry.last_use);
+    } else {
+      bytes += own;
+      ++decoded;
+    }
   }
   trim_to(std::max(reduced_bytes_, budget_ - std::min(budget_, bytes)));
   return photos.first(count);

@@ -68,7 +68,7 @@ struct DeferredPhoto {
 
 /// Decodes photos and uploads them on demand. The device holds a least-recently-used cache of them within a
 /// budget of bytes, and a photo that was evicted is read again when it is next needed. Reduced copies of
-/// large photos are evicted last.
+/// large photos may take half of the budget, and are evicted last.
 class PhotoStore {
  public:
   explicit PhotoStore(std::vector<Photo> photos);
@@ -111,7 +111,7 @@ class PhotoStore {
   void decode_jpegs_on_device(bool decodes) { decodes_on_device_ = decodes; }
 
   /// Decodes photos from the start of the list in parallel, until a modest amount of host memory is used.
-  void read_ahead(std::span<const int> photos);
+  void read_ahead(std::span<const int> listed);
   /// Brings each photo to the device in turn and calls `use` with it. Refused photos are skipped.
   void visit(Stream& stream, std::span<const int> photos,
              const std::function<void(int, const DevicePhoto&)>& use);

@@ -1,7 +1,9 @@
 #include "stitch/photo_store.h"
 
 #include <atomic>
+#include <chrono>
 #include <numeric>
+#include <thread>
 
 #include "runtime/shape.h"
 #include "synthetic/scene.h"
@@ -112,13 +114,43 @@ TEST_P(StoredPhotos, KeepTheirReducedCopiesLongest) {
     });
     EXPECT_THAT(seen, ::testing::UnorderedElementsAreArray(photos.all));
   };
-  photos.store.set_budget(8 * packed_bytes(reduced));
+  photos.store.set_budget(16 * packed_bytes(reduced));
   photos.store.visit(stream, photos.all, [](int, const DevicePhoto&) {});
   visit_reduced();
   EXPECT_EQ(photos.made, 8);
   photos.store.set_budget(5 * packed_bytes(reduced));
   visit_reduced();
   EXPECT_EQ(photos.made, 11);
+}
+
+TEST_P(StoredPhotos, GiveHalfOfTheBudgetToReducedCopies) {
+  CountedPhotos photos(8);
+  photos.store.set_budget(6 * packed_bytes(reduced_shape(CountedPhotos::shape)));
+  photos.store.visit(stream, photos.all, [](int, const DevicePhoto&) {});
+  photos.store.visit_reduced(stream, photos.all, [](int, const DevicePhoto&) {});
+  EXPECT_EQ(photos.made, 8 + 5);
+}
+
+TEST(PhotoStore, ReadsAPhotoOnceThoughItIsListedTwice) {
+  std::atomic<int> made = 0;
+  const auto make_slowly = [&] {
+    ++made;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    return Photo{flat_image({8, 8, 3}, 1)};
+  };
+  PhotoStore::deferred({{"photo", {}, {}, make_slowly}}).read_ahead(std::vector{0, 0});
+  EXPECT_EQ(made, 1);
+}
+
+TEST(PhotoStore, EvictsNoPhotoOnTheCpuThatItIsAboutToVisit) {
+  Stream stream(Device::open("cpu"));
+  CountedPhotos photos(4);
+  photos.store.visit(stream, photos.all, [](int, const DevicePhoto&) {});
+  photos.store.set_budget(3 * packed_bytes(CountedPhotos::shape));
+  photos.store.visit(stream, std::vector{0, 1, 2}, [](int, const DevicePhoto&) {});
+  photos.made = 0;
+  photos.store.visit(stream, std::vector{3, 0}, [](int, const DevicePhoto&) {});
+  EXPECT_EQ(photos.made, 1);
 }
 
 TEST(PhotoStore, ReadsOnTheCpuNoFurtherAheadThanTheBudgetAllows) {

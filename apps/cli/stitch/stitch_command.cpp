@@ -213,7 +213,8 @@ void run_stitch(const CommonFlags& common, const StitchFlags& given) {
 
   Progress progress(common.quiet);
   options.progress = [&](std::string_view stage, double done) { progress.show(stage, done); };
-  Stitcher stitcher(inputs, options, with_device_for(common, photos, work_of(options, inputs)).device);
+  const Paths& stitched = project ? inputs : photos;
+  Stitcher stitcher(inputs, options, with_device_for(common, stitched, work_of(options, inputs)).device);
   if (!project) project = stitcher.align();
   for (const Layout& layout : project->layouts)
     require_cube_possible(flags, layout.model, options.rendering.linear);

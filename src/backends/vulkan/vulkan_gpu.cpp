@@ -31,6 +31,17 @@ std::vector<const char*> optional_extensions(VkPhysicalDevice physical) {
   return names;
 }
 
+// Cooperative matrices need Vulkan's memory model. With that on, every kernel's atomics need its device
+// scope.
+bool offers_memory_model(VkPhysicalDevice physical) {
+  if (properties_of(physical).apiVersion < VK_API_VERSION_1_2) return false;
+  auto model = structure<VkPhysicalDeviceVulkanMemoryModelFeatures>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES);
+  VkPhysicalDeviceFeatures2 found{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &model, {}};
+  api().vkGetPhysicalDeviceFeatures2(physical, &found);
+  return model.vulkanMemoryModel == VK_TRUE && model.vulkanMemoryModelDeviceScope == VK_TRUE;
+}
+
 bool offers_byte_matrices(VkInstance instance, VkPhysicalDevice physical) {
   const auto list = reinterpret_cast<PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesNV>(
       api().vkGetInstanceProcAddr(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesNV"));
@@ -129,9 +140,13 @@ void Gpu::create_device() {
   host_image_copy::Features image_copy{.next = enabled.pNext, .enabled = VK_TRUE};
   if (std::ranges::count(names, std::string_view(host_image_copy::extension)) > 0)
     enabled.pNext = &image_copy;
+  VkPhysicalDeviceVulkanMemoryModelFeatures model{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES, enabled.pNext, VK_TRUE, VK_TRUE,
+      VK_FALSE};
   VkPhysicalDeviceCooperativeMatrixFeaturesNV matrices{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV, enabled.pNext, VK_TRUE, VK_FALSE};
-  has_byte_matrices = subgroup_size == 32 && offers_byte_matrices(instance_, physical);
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV, &model, VK_TRUE, VK_FALSE};
+  has_byte_matrices =
+      subgroup_size == 32 && offers_memory_model(physical) && offers_byte_matrices(instance_, physical);
   if (has_byte_matrices) {
     names.push_back(VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME);
     enabled.pNext = &matrices;

@@ -30,8 +30,7 @@ class TileRenderer {
         plan_(plan),
         sink_(sink),
         batch_bytes_(tiling.batch_bytes),
-        cells_(tiling.cells || !is_cpu(stream) ? tiling.cells
-                                               : std::make_shared<BlendCells>(plan, infos_of(plan, store))),
+        cells_(tiling.cells),
         label_map_{store.retry_without_cache([&] { return Buffer<int>(stream, plan.labels.words); }),
                    plan.grid.width} {
     for (const Rect& tile : tiling.tiles) {

@@ -56,6 +56,7 @@ class Strip {
   /// Tiles of one size, as plan_tiles() does not choose them.
   Tiling cut(int width, int height) const {
     Tiling tiling;
+    tiling.cells = std::make_shared<BlendCells>(plan, infos_of(plan, store));
     const Rect whole{0, 0, plan.shape.width, plan.shape.height};
     for (int y = 0; y < whole.height; y += height) {
       for (int x = 0; x < whole.width; x += width)
