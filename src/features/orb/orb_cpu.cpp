@@ -1,5 +1,6 @@
 // The CPU back end's ORB, which orb.cpp describes.
 #include <bit>
+#include <span>
 #include <vector>
 
 #include "base/integer_math.h"
@@ -51,28 +52,68 @@ void start_pyramid(const Image& image, std::uint8_t* pyramid, int pitch, int beg
   for (int y = begin; y < end; ++y) convert(image, y, pyramid + y * pitch);
 }
 
+// Fetches the left and right neighbours, in the finer level, of each pixel in a row of the coarser one. At a
+// scale factor of 2 or less those of eight pixels lie within 16 bytes, and a shuffle is faster than a gather.
+class NeighbourFetcher {
+ public:
+  NeighbourFetcher(std::span<const int> places, int fine_width)
+      : starts_(places.size() / 8), shuffles_(2 * places.size()) {
+    for (std::size_t x = 0; x < places.size(); ++x) {
+      starts_[x / 8] = std::min(places[x / 8 * 8] >> 7, fine_width - 16);
+      shuffles_[2 * x] = (places[x] >> 7) - starts_[x / 8];
+      shuffles_[2 * x + 1] = shuffles_[2 * x] + 1;
+    }
+  }
+
+  void fetch(const std::uint8_t* row, std::uint8_t* HWY_RESTRICT pairs) const {
+    const hn::Full128<std::uint8_t> block;
+    const std::uint8_t* shuffle = shuffles_.data();
+    for (const int start : starts_) {
+      hn::StoreU(hn::TableLookupBytes(hn::LoadU(block, row + start), hn::LoadU(block, shuffle)), block,
+                 pairs);
+      shuffle += 16;
+      pairs += 16;
+    }
+  }
+
+ private:
+  std::vector<int> starts_;
+  std::vector<std::uint8_t> shuffles_;
+};
+
 void shrink_rows(std::uint8_t* pyramid, const OrbLevel& fine, const OrbLevel& coarse, std::uint32_t stride,
                  int begin, int end) {
-  const hn::ScalableTag<std::int32_t> ints;
-  const hn::Rebind<std::uint8_t, decltype(ints)> narrow;
-  std::vector<int> places(coarse.pitch);
-  for (int x = 0; x < coarse.width; ++x) places[x] = kernels::finer_position(x, stride);
-  std::vector<std::uint16_t> line(fine.width + 1);
+  const hn::ScalableTag<std::int16_t> shorts;
+  const hn::Rebind<std::uint8_t, decltype(shorts)> narrow;
+  const int pitch = coarse.pitch;
+  std::vector<int> places(pitch);
+  std::vector<std::int16_t> weights(pitch);
+  for (int x = 0, last = coarse.width - 1; x < pitch; ++x) {
+    places[x] = kernels::finer_position(std::min(x, last), stride);
+    weights[x] = places[x] & 127;
+  }
+  const NeighbourFetcher fetcher(places, fine.width);
+  std::vector<std::uint8_t> lines(std::size_t{4} * pitch);
+  std::uint8_t* const pairs = lines.data();
+  const auto mixed = [&, weight = weights.data()](int line, int x) HWY_ATTR {
+    const auto pair = hn::BitCast(shorts, hn::LoadU(bytes, pairs + 2 * (line * pitch + x)));
+    const auto left = pair & hn::Set(shorts, 255);
+    const auto right = hn::ShiftRight<8>(pair) & hn::Set(shorts, 255);
+    return hn::ShiftLeft<7>(left) + (right - left) * hn::LoadU(shorts, weight + x);
+  };
   for (int y = begin; y < end; ++y) {
     const int place = kernels::finer_position(y, stride);
-    const std::uint8_t* above = pyramid + fine.offset + (place >> 7) * fine.pitch;
-    const std::uint8_t* below = above + fine.pitch;
-    std::uint16_t* HWY_RESTRICT mixed = line.data();
-    for (int x = 0, width = fine.width; x < width; ++x)
-      mixed[x] = above[x] * (128 - (place & 127)) + below[x] * (place & 127);
-    std::uint8_t* out = pyramid + coarse.offset + y * coarse.pitch;
-    for (int x = 0, width = coarse.width; x < width; x += hn::MaxLanes(ints)) {
-      const auto at = hn::LoadU(ints, &places[x]);
-      const auto pair = hn::GatherOffset(ints, reinterpret_cast<const std::int32_t*>(mixed),
-                                         hn::ShiftLeft<1>(hn::ShiftRight<7>(at)));
-      const auto left = pair & hn::Set(ints, 0xFFFF);
-      const auto sum = hn::ShiftLeft<7>(left) + (hn::ShiftRight<16>(pair) - left) * (at & hn::Set(ints, 127));
-      hn::StoreU(hn::DemoteTo(narrow, hn::ShiftRight<14>(sum + hn::Set(ints, 8192))), narrow, out + x);
+    const int nearer = (place + 64) >> 7;
+    const int farther = nearer == place >> 7 ? nearer + 1 : nearer - 1;
+    fetcher.fetch(pyramid + fine.offset + nearer * fine.pitch, pairs);
+    fetcher.fetch(pyramid + fine.offset + farther * fine.pitch, pairs + 2 * pitch);
+    // The farther row's weight is at most a half, which fits 16 bits of fraction if it is negated.
+    const auto weight = hn::Set(shorts, -512 * std::abs(place - 128 * nearer));
+    std::uint8_t* out = pyramid + coarse.offset + y * pitch;
+    for (int x = 0; x < pitch; x += hn::MaxLanes(shorts)) {
+      const auto base = mixed(0, x);
+      const auto sum = base + hn::MulHigh(base - mixed(1, x), weight);
+      hn::StoreU(hn::DemoteTo(narrow, hn::ShiftRight<7>(sum + hn::Set(shorts, 64))), narrow, out + x);
     }
   }
 }
@@ -247,7 +288,8 @@ std::vector<RankedCorner> choose_corners(const std::uint8_t* pyramid, const OrbL
                           leads ? 1 : 0});
     }
   }
-  std::ranges::sort(ranked, kernels::outranks);
+  // A lambda is inlined, where a pointer to the function would be called.
+  std::ranges::sort(ranked, [](const auto& a, const auto& b) { return kernels::outranks(a, b); });
   ranked.resize(std::min<std::size_t>(ranked.size(), level.quota));
   return ranked;
 }

@@ -103,6 +103,21 @@ TEST_P(Orb, AgreesWithTheCpuForEveryPixelFormAndInAGraph) {
   }
 }
 
+TEST_P(Orb, AgreesWithTheCpuAtEveryScaleFactor) {
+  Stream cpu(shared_device("cpu"));
+  for (const float factor : {1.01F, 1.5F, 1.99F, 2.0F}) {
+    const OrbOptions options{.max_features = 300, .scale_factor = factor, .levels = 3};
+    const HostFeatures wanted = fetch(cpu, orb(cpu, upload(cpu, town()), options));
+    const HostFeatures found = fetch(stream, orb(stream, upload_padded(town()), options));
+    ASSERT_EQ(wanted.keypoints.back().octave, 2);
+    ASSERT_EQ(found.keypoints.size(), wanted.keypoints.size());
+    for (int i = 0; i < std::ssize(found.keypoints); ++i) {
+      EXPECT_NEAR(found.keypoints[i].x, wanted.keypoints[i].x, 1e-3) << factor;
+      EXPECT_NEAR(found.keypoints[i].angle, wanted.keypoints[i].angle, 1e-2) << factor;
+    }
+  }
+}
+
 TEST_P(Orb, PixelCentresLieAtWholeNumbersOnEveryLevel) {
   const Image turned = make_image(town().shape(), [](int x, int y, int) {
     return element(town(), town().width() - 1 - x, town().height() - 1 - y, 0);
