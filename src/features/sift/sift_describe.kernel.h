@@ -22,15 +22,17 @@ RECORD(Slopes) {
   float up[4];
 };
 
-// `fours` is the same buffer as `levels`, read as vectors.
-FUNCTION Slopes slopes_at(IN(float) levels, IN(float4) fours, int at, int pitch) {
+// `fours` is the same buffer as `levels`, read as vectors. A pixel that is not used may lie at a row's end,
+// next to padding that was never written, so its outer neighbour is not read.
+FUNCTION Slopes slopes_at(IN(float) levels, IN(float4) fours, int at, int pitch, bool uses_first,
+                          bool uses_last) {
   const float4 own = AT(fours, at >> 2);
   const float4 up = AT(fours, (at - pitch) >> 2) - AT(fours, (at + pitch) >> 2);
   Slopes slopes;
-  slopes.across[0] = own.y - AT(levels, at - 1);
+  slopes.across[0] = own.y - AT(levels, uses_first ? at - 1 : at);
   slopes.across[1] = own.z - own.x;
   slopes.across[2] = own.w - own.y;
-  slopes.across[3] = AT(levels, at + 4) - own.z;
+  slopes.across[3] = AT(levels, uses_last ? at + 4 : at) - own.z;
   slopes.up[0] = up.x;
   slopes.up[1] = up.y;
   slopes.up[2] = up.z;
@@ -86,7 +88,8 @@ KERNEL(find_orientations, GROUP(64, 1), SHARED(int, copies, ORIENTATION_BINS* CO
       const int row = row_of(i, inverse_quads);
       const int x = left + 4 * (i - row * quads);
       const int y = window.top + row;
-      const Slopes slopes = slopes_at(levels, fours, extremum.place + y * octave.pitch + x, octave.pitch);
+      const Slopes slopes = slopes_at(levels, fours, extremum.place + y * octave.pitch + x, octave.pitch,
+                                      x >= window.left, x + 3 < right);
       UNROLL
       for (int k = 0; k < 4; ++k) {
         if (x + k < window.left || x + k >= right) continue;
@@ -276,7 +279,8 @@ KERNEL(describe_keypoints, GROUP(128, 1), VARIANTS(IS_ROOT, 0, 1),
       const int quad = quads[i];
       const int x = (quad & 255) - quad_bias;
       const int y = ((quad >> 8) & 255) - quad_bias;
-      const Slopes slopes = slopes_at(levels, fours, area.place + y * area.pitch + x, area.pitch);
+      const Slopes slopes = slopes_at(levels, fours, area.place + y * area.pitch + x, area.pitch,
+                                      (quad & (1 << 16)) != 0, (quad & (8 << 16)) != 0);
       const float first_across = float(x) * frame.cosine - float(y) * frame.sine;
       const float first_down = float(x) * frame.sine + float(y) * frame.cosine;
       UNROLL
