@@ -92,8 +92,10 @@ foreach(steps IN ITEMS 1 2)
                        PROPERTIES LABELS slow ENVIRONMENT "PIXMOOR_TEST_DEVICES=cpu;PIXMOOR_TEST_NARROWER=${steps}")
 endforeach()
 
-# Guards add launches of their own, so the tests that count launches or make them fail are left out.
-add_test(NAME guarded COMMAND pixmoor_tests --gtest_filter=-*Oxford*:*Photograph*:*Faulty*:*Watchdog.NoInvocation*)
+# Guards add launches of their own, so the tests that count launches or make them fail are left out. Vulkan runs
+# the same kernels as OpenCL, and takes far longer in software.
+add_test(NAME guarded
+         COMMAND pixmoor_tests --gtest_filter=-*/vulkan_*:*Oxford*:*Photograph*:*Faulty*:*Watchdog.NoInvocation*)
 set_tests_properties(guarded PROPERTIES
   LABELS slow
   ENVIRONMENT PIXMOOR_CHECK_MEMORY=1

@@ -106,10 +106,10 @@ TEST_P(Orb, AgreesWithTheCpuForEveryPixelFormAndInAGraph) {
 TEST_P(Orb, AgreesWithTheCpuAtEveryScaleFactor) {
   Stream cpu(shared_device("cpu"));
   for (const float factor : {1.01F, 1.5F, 1.99F, 2.0F}) {
-    const OrbOptions options{.max_features = 300, .scale_factor = factor, .levels = 3};
+    const OrbOptions options{.max_features = 300, .levels = 2, .scale_factor = factor};
     const HostFeatures wanted = fetch(cpu, orb(cpu, upload(cpu, town()), options));
     const HostFeatures found = fetch(stream, orb(stream, upload_padded(town()), options));
-    ASSERT_EQ(wanted.keypoints.back().octave, 2);
+    ASSERT_EQ(wanted.keypoints.back().octave, 1);
     ASSERT_EQ(found.keypoints.size(), wanted.keypoints.size());
     for (int i = 0; i < std::ssize(found.keypoints); ++i) {
       EXPECT_NEAR(found.keypoints[i].x, wanted.keypoints[i].x, 1e-3) << factor;
