@@ -86,8 +86,10 @@ if(PIXMOOR_OCLGRIND)
                        ENVIRONMENT "${simulator}" FAIL_REGULAR_EXPRESSION "Kernel: |FATAL;${no_device}")
 endif()
 
+# Each vector routine has tests of its own, so the long runs of the whole stitcher are left out.
+set(whole_runs On/Stitching.*:On/Recognising.*:On/VideoFiles.*:*Oxford*:*Photograph*:*RealSets*:*Faulty*)
 foreach(steps IN ITEMS 1 2)
-  add_test(NAME cpu_narrower_${steps} COMMAND pixmoor_tests --gtest_filter=On/*:-*Oxford*:*Photograph*:*RealSets*:*Faulty*)
+  add_test(NAME cpu_narrower_${steps} COMMAND pixmoor_tests --gtest_filter=On/*:-${whole_runs})
   set_tests_properties(cpu_narrower_${steps}
                        PROPERTIES LABELS slow ENVIRONMENT "PIXMOOR_TEST_DEVICES=cpu;PIXMOOR_TEST_NARROWER=${steps}")
 endforeach()

@@ -14,7 +14,7 @@ void set_variable(const char* name, const std::optional<std::string>& value) {
 }
 
 std::filesystem::path cache_folder() {
-  if (const std::string cache = variable("XDG_CACHE_HOME").value_or(""); !cache.empty()) return cache;
+  if (std::string cache = variable("XDG_CACHE_HOME").value_or(""); !cache.empty()) return cache;
   const std::filesystem::path home = variable("HOME").value_or("");
   return home.empty() ? home : home / ".cache";
 }

@@ -42,7 +42,7 @@ fs::path absolute_path(const fs::path& path) {
 
 fs::path system_path(const fs::path& path) {
   constexpr std::size_t longest_plain = MAX_PATH - 13;  // A folder must leave room for a short name.
-  const std::wstring whole = absolute_path(path).native();
+  std::wstring whole = absolute_path(path).native();
   if (whole.size() <= longest_plain || whole.starts_with(extended) || whole.starts_with(device)) return whole;
   return whole.starts_with(share) ? std::wstring(extended_share) + whole.substr(share.size())
                                   : std::wstring(extended) + whole;

@@ -18,7 +18,8 @@ namespace {
 Codec codec_for(const std::string& syntax) {
   if (syntax == "1.2.840.10008.1.2.5") return decode_rle;
   constexpr std::string_view family = "1.2.840.10008.1.2.4.";
-  const int number = syntax.starts_with(family) ? std::atoi(syntax.c_str() + family.size()) : 0;
+  const long number =
+      syntax.starts_with(family) ? std::strtol(syntax.c_str() + family.size(), nullptr, 10) : 0;
   if (number >= 50 && number <= 70) return decode_jpeg;
   if (number == 80 || number == 81) return decode_jpeg_ls;
   return (number >= 90 && number <= 93) || (number >= 201 && number <= 203) ? decode_jpeg2000 : nullptr;
