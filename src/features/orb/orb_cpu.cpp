@@ -159,8 +159,10 @@ void find_corners(const std::uint8_t* pyramid, const OrbLevel& level, const Imag
   for (int y = begin - 1; y <= end; ++y)
     score_row(pyramid + level.offset + y * level.pitch, level.pitch, right + 1,
               &scores[(y - begin + 1) * pitch]);
+  std::vector<int> columns(pitch);
   for (int y = begin; y < end; ++y) {
     const std::uint8_t* row = &scores[(y - begin + 1) * pitch];
+    int count = 0;
     for (int first = orb_border; first < right; first += lanes) {
       const auto at = [&](int step) HWY_ATTR { return hn::LoadU(bytes, row + first + step); };
       const auto side = [&](int sign) HWY_ATTR {
@@ -171,15 +173,22 @@ void find_corners(const std::uint8_t* pyramid, const OrbLevel& level, const Imag
       hn::StoreMaskBits(bytes,
                         hn::AndNot(side(1) > at(0), at(0) > hn::Max(side(-1), hn::Set(bytes, threshold))),
                         reinterpret_cast<std::uint8_t*>(&found));
-      for (; found != 0; found &= found - 1) {
-        const int x = first + std::countr_zero(found);
-        if (x >= right ||
-            (!mask.shape().empty() &&
-             !kernels::is_unmasked(mask.row(0), 0, static_cast<int>(mask.pitch()), level, x, y)))
-          continue;
-        corners.push_back(
-            kernels::make_corner(x, y, row[x], row[x - 1], row[x + 1], row[x - pitch], row[x + pitch]));
-      }
+      // Most vectors have at most two corners. Listing two whether or not they exist saves a branch that
+      // cannot be predicted.
+      do {
+        for (int i = 0; i < 2; ++i) {
+          columns[count] = first + std::countr_zero(found);
+          count += found != 0 ? 1 : 0;
+          found &= found - 1;
+        }
+      } while (found != 0);
+    }
+    for (const int x : std::span(columns).first(count)) {
+      if (x >= right || (!mask.shape().empty() &&
+                         !kernels::is_unmasked(mask.row(0), 0, static_cast<int>(mask.pitch()), level, x, y)))
+        continue;
+      corners.push_back(
+          kernels::make_corner(x, y, row[x], row[x - 1], row[x + 1], row[x - pitch], row[x + pitch]));
     }
   }
 }
