@@ -18,6 +18,8 @@ constexpr std::uint64_t max_working_bytes = std::uint64_t{3} << 29;
 constexpr std::uint64_t lean_band_bytes = std::uint64_t{32} << 20;
 // The CPU warps several photos together, so that each loop has work for every core. More would gain nothing.
 constexpr std::uint64_t max_batch_bytes = std::uint64_t{192} << 20;
+// With little memory, a batch takes one part in this many.
+constexpr std::uint64_t batch_share = 8;
 // Bounds a row of tiles, which waits in host memory until it is encoded.
 constexpr std::uint64_t max_band_bytes = std::uint64_t{512} << 20;
 
@@ -103,14 +105,17 @@ Tiling plan_tiles(const Composition& plan, const PhotoStore& store, std::uint64_
       choose_tiles(plan, row_height(plan, true), fixed_bytes, budget, tiling);
       if (tiling.working_bytes <= budget - *photo_bytes) return tiling;
     }
-    tiling.batch_bytes = std::min(max_batch_bytes, budget / 8);
+    tiling.batch_bytes = std::min(max_batch_bytes, budget / batch_share);
   }
   choose_tiles(plan, row_height(plan, false), fixed_bytes + tiling.batch_bytes, budget, tiling);
   if (tiling.working_bytes <= budget) return tiling;
+  // A larger budget gives more to the batch too.
+  std::uint64_t needed = tiling.working_bytes - tiling.batch_bytes;
+  if (size == TileSize::lean) needed += std::min(max_batch_bytes, divide_up(needed, batch_share - 1));
   fail<ResourceError>(
       "the panorama needs {} MiB of device memory even in small tiles, and has {}; raise `max_memory_bytes`, "
       "or lower `width`",
-      divide_up(tiling.working_bytes, 1 << 20), budget >> 20);
+      divide_up(needed, 1 << 20), budget >> 20);
 }
 
 }  // namespace pixmoor

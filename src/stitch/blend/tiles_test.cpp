@@ -206,6 +206,21 @@ TEST(TileRenderingOnTheCpu, DecodesEachPhotoOnceWithNoRoomToKeepAny) {
   EXPECT_LE(stream.device().memory_usage().peak_bytes, tiling.working_bytes + packed_bytes(strip.plan.shape));
 }
 
+TEST(TileRenderingOnTheCpu, TheMemoryThatARefusalAsksForIsEnough) {
+  Stream stream(Device::open("cpu"));
+  for (const int bands : {3, 4, 5, 6}) {
+    const Strip strip(stream, bands, ElementType::u16, 4, false);
+    std::uint64_t mebibytes = 0;
+    try {
+      plan_tiles(strip.plan, strip.store, 1, TileSize::lean);
+    } catch (const ResourceError& error) {
+      const std::string message = error.what();
+      mebibytes = std::stoull(message.substr(message.find_first_of("0123456789")));
+    }
+    EXPECT_NO_THROW(plan_tiles(strip.plan, strip.store, mebibytes << 20, TileSize::lean)) << bands;
+  }
+}
+
 TEST(TileRenderingOnTheCpu, UsesACachedPhotoBeforeAnotherEvictsIt) {
   Stream stream(Device::open("cpu"));
   Strip strip(stream, 4, ElementType::u8, 3, false);
