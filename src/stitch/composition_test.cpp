@@ -73,6 +73,19 @@ TEST_P(Composing, FlatGreyGivesFlatGreyWhereverAPhotoIsSeen) {
   }
 }
 
+TEST_P(Composing, ACoarsePhotoIsShownOnlyWhereNoSharpOneSees) {
+  const auto share_of_coarse = [&](double yaw) {
+    std::vector<Camera> cameras{lens, {53, 33, 43}, lens};
+    cameras[0].pose = rotation_from(-yaw, 0, 0);
+    cameras[2].pose = rotation_from(yaw, 0, 0);
+    const Seams seams = Stitcher(stream, render_views(scene(), cameras)).find_seams(layout_of(cameras));
+    const std::vector<int>& labels = seams.labels.cells;
+    return 1.0 * std::ranges::count(labels, 1) / std::ssize(labels);
+  };
+  EXPECT_LT(share_of_coarse(24), 0.02);
+  EXPECT_GT(share_of_coarse(45), 0.1) << "it still fills a gap";
+}
+
 TEST_P(Composing, UndoesExposureColourCastsAndVignetting) {
   std::vector<Camera> cameras = sweep(lens, 4, 25);
   const std::array<std::array<double, 3>, 4> light{

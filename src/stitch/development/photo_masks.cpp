@@ -121,7 +121,8 @@ void apply_masks(LowResWarps& low_res, std::span<const PlacedPhoto* const> views
   constexpr std::uint8_t kept = 2;
   std::vector<int> keeper;
   const auto for_each_cell = [&](int view, const auto& use) {
-    auto& [area, cells] = low_res.images[view];
+    const Rect& area = low_res.images[view].area;
+    std::vector<Cell>& cells = low_res.images[view].cells;
     for (int i = 0; i < area.area(); ++i)
       use(cells[i],
           (area.y + i / area.width) * low_res.grid.width + low_res.wrapped(area.x + i % area.width));

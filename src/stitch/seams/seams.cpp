@@ -3,7 +3,7 @@
 // gets one alpha-beta swap (Boykov, Veksler and Zabih, "Fast Approximate Energy Minimization via Graph Cuts",
 // PAMI 2001), which lowers
 //   E = sum of C(p) + C(q) over neighbouring cells p and q with different labels,
-// plus a small cost for each clipped cell that is used. C is the two photos' difference, plus local
+// plus a small cost for each clipped or coarse cell that is used. C is the two photos' difference, plus local
 // means of that difference, since blending spreads it, plus a cost for leaving the middle of the overlap.
 #include "stitch/seams/seams.h"
 
@@ -22,13 +22,14 @@ constexpr int rows_in_a_strip = 8;
 // through it.
 int cost_of(int difference) { return difference + difference * difference / 32; }
 
-// A cell that is burnt in all its channels has no detail left at all.
-int clipping_cost(const Cell& cell, int clipped_cost) {
-  return std::array{0, 1, 1, 24}[cell.clipped_channels] * clipped_cost;
+// A cell that is burnt in all its channels has no detail left at all. A coarse photo has lost less.
+int lost_detail_cost(const WarpedImage& image, const Cell& cell, int clipped_cost) {
+  constexpr int coarse_cost = 8;
+  return std::array{0, 1, 1, 24}[cell.clipped_channels] * clipped_cost + (image.is_coarse ? coarse_cost : 0);
 }
 
-// A cut moves a seam only so far, so inside a wide burnt area a photo starts with less claim than one that
-// has the detail.
+// A cut moves a seam only so far, so a coarse photo, or one inside a wide burnt area, starts with less claim
+// than one that has the detail.
 std::uint8_t claim_of(const WarpedImage& image, int x, int y) {
   constexpr int reach = 5;
   const Rect& area = image.area;
@@ -39,9 +40,11 @@ std::uint8_t claim_of(const WarpedImage& image, int x, int y) {
                .clipped_channels == 3;
   };
   const Cell& cell = image.cells[y * area.width + x];
-  const bool is_lost = cell.clipped_channels == 3 && cell.is_covered() && is_burnt(-reach, 0) &&
-                       is_burnt(reach, 0) && is_burnt(0, -reach) && is_burnt(0, reach);
-  return is_lost ? Cell::min_covered_weight + cell.weight / 8 : cell.weight;
+  if (!cell.is_covered()) return cell.weight;
+  if (cell.clipped_channels == 3 && is_burnt(-reach, 0) && is_burnt(reach, 0) && is_burnt(0, -reach) &&
+      is_burnt(0, reach))
+    return Cell::min_covered_weight + cell.weight / 8;
+  return image.is_coarse ? Cell::min_covered_weight + cell.weight / 4 : cell.weight;
 }
 
 // Keeps the seam midway between the photos where their colours agree.
@@ -142,8 +145,9 @@ class GraphCut {
         sum += here;
         costs_[y * area_.width + x] = here + off_centre_cost(in_a, in_b, options_.edge_cost);
         if (const int label = label_at(x, y); label == a_ || label == b_) {
-          problem_.cells[y * area_.width + x] = {true, clipping_cost(*in_a, options_.clipped_cost),
-                                                 clipping_cost(*in_b, options_.clipped_cost)};
+          problem_.cells[y * area_.width + x] = {
+              true, lost_detail_cost(low_res_.images[a_], *in_a, options_.clipped_cost),
+              lost_detail_cost(low_res_.images[b_], *in_b, options_.clipped_cost)};
         }
       }
       integral_image_[(y + 1) * (area_.width + 1) + x + 1] = sum;

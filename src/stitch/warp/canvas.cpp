@@ -43,13 +43,6 @@ Projection choose_projection(std::span<const Camera> cameras, bool full_circle) 
                                                                          : Projection::spherical;
 }
 
-double median_scale(std::span<const Camera> cameras) {
-  std::vector<double> scales;
-  for (const Camera& camera : cameras) scales.push_back(camera.pixels_per_unit());
-  std::ranges::sort(scales);
-  return scales[scales.size() / 2];
-}
-
 void require_modest_stretch(std::span<const Camera> cameras, Projection projection, Point size) {
   double photo_pixels = 0;
   for (const Camera& camera : cameras) photo_pixels += 1.0 * camera.width * camera.height;
@@ -158,6 +151,13 @@ Extent extent_of_view(std::span<const Camera> local, Surface surface, const Fram
 }
 
 }  // namespace
+
+double median_scale(std::span<const Camera> cameras) {
+  std::vector<double> scales;
+  for (const Camera& camera : cameras) scales.push_back(camera.pixels_per_unit());
+  std::ranges::sort(scales);
+  return scales[scales.size() / 2];
+}
 
 bool are_shifted_only(std::span<const Camera> cameras) {
   return std::ranges::all_of(cameras, [&](const Camera& camera) {

@@ -75,6 +75,9 @@ inline kernels::float4 to_table_entry(const Canvas::Line& line, float w = 0) {
 /// The warp map of each photo of a layout, in the canvas's frame.
 std::vector<WarpMap> warp_maps_of(const Layout& layout, const Canvas& canvas);
 
+/// The median of the cameras' pixels per unit, which a panorama has unless its width is given.
+double median_scale(std::span<const Camera> cameras);
+
 /// Chooses the projection and the size. Displacements have no say, so that they can be changed on a fixed
 /// canvas. Throws if the result would be absurdly large.
 Canvas plan_canvas(std::span<const Camera> cameras, const StitchOptions& options);

@@ -52,7 +52,8 @@ std::vector<bool> fully_covered_cells(const LowResWarps& low_res, const Coverage
   const Canvas& grid = low_res.grid;
   std::vector<std::vector<int>> found(low_res.images.size());
   parallel_for(static_cast<int>(found.size()), [&](int photo) {
-    const auto& [area, cells] = low_res.images[photo];
+    const Rect& area = low_res.images[photo].area;
+    const std::vector<Cell>& cells = low_res.images[photo].cells;
     for (int i = 0; i < area.area(); ++i) {
       const int x = area.x + i % area.width;
       const int y = area.y + i / area.width;

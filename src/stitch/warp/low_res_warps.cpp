@@ -65,7 +65,8 @@ WarpedImage warp_thumbnail(const ImageInfo& photo, const WarpMap& map, const Can
                            const WarpedImage& before = {}) {
   const int safe = safe_weight(photo, map);
   const Rect area = grid.bounds_of(map, 2);
-  WarpedImage image{area, std::vector<Cell>(checked_count(area.area(), "a warped thumbnail"))};
+  WarpedImage image{area, std::vector<Cell>(checked_count(area.area(), "a warped thumbnail")),
+                    before.is_coarse};
   const CellWarper warper(photo, map, grid, area);
   parallel_strips(area.height, 32, [&](int begin, int end) {
     for (int y = begin; y < end; ++y) {
@@ -107,8 +108,13 @@ Rect in_pixels(const Rect& cells, const Canvas& grid, const Canvas& canvas) {
 LowResWarps warp_thumbnails(std::span<const ImageInfo* const> photos, std::span<const WarpMap> maps,
                             const Canvas& canvas) {
   LowResWarps low_res{plan_grid(maps, canvas), std::vector<WarpedImage>(maps.size())};
-  parallel_for(static_cast<int>(maps.size()),
-               [&](int i) { low_res.images[i] = warp_thumbnail(*photos[i], maps[i], low_res.grid); });
+  std::vector<Camera> cameras;
+  for (const WarpMap& map : maps) cameras.push_back(map.camera);
+  const double usual_scale = median_scale(cameras);
+  parallel_for(static_cast<int>(maps.size()), [&](int i) {
+    low_res.images[i] = warp_thumbnail(*photos[i], maps[i], low_res.grid);
+    low_res.images[i].is_coarse = cameras[i].pixels_per_unit() < usual_scale / 2;
+  });
   return low_res;
 }
 

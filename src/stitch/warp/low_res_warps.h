@@ -38,6 +38,7 @@ struct WarpedImage {
 
   Rect area;
   std::vector<Cell> cells;
+  bool is_coarse = false;  ///< Whether the photo has under half the resolution of most, and so looks blurred.
 };
 
 struct LowResWarps {
